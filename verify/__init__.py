@@ -1,0 +1,77 @@
+"""Check hand-derived mathematics against JAX autodiff, over random shapes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from verify.errors import Inconclusive, InvalidClaim, Refuted
+
+if TYPE_CHECKING:
+    from verify.checks import (
+        check_argmax,
+        check_equal,
+        check_gradient,
+        check_hessian,
+        check_jacobian,
+        check_jvp,
+        check_steps,
+        check_vjp,
+    )
+    from verify.domains import (
+        Binary,
+        Complex,
+        Interval,
+        Invertible,
+        Labels,
+        OneHot,
+        Positive,
+        PositiveDefinite,
+        Real,
+        Simplex,
+        Spins,
+        Symmetric,
+    )
+    from verify.integrate import expectation, log_partition
+    from verify.report import Report
+
+__all__ = [
+    "Binary",
+    "Complex",
+    "Inconclusive",
+    "Interval",
+    "InvalidClaim",
+    "Invertible",
+    "Labels",
+    "OneHot",
+    "Positive",
+    "PositiveDefinite",
+    "Real",
+    "Refuted",
+    "Report",
+    "Simplex",
+    "Spins",
+    "Symmetric",
+    "check_argmax",
+    "check_equal",
+    "check_gradient",
+    "check_hessian",
+    "check_jacobian",
+    "check_jvp",
+    "check_steps",
+    "check_vjp",
+    "expectation",
+    "log_partition",
+]
+
+_HOMES = {"Report": "report", "expectation": "integrate", "log_partition": "integrate"}
+
+
+def __getattr__(name: str) -> Any:
+    # Pytest imports this package in every project, so JAX must wait until it is asked for.
+    if name not in __all__:
+        raise AttributeError(f"module 'verify' has no attribute {name!r}")
+    home = _HOMES.get(name, "checks" if name.startswith("check_") else "domains")
+    return getattr(import_module(f"verify.{home}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,62 @@
+"""A claim: two sides that should be equal on a domain. Both doors hand one to the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from verify.domains import Domain
+from verify.shapes import Sizes
+
+Point = tuple[np.ndarray, ...]  # one value for each input, in order
+DerivativeKind = Literal["gradient", "jacobian", "hessian", "vjp", "jvp"]
+
+DEFAULT_SIZES = (1, 6)
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    """`function(sizes, *point)`, with the name by which the user knows it."""
+
+    name: str
+    function: Callable[..., Any]
+    depth: int = 0  # how deeply calls of `evaluate.derivative` nest inside it
+
+
+@dataclass(frozen=True, eq=False)
+class Derivative:
+    """A derivative of `f` in the inputs named by `wrt`."""
+
+    kind: DerivativeKind
+    f: Formula
+    wrt: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Example:
+    sizes: Sizes
+    values: Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """`claimed` equals `expected` for all inputs and sizes.
+
+    For a pullback or pushforward, the vector follows the inputs in each point.
+    """
+
+    statement: str
+    expected: Formula | Derivative
+    claimed: Formula
+    inputs: Mapping[str, Domain]
+    sizes: Mapping[str, tuple[int, int]]  # inclusive ranges
+    seed: int = 0
+    examples: tuple[Example, ...] = ()  # points to try first
+    around_examples: bool = False  # search near the examples, and nowhere else
+    where: Callable[..., Any] | None = None  # (sizes, *point): is the point in the domain?
+    on_paper: bool = False  # from a note, whose author cancels and inverts freely
+    # Names for the leading axes of both sides, which run over the free indices of a note.
+    indices: Mapping[str, str | int] = field(default_factory=dict)

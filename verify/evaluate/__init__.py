@@ -1,0 +1,1 @@
+"""From functions and sizes to values. Only this package knows jaxprs."""

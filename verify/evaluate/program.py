@@ -1,0 +1,278 @@
+"""A jaxpr as a flat list of steps, and the one loop that runs it in any arithmetic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import jax
+import numpy as np
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
+
+from verify.evaluate import xla
+from verify.evaluate.rules import RULES, Kind, Rule
+from verify.evaluate.rules.special import APPROXIMATED
+
+if TYPE_CHECKING:
+    from verify.evaluate.arithmetic import Arithmetic
+
+# The parameter that holds the body of each primitive that is only a call.
+_CALLS = {
+    "jit": "jaxpr",
+    "remat2": "jaxpr",
+    "closed_call": "call_jaxpr",
+    "custom_jvp_call": "call_jaxpr",
+    "custom_vjp_call": "call_jaxpr",
+}
+_PLACEMENT = frozenset({"sharding", "out_sharding", "weak_type", "accuracy"})
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    name: str
+    kind: Kind
+    floats: Callable[..., Any]
+    balls: Callable[..., Any] | None
+    branch: Callable[..., Any] | None
+    inputs: list[int]
+    outputs: list[int]
+    dtypes: list[Any]  # None for PRNG keys, which stay JAX arrays
+    multiple: bool
+    reads_reals: bool
+    constant: bool  # depends on no argument
+    children: list[Program]
+    equation: JaxprEqn
+
+    @property
+    def entries(self) -> int:
+        """Roughly how many scalar operations it takes."""
+        avals = [v.aval for v in (*self.equation.invars, *self.equation.outvars)]
+        sizes = [math.prod(getattr(aval, "shape", ())) for aval in avals]
+        if self.name == "dot_general":
+            return math.isqrt(math.prod(sizes)) + max(sizes)
+        return max(sizes, default=0)
+
+
+class Program:
+    """A traced function of arrays. Calls are inlined, and steps that nothing reads are dropped."""
+
+    def __init__(self, closed: ClosedJaxpr, *, inside_rule: bool = False) -> None:
+        self.steps: list[Step] = []
+        self.literals: list[Any] = [None] * len(closed.jaxpr.invars)  # one for each slot
+        self._varying = set(range(len(self.literals)))
+        self._approximated = False
+        self.inexact_literals: list[tuple[int, np.ndarray]] | None = None  # found when first needed
+        self.results = self._inline(closed, list(range(len(self.literals))), inside_rule)
+        self._drop_unread()
+
+    @classmethod
+    def trace(cls, function: Callable[..., Any], *examples: Any) -> Program:
+        # A fresh lambda, because JAX caches traces on the function and keeps its old constants.
+        return cls(jax.make_jaxpr(lambda *args: function(*args))(*examples))
+
+    def run(self, args: Sequence[Any], arithmetic: Arithmetic) -> list[Any]:
+        values = arithmetic.start(self)
+        values[: len(args)] = args
+        apply = arithmetic.apply
+        for step in self.steps:
+            result = apply(step, [values[slot] for slot in step.inputs])
+            if step.multiple:
+                for slot, value in zip(step.outputs, result, strict=False):
+                    values[slot] = value
+            else:
+                values[step.outputs[0]] = result
+        return [values[slot] for slot in self.results]
+
+    def programs(self) -> Iterator[Program]:
+        yield self
+        for step in self.steps:
+            for child in step.children:
+                yield from child.programs()
+
+    def all_steps(self) -> Iterator[Step]:
+        return (step for program in self.programs() for step in program.steps)
+
+    @cached_property
+    def entries(self) -> int:
+        """Scalar operations in one run, without those of nested programs."""
+        return sum(step.entries for step in self.steps)
+
+    @cached_property
+    def total_entries(self) -> int:
+        """Scalar operations in one run, taking a while_loop to run ten times."""
+        turns = {"while": 10, "custom_linear_solve": 3}
+        return self.entries + sum(
+            step.equation.params.get("length", turns.get(step.name, 1)) * child.total_entries
+            for step in self.steps
+            for child in step.children
+        )
+
+    @cached_property
+    def real_literals(self) -> list[np.ndarray]:
+        found = (value for program in self.programs() for value in program.literals)
+        return [v for v in found if isinstance(v, np.ndarray) and is_real(v.dtype)]
+
+    @cached_property
+    def approximated(self) -> bool:
+        """Whether it spells out one of JAX's series, in place of the function that is meant."""
+        return any(program._approximated for program in self.programs())
+
+    @cached_property
+    def differentiates(self) -> bool:
+        """Whether autodiff wrote part of it."""
+        return any("jvp" in str(step.equation.source_info.name_stack) for step in self.all_steps())
+
+    @cached_property
+    def branching_loops(self) -> set[str]:
+        """The kinds of loop in it that branch on real numbers, as solvers do."""
+        return {
+            step.name
+            for step in self.all_steps()
+            if step.name in ("while", "scan")
+            and any(inner.kind is Kind.DECIDES for c in step.children for inner in c.all_steps())
+        }
+
+    def _slot(self, value: Any = None, aval: Any = None) -> int:
+        if aval is not None and _dtype(aval) is not None:
+            value = np.asarray(value, aval.dtype)
+        self.literals.append(value)
+        return len(self.literals) - 1
+
+    def _inline(self, closed: ClosedJaxpr, args: list[int], inside_rule: bool) -> list[int]:
+        jaxpr = closed.jaxpr
+        slots: dict[Any, int] = dict(zip(jaxpr.invars, args, strict=True))
+        for variable, value in zip(jaxpr.constvars, closed.consts, strict=True):
+            slots[variable] = self._slot(value, variable.aval)
+
+        def read(atom: Any) -> int:
+            return self._slot(atom.val, atom.aval) if type(atom) is Literal else slots[atom]
+
+        for equation in jaxpr.eqns:
+            outputs = self._add(equation, [read(atom) for atom in equation.invars], inside_rule)
+            slots.update(zip(equation.outvars, outputs, strict=True))
+        return [read(atom) for atom in jaxpr.outvars]
+
+    def _add(self, equation: JaxprEqn, inputs: list[int], inside_rule: bool) -> list[int]:
+        name = equation.primitive.name
+        # Autodiff never looks inside a custom rule's body, so stop_gradient says nothing there.
+        if name == "stop_gradient" and inside_rule:
+            return inputs
+        if _CALLS.get(name) not in equation.params:
+            return self._step(equation, inputs, _rule(equation), inside_rule)
+        body = _closed(equation.params[_CALLS[name]])
+        inside_rule = inside_rule or name.startswith("custom")
+        info = body.jaxpr.debug_info
+        if info.func_name in APPROXIMATED and "jax/_src" in info.func_src_info.replace("\\", "/"):
+            arity, exact = APPROXIMATED[info.func_name]
+            if exact and _is_plain_call(equation, arity):
+                return self._step(equation, inputs, _true_function(Program(body), exact), True)
+            self._approximated = True
+        return self._inline(body, inputs, inside_rule)
+
+    def _step(
+        self, equation: JaxprEqn, inputs: list[int], rule: Rule | None, inside_rule: bool
+    ) -> list[int]:
+        name = equation.primitive.name
+        outputs = [self._slot() for _ in equation.outvars]
+        dtypes = [_dtype(variable.aval) for variable in equation.outvars]
+        reads_reals = any(is_real(_dtype(atom.aval)) for atom in equation.invars)
+        constant = self._varying.isdisjoint(inputs)
+        if not constant:
+            self._varying.update(outputs)
+        children: list[Program] = []
+        if rule is None:
+            floats, balls, kind, branch = xla.compiled(equation), None, Kind.ROUNDS, None
+        else:
+            floats, balls, kind, branch = rule.floats, rule.balls, rule.kind, rule.branch
+            if rule.parameters:
+                given = equation.params | {"site": outputs[0] + id(self)}
+                params = {key: given[key] for key in rule.parameters if key in given}
+                if kind is Kind.NESTS:
+                    params = {k: _programs(v, children, inside_rule) for k, v in params.items()}
+                floats, balls = partial(floats, **params), balls and partial(balls, **params)
+        if kind is not Kind.NESTS and not reads_reals:
+            kind, branch = Kind.MOVES, None
+        elif kind is Kind.ROUNDS and not is_real(dtypes[0]):
+            kind = Kind.DECIDES if name == "convert_element_type" else Kind.MOVES
+        if name == "lt" and _chooses_betaln_series(equation):
+            balls = lambda x, _: np.ones(x.shape, bool)  # noqa: E731
+        multiple = equation.primitive.multiple_results
+        facts = (dtypes, multiple, reads_reals, constant, children, equation)
+        self.steps.append(Step(name, kind, floats, balls, branch, inputs, outputs, *facts))
+        return outputs
+
+    def _drop_unread(self) -> None:
+        read, kept = set(self.results), []
+        for step in reversed(self.steps):
+            if not read.isdisjoint(step.outputs):
+                read.update(step.inputs)
+                kept.append(step)
+        self.steps = kept[::-1]
+
+
+def is_real(dtype: Any) -> bool:
+    """Whether a dtype stands for real or complex numbers. JAX's bfloat16 is of kind V."""
+    return dtype is not None and dtype.kind in "fcV"
+
+
+def _dtype(aval: Any) -> np.dtype | None:
+    dtype = getattr(aval, "dtype", None)
+    return dtype if isinstance(dtype, np.dtype) else None
+
+
+def _closed(jaxpr: Jaxpr | ClosedJaxpr) -> ClosedJaxpr:
+    return jaxpr if isinstance(jaxpr, ClosedJaxpr) else ClosedJaxpr(jaxpr, ())
+
+
+def _rule(equation: JaxprEqn) -> Rule | None:
+    """The table's entry, unless the equation has something that the entry does not know."""
+    rule = RULES.get(equation.primitive.name)
+    if rule is None or not rule.required <= {*equation.params, "site"}:
+        return None
+    for key, value in equation.params.items():
+        known = key in rule.parameters or key in _PLACEMENT or key in rule.ignores
+        if not known and value is not None and value is not False:
+            return None
+    if rule.kind is not Kind.NESTS:
+        for atom in (*equation.invars, *equation.outvars):
+            if _dtype(atom.aval) is None:
+                return None
+    return rule
+
+
+def _programs(value: Any, found: list[Program], inside_rule: bool) -> Any:
+    """A parameter, with programs in place of its jaxprs."""
+    if isinstance(value, ClosedJaxpr):
+        found.append(Program(value, inside_rule=inside_rule))
+        return found[-1]
+    if isinstance(value, tuple):
+        return tuple(_programs(item, found, inside_rule) for item in value)
+    return value
+
+
+def _is_plain_call(equation: JaxprEqn, arity: int) -> bool:
+    """Autodiff keeps a function's name on the pieces that it cuts the function into."""
+    shapes = {getattr(v.aval, "shape", None) for v in (*equation.invars, *equation.outvars)}
+    cut = equation.primitive.name == "jit" and "jvp" in str(equation.source_info.name_stack)
+    mapped = equation.primitive.name == "jit" and "vmap" in str(equation.source_info.name_stack)
+    counts = (len(equation.invars), len(equation.outvars))
+    return counts == (arity, 1) and len(shapes - {()}) <= 1 and not cut and not mapped
+
+
+def _true_function(body: Program, exact: Callable[..., Any]) -> Rule:
+    return Rule(
+        lambda arithmetic, *operands: body.run(operands, arithmetic),
+        lambda _, *operands: [exact(*operands)],
+        Kind.NESTS,
+    )
+
+
+def _chooses_betaln_series(equation: JaxprEqn) -> bool:
+    """JAX's betaln switches at 8 from the exact formula to a series, and has no call to name it."""
+    bound, trail = equation.invars[1], equation.source_info.traceback
+    if type(bound) is not Literal or np.ndim(bound.val) or bound.val != 8 or trail is None:
+        return False
+    return any(frame.file_name.endswith("betaln.py") for frame in trail.frames)

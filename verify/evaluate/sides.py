@@ -1,0 +1,84 @@
+"""One side of a claim at fixed sizes. Its value is a flat vector, laid out as `blocks`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from verify.claim import Formula, Point
+from verify.evaluate.arithmetic import Arithmetic
+from verify.evaluate.functions import Block, Opaque, Traced, prepare
+from verify.evaluate.marked import as_quotients
+from verify.evaluate.program import Program
+from verify.shapes import Sizes
+
+
+class Side:
+    name: str
+    blocks: list[Block]
+    order: int  # how many derivatives deep it is
+    fast: Program | None  # what `value` runs, if it is traced
+
+    def value(self, point: Point, arithmetic: Arithmetic) -> np.ndarray | None:
+        """The value, with any derivatives by autodiff; None if autodiff cannot give it."""
+        raise NotImplementedError
+
+    def quotient(
+        self, point: Point, arithmetic: Arithmetic, step: Any, entries: np.ndarray
+    ) -> np.ndarray:
+        """Some entries of the value, with any derivatives as one-sided difference quotients."""
+        raise NotImplementedError
+
+    @property
+    def plain(self) -> Program | None:
+        """What `quotient` runs, if it is traced."""
+        raise NotImplementedError
+
+    def runs(self, entries: np.ndarray) -> int:
+        """How many times `quotient` runs it."""
+        return 1
+
+
+class FormulaSide(Side):
+    def __init__(self, formula: Formula, sizes: Sizes, points: Sequence[Point]) -> None:
+        self._formula, self._sizes, self._point = formula, sizes, points[0]
+        self._function = prepare(formula, sizes, points)
+        self.name, self.order = formula.name, formula.depth
+        self.blocks, self.fast = self._function.blocks, self._function.program
+
+    def value(self, point: Point, arithmetic: Arithmetic) -> np.ndarray:
+        return flatten(self._function.run(point, arithmetic))
+
+    def quotient(
+        self, point: Point, arithmetic: Arithmetic, step: Any, entries: np.ndarray
+    ) -> np.ndarray:
+        if not self.order:
+            return self.value(point, arithmetic)[entries]
+        return flatten(self._stepped.run([np.asarray(step), *point], arithmetic))[entries]
+
+    @property
+    def plain(self) -> Program | None:
+        return self._stepped.program if self.order else self.fast
+
+    @cached_property
+    def _stepped(self) -> Traced | Opaque:
+        def stepped(step: Any, *args: Any) -> Any:
+            with as_quotients(step):
+                return self._formula.function(self._sizes, *args)
+
+        return Traced(self.name, stepped, [np.ones(()), *self._point])
+
+
+def flatten(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    flat = arrays[0].ravel() if len(arrays) == 1 else np.concatenate([a.ravel() for a in arrays])
+    if flat.dtype in (np.float64, object):
+        return flat
+    return flat.astype(np.complex128 if flat.dtype.kind == "c" else np.float64)
+
+
+def unflatten(flat: np.ndarray, blocks: Sequence[Block]) -> list[np.ndarray]:
+    ends = np.cumsum([block.size for block in blocks])
+    return [flat[end - b.size : end].reshape(b.shape) for b, end in zip(blocks, ends, strict=True)]
