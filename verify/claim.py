@@ -54,6 +54,9 @@ class Claim:
     inputs: Mapping[str, Domain]
     sizes: Mapping[str, tuple[int, int]]  # inclusive ranges
     seed: int = 0
+    maximise: tuple[
+        str, ...
+    ] = ()  # compare the sides' maximisers in these inputs, not their values
     examples: tuple[Example, ...] = ()  # points to try first
     around_examples: bool = False  # search near the examples, and nowhere else
     where: Callable[..., Any] | None = None  # (sizes, *point): is the point in the domain?

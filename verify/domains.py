@@ -66,6 +66,10 @@ class Domain:
         """The part of a change, over its trailing axes, that stays inside the domain."""
         return change
 
+    def room(self, value: np.ndarray) -> float:
+        """About how far a member lies from the edge of the domain."""
+        return math.inf
+
     def simpler(self, value: np.ndarray) -> Iterator[np.ndarray]:
         """Whole arrays that are easier to check on paper, easiest first."""
         yield np.zeros_like(value)
@@ -90,6 +94,9 @@ class Positive(Domain):
     def coerce(self, raw: np.ndarray) -> np.ndarray:
         return np.where(raw == 0, 1.0, np.abs(raw))
 
+    def room(self, value: np.ndarray) -> float:
+        return value.min()
+
 
 class Interval(Domain):
     """Entries strictly between `low` and `high`. One end may be infinite."""
@@ -110,6 +117,9 @@ class Interval(Domain):
 
     def coerce(self, raw: np.ndarray) -> np.ndarray:
         return np.where((self.low < raw) & (raw < self.high), raw, self._squeeze(raw))
+
+    def room(self, value: np.ndarray) -> float:
+        return np.minimum(value - self.low, self.high - value).min()
 
     def _squeeze(self, raw: np.ndarray) -> np.ndarray:
         odds = np.exp(np.clip(raw, -14, 14))
@@ -162,6 +172,9 @@ class Simplex(_Rows):
     def tangent(self, change: np.ndarray) -> np.ndarray:
         return change - change.sum(-1, keepdims=True) / change.shape[-1]
 
+    def room(self, value: np.ndarray) -> float:
+        return value.min()
+
     def simpler(self, value: np.ndarray) -> Iterator[np.ndarray]:
         yield np.ones_like(value)
         yield np.where(value == value.max(-1, keepdims=True), 3.0, 1.0)
@@ -207,6 +220,9 @@ class PositiveDefinite(Symmetric):
         unit = _unit(raw)
         return super().coerce(raw @ raw.mT / unit + unit * np.eye(self.shape[-1]))
 
+    def room(self, value: np.ndarray) -> float:
+        return np.linalg.eigvalsh(value).min()
+
 
 class Invertible(_Square):
     """Square matrices with a nonzero determinant."""
@@ -218,6 +234,9 @@ class Invertible(_Square):
             if (spectrum[..., -1] > 1e-12 * spectrum[..., 0]).all():
                 return raw
             raw = raw + shift
+
+    def room(self, value: np.ndarray) -> float:
+        return np.linalg.svdvals(value).min()
 
 
 class Binary(Domain):

@@ -163,6 +163,7 @@ CASES = {
         jax.value_and_grad(lambda x: lax.scan(lambda c, r: (jnp.sin(c * r), c), x[0], x)[1].sum()),
         WIDE,
     ),
+    "filler for an untaken branch": (jax.grad(lambda x: jnp.diag(x) @ x[0] + jnp.trace(x)), SQUARE),
     "cond": (lambda x: [lax.switch(k, [jnp.sin, jnp.cos], x) for k in (x > 0).sum(1)], WIDE),
     "while": (jax.vmap(lambda x: lax.while_loop(lambda y: y < 5, lambda y: 2 * y, x)), POSITIVE),
     "calls": (jax.grad(lambda x: jax.checkpoint(jax.nn.logsumexp)(jax.nn.relu(x))), WIDE),

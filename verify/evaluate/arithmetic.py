@@ -267,6 +267,10 @@ def _is_whole(value: np.ndarray) -> bool:
     return value.ndim == 0 and value.dtype == np.float64 and abs(value) < 1e15 and value % 1 == 0
 
 
+def has_inexact_literals(program: Program | None) -> bool:
+    return program is not None and any(map(_inexact_literals, program.programs()))
+
+
 def unit_roundoff(program: Program) -> float:
     """That of the narrowest float in the program: a float64 result may hide float32 steps."""
     dtypes = {d for step in program.all_steps() for d in step.dtypes if is_real(d)}

@@ -34,6 +34,7 @@ class DerivativeSide(Side):
         sizes: Sizes,
         points: Sequence[Point],
     ) -> None:
+        super().__init__()
         self.kind, self._formula, self._sizes = derivative.kind, derivative.f, sizes
         self.name, self.order = derivative.f.name, 2 if self.kind == "hessian" else 1
         self._count = len(domains)
@@ -94,7 +95,11 @@ class DerivativeSide(Side):
         self, point: Point, arithmetic: Arithmetic, step: Any, direction: Direction
     ) -> np.ndarray:
         """The one-sided quotient of every output of f, to test whether f is smooth."""
-        inputs = {i: change for i, change in direction.items() if i < self._count}
+        inputs = {
+            i: self._domains[i].tangent(to_balls(change) if arithmetic.exact else change)
+            for i, change in direction.items()
+            if i < self._count
+        }
         return self._slopes(point, arithmetic, step)(*[inputs] * self.order)
 
     @property

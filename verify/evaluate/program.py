@@ -63,7 +63,7 @@ class Program:
         self.steps: list[Step] = []
         self.literals: list[Any] = [None] * len(closed.jaxpr.invars)  # one for each slot
         self._varying = set(range(len(self.literals)))
-        self._approximated = False
+        self._approximated = self._has_own_rule = False
         self.inexact_literals: list[tuple[int, np.ndarray]] | None = None  # found when first needed
         self.results = self._inline(closed, list(range(len(self.literals))), inside_rule)
         self._drop_unread()
@@ -101,6 +101,12 @@ class Program:
         return sum(step.entries for step in self.steps)
 
     @cached_property
+    def largest(self) -> int:
+        """The entries of its largest array."""
+        avals = (v.aval for step in self.all_steps() for v in step.equation.outvars)
+        return max((math.prod(getattr(aval, "shape", ())) for aval in avals), default=0)
+
+    @cached_property
     def total_entries(self) -> int:
         """Scalar operations in one run, taking a while_loop to run ten times."""
         turns = {"while": 10, "custom_linear_solve": 3}
@@ -119,6 +125,11 @@ class Program:
     def approximated(self) -> bool:
         """Whether it spells out one of JAX's series, in place of the function that is meant."""
         return any(program._approximated for program in self.programs())
+
+    @cached_property
+    def has_own_rule(self) -> bool:
+        """Whether a derivative rule from outside JAX is attached to some part of it."""
+        return any(program._has_own_rule for program in self.programs())
 
     @cached_property
     def differentiates(self) -> bool:
@@ -165,7 +176,11 @@ class Program:
         body = _closed(equation.params[_CALLS[name]])
         inside_rule = inside_rule or name.startswith("custom")
         info = body.jaxpr.debug_info
-        if info.func_name in APPROXIMATED and "jax/_src" in info.func_src_info.replace("\\", "/"):
+        from_jax = "jax/_src" in info.func_src_info.replace("\\", "/")
+        self._has_own_rule |= name == "custom_vjp_call" or (
+            name.startswith("custom") and not from_jax
+        )
+        if from_jax and info.func_name in APPROXIMATED:
             arity, exact = APPROXIMATED[info.func_name]
             if exact and _is_plain_call(equation, arity):
                 return self._step(equation, inputs, _true_function(Program(body), exact), True)

@@ -22,6 +22,10 @@ class Side:
     order: int  # how many derivatives deep it is
     fast: Program | None  # what `value` runs, if it is traced
 
+    def __init__(self) -> None:
+        self.remembered: dict[int, Any] = {}  # plain float values, by point
+        self.beyond_balls = False  # whether it met a primitive with no exact rule
+
     def value(self, point: Point, arithmetic: Arithmetic) -> np.ndarray | None:
         """The value, with any derivatives by autodiff; None if autodiff cannot give it."""
         raise NotImplementedError
@@ -44,6 +48,7 @@ class Side:
 
 class FormulaSide(Side):
     def __init__(self, formula: Formula, sizes: Sizes, points: Sequence[Point]) -> None:
+        super().__init__()
         self._formula, self._sizes, self._point = formula, sizes, points[0]
         self._function = prepare(formula, sizes, points)
         self.name, self.order = formula.name, formula.depth

@@ -12,7 +12,7 @@ from verify.evaluate.rules.table import Kind, rule
 Axes = tuple[int, ...]
 
 
-@rule("copy", "copy_p", "name", kind=Kind.MOVES, ignores=("name",))
+@rule("copy", "name", kind=Kind.MOVES, ignores=("name",))
 def identity(x: np.ndarray) -> np.ndarray:
     return x
 
@@ -28,7 +28,7 @@ def iota(*, dtype: Any, shape: Axes, dimension: int) -> np.ndarray:
     return broadcast(counts, shape=shape, broadcast_dimensions=(dimension,))
 
 
-@rule("empty", "empty2", kind=Kind.MOVES, ignores=("memory_space",))
+@rule("empty2", kind=Kind.MOVES, ignores=("memory_space",))
 def empty(*, dtype: Any, shape: Axes = ()) -> np.ndarray:
     return np.zeros(shape, dtype)
 

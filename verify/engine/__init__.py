@@ -1,0 +1,1 @@
+"""From a claim to a report: search, judge, shrink."""

@@ -1,0 +1,215 @@
+"""A claim at fixed sizes: concrete domains, and both sides ready to evaluate."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from verify.claim import Claim, Derivative, Formula, Point
+from verify.domains import Complex, Directions, Domain, Real
+from verify.engine.points import ORDINARY, Style, draw_point, point_key
+from verify.errors import InvalidClaim
+from verify.evaluate.arithmetic import Arithmetic, Floats, Meter
+from verify.evaluate.balls import to_balls
+from verify.evaluate.derivatives import DerivativeSide
+from verify.evaluate.functions import Block, prepare
+from verify.evaluate.program import Program
+from verify.evaluate.sides import FormulaSide, Side, unflatten
+from verify.report import Value
+from verify.shapes import Sizes, describe_sizes
+
+MOST_ENTRIES = 2**25  # in one array: 256 MiB of float64
+
+
+class Sides:
+    """Formulas traced so far, with their float values, so that the links of a chain share them."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Formula, tuple[Any, ...]], FormulaSide] = {}
+
+    def get(self, formula: Formula, sizes: Sizes, points: Sequence[Point]) -> FormulaSide:
+        key = (formula, (*sizes.items(), *(value.shape for value in points[0])))
+        if key not in self._known:
+            self._known[key] = FormulaSide(formula, sizes, points)
+        return self._known[key]
+
+    def keep_only(self, formula: Formula) -> None:
+        self._known = {key: side for key, side in self._known.items() if key[0] is formula}
+
+
+class Instance:
+    def __init__(self, claim: Claim, sizes: Sizes, meter: Meter, sides: Sides) -> None:
+        self.claim, self.sizes, self.meter, self._sides = claim, sizes, meter, sides
+        self.inputs = {name: domain.at(sizes) for name, domain in claim.inputs.items()}
+        for name, domain in self.inputs.items():
+            self.require_room(f"The input {name}", math.prod(domain.shape))
+        vector = self._vector()
+        self.names = [*self.inputs, *vector]
+        self.domains: list[Domain] = [*self.inputs.values(), *vector.values()]
+
+    def rng(self, *purpose: int) -> Generator:
+        """Derived from the seed and the sizes alone, so that the order of tests cannot matter."""
+        return np.random.default_rng([self.claim.seed % 2**64, *self.sizes.values(), *purpose])
+
+    def draw(self, style: Style, rng: Generator) -> Point:
+        landmarks = () if style.ordinary or style.gentle else self.landmarks
+        return draw_point(self.domains, style, rng, landmarks)
+
+    def allows(self, point: Point) -> bool:
+        if self.claim.where is None:
+            return True
+        inputs = [np.array(value) for value in point[: len(self.inputs)]]
+        return bool(np.all(self.claim.where(self.sizes, *inputs)))
+
+    def named(self, point: Point) -> dict[str, np.ndarray]:
+        return dict(zip(self.names, point, strict=True))
+
+    def require_room(self, what: str, entries: int) -> None:
+        if entries > MOST_ENTRIES:
+            at = f" at {describe_sizes(self.sizes)}" if self.sizes else ""
+            raise InvalidClaim(
+                f"{what} would have {entries:,} entries{at}, past the memory limit of "
+                f"{MOST_ENTRIES:,} for one array. Lower `sizes`: mistakes show at small ones."
+            )
+
+    @cached_property
+    def samples(self) -> list[Point]:
+        """Ordinary points, to find out with what a function can be called."""
+        return self._samples(self.domains)
+
+    @cached_property
+    def expected(self) -> Side:
+        wanted = self.claim.expected
+        if isinstance(wanted, Formula):
+            return self._fits(self._sides.get(wanted, self.sizes, self.samples))
+        return self._fits(DerivativeSide(wanted, self.inputs, self.sizes, self.samples))
+
+    @cached_property
+    def as_written(self) -> Side:
+        return self._fits(self._sides.get(self.claim.claimed, self.sizes, self.samples))
+
+    @cached_property
+    def claimed(self) -> Side:
+        """The claimed side, as it is compared."""
+        if isinstance(self.expected, DerivativeSide) and self.expected.constrained:
+            return _AlongDomain(self.as_written, self.expected)
+        return self.as_written
+
+    @cached_property
+    def same_shape(self) -> bool:
+        expected, claimed = self.expected.blocks, self.as_written.blocks
+        if len(expected) == len(claimed):
+            return [b.shape for b in expected] == [b.shape for b in claimed]
+        # A list of numbers or of rows stands for one array.
+        for one, many in ((expected, claimed), (claimed, expected)):
+            listed = all(block.path.lstrip("[")[:1].isdigit() for block in many)
+            if len(one) == 1 and listed and len({block.shape for block in many}) == 1:
+                nesting = tuple(int(i) + 1 for i in many[-1].path.strip("[]").split("]["))
+                if one[0].shape == nesting + many[0].shape:
+                    return True
+        raise InvalidClaim(
+            f"{self.claim.claimed.name} returns {_arrays(claimed)}, but the claim is about "
+            f"{_arrays(expected)}. Return one for each, in the same order."
+        )
+
+    @cached_property
+    def landmarks(self) -> list[float]:
+        programs = [side.fast for side in (self.expected, self.as_written) if side.fast]
+        found = {abs(v.item()) for p in programs for v in p.real_literals if v.size == 1}
+        return sorted(value for value in found if 1e-10 < value < 1e4 and value != 1)
+
+    def floats(self, side: Side, point: Point) -> tuple[np.ndarray | None, Floats]:
+        """A side's value in plain floats, with the run that gave it."""
+        key = point_key(point)
+        if key not in side.remembered:
+            run = Floats(self.meter)
+            with run.active():
+                value = side.value(point, run)
+            if value is not None and isinstance(side, DerivativeSide):
+                value = side.along_domain(value)
+            if value is not None and value.size > 4096:
+                return value, run
+            side.remembered[key] = value, run
+        return side.remembered[key]
+
+    def shaped(self, flat: np.ndarray, blocks: list[Block] | None = None) -> Value:
+        blocks = blocks or self.expected.blocks
+        parts = unflatten(flat, blocks)
+        return (
+            parts[0] if len(parts) == 1 else {b.path: p for b, p in zip(blocks, parts, strict=True)}
+        )
+
+    def _samples(self, domains: Sequence[Domain]) -> list[Point]:
+        given = [example for example in self.claim.examples if example.sizes == self.sizes]
+        rng = self.rng()
+        points = [draw_point(domains, ORDINARY, rng)]
+        if given:
+            points.insert(0, (*given[0].values.values(), *points[0][len(given[0].values) :]))
+        # Code that checks its arguments may well insist on positive ones.
+        small = [
+            np.asarray(d.coerce(np.abs(x) % 1)) for d, x in zip(domains, points[-1], strict=True)
+        ]
+        return [point[: len(domains)] for point in (*points, tuple(small))]
+
+    def _vector(self) -> dict[str, Domain]:
+        wanted = self.claim.expected
+        if not isinstance(wanted, Derivative) or wanted.kind not in ("vjp", "jvp"):
+            return {}
+        if wanted.kind == "jvp":
+            along = {name: self.inputs[name] for name in wanted.wrt}
+            return {
+                "tangent" + (f" of {name}" if len(along) > 1 else ""): (
+                    _free(domain.shape, np.dtype(domain.dtype))
+                    if domain.flat
+                    else Directions(domain)
+                )
+                for name, domain in along.items()
+            }
+        blocks = prepare(wanted.f, self.sizes, self._samples(list(self.inputs.values()))).blocks
+        return {f"cotangent{block.path}": _free(block.shape, block.dtype) for block in blocks}
+
+    def _fits(self, side: Side) -> Side:
+        self.require_room("The result", sum(block.size for block in side.blocks))
+        if side.fast and side.fast.entries > MOST_ENTRIES:
+            self.require_room(f"An array inside {side.name}", side.fast.largest)
+        return side
+
+
+class _AlongDomain(Side):
+    """A claimed derivative, less the part that no change inside the domain can see."""
+
+    def __init__(self, side: Side, derivative: DerivativeSide) -> None:
+        super().__init__()
+        self._side, self._project = side, derivative.along_domain
+        self.name, self.blocks, self.order, self.fast = side.name, side.blocks, 0, side.fast
+
+    def value(self, point: Point, arithmetic: Arithmetic) -> np.ndarray:
+        flat = self._side.value(point, arithmetic)
+        assert flat is not None
+        return self._project(to_balls(flat) if arithmetic.exact else flat)
+
+    def quotient(
+        self, point: Point, arithmetic: Arithmetic, step: Any, entries: np.ndarray
+    ) -> np.ndarray:
+        return self.value(point, arithmetic)[entries]
+
+    @property
+    def plain(self) -> Program | None:
+        return self.fast
+
+
+def _free(shape: tuple[int, ...], dtype: np.dtype) -> Domain:
+    domain = Complex() if dtype.kind == "c" else Real()
+    domain.shape = shape  # which, unlike a user's, may have an empty axis
+    return domain
+
+
+def _arrays(blocks: list[Block]) -> str:
+    if len(blocks) == 1:
+        return "one array"
+    return f"{len(blocks)} arrays ({', '.join(block.path for block in blocks[:6])})"

@@ -1,0 +1,127 @@
+"""Run a claim, and weigh what the search found into a report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from verify.claim import Claim, Derivative
+from verify.engine.argmax import ArgmaxJudge
+from verify.engine.findings import Judge, Outcome
+from verify.engine.instance import Sides
+from verify.engine.search import Search
+from verify.engine.values import ValueJudge
+from verify.evaluate.xla import float64_scope
+from verify.render.values import count, named
+from verify.report import Report
+
+
+def run(claim: Claim, sides: Sides | None = None) -> Report:
+    with float64_scope():
+        judge = _judge(claim)
+        search = Search(claim, judge, sides or Sides())
+        _require_room(search)
+        failure = search.find()
+        report = Report("holds", claim.statement, len(search.judged), search.points, claim.seed)
+        if failure:
+            failure = search.shrink(failure)
+            example = judge.counterexample(failure.instance, failure.point, failure.finding)
+            return replace(report, verdict="refuted", method=judge.method, counterexample=example)
+        reason = judge.doubt() or _reason_to_doubt(search)
+        if not reason:
+            judge.conclude()
+        warnings = [*judge.warnings.values(), *([] if reason else _gaps(search))]
+        verdict = "inconclusive" if reason else "holds"
+        return replace(
+            report, verdict=verdict, method=judge.method, reason=reason, warnings=warnings
+        )
+
+
+def run_chain(links: Sequence[Claim], statement: str) -> Report:
+    """The first refuted link, else the first inconclusive one, else the weakest evidence."""
+    sides, reports = Sides(), []
+    for step, link in enumerate(links, 1):
+        reports.append(replace(run(link, sides), step=step))
+        if reports[-1].verdict == "refuted":
+            return reports[-1]
+        sides.keep_only(link.claimed)
+    warnings = list(dict.fromkeys(warning for report in reports for warning in report.warnings))
+    for report in reports:
+        if report.verdict == "inconclusive":
+            return replace(report, warnings=warnings)
+    weakest = min(reports, key=lambda report: (report.method == "exact", report.points))
+    shapes, points = min(r.shapes for r in reports), min(r.points for r in reports)
+    return replace(
+        weakest, statement=statement, step=None, warnings=warnings, shapes=shapes, points=points
+    )
+
+
+def _judge(claim: Claim) -> Judge:
+    return ArgmaxJudge(claim) if claim.maximise else ValueJudge(claim)
+
+
+def _require_room(search: Search) -> None:
+    """Refuse sizes past the memory limit before any work is done on small ones."""
+    largest = {name: high for name, (_, high) in search.claim.sizes.items()}
+    if max(largest.values(), default=0) > 8:
+        search.judge.prepare(search.instance(largest))
+
+
+def _reason_to_doubt(search: Search) -> str | None:
+    tried, ordinary = search.outcomes.total(), search.ordinary_outcomes
+    if ordinary[Outcome.UNCONVERGED] > 0.05 * ordinary.total():
+        instance, point, cause = search.unjudged[Outcome.UNCONVERGED]
+        at = f", at {named(instance.named(point))}" if point else ""
+        return f"{cause}{at}. Narrow the domains to where it has an answer."
+    fewest = search.judge.fewest_points
+    few_shapes = 3 * len(search.judged) <= len(search.tried) - 1
+    if search.exhausted:
+        fewest = min(fewest, max(1, (tried - search.outcomes[Outcome.EXCLUDED]) // 2))
+    open_points = ordinary[Outcome.UNDECIDED] > ordinary[Outcome.AGREES]
+    if search.points >= fewest and not few_shapes and not open_points:
+        return None
+    judged = (
+        f"only {search.points} of {count(tried, 'point')}, in {len(search.judged)} of "
+        f"{count(len(search.tried), 'shape')}, could be judged"
+    )
+    if not search.unjudged:
+        return f"{judged} within the budget of work. Lower `sizes`."
+    outcome = max(search.unjudged, key=search.outcomes.__getitem__)
+    return f"{judged}. {_advice(search, outcome)}"
+
+
+def _advice(search: Search, outcome: Outcome) -> str:
+    instance, point, cause = search.unjudged[outcome]
+    wanted = search.claim.expected
+    subject = wanted.f.name if isinstance(wanted, Derivative) else "A side"
+    such = f"at most points, such as {named(instance.named(point))}" if point else "here"
+    return {
+        Outcome.UNDEFINED: f"{subject} is NaN or infinite {such}. Declare domains and sizes on "
+        "which it is defined, such as Positive or PositiveDefinite.",
+        Outcome.KINK: f"{subject} has a kink or a tie {such}. Choose domains that avoid it.",
+        Outcome.EXCLUDED: "The condition `where` rejects too much. Narrow the domains instead, or "
+        "build the constrained value from free inputs.",
+    }.get(
+        outcome,
+        f"{cause[:1].upper() + cause[1:] or 'Rounding or overflow hides the answer'} {such}. "
+        "Narrow the domains, or lower `sizes`.",
+    )
+
+
+def _gaps(search: Search) -> list[str]:
+    """What a claim that holds has left unseen."""
+    ordinary, gaps = search.ordinary_outcomes, []
+    if (
+        ordinary[Outcome.UNDEFINED] > ordinary.total() / 5
+        and "undefined" not in search.judge.warnings
+    ):
+        instance, point, _ = search.unjudged[Outcome.UNDEFINED]
+        gaps.append(
+            f"there is no value to compare with on part of the domain, such as at "
+            f"{named(instance.named(point))}. Such points were passed over."
+        )
+    if search.outcomes[Outcome.EXCLUDED] > search.outcomes.total() / 4:
+        gaps.append(
+            "the condition `where` rejects most points, so the search saw little of the domain"
+        )
+    return gaps

@@ -1,0 +1,174 @@
+"""Search the sizes and points of a claim for one at which it fails."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from verify.claim import Claim, Example, Point
+from verify.engine import shrink
+from verify.engine.findings import Finding, Judge, Outcome
+from verify.engine.instance import Instance, Sides
+from verify.engine.points import ORDINARY, Style, draw_direction, nearby, point_key
+from verify.engine.shrink import Failure
+from verify.engine.sizes import choose_sizes, shrink_sizes
+from verify.evaluate.arithmetic import Meter
+from verify.evaluate.notices import Endless, Unconverged
+from verify.evaluate.xla import float64_scope
+from verify.shapes import Sizes
+
+WANTED_SHAPES = 20
+_MOST_VISITS = 120  # beyond the first to each shape
+
+
+class Search:
+    def __init__(self, claim: Claim, judge: Judge, sides: Sides) -> None:
+        self.claim, self.judge, self.meter, self._sides = claim, judge, Meter(), sides
+        self.outcomes: Counter[Outcome] = Counter()
+        self.ordinary_outcomes: Counter[Outcome] = Counter()
+        self.unjudged: dict[Outcome, tuple[Instance, Point, str]] = {}  # the first of each kind
+        self.tried: list[Instance] = []
+        self.judged: set[Instance] = set()
+        self.exhausted = False  # whether the points tried are all there are
+        self._instances: dict[tuple[int, ...], Instance] = {}
+        self._seen: set[tuple[Instance, int]] = set()
+        self._drawn = 0
+
+    @property
+    def points(self) -> int:
+        return self.outcomes[Outcome.AGREES] + self.outcomes[Outcome.DIFFERS]
+
+    def instance(self, sizes: Sizes) -> Instance:
+        key = tuple(sizes[name] for name in self.claim.sizes)
+        if key not in self._instances:
+            ordered = dict(zip(self.claim.sizes, key, strict=True))
+            self._instances[key] = Instance(self.claim, ordered, self.meter, self._sides)
+        return self._instances[key]
+
+    def find(self) -> Failure | None:
+        for instance, point, ordinary in self._candidates():
+            if (instance, point_key(point)) in self._seen:
+                continue
+            self._seen.add((instance, point_key(point)))
+            finding = self._finding(instance, point, ordinary)
+            self.outcomes[finding.outcome] += 1
+            self.ordinary_outcomes[finding.outcome] += ordinary
+            if finding.outcome in (Outcome.AGREES, Outcome.DIFFERS):
+                self.judged.add(instance)
+            else:
+                self.unjudged.setdefault(finding.outcome, (instance, point, finding.cause))
+            if finding.outcome is Outcome.DIFFERS:
+                return Failure(instance, point, finding)
+        return None
+
+    def shrink(self, failure: Failure) -> Failure:
+        if self.claim.around_examples:
+            return failure
+        failures = {failure.instance: failure}
+
+        def fails(sizes: Sizes) -> bool:
+            with float64_scope():  # Hypothesis may call from another thread
+                instance = self.instance(sizes)
+                for point in self._smaller_points(instance, list(failures.values())[-1]):
+                    finding = self.recheck(instance, point)
+                    if finding.outcome is Outcome.DIFFERS:
+                        failures[instance] = Failure(instance, point, finding)
+                        return True
+            return False
+
+        if self.judge.shrinks_sizes:
+            smallest = shrink_sizes(self.claim.sizes, failure.instance.sizes, fails)
+            failure = failures[self.instance(smallest)]
+        return shrink.shrink_values(failure, self.recheck) if self.judge.shrinks_values else failure
+
+    def recheck(self, instance: Instance, point: Point) -> Finding:
+        """Judge a point without counting it."""
+        return self._finding(instance, point, None)
+
+    def _finding(self, instance: Instance, point: Point, ordinary: bool | None) -> Finding:
+        if not instance.allows(point):
+            return Finding(Outcome.EXCLUDED)
+        try:
+            if ordinary is None:
+                return self.judge.still_fails(instance, point)
+            return self.judge.judge(instance, point, ordinary=ordinary)
+        except Unconverged as trouble:
+            return Finding(Outcome.UNCONVERGED, str(trouble))
+        except Endless as trouble:
+            return Finding(Outcome.UNDECIDED, str(trouble))
+
+    def _smaller_points(self, instance: Instance, failure: Failure) -> Iterator[Point]:
+        rng, styles = instance.rng(6), self.judge.styles(instance)
+        limit = self.meter.work + self.judge.budget / 10
+        yield instance.draw(ORDINARY, rng)
+        yield from shrink.crops(failure, instance)
+        for style in styles:
+            if self.meter.work > limit:
+                return
+            yield instance.draw(style, rng)
+
+    def _candidates(self) -> Iterator[tuple[Instance, Point, bool]]:
+        claim, judge = self.claim, self.judge
+        for example in claim.examples:
+            instance = self.instance(example.sizes)
+            yield instance, self._given(instance, example, instance.rng(7)), claim.around_examples
+        plan = choose_sizes(claim.sizes, WANTED_SHAPES, claim.seed)
+        share = judge.budget / len(plan)
+        for sizes in plan:
+            yield from self._visit(self.instance(sizes), 0, share)
+        # Shapes where nothing could be judged do not count, so others take their place.
+        if len(self.judged) < len(plan):
+            for sizes in choose_sizes(claim.sizes, 2 * WANTED_SHAPES, claim.seed)[len(plan) :]:
+                if 0 < len(self.judged) < WANTED_SHAPES and self.meter.work < judge.budget:
+                    yield from self._visit(self.instance(sizes), 0, share)
+        useful = [instance for instance in self.tried if instance in self.judged] or self.tried
+        barren = 0
+        for visit in range(1, _MOST_VISITS):
+            enough = judge.wanted_points if self.meter.work < judge.budget else judge.fewest_points
+            if self.points >= enough or self.meter.work > 4 * judge.budget:
+                break
+            before = len(self._seen)
+            yield from self._visit(useful[-(visit % len(useful))], visit, share / 8)
+            barren = barren + 1 if len(self._seen) == before else 0
+            if barren >= 3 * len(useful):
+                self.exhausted = True
+                break
+        if not claim.around_examples and self.points:
+            yield from ((*found, False) for found in judge.further_points(useful))
+
+    def _visit(
+        self, instance: Instance, visit: int, work: float
+    ) -> Iterator[tuple[Instance, Point, bool]]:
+        if not visit:
+            self.tried.append(instance)
+        rng, styles = instance.rng(8, visit), self.judge.styles(instance)
+        limit = self.meter.work + work
+        for count in range(self.judge.points_a_visit):
+            if count >= 2 and self.meter.work > limit:
+                return
+            if count == 0:
+                style = ORDINARY
+            else:
+                self._drawn += 1
+                style = styles[self._drawn % len(styles)]
+            yield instance, self._draw(instance, style, rng), style.ordinary
+
+    def _draw(self, instance: Instance, style: Style, rng: np.random.Generator) -> Point:
+        if self.claim.around_examples:
+            centre = self._given(instance, self.claim.examples[0], rng)
+            direction = {
+                i: rng.standard_normal(change.shape) * change
+                for i, change in draw_direction(instance.domains, rng).items()
+            }
+            return nearby(instance.domains, centre, direction, 10 ** rng.uniform(-4, -1))
+        for _ in range(20):
+            point = instance.draw(style, rng)
+            if instance.allows(point):
+                break
+        return point
+
+    def _given(self, instance: Instance, example: Example, rng: np.random.Generator) -> Point:
+        drawn = instance.named(instance.draw(ORDINARY, rng))
+        return tuple(example.values.get(name, value) for name, value in drawn.items())

@@ -1,0 +1,290 @@
+"""The judge of claims that two values are equal: screen, settle what is left, and audit."""
+
+from __future__ import annotations
+
+import statistics
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from verify.claim import Claim, Derivative, Point
+from verify.engine.bands import near_boundaries
+from verify.engine.findings import AGREES, Finding, Judge, Outcome
+from verify.engine.instance import Instance
+from verify.engine.points import GENTLE_STYLES, STYLES, Style
+from verify.engine.reading import MOST_EXACT_WORK, exact_work
+from verify.engine.screen import Screening, screen, shaken
+from verify.engine.settle import Entry, Settlement, Settler
+from verify.errors import InvalidClaim
+from verify.evaluate.arithmetic import Floats, unit_roundoff
+from verify.evaluate.balls import to_floats
+from verify.evaluate.derivatives import DerivativeSide
+from verify.evaluate.sides import FormulaSide
+from verify.render.values import named
+from verify.report import Counterexample
+
+_SETTLED_ENTRIES = 4  # of a derivative at one point, since each costs runs of f
+_AUDITED_ENTRIES = 12
+_AUDITED_SHAPES = 2
+_SECOND_OPINIONS = 6  # on points that agree within a rounding error that swamps them
+
+
+class ValueJudge(Judge):
+    def __init__(self, claim: Claim) -> None:
+        super().__init__(claim)
+        self._scales: list[float] = []
+        self._typical = 0.0
+        self._audits: Counter[Instance] = Counter()
+        self._second_opinions = 0
+        self._settles_everything = self._saw_nonzero = self._checked_functions = False
+
+    def styles(self, instance: Instance) -> tuple[Style, ...]:
+        programs = [side.fast for side in (instance.expected, instance.as_written) if side.fast]
+        integrates = any(step.name == "pure_callback" for p in programs for step in p.all_steps())
+        return GENTLE_STYLES if integrates else STYLES
+
+    def judge(self, instance: Instance, point: Point, *, ordinary: bool = False) -> Finding:
+        if not instance.same_shape:
+            return Finding(Outcome.DIFFERS, "shape")
+        if not self._checked_functions:
+            self._check_functions(instance, point)
+        seen = screen(instance, point)
+        self._saw_nonzero |= seen.scale > 0 and bool(np.any(seen.claimed))
+        if ordinary and seen.expected is not None and not (seen.suspicion > 0).all():
+            self._observe(float(np.abs(seen.expected[seen.suspicion == 0]).max()))
+        audit = self._wants_audit(instance, ordinary, len(seen.claimed))
+        if not audit and self._screen_suffices(instance, seen):
+            finding = AGREES
+        else:
+            finding = self._settle(instance, point, seen, audit, ordinary)
+        if ordinary and finding.outcome is Outcome.AGREES:
+            self._compare_off_domain(instance, point)
+        return finding
+
+    def still_fails(self, instance: Instance, point: Point) -> Finding:
+        if not instance.same_shape:
+            return Finding(Outcome.DIFFERS, "shape")
+        seen = screen(instance, point)
+        if not self._settles_everything and not (seen.suspicion > 1).any():
+            return AGREES
+        found = self.settler(instance).settle(point, self._entries(instance, point, seen, False))
+        return Finding(found.outcome, found.cause, found)
+
+    def further_points(self, instances: list[Instance]) -> Iterator[tuple[Instance, Point]]:
+        instance = instances[min(1, len(instances) - 1)]
+        return ((instance, point) for point in near_boundaries(instance))
+
+    def settler(self, instance: Instance) -> Settler:
+        return Settler(instance, self._typical)
+
+    def conclude(self) -> None:
+        if isinstance(self.claim.expected, Derivative) and not self._saw_nonzero:
+            self.warnings["zero"] = (
+                "the check saw only zero gradients, which says little. "
+                f"Does {self.claim.expected.f.name} depend on {', '.join(self.claim.expected.wrt)}?"
+            )
+
+    def counterexample(self, instance: Instance, point: Point, finding: Finding) -> Counterexample:
+        inputs, sizes = instance.named(point), dict(instance.sizes)
+        written = instance.floats(instance.as_written, point)[0]
+        assert written is not None
+        if finding.cause == "shape":
+            return self._shape_counterexample(instance, point, written)
+        found: Settlement = finding.evidence
+        self.method = "exact" if found.exact else "measured noise"
+        seen, every = screen(instance, point), np.arange(len(written))
+        if len(every) <= 64 or exact_work(instance.expected, len(every)) < MOST_EXACT_WORK:
+            whole = self.settler(instance).compare(point, every, found.level)
+            found = (
+                whole if (whole.outcome, whole.cause) == (Outcome.DIFFERS, found.cause) else found
+            )
+        rounded = np.full(len(every), np.nan) if seen.expected is None else seen.expected
+        expected = _patched(rounded, found.entries, found.expected.values)
+        claimed = _patched(written, found.entries, found.claimed.values)
+        differs = (seen.suspicion > 1e3) & (seen.expected is not None)
+        differs[found.entries] = [
+            s not in (Entry.SAME, Entry.OPEN, Entry.NEITHER) for s in found.states
+        ]
+        remarks = []
+        if instance.claimed is not instance.as_written:
+            claimed = written
+            remarks.append("Both are compared along the domain, where the expected one lies.")
+        if any(block.dtype.kind in "biu" for block in instance.as_written.blocks):
+            remarks.append(
+                f"{self.claim.claimed.name} returns dtype {instance.as_written.blocks[0].dtype}."
+            )
+        values = (instance.shaped(flat) for flat in (expected, claimed, differs))
+        return Counterexample(sizes, inputs, *values, " ".join(remarks) or None)
+
+    def _shape_counterexample(
+        self, instance: Instance, point: Point, written: np.ndarray
+    ) -> Counterexample:
+        expected = instance.floats(instance.expected, point)[0]
+        if expected is None:
+            every = np.arange(sum(block.size for block in instance.expected.blocks))
+            expected = instance.expected.quotient(point, Floats(instance.meter), 1e-8, every)
+        pairs = zip(instance.expected.blocks, instance.as_written.blocks, strict=True)
+        wanted, given = next((a, b) for a, b in pairs if a.shape != b.shape)
+        return Counterexample(
+            dict(instance.sizes),
+            instance.named(point),
+            instance.shaped(expected),
+            instance.shaped(written, instance.as_written.blocks),
+            remark=f"The shapes differ: {wanted.shape} is expected, and {given.shape} is claimed.",
+        )
+
+    def _observe(self, scale: float) -> None:
+        if scale > 0 and len(self._scales) < 32:
+            self._scales.append(scale)
+            self._typical = statistics.median_low(self._scales)
+
+    def _wants_audit(self, instance: Instance, ordinary: bool, entries: int) -> bool:
+        """An ordinary point and the special one after it, at the first and smallest sizes."""
+        if not entries:
+            return False
+        if self._settles_everything:
+            return True
+        if instance not in self._audits and (len(self._audits) >= _AUDITED_SHAPES or not ordinary):
+            return False
+        self._audits[instance] += 1
+        if self._audits[instance] == 1 and instance.expected.order:
+            # Where someone attached a derivative rule, autodiff and the claim may share a mistake.
+            plain = instance.expected.plain
+            self._settles_everything = plain is not None and plain.has_own_rule
+        return self._audits[instance] <= 2
+
+    def _screen_suffices(self, instance: Instance, seen: Screening) -> bool:
+        if not seen.suspicion.any():
+            return True
+        if (seen.suspicion > 1).any():
+            return False
+        noise = seen.noise[seen.suspicion > 0].max()
+        if noise <= 1e-9 * seen.scale:
+            return True
+        programs = [side.fast for side in (instance.expected, instance.as_written) if side.fast]
+        narrow = any(unit_roundoff(program) > 1e-8 for program in programs)
+        if noise > (1e-4 if narrow else 1e-9) * (max(seen.scale, self._typical) or 1):
+            return False
+        self._second_opinions += 1
+        return self._second_opinions > _SECOND_OPINIONS
+
+    def _entries(
+        self, instance: Instance, point: Point, seen: Screening, audit: bool
+    ) -> np.ndarray:
+        """Which entries to settle: the most suspect first, and among equals a random few."""
+        count = len(seen.claimed)
+        if not isinstance(instance.expected, DerivativeSide) or instance.expected.kind == "jvp":
+            most = 512
+        else:
+            most = _AUDITED_ENTRIES if audit or seen.expected is None else _SETTLED_ENTRIES
+        shuffled = instance.rng(5, int(instance.meter.work)).permutation(count)
+        ranked = shuffled[np.argsort(-seen.suspicion[shuffled], kind="stable")][:most]
+        suspects = ranked[seen.suspicion[ranked] > 0]
+        return np.sort(ranked if audit or not suspects.size else suspects)
+
+    def _settle(
+        self, instance: Instance, point: Point, seen: Screening, audit: bool, ordinary: bool
+    ) -> Finding:
+        found = self.settler(instance).settle(point, self._entries(instance, point, seen, audit))
+        if found.outcome in (Outcome.AGREES, Outcome.DIFFERS) and not found.exact:
+            self.method = "measured noise"
+        if found.outcome is Outcome.DIFFERS:
+            self._settles_everything |= not (seen.suspicion > 1).any()
+        if found.outcome is Outcome.AGREES:
+            if ordinary and seen.expected is None:
+                self._observe(max(float(abs(ball).lower()) for ball in found.expected.values))
+            self._warn_of_floats(instance, point, seen, found)
+        elif found.outcome is Outcome.UNDEFINED and found.cause:
+            side = instance.claimed if found.cause == "claimed" else instance.expected
+            self.warnings.setdefault(
+                "undefined",
+                f"{side.name} has no value at {named(instance.named(point))}, where the other side "
+                "has one. Such points were passed over.",
+            )
+        elif found.outcome is Outcome.UNDECIDED and not found.exact:
+            if not np.isfinite(seen.claimed).all() and found.expected.exact:
+                self._warn(
+                    instance, point, "overflow", f"{instance.claimed.name} overflows in float64"
+                )
+            if audit and not seen.suspicion.any():
+                return AGREES
+        return Finding(found.outcome, found.cause, found)
+
+    def _warn_of_floats(
+        self, instance: Instance, point: Point, seen: Screening, found: Settlement
+    ) -> None:
+        """The sides agree as real numbers, so any gap in floats is a finding about the code."""
+        truth = to_floats(found.expected.values)
+        if self.claim.on_paper or not found.expected.exact or not np.isfinite(truth).all():
+            return
+        size = max(np.abs(truth).max(), np.abs(seen.claimed[seen.suspicion == 0]).max(initial=0))
+        size = size if size > max(1e-300, 1e6 * found.expected.step) else self._typical or np.inf
+        for side, values in ((instance.claimed, seen.claimed), (instance.expected, seen.expected)):
+            if (
+                values is None
+                or (error := np.abs(values[found.entries] - truth).max()) <= 1e-3 * size
+            ):
+                continue
+            if isinstance(side, FormulaSide) or side is instance.claimed:
+                fault = "loses its digits" if np.isfinite(error) else "overflows or gives NaN"
+                self._warn(instance, point, fault, f"{side.name} is right, but {fault} in float64")
+            elif not np.isfinite(error):
+                self._warn(instance, point, "nan", f"autodiff of {side.name} is NaN or infinite")
+            else:
+                run = instance.floats(side, point)[1]
+                noise = np.abs(shaken(instance, side, point, run, 1) - values)[found.entries].max()
+                if error > 1e3 * noise:
+                    self._warn(instance, point, "wrong", f"autodiff of {side.name} is wrong")
+
+    def _warn(self, instance: Instance, point: Point, topic: str, sentence: str) -> None:
+        if topic not in self.warnings:
+            self.warnings[topic] = f"{sentence} at {named(instance.named(point))}"
+
+    def _compare_off_domain(self, instance: Instance, point: Point) -> None:
+        if instance.claimed is instance.as_written or "domain" in self.warnings:
+            return
+        if len(self._scales) > 8:
+            return
+        free = instance.expected.value(point, Floats(instance.meter))
+        written = instance.floats(instance.as_written, point)[0]
+        if free is not None and np.abs(free - written).max() > 1e-6 * np.abs(free).max():
+            self.warnings["domain"] = (
+                f"{self.claim.claimed.name} is right only along the constrained domain. With the "
+                "entries varying freely, as in jax.grad, the derivative is different."
+            )
+
+    def _check_functions(self, instance: Instance, point: Point) -> None:
+        """Once: each function must give the same value twice, and in full precision."""
+        self._checked_functions = True
+        if self.claim.on_paper:
+            return
+        wanted = self.claim.expected
+        for formula, count in (
+            (self.claim.claimed, None),
+            (getattr(wanted, "f", wanted), len(instance.inputs)),
+        ):
+            samples = [sample[:count] for sample in instance.samples]
+            first, second = (FormulaSide(formula, instance.sizes, samples) for _ in range(2))
+            runs = [side.value(samples[0], Floats(instance.meter)) for side in (first, second)]
+            if not np.allclose(*runs, rtol=1e-9, atol=0, equal_nan=True):
+                raise InvalidClaim(
+                    f"{formula.name} returns a different value on each call with the same inputs. "
+                    "Fix its seed or its state; for a random estimator, use check_estimator."
+                )
+            for block in first.blocks:
+                if block.dtype.kind in "fV" and block.dtype.itemsize < 8:
+                    self.warnings["dtype"] = (
+                        f"{formula.name} returns dtype {block.dtype} for float64 inputs, "
+                        "so its result keeps fewer digits than it could"
+                    )
+
+
+def _patched(rounded: np.ndarray, entries: np.ndarray, balls: np.ndarray) -> np.ndarray:
+    """Float values, with settled ones in their places and a quotient's leftovers cleared."""
+    settled = to_floats(balls)
+    values = rounded.astype(np.result_type(rounded, settled))
+    vanishing = np.array([ball.is_finite() and not ball != 0 for ball in balls])
+    vanishing |= (rounded[entries] == 0) & (np.abs(settled) < 1e-25)
+    values[entries] = np.where(vanishing, 0, settled)
+    return values
