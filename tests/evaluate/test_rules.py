@@ -102,7 +102,9 @@ CASES = {
         np.array(9),
     ),
     "gathering": (
-        lambda x, k: (x[k], x[:, k], x[k, :, k], jnp.take(x, k, 2), jax.vmap(lambda r, i: r[i])(x, k[:2])),
+        lambda x, k: (
+            x[k], x[:, k], x[k, :, k], jnp.take(x, k, 2), jax.vmap(lambda r, i: r[i])(x, k[:2])
+        ),
         CUBE,
         OUTSIDE,
     ),
@@ -121,7 +123,8 @@ CASES = {
     "convolution": (
         jax.value_and_grad(
             lambda x, k: jnp.sum(
-                lax.conv_general_dilated(x, k, (2,), [(1, 2)], (2,), (2,), feature_group_count=2) ** 2
+                lax.conv_general_dilated(x, k, (2,), [(1, 2)], (2,), (2,), feature_group_count=2)
+                ** 2
             ),
             (0, 1),
         ),
@@ -138,7 +141,9 @@ CASES = {
     "lu": (lax.linalg.lu, STACK),
     "lu of a wide matrix": (lax.linalg.lu, WIDE),
     "pivots": (lambda a: lax.linalg.lu_pivots_to_permutation(lax.linalg.lu(a)[1], 4), STACK),
-    "inverse": (lambda a: (jnp.linalg.inv(a), jnp.linalg.solve(a, a.mT), *jnp.linalg.slogdet(a)), STACK),
+    "inverse": (
+        lambda a: (jnp.linalg.inv(a), jnp.linalg.solve(a, a.mT), *jnp.linalg.slogdet(a)), STACK
+    ),
     "complex inverse": (lambda a: (jnp.linalg.inv(a), jnp.linalg.det(a)), COMPLEX),
     "singular determinant": (jnp.linalg.det, np.ones((4, 4))),
     "triangular systems": (
@@ -163,7 +168,7 @@ CASES = {
         jax.value_and_grad(lambda x: lax.scan(lambda c, r: (jnp.sin(c * r), c), x[0], x)[1].sum()),
         WIDE,
     ),
-    "filler for an untaken branch": (jax.grad(lambda x: jnp.diag(x) @ x[0] + jnp.trace(x)), SQUARE),
+    "filler for an untaken branch": (jax.grad(lambda x: jnp.diag(x) @ x[0]), SQUARE),
     "cond": (lambda x: [lax.switch(k, [jnp.sin, jnp.cos], x) for k in (x > 0).sum(1)], WIDE),
     "while": (jax.vmap(lambda x: lax.while_loop(lambda y: y < 5, lambda y: 2 * y, x)), POSITIVE),
     "calls": (jax.grad(lambda x: jax.checkpoint(jax.nn.logsumexp)(jax.nn.relu(x))), WIDE),

@@ -48,7 +48,7 @@ def _sparse(rng: Generator, shape: Shape, _: Landmarks) -> Any:
 def _tied(rng: Generator, shape: Shape, _: Landmarks) -> Any:
     """Equal entries, equal rows or a multiple of the identity."""
     if len(shape) >= 2 and rng.random() < 0.4:
-        return np.broadcast_to(rng.choice([1, 2, -1, 0.5]) * np.eye(*shape[-2:]), shape)
+        return np.broadcast_to(rng.choice([1, 2, -1, 0.5]) * np.eye(shape[-2], shape[-1]), shape)
     if shape and rng.random() < 0.6:
         return rng.standard_normal((2, *shape[1:]))[rng.integers(0, 2, shape[0])]
     return np.full(shape, rng.choice([1, -1, rng.standard_normal()]))

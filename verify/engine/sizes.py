@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from random import Random
 from typing import Any
 
@@ -52,7 +52,7 @@ def shrink_sizes(ranges: Ranges, known: Sizes, fails: Callable[[Sizes], bool]) -
 
     # Most draws land on the known sizes, which gives the shrinker its start.
     axes = [
-        st.integers(low, top + 12 * (top - low)).map(lambda size, top=top: min(size, top))
+        st.integers(low, top + 12 * (top - low)).map(partial(min, top))
         for low, top in zip(lows, start, strict=True)
     ]
     if start != tuple(lows):

@@ -18,7 +18,7 @@ from verify.engine.screen import Screening, screen, shaken
 from verify.engine.settle import Entry, Settlement, Settler
 from verify.errors import InvalidClaim
 from verify.evaluate.arithmetic import Floats, unit_roundoff
-from verify.evaluate.balls import to_floats
+from verify.evaluate.balls import has_zero, to_floats
 from verify.evaluate.derivatives import DerivativeSide
 from verify.evaluate.sides import FormulaSide
 from verify.render.values import named
@@ -114,8 +114,8 @@ class ValueJudge(Judge):
             remarks.append(
                 f"{self.claim.claimed.name} returns dtype {instance.as_written.blocks[0].dtype}."
             )
-        values = (instance.shaped(flat) for flat in (expected, claimed, differs))
-        return Counterexample(sizes, inputs, *values, " ".join(remarks) or None)
+        wanted, given, marks = (instance.shaped(flat) for flat in (expected, claimed, differs))
+        return Counterexample(sizes, inputs, wanted, given, marks, " ".join(remarks) or None)
 
     def _shape_counterexample(
         self, instance: Instance, point: Point, written: np.ndarray
@@ -262,12 +262,12 @@ class ValueJudge(Judge):
         wanted = self.claim.expected
         for formula, count in (
             (self.claim.claimed, None),
-            (getattr(wanted, "f", wanted), len(instance.inputs)),
+            (wanted.f if isinstance(wanted, Derivative) else wanted, len(instance.inputs)),
         ):
             samples = [sample[:count] for sample in instance.samples]
             first, second = (FormulaSide(formula, instance.sizes, samples) for _ in range(2))
             runs = [side.value(samples[0], Floats(instance.meter)) for side in (first, second)]
-            if not np.allclose(*runs, rtol=1e-9, atol=0, equal_nan=True):
+            if not np.allclose(runs[0], runs[1], rtol=1e-9, atol=0, equal_nan=True):
                 raise InvalidClaim(
                     f"{formula.name} returns a different value on each call with the same inputs. "
                     "Fix its seed or its state; for a random estimator, use check_estimator."
@@ -284,7 +284,7 @@ def _patched(rounded: np.ndarray, entries: np.ndarray, balls: np.ndarray) -> np.
     """Float values, with settled ones in their places and a quotient's leftovers cleared."""
     settled = to_floats(balls)
     values = rounded.astype(np.result_type(rounded, settled))
-    vanishing = np.array([ball.is_finite() and not ball != 0 for ball in balls])
+    vanishing = np.array([ball.is_finite() and has_zero(ball) for ball in balls])
     vanishing |= (rounded[entries] == 0) & (np.abs(settled) < 1e-25)
     values[entries] = np.where(vanishing, 0, settled)
     return values

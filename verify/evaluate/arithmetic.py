@@ -264,7 +264,8 @@ def _inexact_literals(program: Program) -> list[tuple[int, np.ndarray]]:
 
 
 def _is_whole(value: np.ndarray) -> bool:
-    return value.ndim == 0 and value.dtype == np.float64 and abs(value) < 1e15 and value % 1 == 0
+    scalar = value.ndim == 0 and value.dtype == np.float64
+    return bool(scalar and abs(value) < 1e15 and value % 1 == 0)
 
 
 def has_inexact_literals(program: Program | None) -> bool:

@@ -52,7 +52,7 @@ def to_float(ball: Ball) -> Any:
 
 
 def has_zero(ball: Ball) -> bool:
-    return not ball != 0
+    return not ball != 0  # noqa: SIM202 (for balls, == asks whether it is certainly zero)
 
 
 def compare(x: Ball, y: Ball) -> float:

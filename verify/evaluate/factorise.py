@@ -96,7 +96,7 @@ def svd(a: np.ndarray, full: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def qr(a: np.ndarray, full: bool) -> tuple[np.ndarray, np.ndarray]:
     q = _orthonormal(a, scipy.linalg.qr(_guide(a), mode="full" if full else "economic")[0])
     r = q.T @ a
-    return q, np.where(np.tri(*r.shape, -1, dtype=bool), arb(0), r)
+    return q, np.where(np.tri(len(r), r.shape[1], -1, dtype=bool), arb(0), r)
 
 
 def _guide(a: np.ndarray) -> np.ndarray:
@@ -133,7 +133,7 @@ def _diagonalise(
     """
     vectors = _orthonormal(to_balls(guide), guide)
     rotated = vectors.T @ a @ vectors
-    blur = sum(entry.rad() for entry in rotated.flat)
+    blur: Ball = sum(entry.rad() for entry in rotated.flat)
     rotated, vectors = each(arb.mid, rotated), each(arb.mid, vectors)
     tiny = (sum(abs(entry) for entry in rotated.flat) * arb(2) ** (8 - ctx.prec)).mid()
     for _ in range(_JACOBI_SWEEPS):

@@ -72,7 +72,8 @@ def _windows(
     padded = pad(x, fill, padding_config=tuple(config))
     spans = [(size - 1) * hole + 1 for size, hole in zip(sizes, holes, strict=True)]
     views = sliding_window_view(padded, spans, tuple(range(leading, x.ndim)))
-    return views[(..., *(slice(None, None, step) for step in (*strides, *holes)))]
+    strided: Any = (..., *(slice(None, None, step) for step in (*strides, *holes)))
+    return views[strided]
 
 
 def _pooling(operation: np.ufunc, filler: float) -> Function:

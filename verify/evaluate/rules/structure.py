@@ -109,7 +109,8 @@ def pad(x: np.ndarray, filler: np.ndarray, *, padding_config: tuple[Axes, ...]) 
         keep.append(slice(max(-low, 0), shape[-1] + min(high, 0)))  # negative padding cuts
     result = np.empty(shape, x.dtype)
     result[...] = filler
-    result[(*place, ...)] = x
+    inside: Any = (*place, ...)
+    result[inside] = x
     return result[tuple(keep)]
 
 
