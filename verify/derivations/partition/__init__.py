@@ -1,0 +1,47 @@
+"""The partition function Z of an unnormalised density: its gradient, and how to sample that."""
+
+from verify.derivations.partition.identities import (
+    density,
+    flawed_log_likelihood,
+    flawed_uniform_phase,
+    flawed_unnormalised_phase,
+    gradient,
+    gradient_with_log_z,
+    log_likelihood,
+    log_z,
+    log_z_hessian,
+    log_z_steps,
+    mass,
+    negative_phase,
+    objectives,
+    positive_phase,
+    score,
+    score_covariance,
+    z,
+)
+from verify.derivations.partition.models import BOLTZMANN, NEURAL, QUARTIC, RBM, Model
+
+__all__ = [
+    "BOLTZMANN",
+    "NEURAL",
+    "QUARTIC",
+    "RBM",
+    "Model",
+    "density",
+    "flawed_log_likelihood",
+    "flawed_uniform_phase",
+    "flawed_unnormalised_phase",
+    "gradient",
+    "gradient_with_log_z",
+    "log_likelihood",
+    "log_z",
+    "log_z_hessian",
+    "log_z_steps",
+    "mass",
+    "negative_phase",
+    "objectives",
+    "positive_phase",
+    "score",
+    "score_covariance",
+    "z",
+]
