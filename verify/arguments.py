@@ -35,7 +35,7 @@ class Layout:
     def of(cls, inputs: Inputs) -> Layout:
         if not isinstance(inputs, Mapping):
             raise InvalidClaim(
-                f'inputs must be a dict of domains, such as {{"x": Real("N")}}, but it is {inputs!r}.'
+                f'inputs must be a dict of domains, such as {{"x": Real("N")}}, not {inputs!r:.60}.'
             )
         layout = cls({}, {}, {})
         for name, tree in inputs.items():
@@ -120,7 +120,7 @@ class Layout:
     def example(self, given: Any, ranges: Mapping[str, tuple[int, int]]) -> Example:
         """A point from a dict of inputs, a report, or a report saved with `to_dict`."""
         given = given.to_dict() if isinstance(given, Report) else given
-        sizes = {name: low for name, (low, high) in ranges.items() if low == high}
+        sizes: Sizes = {name: low for name, (low, high) in ranges.items() if low == high}
         if isinstance(given, Mapping) and {"format", "verdict", "counterexample"} <= given.keys():
             if not given["counterexample"]:
                 raise InvalidClaim("examples: this report has no counterexample to replay.")
