@@ -10,7 +10,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from scipy import optimize
 
 from verify.claim import Derivative, Formula, Point
 from verify.domains import (
@@ -27,7 +26,7 @@ from verify.domains import (
 )
 from verify.engine.instance import Instance
 from verify.errors import InvalidClaim
-from verify.evaluate.arithmetic import Floats
+from verify.evaluate.arithmetic import Floats, Shaken
 from verify.evaluate.derivatives import DerivativeSide
 from verify.evaluate.notices import Unconverged
 from verify.evaluate.sides import FormulaSide
@@ -42,7 +41,7 @@ class Chart:
     def __init__(self, instance: Instance, names: Sequence[str]) -> None:
         self.positions = [instance.names.index(name) for name in names]
         self._domains = [instance.domains[i] for i in self.positions]
-        self._lengths = [math.prod(d.shape) * (1 + isinstance(d, Complex)) for d in self._domains]
+        self._lengths = [_coordinates(domain) for domain in self._domains]
         self.size = sum(self._lengths)
         discrete = [not domain.continuous for domain in self._domains]
         if any(discrete) and not all(discrete):
@@ -67,7 +66,29 @@ class Chart:
         return [np.concatenate(state) for state in itertools.product(*choices)]
 
 
+def _coordinates(domain: Domain) -> int:
+    """No more than the domain has freedoms, so that an isolated maximiser stays isolated."""
+    entries = math.prod(domain.shape)
+    if isinstance(domain, Simplex):
+        return entries - entries // domain.shape[-1]
+    if isinstance(domain, Symmetric | PositiveDefinite):
+        return (entries + entries // domain.shape[-1]) // 2
+    return entries * (1 + isinstance(domain, Complex))
+
+
 def _member(xp: Any, domain: Domain, u: Any) -> Any:
+    if isinstance(domain, Simplex):
+        *rows, size = domain.shape
+        weights = xp.exp(u.reshape(*rows, size - 1) @ np.eye(size - 1, size, 1))
+        return weights / weights.sum(-1, keepdims=True)
+    if isinstance(domain, Symmetric | PositiveDefinite):
+        *rows, size, _ = domain.shape
+        places = np.eye(size * size)[np.flatnonzero(np.tri(size))]
+        lower = (u.reshape(*rows, -1) @ places).reshape(domain.shape)
+        if not isinstance(domain, PositiveDefinite):
+            return lower + xp.tril(lower, -1).mT
+        root = xp.tril(lower, -1) + xp.exp(lower * np.eye(size)) * np.eye(size)
+        return root @ root.mT
     if isinstance(domain, Complex):
         return (u[::2] + 1j * u[1::2]).reshape(domain.shape)
     u = u.reshape(domain.shape)
@@ -80,13 +101,7 @@ def _member(xp: Any, domain: Domain, u: Any) -> Any:
             return domain.low + (domain.high - domain.low) / (1 + xp.exp(-u))
         if math.isfinite(domain.low) or math.isfinite(domain.high):
             return domain.low + xp.exp(u) if math.isfinite(domain.low) else domain.high - xp.exp(u)
-    if isinstance(domain, Simplex):
-        weights = xp.exp(u - u[..., :1])
-        return weights / weights.sum(-1, keepdims=True)
-    if isinstance(domain, PositiveDefinite):
-        root = xp.tril(u, -1) + xp.exp(u) * np.eye(domain.shape[-1])
-        return root @ root.mT
-    return (u + u.mT) / 2 if isinstance(domain, Symmetric) else u
+    return u
 
 
 class Objective:
@@ -108,7 +123,7 @@ class Objective:
                 f"{self._plain.blocks[0].shape}. Sum the output."
             )
         self._program = None
-        if chart.states is None and self._plain.fast:
+        if chart.states is None and chart.size and self._plain.fast:
             gradient = Derivative("gradient", Formula(formula.name, charted), ("",))
             samples = [(np.zeros(chart.size), *sample) for sample in instance.samples]
             domains = {"": Real(chart.size), **instance.inputs}
@@ -129,11 +144,32 @@ class Objective:
                 value = self._plain.value(inputs, run)[0]
         except Unconverged:
             return math.nan, u * math.nan
-        if not with_gradient:
-            return float(value), None
+        if not with_gradient or not len(u):
+            return float(value), None if len(u) else u
         steps = 1e-6 * np.eye(len(u))
         ends = [[self.evaluate(u + s * e, point, False)[0] for s in (1, -1)] for e in steps]
         return float(value), -np.diff(ends)[:, 0] / 2e-6
+
+    def noise(self, u: np.ndarray, point: Point) -> float:
+        """How far other rounding moves the value."""
+        inputs, plain = tuple(map(np.asarray, self._placed(u, point))), Floats(self.meter)
+
+        def value(run: Floats) -> float:
+            with run.active():
+                return float(self._plain.value(tuple(map(run.lift, inputs)), run)[0])
+
+        try:
+            centre = value(plain)
+            others = [value(Shaken(self.meter, salt, plain.decisions)) for salt in (1, 2, 3)]
+        except Unconverged:
+            return math.inf
+        return float(np.nan_to_num(np.abs(np.subtract(others, centre)).max(), nan=math.inf))
+
+    def underflows(self, u: np.ndarray, point: Point) -> bool:
+        seen: list[object] = []
+        with np.errstate(under="call", call=lambda *what: seen.append(what)):
+            self.evaluate(u, point, False)
+        return bool(seen)
 
 
 class Slice:
@@ -142,6 +178,7 @@ class Slice:
     def __init__(self, objective: Objective, point: Point) -> None:
         self._objective, self._point = objective, point
         self._known: dict[bytes, tuple[float, Any]] = {}
+        self._noises: dict[bytes, float] = {}
 
     def value(self, u: np.ndarray) -> float:
         return self._evaluate(u, False)[0]
@@ -155,25 +192,31 @@ class Slice:
     def height(self, u: np.ndarray) -> float:
         return -math.inf if math.isnan(self.value(u)) else self.value(u)
 
+    def noise(self, u: np.ndarray) -> float:
+        """A generous bound on the rounding error of the value."""
+        key = u.tobytes()
+        if key not in self._noises:
+            self._noises[key] = 16 * self._objective.noise(u, self._point)
+        return self._noises[key]
+
+    def swamped(self, u: np.ndarray) -> bool:
+        return self.noise(u) > 1e-4 * abs(self.value(u))
+
+    def saturates(self, u: np.ndarray) -> bool:
+        """Whether the objective may be level here in floats alone."""
+        if self.value(u) == 0:
+            return self._objective.underflows(u, self._point)
+        return self.swamped(u)
+
     def clearly_above(self, u: np.ndarray, other: np.ndarray) -> bool:
-        return self.height(u) > self.height(other) + 1e-10 * abs(self.value(u))
+        return self.height(u) > self.height(other) + 1e-11 * abs(self.value(u))
 
-    def climb(self, start: np.ndarray, far: float) -> np.ndarray:
-        # A small positive objective, such as a likelihood, is far easier to climb in logs.
-        logs = 0 < self.value(start) < 1e-2
-
-        def descent(u: np.ndarray) -> tuple[float, np.ndarray]:
-            if not self.defined(u) or (logs and self.value(u) <= 0):
-                return 1e300, np.zeros_like(u)
-            value, gradient = self._evaluate(u, True)
-            return (-math.log(value), -gradient / value) if logs else (-value, -gradient)
-
-        options = {"maxiter": 150, "ftol": 1e-15, "gtol": 1e-11}
-        bounds = [(-far, far)] * len(start)
-        found = optimize.minimize(
-            descent, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
-        )
-        return found.x if self.height(found.x) >= self.height(start) else start
+    def certainly_above(self, u: np.ndarray, other: np.ndarray) -> bool:
+        """Whether the lead also exceeds the measured rounding, which cancellation can swell."""
+        if not self.clearly_above(u, other):
+            return False
+        lead = self.height(u) - self.height(other)
+        return lead == math.inf or lead > self.noise(u) + self.noise(other)
 
     def _evaluate(self, u: np.ndarray, with_gradient: bool) -> tuple[float, Any]:
         key = u.tobytes()
