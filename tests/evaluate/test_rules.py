@@ -138,6 +138,8 @@ CASES = {
         ],
         WIDE,
     ),
+    "fourier": (lambda z: (jnp.fft.fft(z), jnp.fft.ifft2(z[:3]), jnp.fft.rfft2(z.real)), COMPLEX),
+    "real inverse fourier": (lambda z: (jnp.fft.irfft(z, 5), jnp.fft.irfft2(z[:3])), COMPLEX),
     "lu": (lax.linalg.lu, STACK),
     "lu of a wide matrix": (lax.linalg.lu, WIDE),
     "pivots": (lambda a: lax.linalg.lu_pivots_to_permutation(lax.linalg.lu(a)[1], 4), STACK),
@@ -175,7 +177,7 @@ CASES = {
     "random numbers": (lambda x: x * jax.random.uniform(jax.random.key(0), x.shape), WIDE),
 }  # fmt: skip
 FLOATS_ONLY = {
-    "no rule": (jnp.fft.fft, COMPLEX),
+    "no rule": (lambda x: jnp.nextafter(x, 1.0), POSITIVE),
     "unknown parameter": (lambda a: linalg.qr(a, pivoting=True), SQUARE),
     "callback": (lambda x: jax.pure_callback(np.cumsum, x, x), POSITIVE),
     "singular inverse": (lambda a: jnp.isfinite(jnp.linalg.inv(a)), np.ones((2, 2))),

@@ -24,9 +24,9 @@ _MOST_WORK = 2e6
 def near_boundaries(instance: Instance) -> Iterator[Point]:
     """Points on the way to each boundary between branches, and inside any band met there."""
     limit = instance.meter.work + _MOST_WORK
-    for side in (instance.expected, instance.as_written):
+    for side in instance.written_sides:
         program = side.fast
-        if program is None or not any(s.branch and not s.constant for s in program.all_steps()):
+        if program is None or not program.branches:
             continue
         for step, entry, ends in _crossings(instance, program):
             if instance.meter.work > limit:

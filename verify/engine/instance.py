@@ -16,6 +16,7 @@ from verify.engine.points import ORDINARY, Style, draw_point, point_key
 from verify.errors import InvalidClaim
 from verify.evaluate.arithmetic import Arithmetic, Floats, Meter
 from verify.evaluate.balls import to_balls
+from verify.evaluate.constants import written_numbers
 from verify.evaluate.derivatives import DerivativeSide
 from verify.evaluate.functions import Block, prepare
 from verify.evaluate.program import Program
@@ -119,9 +120,29 @@ class Instance:
 
     @cached_property
     def landmarks(self) -> list[float]:
-        programs = [side.fast for side in (self.expected, self.as_written) if side.fast]
-        found = {abs(v.item()) for p in programs for v in p.real_literals if v.size == 1}
-        return sorted(value for value in found if 1e-10 < value < 1e4 and value != 1)
+        found: set[float] = set()
+        for side in self.written_sides:
+            if side.fast:
+                found.update(v.item() for v in side.fast.real_literals if v.size == 1)
+            else:
+                found.update(written_numbers(self._formula_of(side).function))
+        return sorted(value for value in set(map(abs, found)) if 1e-10 < value < 1e4 and value != 1)
+
+    @cached_property
+    def remote_constants(self) -> list[float]:
+        """The author's guards and limits, such as 1e-12, where floats alone need not be trusted."""
+        found: set[float] = set()
+        for side in self.written_sides:
+            if side.fast is None or side.fast.branching_loops or side.fast.approximated:
+                return []
+            # A huge number that nothing is compared with is a mask, and stands for infinity.
+            guards = [v for v in side.fast.own_literals if v.size == 1 and abs(v) < 1]
+            found.update(abs(v.item()) for v in (*guards, *side.fast.thresholds) if v.size == 1)
+        return sorted(value for value in found if 1e-40 < value < 1e-8 or 1e3 < value < 1e13)
+
+    @property
+    def written_sides(self) -> tuple[Side, Side]:
+        return self.expected, self.as_written
 
     def floats(self, side: Side, point: Point) -> tuple[np.ndarray | None, Floats]:
         """A side's value in plain floats, with the run that gave it."""
@@ -143,6 +164,10 @@ class Instance:
         return (
             parts[0] if len(parts) == 1 else {b.path: p for b, p in zip(blocks, parts, strict=True)}
         )
+
+    def _formula_of(self, side: Side) -> Formula:
+        wanted = self.claim.expected if side is self.expected else self.claim.claimed
+        return wanted.f if isinstance(wanted, Derivative) else wanted
 
     def _samples(self, domains: Sequence[Domain]) -> list[Point]:
         given = [example for example in self.claim.examples if example.sizes == self.sizes]
@@ -197,6 +222,9 @@ class _AlongDomain(Side):
         self, point: Point, arithmetic: Arithmetic, step: Any, entries: np.ndarray
     ) -> np.ndarray:
         return self.value(point, arithmetic)[entries]
+
+    def outputs(self, point: Point, arithmetic: Arithmetic) -> np.ndarray:
+        return self._side.outputs(point, arithmetic)
 
     @property
     def plain(self) -> Program | None:

@@ -23,6 +23,7 @@ class Style:
     share: float = 1.0  # the chance that each input gets this style; one always does
     discrete: bool = False  # whether discrete inputs get it too
     gentle: bool = False  # whether it suits methods that extreme inputs defeat
+    alike: bool = False  # whether inputs of one shape get the same values
 
     @property
     def ordinary(self) -> bool:
@@ -99,6 +100,7 @@ STYLES = (
     Style(_tiny, share=0.4),
     Style(_at_landmarks),
     Style(_integers, share=0.5, gentle=True),
+    Style(_scaled(1), alike=True),
 )
 GENTLE_STYLES = tuple(style for style in STYLES if style.gentle)
 
@@ -111,6 +113,7 @@ def draw_point(
         return tuple(np.asarray(domain.draw(rng)) for domain in domains)
     always = eligible[rng.integers(len(eligible))]
     point = []
+    shared: dict[Any, np.ndarray] = {}
     for i, domain in enumerate(domains):
         if i not in eligible or (i != always and rng.random() >= style.share):
             point.append(np.asarray(domain.draw(rng)))
@@ -118,6 +121,8 @@ def draw_point(
         raw = np.array(style.raw(rng, domain.shape, landmarks), float)
         if domain.dtype is np.complex128:
             raw = raw + 1j * rng.choice([0, 1, 1]) * style.raw(rng, domain.shape, landmarks)
+        if style.alike:
+            raw = shared.setdefault((domain.shape, domain.dtype), raw)
         # Adding zero clears the sign of -0.0, which the real numbers do not have.
         point.append(np.asarray(domain.coerce(np.asarray(raw + 0.0))))
     return tuple(point)

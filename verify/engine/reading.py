@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from flint import acb, arb
 
 from verify.claim import Point
 from verify.engine.instance import Instance
-from verify.engine.points import draw_direction
+from verify.engine.points import ORDINARY, draw_direction
 from verify.evaluate.arithmetic import Arithmetic, Balls, Floats, Shaken
 from verify.evaluate.balls import each, precision, to_balls
 from verify.evaluate.derivatives import DerivativeSide
@@ -26,6 +28,10 @@ Quantity = Callable[[Point, Arithmetic, Any], np.ndarray]
 LEVELS = ((72, 1), (144, 2), (288, 6))
 MOST_EXACT_WORK = 1.5e6  # for one reading
 NOISE_MARGIN = 8
+
+# Uneven, since even steps can keep pace with a staircase of rounded values and see a straight line.
+_LINE = np.sqrt([2, 5, 11, 19, 29, 41, 53, 71])
+_OFF_CUBIC = np.eye(len(_LINE)) - np.vander(_LINE, 4) @ np.linalg.pinv(np.vander(_LINE, 4))
 
 
 @dataclass(frozen=True)
@@ -134,13 +140,56 @@ def _with_noise(
         if any(np.isfinite(other[undefined]).any() for other in again):
             notices.add(Notice.VAGUE)
     changes = [np.abs(run(Shaken(meter, salt, plain.decisions)) - values) for salt in (1, 2, 3)]
-    # Compiled code hides its steps, but a fourth difference along a short line shows how rough
-    # its result is: float32 inside it, say, or a solver's tolerance.
-    direction = draw_direction(instance.domains, instance.rng(1))
-    line = [run(Floats(meter), _scaled(instance, point, direction, k * 1e-6)) for k in range(1, 7)]
-    changes += list(np.abs(np.diff(line, 4, axis=0)) / 4)
+    along = partial(_line, instance, lambda at: run(Floats(meter), at), point)
+    jitter = _jitter(along(1e-6))
+    if (jitter > 1e-6 * np.abs(values)).any():
+        # That may be the function's own oscillation, which a shorter line would not see.
+        short = along(1e-9)
+        sloping = (np.diff(short, axis=0) != 0).all(0)
+        jitter = np.where(sloping & (jitter > 1e-6 * np.abs(values)), _jitter(short), jitter)
+    changes.append(jitter)
     noise = np.fmax.reduce(changes) + np.finfo(float).eps * np.abs(values)
     return values, NOISE_MARGIN * np.where(np.isfinite(changes[0]), noise, np.inf), notices
+
+
+def _line(
+    instance: Instance, run: Callable[[Point], np.ndarray], point: Point, spacing: float
+) -> np.ndarray:
+    direction = draw_direction(instance.domains, instance.rng(1))
+    return np.array([run(_scaled(instance, point, direction, k * spacing)) for k in _LINE])
+
+
+def _jitter(line: np.ndarray) -> np.ndarray:
+    """How far values stray from a cubic along a short line.
+
+    Compiled code hides its steps, but not this: float32 inside it, say, or a solver's tolerance.
+    """
+    return 2 * np.abs(_OFF_CUBIC @ (line - line[0])).max(0)
+
+
+def roughness(instance: Instance, side: Side) -> float:
+    """The relative noise of an untraced function at ordinary points.
+
+    Where it has rounded to a constant, as in a tail, its noise can no longer be seen.
+    """
+
+    def at(point: Point) -> float:
+        for spacing in (1e-6, 1e-4, 1e-2):
+            line = _line(
+                instance, lambda p: side.outputs(p, Floats(instance.meter)), point, spacing
+            )
+            # Two levels may be a jump that is meant. More are a slope, or its staircase.
+            if len(np.unique(line, axis=0)) > 2:
+                return float(_jitter(line).max() / np.abs(line).max())
+        return 0.0
+
+    if side.roughness is None:
+        rng, shares = instance.rng(11), [0.0]
+        for _ in range(3):
+            with suppress(Endless, Unconverged):
+                shares.append(at(instance.draw(ORDINARY, rng)))
+        side.roughness = max(share for share in shares if share < 1e-2)  # more is a jump
+    return side.roughness
 
 
 def _scaled(instance: Instance, point: Point, direction: dict[int, np.ndarray], by: float) -> Point:
@@ -169,6 +218,11 @@ def _extrapolated(
     steps = steps_for(instance, side, point)
     probe = steps[4]
     blank, noise, _ = _with_noise(instance, quantity, point, probe)
+    if side.plain is None and (share := roughness(instance, side)) > 1e-12:
+        # Differences of coarsely rounded values can agree with one another by chance.
+        outputs = [side.outputs(at, Floats(instance.meter)) for at in (point, *instance.samples)]
+        size = np.nanmax(np.abs(outputs), initial=0)
+        noise = np.maximum(noise, 4 * share * size / probe**side.order)
 
     def one_sided(step: float) -> np.ndarray:
         arithmetic = Floats(instance.meter)

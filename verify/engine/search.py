@@ -129,6 +129,8 @@ class Search:
             enough = judge.wanted_points if self.meter.work < judge.budget else judge.fewest_points
             if self.points >= enough or self.meter.work > 4 * judge.budget:
                 break
+            if not self.points and self._hopeless():
+                break
             before = len(self._seen)
             yield from self._visit(useful[-(visit % len(useful))], visit, share / 8)
             barren = barren + 1 if len(self._seen) == before else 0
@@ -137,6 +139,10 @@ class Search:
                 break
         if not claim.around_examples and self.points:
             yield from ((*found, False) for found in judge.further_points(useful))
+
+    def _hopeless(self) -> bool:
+        tried = self.outcomes.total() - self.outcomes[Outcome.EXCLUDED]
+        return tried >= self.judge.wanted_points or self.meter.work > self.judge.budget
 
     def _visit(
         self, instance: Instance, visit: int, work: float

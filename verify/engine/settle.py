@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
@@ -14,7 +15,15 @@ from verify.claim import Point
 from verify.engine.findings import Outcome
 from verify.engine.instance import Instance
 from verify.engine.points import draw_direction, nearby
-from verify.engine.reading import LEVELS, Reading, read, read_quantity, steps_for
+from verify.engine.reading import (
+    LEVELS,
+    NOISE_MARGIN,
+    Reading,
+    read,
+    read_quantity,
+    roughness,
+    steps_for,
+)
 from verify.evaluate.arithmetic import Floats, has_inexact_literals
 from verify.evaluate.balls import Ball, precision, to_floats
 from verify.evaluate.derivatives import DerivativeSide
@@ -24,6 +33,7 @@ from verify.evaluate.sides import Side
 AGREEMENT = 1e-12  # of the entry: what a constant computed in float64 can be trusted to
 LITERAL_MARGIN = 64
 NEAR = 2.0**-30
+_SATURATION = 15  # tanh rounds to 1 from about 19
 
 
 class Entry(Enum):
@@ -128,10 +138,11 @@ class Settler:
             scale = max((abs(v).lower() for v in both if v.is_finite()), default=arb(0))
             scale = scale.max(self._typical)
             unit = scale if scale > 0 else arb(1)
-            floor = scale * self._distrust(point, expected, claimed)
+            # A gap that no float can show is none: exp(-1e9) in a mask is meant as zero.
+            floor = scale * self._distrust(point, expected, claimed) + sys.float_info.min
             # A quotient's own error can be the same on both sides, as for x**3 at 0.
             floor += unit * max(expected.step, claimed.step) * 2.0**-20
-            resolution = unit * (1e-18 if expected.exact and claimed.exact else 1e-4)
+            resolution = unit * (1e-18 if expected.exact and claimed.exact else self._coarsest())
             earlier = (previous.expected, previous.claimed) if previous else (None, None)
             return [
                 Entry.KINKED
@@ -140,6 +151,12 @@ class Settler:
                 for i in range(len(expected.values))
             ]
 
+    def _coarsest(self) -> float:
+        """The widest error bar that may count as agreement. A quotient costs half the digits."""
+        side = self._derivative
+        rough = roughness(self._instance, side) if side and side.plain is None else 0.0
+        return max(1e-4, 4 * math.sqrt(rough))
+
     def _distrust(self, point: Point, expected: Reading, claimed: Reading) -> float:
         """The share of the largest entry within which the code may differ from what it means."""
         share = 0.0
@@ -147,6 +164,7 @@ class Settler:
             if side.plain is None:
                 extreme = any(np.abs(value).max(initial=0) > 10 for value in point)
                 share = max(share, 1e-10 if extreme else 1e-14)
+                share = max(share, NOISE_MARGIN * roughness(self._instance, side))
             elif side.plain.approximated or "while" in side.plain.branching_loops:
                 share = max(share, 1e-6)
             elif not reading.exact:
@@ -254,6 +272,8 @@ class Settler:
         fills = all(
             near.outcome is Outcome.DIFFERS and near.cause == found.cause for near in around
         )
+        if found.cause != "value" and fills and self._may_have_saturated(point, found):
+            return Outcome.UNDECIDED
         if self._derivative:
             return None if fills or self._continuous(found, around) else Outcome.KINK
         if found.cause == "value":
@@ -270,6 +290,14 @@ class Settler:
             return None if fills and Notice.POLE not in reading.notices else Outcome.UNDEFINED
         smooth = found.expected.exact and Notice.TIE not in found.expected.notices
         return None if fills or smooth else Outcome.UNDEFINED
+
+    def _may_have_saturated(self, point: Point, found: Settlement) -> bool:
+        """Compiled code can round to 0 or 1 in silence, and so give 0/0 all along a tail."""
+        lacking = found.expected if found.cause == "expected" else found.claimed
+        if lacking.exact or Notice.OUTSIDE in lacking.notices:
+            return False
+        largest = max((np.abs(value).max(initial=0) for value in point), default=0)
+        return largest * max([largest, *self._instance.landmarks]) > _SATURATION
 
     def _at_tie(self, found: Settlement) -> bool:
         tied = Notice.TIE in found.expected.notices | found.claimed.notices

@@ -83,7 +83,7 @@ def _choose(bounds: _Bounds, wanted: int, seed: int) -> tuple[tuple[int, ...], .
 
 
 def _openings(bounds: _Bounds) -> list[tuple[int, ...]]:
-    """Small and equal, all distinct, each size least in turn, tall and wide, and largest."""
+    """Equal, all distinct, each size least in turn, tall and wide, largest, and whole blocks."""
     count = len(bounds)
     distinct = [2 + i % 5 for i in range(count)]
     highs = [high for _, high in bounds]
@@ -92,6 +92,10 @@ def _openings(bounds: _Bounds) -> list[tuple[int, ...]]:
         wishes.append([1 if j == i else size for j, size in enumerate(distinct)])
         wishes.append([highs[j] if j == i else 2 for j in range(count)])
     wishes.append(highs)
+    wishes += [[size] * count for size in (4, 5)]
+    # Blocked code goes wrong where a block is just full, or just over.
+    blocks = [size for size in (8, 9, 16, 17, 32, 33, 64, 65) if size < max(highs, default=0)]
+    wishes += [[size] * count for size in blocks[-4:]]
     return [
         tuple(min(max(size, low), high) for size, (low, high) in zip(wish, bounds, strict=True))
         for wish in wishes

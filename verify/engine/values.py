@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from verify.claim import Claim, Derivative, Point
 from verify.engine.bands import near_boundaries
 from verify.engine.findings import AGREES, Finding, Judge, Outcome
+from verify.engine.hidden import at_constants, in_narrow_features, ties
 from verify.engine.instance import Instance
 from verify.engine.points import GENTLE_STYLES, STYLES, Style
 from verify.engine.reading import MOST_EXACT_WORK, exact_work
@@ -20,6 +23,7 @@ from verify.errors import InvalidClaim
 from verify.evaluate.arithmetic import Floats, unit_roundoff
 from verify.evaluate.balls import has_zero, to_floats
 from verify.evaluate.derivatives import DerivativeSide
+from verify.evaluate.program import Step
 from verify.evaluate.sides import FormulaSide
 from verify.render.values import named
 from verify.report import Counterexample
@@ -27,6 +31,7 @@ from verify.report import Counterexample
 _SETTLED_ENTRIES = 4  # of a derivative at one point, since each costs runs of f
 _AUDITED_ENTRIES = 12
 _AUDITED_SHAPES = 2
+_AUDITED_TIES = 6
 _SECOND_OPINIONS = 6  # on points that agree within a rounding error that swamps them
 
 
@@ -36,7 +41,10 @@ class ValueJudge(Judge):
         self._scales: list[float] = []
         self._typical = 0.0
         self._audits: Counter[Instance] = Counter()
+        self._ties: set[frozenset[Step]] = set()  # those audited
+        self._screened = False  # whether floats alone could settle some ordinary point
         self._second_opinions = 0
+        self._roughness: set[tuple[float, str]] = set()  # the noisier function at each of the sizes
         self._settles_everything = self._saw_nonzero = self._checked_functions = False
 
     def styles(self, instance: Instance) -> tuple[Style, ...]:
@@ -54,8 +62,11 @@ class ValueJudge(Judge):
         if ordinary and seen.expected is not None and not (seen.suspicion > 0).all():
             self._observe(float(np.abs(seen.expected[seen.suspicion == 0]).max()))
         audit = self._wants_audit(instance, ordinary, len(seen.claimed))
+        if not (audit or ordinary or (seen.suspicion > 1).any()):
+            audit = self._meets_new_tie(instance, point)
         if not audit and self._screen_suffices(instance, seen):
             finding = AGREES
+            self._screened |= ordinary
         else:
             finding = self._settle(instance, point, seen, audit, ordinary)
         if ordinary and finding.outcome is Outcome.AGREES:
@@ -72,13 +83,28 @@ class ValueJudge(Judge):
         return Finding(found.outcome, found.cause, found)
 
     def further_points(self, instances: list[Instance]) -> Iterator[tuple[Instance, Point]]:
-        instance = instances[min(1, len(instances) - 1)]
-        return ((instance, point) for point in near_boundaries(instance))
+        second = instances[min(1, len(instances) - 1)]
+        yield from ((second, point) for point in near_boundaries(second))
+        if self.styles(second) is not STYLES:
+            return
+        for instance in instances[:2]:
+            limit = instance.meter.work + self.budget / 10
+            for point in chain(in_narrow_features(instance), at_constants(instance)):
+                if instance.meter.work > limit:
+                    break
+                yield instance, point
 
     def settler(self, instance: Instance) -> Settler:
         return Settler(instance, self._typical)
 
+    def doubt(self) -> str | None:
+        if not self._roughness or min(self._roughness)[0] < 1e-4 or self._screened:
+            return None
+        return f"{self._lost_digits()}. Write it with jax.numpy, so that it can be run exactly."
+
     def conclude(self) -> None:
+        if self._roughness and max(self._roughness)[0] > 1e-9:
+            self.warnings["rough"] = f"{self._lost_digits()}, so a smaller mistake would not show"
         if isinstance(self.claim.expected, Derivative) and not self._saw_nonzero:
             self.warnings["zero"] = (
                 "the check saw only zero gradients, which says little. "
@@ -154,6 +180,18 @@ class ValueJudge(Judge):
             self._settles_everything = plain is not None and plain.has_own_rule
         return self._audits[instance] <= 2
 
+    def _meets_new_tie(self, instance: Instance, point: Point) -> bool:
+        """Kinks can cancel, and then autodiff and the claim may share a wrong convention."""
+        side = instance.expected
+        if instance not in self._audits or not side.order or len(self._ties) >= _AUDITED_TIES:
+            return False
+        if side.plain is None or not (side.plain.branches and side.blocks[0].size):
+            return False
+        before, tied = len(self._ties), ties(instance, side.plain, point)
+        if tied:
+            self._ties.add(tied)
+        return len(self._ties) > before
+
     def _screen_suffices(self, instance: Instance, seen: Screening) -> bool:
         if not seen.suspicion.any():
             return True
@@ -189,10 +227,12 @@ class ValueJudge(Judge):
         found = self.settler(instance).settle(point, self._entries(instance, point, seen, audit))
         if found.outcome in (Outcome.AGREES, Outcome.DIFFERS) and not found.exact:
             self.method = "measured noise"
+            sides = (instance.expected, instance.claimed)
+            self._roughness.add(max((side.roughness or 0, side.name) for side in sides))
         if found.outcome is Outcome.DIFFERS:
             self._settles_everything |= not (seen.suspicion > 1).any()
         if found.outcome is Outcome.AGREES:
-            if ordinary and seen.expected is None:
+            if ordinary and seen.suspicion.all():  # the screen took no measure of this point
                 self._observe(max(float(abs(ball).lower()) for ball in found.expected.values))
             self._warn_of_floats(instance, point, seen, found)
         elif found.outcome is Outcome.UNDEFINED and found.cause:
@@ -233,9 +273,14 @@ class ValueJudge(Judge):
                 self._warn(instance, point, "nan", f"autodiff of {side.name} is NaN or infinite")
             else:
                 run = instance.floats(side, point)[1]
-                noise = np.abs(shaken(instance, side, point, run, 1) - values)[found.entries].max()
+                again = [shaken(instance, side, point, run, salt) for salt in (1, 2, 3)]
+                noise = np.abs(np.array(again) - values)[:, found.entries].max()
                 if error > 1e3 * noise:
                     self._warn(instance, point, "wrong", f"autodiff of {side.name} is wrong")
+
+    def _lost_digits(self) -> str:
+        noise, name = max(self._roughness)
+        return f"{name} cannot be traced and keeps only about {-math.log10(noise):.0f} digits"
 
     def _warn(self, instance: Instance, point: Point, topic: str, sentence: str) -> None:
         if topic not in self.warnings:

@@ -102,6 +102,9 @@ class DerivativeSide(Side):
         }
         return self._slopes(point, arithmetic, step)(*[inputs] * self.order)
 
+    def outputs(self, point: Point, arithmetic: Arithmetic) -> np.ndarray:
+        return flatten(self._f.run(point[: self._count], arithmetic))
+
     @property
     def plain(self) -> Program | None:
         return self._f.program
@@ -187,8 +190,8 @@ class DerivativeSide(Side):
         for mode in (self._reverse, self._forward)[:: -1 if self.kind == "jvp" else 1]:
             try:
                 return Program.trace(lambda *args, mode=mode: self._autodiff(mode, args), *point)
-            except InvalidClaim:
-                raise
+            except InvalidClaim as error:
+                raise InvalidClaim(*error.args) from None  # without JAX's note on tracebacks
             except Exception:
                 # Reverse mode refuses while_loop, and forward mode custom_vjp. If f itself is
                 # at fault, the error comes again when f is called alone.

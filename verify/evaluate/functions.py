@@ -107,7 +107,9 @@ class Opaque:
             raise
         except (ArithmeticError, ValueError) as error:
             # It ran at these sizes before, so this is a value that it cannot take.
-            certain = isinstance(error, ZeroDivisionError) or "math domain" in str(error)
+            certain = isinstance(error, ZeroDivisionError) or any(
+                words in str(error).lower() for words in ("math domain", "singular matrix")
+            )
             notice(Notice.POLE if certain else Notice.VAGUE)
             return [np.full(block.shape, np.nan) for block in self.blocks]
         except Exception as error:
@@ -115,7 +117,7 @@ class Opaque:
         return [arithmetic.shake(r) for r in results] if isinstance(arithmetic, Shaken) else results
 
     def _call(self, args: list[Any]) -> list[np.ndarray]:
-        with np.errstate(over="call", under="call", call=lambda *_: notice(Notice.VAGUE)):
+        with np.errstate(over="log", under="log", invalid="log", call=_FloatTrouble()):
             result = self._formula.function(self._sizes, *args)
         leaves, blocks = arrays_of(self._formula.name, result)
         if [block.shape for block in blocks] != [block.shape for block in self.blocks]:
@@ -129,6 +131,16 @@ class Opaque:
         where = f" at {describe_sizes(self._sizes)}" if self._sizes else ""
         error.add_note(f"This was raised by your function {self._formula.name}{where}.")
         return UsersError(error.with_traceback(_from_their_frame(error)))
+
+
+class _FloatTrouble:
+    """NumPy's log of floating-point errors, which alone names the function that met them."""
+
+    def write(self, message: str) -> None:
+        if "invalid" not in message:
+            notice(Notice.VAGUE)
+        elif any(f"in {name}" in message for name in ("log", "sqrt", "power", "arc", "scalar pow")):
+            notice(Notice.OUTSIDE)
 
 
 class UsersError(Exception):
@@ -145,8 +157,8 @@ def _from_their_frame(error: Exception) -> Any:
 def prepare(formula: Formula, sizes: Sizes, points: Sequence[Point]) -> Traced | Opaque:
     try:
         return Traced(formula.name, lambda *args: formula.function(sizes, *args), points[0])
-    except InvalidClaim:
-        raise
+    except InvalidClaim as error:
+        raise InvalidClaim(*error.args) from None  # without JAX's note on tracebacks
     except Exception:
         # If the fault is the function's own, it comes again when the function is called.
         pass

@@ -27,6 +27,9 @@ _CALLS = {
     "custom_jvp_call": "call_jaxpr",
     "custom_vjp_call": "call_jaxpr",
 }
+_WITH_DEFJVPS = frozenset(
+    {"relu", "relu6", "log1mexp", "logit", "_wofz", "_erfcx", "_dawsn", "poch", "hyp1f1", "hyp2f1"}
+)
 _PLACEMENT = frozenset({"sharding", "out_sharding", "weak_type", "accuracy"})
 
 
@@ -62,6 +65,9 @@ class Program:
     def __init__(self, closed: ClosedJaxpr, *, inside_rule: bool = False) -> None:
         self.steps: list[Step] = []
         self.literals: list[Any] = [None] * len(closed.jaxpr.invars)  # one for each slot
+        self.arity = len(self.literals)
+        self._in_jax = 0  # how deep in JAX's own functions the inlining is
+        self._own_slots: list[int] = []
         self._varying = set(range(len(self.literals)))
         self._approximated = self._has_own_rule = False
         self.inexact_literals: list[tuple[int, np.ndarray]] | None = None  # found when first needed
@@ -122,6 +128,27 @@ class Program:
         return [v for v in found if isinstance(v, np.ndarray) and is_real(v.dtype)]
 
     @cached_property
+    def own_literals(self) -> list[np.ndarray]:
+        """The real literals written outside JAX's own functions, and outside any loop."""
+        found = (self.literals[slot] for slot in self._own_slots)
+        return [v for v in found if isinstance(v, np.ndarray) and is_real(v.dtype)]
+
+    @cached_property
+    def thresholds(self) -> list[np.ndarray]:
+        """Those of its own literals that something is compared with."""
+        compared: set[int] = set()
+        for step in reversed(self.steps):
+            if step.branch or (step.constant and not compared.isdisjoint(step.outputs)):
+                compared.update(step.inputs)
+        found = (self.literals[slot] for slot in self._own_slots if slot in compared)
+        return [v for v in found if isinstance(v, np.ndarray) and is_real(v.dtype)]
+
+    @cached_property
+    def branches(self) -> bool:
+        """Whether it has a kink or a jump."""
+        return any(step.branch and not step.constant for step in self.all_steps())
+
+    @cached_property
     def approximated(self) -> bool:
         """Whether it spells out one of JAX's series, in place of the function that is meant."""
         return any(program._approximated for program in self.programs())
@@ -149,6 +176,8 @@ class Program:
     def _slot(self, value: Any = None, aval: Any = None) -> int:
         if aval is not None and _dtype(aval) is not None:
             value = np.asarray(value, aval.dtype)
+        if value is not None and not self._in_jax:
+            self._own_slots.append(len(self.literals))
         self.literals.append(value)
         return len(self.literals) - 1
 
@@ -176,16 +205,17 @@ class Program:
         body = _closed(equation.params[_CALLS[name]])
         inside_rule = inside_rule or name.startswith("custom")
         info = body.jaxpr.debug_info
-        from_jax = "jax/_src" in info.func_src_info.replace("\\", "/")
-        self._has_own_rule |= name == "custom_vjp_call" or (
-            name.startswith("custom") and not from_jax
-        )
+        from_jax = _is_from_jax(info)
+        self._has_own_rule |= name.startswith("custom") and not _is_rule_of_jax(equation, info)
         if from_jax and info.func_name in APPROXIMATED:
             arity, exact = APPROXIMATED[info.func_name]
             if exact and _is_plain_call(equation, arity):
                 return self._step(equation, inputs, _true_function(Program(body), exact), True)
             self._approximated = True
-        return self._inline(body, inputs, inside_rule)
+        self._in_jax += from_jax
+        outputs = self._inline(body, inputs, inside_rule)
+        self._in_jax -= from_jax
+        return outputs
 
     def _step(
         self, equation: JaxprEqn, inputs: list[int], rule: Rule | None, inside_rule: bool
@@ -266,6 +296,19 @@ def _programs(value: Any, found: list[Program], inside_rule: bool) -> Any:
     if isinstance(value, tuple):
         return tuple(_programs(item, found, inside_rule) for item in value)
     return value
+
+
+def _is_from_jax(info: Any) -> bool:
+    return "jax/_src" in info.func_src_info.replace("\\", "/")
+
+
+def _is_rule_of_jax(equation: JaxprEqn, body: Any) -> bool:
+    """The body does not tell: a user may attach a rule to `jnp.square`."""
+    rule = getattr(equation.params.get("jvp_jaxpr_fun"), "debug_info", None)
+    if rule is None or not (_is_from_jax(rule) and _is_from_jax(body)):
+        return False
+    # `defjvps` wraps everyone's rules in a function of its own.
+    return "custom_derivatives" not in rule.func_src_info or body.func_name in _WITH_DEFJVPS
 
 
 def _is_plain_call(equation: JaxprEqn, arity: int) -> bool:

@@ -25,6 +25,7 @@ class Side:
     def __init__(self) -> None:
         self.remembered: dict[int, Any] = {}  # plain float values, by point
         self.beyond_balls = False  # whether it met a primitive with no exact rule
+        self.roughness: float | None = None  # of its outputs, relative to them, once measured
 
     def value(self, point: Point, arithmetic: Arithmetic) -> np.ndarray | None:
         """The value, with any derivatives by autodiff; None if autodiff cannot give it."""
@@ -39,6 +40,10 @@ class Side:
     @property
     def plain(self) -> Program | None:
         """What `quotient` runs, if it is traced."""
+        raise NotImplementedError
+
+    def outputs(self, point: Point, arithmetic: Arithmetic) -> np.ndarray:
+        """What the user's function itself returns."""
         raise NotImplementedError
 
     def runs(self, entries: np.ndarray) -> int:
@@ -56,6 +61,8 @@ class FormulaSide(Side):
 
     def value(self, point: Point, arithmetic: Arithmetic) -> np.ndarray:
         return flatten(self._function.run(point, arithmetic))
+
+    outputs = value
 
     def quotient(
         self, point: Point, arithmetic: Arithmetic, step: Any, entries: np.ndarray

@@ -70,6 +70,7 @@ def while_loop(
     test, body = operands[:cond_nconsts], operands[cond_nconsts : cond_nconsts + body_nconsts]
     carry = list(operands[cond_nconsts + body_nconsts :])
     for _ in range(MOST_ITERATIONS):
+        arithmetic.meter.work += 6  # the turn itself, however little its body does
         (going,) = cond_jaxpr.run([*test, *carry], arithmetic)
         if not going.any():
             return carry
