@@ -106,18 +106,18 @@ class Problem:
             return failure.report
 
     def differs_at(self, points: Sequence[tuple[Sequence[float], float]]) -> bool:
-        """Whether the mistake changes the gradient at any of these points, in 60 digits."""
+        """Whether the mistake changes the gradient at any of these points, in 400 digits."""
         modules = [_IN_MPMATH, "mpmath"]
         inner, _, right = self._functions(self.right, modules)
         wrong = self._functions(self.wrong, modules)[2]
-        with mpmath.workdps(60):
+        with mpmath.workdps(400):
             for entries, scalar in points:
                 xs, at = [mpmath.mpf(float(entry)) for entry in entries], mpmath.mpf(float(scalar))
                 rest = (at, sum(inner(entry, at) for entry in xs), mpmath.mpf(len(xs)))
                 for entry in xs:
                     wanted = right(entry, *rest)
                     try:
-                        if not abs(wrong(entry, *rest) - wanted) <= 1e-40 * abs(wanted) + 1e-55:
+                        if not abs(wrong(entry, *rest) - wanted) <= 1e-40 * abs(wanted) + 1e-308:
                             return True
                     except ZeroDivisionError:
                         return True
