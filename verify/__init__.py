@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from verify.checks import (
         check_argmax,
         check_equal,
+        check_estimator,
         check_gradient,
         check_hessian,
         check_jacobian,
@@ -52,6 +53,7 @@ __all__ = [
     "Symmetric",
     "check_argmax",
     "check_equal",
+    "check_estimator",
     "check_gradient",
     "check_hessian",
     "check_jacobian",

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
+from itertools import pairwise
 from typing import Any, ParamSpec, TypedDict, Unpack
 
 import jax
+import numpy as np
 
 from verify.arguments import Inputs, Layout, Names, SizeRanges, checked_seed, name_of
-from verify.claim import Claim, Derivative, DerivativeKind, Formula
+from verify.claim import Claim, Derivative, DerivativeKind, Estimator, Formula
 from verify.engine.run import run, run_chain
 from verify.errors import Inconclusive, InvalidClaim, Refuted
 from verify.evaluate.functions import UsersError
@@ -149,7 +151,7 @@ def check_steps(
         formulas.append(Formula(name, layout.formula(step, name).function))
     links = [
         _claim(f"{after.name} equals {before.name}", before, after, layout, options)
-        for before, after in zip(formulas, formulas[1:], strict=False)
+        for before, after in pairwise(formulas)
     ]
     return run_chain(links, f"each of {len(formulas)} steps equals the one before it")
 
@@ -169,6 +171,53 @@ def check_argmax(
     first, second = layout.formula(f, "f"), layout.formula(g, "g")
     statement = f"{first.name} and {second.name} have the same maximisers in {', '.join(names)}"
     return run(_claim(statement, first, second, layout, options, maximise=layout.leaves_of(names)))
+
+
+@_door
+def check_estimator(
+    target: Function,
+    draw: Function,
+    inputs: Inputs,
+    *,
+    bounds: tuple[float, float] | Function | None = None,
+    exact: bool = False,
+    **options: Unpack[Options],
+) -> Report:
+    """The mean of `draw(key, *inputs)` over random keys is `target(*inputs)`.
+
+    `bounds` is `(low, high)` for every entry of every draw, or a function of the inputs that gives
+    them. It makes the false-alarm rate of 1e-6 a theorem. `exact` sums over the outcomes of the
+    draw's discrete choices, in place of sampling.
+    """
+    if not isinstance(exact, bool):
+        raise InvalidClaim(f"exact must be True or False, but it is {exact!r:.60}.")
+    layout = Layout.of(inputs)
+    wanted, random = layout.formula(target, "target"), layout.formula(draw, "draw", before=["key"])
+    one = Formula(random.name, lambda sizes, *x: random.function(sizes, jax.random.key(0), *x))
+    estimator = Estimator(random, None if bounds is None else _bounds(bounds, layout), exact)
+    statement = f"{random.name} is an unbiased estimator of {wanted.name}"
+    return run(_claim(statement, wanted, one, layout, options, estimator=estimator))
+
+
+def _bounds(bounds: Any, layout: Layout) -> Callable[..., tuple[float, float]]:
+    def checked(pair: Any) -> tuple[float, float]:
+        try:
+            low, high = pair
+            low, high = float(np.min(low)), float(np.max(high))
+        except (TypeError, ValueError):
+            low = high = np.nan
+        if not -np.inf < low <= high < np.inf:
+            raise InvalidClaim(
+                f"bounds must be finite numbers (low, high), or a function of the inputs that "
+                f"returns them, but it gives {pair!r:.60}."
+            )
+        return low, high
+
+    if callable(bounds):
+        function = layout.formula(bounds, "bounds").function
+        return lambda *args: checked(function(*args))
+    fixed = checked(bounds)
+    return lambda *_: fixed
 
 
 def _derivative_claim(

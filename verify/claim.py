@@ -35,6 +35,15 @@ class Derivative:
     wrt: tuple[str, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class Estimator:
+    """The claimed side is the mean of `draw(sizes, key, *point)` over keys."""
+
+    draw: Formula
+    bounds: Callable[..., tuple[float, float]] | None = None  # (sizes, *point): of every entry
+    exact: bool = False  # sum over its discrete choices, in place of sampling
+
+
 @dataclass(frozen=True)
 class Example:
     sizes: Sizes
@@ -60,6 +69,7 @@ class Claim:
     examples: tuple[Example, ...] = ()  # points to try first
     around_examples: bool = False  # search near the examples, and nowhere else
     where: Callable[..., Any] | None = None  # (sizes, *point): is the point in the domain?
+    estimator: Estimator | None = None  # if given, `claimed` is one of its draws
     on_paper: bool = False  # from a note, whose author cancels and inverts freely
     # Names for the leading axes of both sides, which run over the free indices of a note.
     indices: Mapping[str, str | int] = field(default_factory=dict)

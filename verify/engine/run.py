@@ -7,8 +7,11 @@ from dataclasses import replace
 
 from verify.claim import Claim, Derivative
 from verify.engine.argmax import ArgmaxJudge
+from verify.engine.enumeration import EnumerationJudge
+from verify.engine.estimator import EstimatorJudge
 from verify.engine.findings import Judge, Outcome
 from verify.engine.instance import Sides
+from verify.engine.sampling import SamplingJudge
 from verify.engine.search import Search
 from verify.engine.values import ValueJudge
 from verify.evaluate.xla import float64_scope
@@ -26,6 +29,10 @@ def run(claim: Claim, sides: Sides | None = None) -> Report:
         if failure:
             failure = search.shrink(failure)
             example = judge.counterexample(failure.instance, failure.point, failure.finding)
+            if isinstance(judge, EstimatorJudge):
+                report = replace(
+                    report, diagnosis=judge.diagnosis(failure.instance, failure.finding)
+                )
             return replace(report, verdict="refuted", method=judge.method, counterexample=example)
         reason = judge.doubt() or _reason_to_doubt(search)
         if not reason:
@@ -57,6 +64,8 @@ def run_chain(links: Sequence[Claim], statement: str) -> Report:
 
 
 def _judge(claim: Claim) -> Judge:
+    if claim.estimator:
+        return EnumerationJudge(claim) if claim.estimator.exact else SamplingJudge(claim)
     return ArgmaxJudge(claim) if claim.maximise else ValueJudge(claim)
 
 
