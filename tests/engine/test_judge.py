@@ -4,9 +4,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jax.scipy.special import gamma
 
 from tests.engine.support import SMALL, VECTOR, Twins
-from verify import Interval, Real, Refuted, check_equal, check_gradient, check_hessian
+from verify import Interval, Real, Refuted, check_equal, check_gradient, check_hessian, check_jvp
 
 relu, sigmoid = jax.nn.relu, jax.nn.sigmoid
 SCALAR = {"x": Real()}
@@ -101,6 +102,24 @@ HARD = {
         lambda x: 2 * x,
         lambda x: 2 * jnp.clip(x, -9, 9),
         SCALAR,
+    ),
+    "a pushforward through a custom_vjp": Twins(
+        check_jvp, sine, lambda x, dx: jnp.cos(x) * dx, lambda x, dx: -jnp.cos(x) * dx, SCALAR
+    ),
+    "oscillation faster than any step": Twins(
+        check_gradient,
+        lambda x: jnp.cos(jnp.exp(x**3)),
+        lambda x: -3 * x**2 * jnp.exp(x**3) * jnp.sin(jnp.exp(x**3)),
+        lambda x: -3 * x**2 * jnp.sin(jnp.exp(x**3)),
+        SCALAR,
+        {"examples": [{"x": x} for x in (5.0, 6.0, 7.0, 8.0)]},
+    ),
+    "a ratio of gammas that overflow": Twins(
+        check_gradient,
+        lambda x: gamma(x + 200) / gamma(x + 199),
+        lambda x: 1.0,
+        lambda x: 1 + 1e-8 * x,
+        {"x": Interval(low=0, high=9)},
     ),
     "float32 constants": Twins(
         check_gradient,

@@ -210,9 +210,26 @@ class Settler:
             return Outcome.UNDECIDED
         if found.cause != "value":
             return None
+        if self._outruns_step(point, found, again):
+            return Outcome.UNDECIDED
         with precision(256):
             drift = to_floats(np.abs(again.gaps() - found.gaps()) / np.abs(found.gaps()))
         return None if (drift[found.wrong & again.wrong] < 0.25).any() else Outcome.UNDECIDED
+
+    def _outruns_step(self, point: Point, found: Settlement, again: Settlement) -> bool:
+        """Where f oscillates faster than the step, its quotients grow as the step shrinks."""
+        coarse, fine = sorted((found, again), key=lambda settlement: settlement.level)
+        for i, side in enumerate(self._sides):
+            wide, narrow = ((s.expected, s.claimed)[i] for s in (coarse, fine))
+            if not (side.order and narrow.exact):
+                continue
+            if coarse.level == fine.level:
+                wide = read(self._instance, side, point, found.entries, fine.level - 1)
+            for j in np.flatnonzero(found.wrong):
+                before, after = wide.spread[j].upper(), narrow.spread[j].upper()
+                if before > 0 and after > 2**20 * before:
+                    return True
+        return False
 
     def _kink(self, point: Point, found: Settlement) -> Outcome | None:
         """f must be smooth in every direction, and not just by luck of the other inputs."""

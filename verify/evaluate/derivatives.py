@@ -189,7 +189,10 @@ class DerivativeSide(Side):
     def _trace_autodiff(self, point: Point) -> Program | None:
         for mode in (self._reverse, self._forward)[:: -1 if self.kind == "jvp" else 1]:
             try:
-                return Program.trace(lambda *args, mode=mode: self._autodiff(mode, args), *point)
+                program = Program.trace(lambda *args, m=mode: self._autodiff(m, args), *point)
+                # Forward mode through a custom_vjp traces, and refuses only when it runs.
+                if all(step.name != "custom_lin" for step in program.all_steps()):
+                    return program
             except InvalidClaim as error:
                 raise InvalidClaim(*error.args) from None  # without JAX's note on tracebacks
             except Exception:

@@ -13,6 +13,7 @@ import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
 
 from verify.evaluate import xla
+from verify.evaluate.balls import compare, each, to_balls
 from verify.evaluate.rules import RULES, Kind, Rule
 from verify.evaluate.rules.special import APPROXIMATED
 
@@ -244,6 +245,8 @@ class Program:
             kind = Kind.DECIDES if name == "convert_element_type" else Kind.MOVES
         if name == "lt" and _chooses_betaln_series(equation):
             balls = lambda x, _: np.ones(x.shape, bool)  # noqa: E731
+        if name == "bitcast_convert_type" and _called_from(equation, "signbit"):
+            balls = _sign_bits
         multiple = equation.primitive.multiple_results
         facts = (dtypes, multiple, reads_reals, constant, children, equation)
         self.steps.append(Step(name, kind, floats, balls, branch, inputs, outputs, *facts))
@@ -326,6 +329,18 @@ def _true_function(body: Program, exact: Callable[..., Any]) -> Rule:
         lambda _, *operands: [exact(*operands)],
         Kind.NESTS,
     )
+
+
+def _called_from(equation: JaxprEqn, function: str) -> bool:
+    trail = equation.source_info.traceback
+    return trail is not None and any(
+        frame.function_name == function and "jax" in frame.file_name for frame in trail.frames
+    )
+
+
+def _sign_bits(x: np.ndarray) -> np.ndarray:
+    """A real number has no bits, but `signbit`, and so `gamma`, reads only the first."""
+    return np.where(each(compare, x, to_balls(0.0)).astype(float) < 0, -1, 0)
 
 
 def _chooses_betaln_series(equation: JaxprEqn) -> bool:
