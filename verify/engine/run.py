@@ -14,6 +14,8 @@ from verify.engine.instance import Sides
 from verify.engine.sampling import SamplingJudge
 from verify.engine.search import Search
 from verify.engine.values import ValueJudge
+from verify.errors import InvalidClaim
+from verify.evaluate.functions import UsersError
 from verify.evaluate.xla import float64_scope
 from verify.render.values import count, named
 from verify.report import Report
@@ -42,6 +44,16 @@ def run(claim: Claim, sides: Sides | None = None) -> Report:
         return replace(
             report, verdict=verdict, method=judge.method, reason=reason, warnings=warnings
         )
+
+
+def holds(claim: Claim) -> bool:
+    """Whether `run` would say so. A failure is neither shrunk nor explained, so this is quick."""
+    with float64_scope():
+        search = Search(claim, _judge(claim), Sides())
+        try:
+            return not (search.find() or search.judge.doubt() or _reason_to_doubt(search))
+        except (InvalidClaim, UsersError):
+            return False
 
 
 def run_chain(links: Sequence[Claim], statement: str) -> Report:

@@ -1,0 +1,1 @@
+"""Guess the declarations that a note lacks, from how its symbols are used."""

@@ -1,0 +1,123 @@
+"""Why a refutation under inferred declarations may be the inference's fault, not the note's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from verify import domains
+from verify.claim import Claim
+from verify.domains import Domain
+from verify.engine.run import holds
+from verify.notation.links import Link
+from verify.notation.meaning import algebra
+from verify.notation.meaning.built_in import Weights
+from verify.notation.meaning.terms import Term
+
+_NARROWER: dict[str, tuple[int, int, type[Domain]]] = {  # the least and greatest rank of each
+    "is symmetric": (2, 3, domains.Symmetric),
+    "is positive definite": (2, 3, domains.PositiveDefinite),
+    "is positive": (0, 3, domains.Positive),
+    "is 0 or 1": (0, 3, domains.Binary),
+    "is -1 or 1": (0, 1, domains.Spins),
+    "sums to one": (1, 2, domains.Simplex),
+    "is one-hot": (1, 2, domains.OneHot),
+}
+
+
+def inferred_in(link: Link) -> list[Term]:
+    return [
+        t
+        for t in link.variables
+        if (t.data.function if isinstance(t.data, Weights) else t.data).inferred
+    ]
+
+
+def one_sided(link: Link) -> list[str]:
+    """The inferred symbols that stand on only one side, or that are functions with no formula."""
+    found = [
+        t
+        for t in inferred_in(link)
+        if isinstance(t.data, Weights) or sum(t in s for s in link.sides) == 1
+    ]
+    return list(dict.fromkeys(getattr(t.data, "function", t.data).label for t in found))
+
+
+def excuse(link: Link, seed: int) -> str | None:
+    """A usual, narrower reading under which the link holds."""
+    claim, inferred = link.claim(seed), inferred_in(link)
+    if not inferred:
+        return None
+    if not algebra.same_shape(link.chain.resolver.graph, *link.sides):
+        return _shapes_differ(link, seed)
+    for condition, narrowed in _narrowings(claim, [term.data.label for term in inferred]):
+        if holds(narrowed):
+            return f"it holds if {condition}. Declare that if it is meant."
+    nodes = [node for side in link.nodes for node in side.walk()]
+    marked = any(
+        n.kind in ("transpose", "over")
+        or r"\mathbf" in n.text
+        or n.text in ("tr", "det")
+        or (n.kind == "symbol" and n.children)
+        for n in nodes
+    )
+    if not marked and any(term.shape for term in inferred):
+        if holds(
+            replace(claim, sizes={name: (low, low) for name, (low, _) in claim.sizes.items()})
+        ):
+            return "it holds for numbers, and nothing in it shows that arrays are meant. Declare the shapes."
+    return None
+
+
+def _shapes_differ(link: Link, seed: int) -> str | None:
+    left, right = link.sides
+    graph = link.chain.resolver.graph
+    sentence = f"under the inferred shapes one side is {graph.describe(left)} and the other {graph.describe(right)}"
+    if len(left.shape) == len(right.shape) == 1 and graph.sizes.agree(
+        left.shape[0], right.shape[0]
+    ):
+        same_entries = holds(link.claim(seed, lambda value: value.reshape(-1)))
+        return (
+            f"{sentence}, with the same entries. Is `layout: numerator` meant?"
+            if same_entries
+            else None
+        )
+    return f"{sentence}. Declare the shapes."
+
+
+def _narrowings(claim: Claim, names: list[str]) -> Iterator[tuple[str, Claim]]:
+    together: dict[str, Domain] = {}
+    for words, (least, most, kind) in _NARROWER.items():
+        changed = {}
+        for name in names:
+            domain = claim.inputs[name]
+            square = least < 2 or len(set(domain.shape[-2:])) == 1
+            if (
+                type(domain) in (domains.Real, domains.Positive, domains.Interval)
+                and type(domain) is not kind
+                and square
+                and least <= len(domain.shape) <= most
+            ):
+                changed[name] = kind(domain.shape)
+                yield (
+                    f"{name} {words}",
+                    replace(claim, inputs={**claim.inputs, name: changed[name]}),
+                )
+        if len(changed) > 1 and kind not in (domains.Binary, domains.Spins, domains.OneHot):
+            yield (
+                f"each of {', '.join(changed)} {words}",
+                replace(claim, inputs={**claim.inputs, **changed}),
+            )
+        together = (
+            changed | together if kind in (domains.PositiveDefinite, domains.Positive) else together
+        )
+    if len({type(domain) for domain in together.values()}) > 1:
+        yield (
+            "every matrix is positive definite and all else positive",
+            replace(claim, inputs={**claim.inputs, **together}),
+        )
+    for name in (
+        name for name in names if type(claim.inputs[name]) in (domains.Real, domains.Positive)
+    ):
+        unit = domains.Interval(claim.inputs[name].shape, low=0.0, high=1.0)
+        yield f"{name} lies between 0 and 1", replace(claim, inputs={**claim.inputs, name: unit})

@@ -1,0 +1,234 @@
+"""Derivatives and differentials. A derivative varies one term, and recomputes what is above it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from verify.notation.meaning import algebra, calls, names
+from verify.notation.meaning.declarations import as_name
+from verify.notation.meaning.meanings import Variable
+from verify.notation.meaning.terms import Term
+from verify.notation.problems import MOST_ORDER, Misfit, Undeclared
+from verify.notation.syntax.printing import latex
+from verify.notation.syntax.tree import Node, free_symbols, members
+
+if TYPE_CHECKING:
+    from verify.notation.meaning.resolver import Bindings, Resolver
+
+_VARIABLES = ("input", "named", "bound")
+
+
+def derivative(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
+    variables = list(node.children[1:])
+    if not variables[0]:
+        called = node[0].kind == "call"
+        bare = node[0].kind == "symbol" and resolver.meanings.vocabulary.is_function(node[0])
+        if called or bare:
+            whole = node[0] if called else Node("call", "(", (node[0],), node.start, node.end)
+            return calls.at_argument(resolver, whole, bindings, False, len(variables))
+        variables = [_only_variable(resolver, node[0], bindings)] * len(variables)
+    if regrouped := _transposed_gradient(resolver, node, bindings):
+        return regrouped
+    result = resolver.term(node[0], bindings)
+    hessian = len(variables) == 2 and any(v.kind == "transpose" for v in variables)
+    for variable in reversed(variables):
+        result = _by_node(resolver, result, node[0], variable, bindings, hessian)
+    return result
+
+
+def _transposed_gradient(resolver: Resolver, node: Node, bindings: Bindings) -> Term | None:
+    """In \\nabla_x f(x)^T v nobody transposes the number f(x): it is the gradient."""
+    body = node[0]
+    factors = list(body.children) if body.kind == "product" and not body.bracketed else [body]
+    first = factors[0]
+    inner = first[0] if first.kind == "apply" and not first[0].bracketed else first
+    if inner.kind != "transpose" or inner.bracketed or inner[0].kind not in ("call", "symbol"):
+        return None
+    if resolver.term(inner[0], bindings).shape or inner.end > node.end:
+        return None
+    plain = inner[0] if inner is first else first.with_children(inner[0])
+    factors[0] = inner.with_children(node.with_children(plain, *node.children[1:]))
+    whole = replace(body, children=tuple(factors), doubt="") if len(factors) > 1 else factors[0]
+    return resolver.term(whole, bindings)
+
+
+def _only_variable(resolver: Resolver, body: Node, bindings: Bindings) -> Node:
+    heads = {node[0] for node in body.walk() if node.kind == "call"}
+    written = [symbol for symbol in dict.fromkeys(free_symbols(body)) if symbol not in heads]
+    real = [s for s in written if (space := names.declared_space(resolver, s)) and not space.values]
+    if len(real) != 1:
+        raise Misfit(r"cannot tell in which variable this gradient is. Write \nabla_x")
+    return real[0]
+
+
+def _by_node(
+    resolver: Resolver, body: Term, operand: Node, variable: Node, bindings: Bindings, hessian: bool
+) -> Term:
+    transposed = variable.kind == "transpose"
+    variable = variable[0] if transposed else variable
+    # In \nabla_w L(\hat w), w names the parameter of L.
+    name = as_name(variable)
+    written = [node for node in operand.walk() if node.kind == "call"] if name else []
+    try:
+        target = resolver.term(variable, bindings)
+    except Undeclared:
+        if not (passed := _passed(resolver, written, name, bindings)):
+            raise
+        target = passed
+    if _root(target) not in body and (passed := _passed(resolver, written, name, bindings)):
+        target = passed
+    root = _root(target)
+    if root.range and root.op != "input":
+        raise Misfit(f"there is no derivative in {latex(variable)}, which is a whole number")
+    if root.op not in _VARIABLES:
+        return _by_expression(resolver, body, target, variable, transposed)
+    if root not in body and root.op == "named" and root.args[0].op in _VARIABLES and root is target:
+        target = root = root.args[0]  # another name for the same thing
+    result = by(resolver, body, target, transposed, hessian)
+    if root not in body:
+        sentence = f"{latex(operand)} is not defined in terms of {latex(variable)}, so this derivative is zero"
+        missing = _root(body).op == "input" and operand.kind == "symbol"
+        (resolver.obstacles if missing else resolver.doubts)[sentence] = result
+    return result
+
+
+def _passed(
+    resolver: Resolver, written: list[Node], name: Node | None, bindings: Bindings
+) -> Term | None:
+    found = set()
+    for node in written:
+        try:
+            found.add(calls.passed(resolver, node, name, bindings) if name else None)
+        except Undeclared:
+            continue  # its argument holds an index that a sum in the operand binds
+    found.discard(None)
+    return found.pop() if len(found) == 1 else None
+
+
+def _root(target: Term) -> Term:
+    """The array of which the target is an entry or a row."""
+    while target.op in ("index", "same"):
+        target = target.args[0]
+    return target
+
+
+def by(
+    resolver: Resolver, body: Term, target: Term, transposed: bool = False, hessian: bool = False
+) -> Term:
+    """The derivative in a term, or in an entry of one, in the note's layout."""
+    graph = resolver.graph
+    if order(body) >= MOST_ORDER:
+        raise Misfit(f"derivatives nest past the limit of {MOST_ORDER} here")
+    slopes = _jacobian(resolver, body, target)
+    flipped = (resolver.meanings.numerator_layout and not hessian) != transposed
+    if not body.shape:
+        slopes = algebra.lying(graph, slopes, target.lie)
+        return algebra.transpose(graph, slopes) if flipped and target.shape else slopes
+    if not target.shape:
+        return algebra.lying(graph, slopes, "row" if body.lie == "row" else "either")
+    if len(body.shape) == len(target.shape) == 1:
+        by_rows = transposed or (resolver.meanings.numerator_layout and not hessian)
+        return slopes if by_rows else algebra.transpose(graph, slopes)
+    raise Misfit(
+        f"the derivative of {graph.describe(body)} by {graph.describe(target)} has more than two "
+        "axes. State it for entries, with subscripts"
+    )
+
+
+def _jacobian(resolver: Resolver, body: Term, target: Term) -> Term:
+    """Shaped body + target."""
+    graph, shape = resolver.graph, body.shape + target.shape
+    if target.op not in ("index", "same"):
+        return graph.make("derivative", body, target, shape=shape)
+    whole = _jacobian(resolver, body, target.args[0])
+    if target.op == "same":
+        return whole
+    axis, start = target.data
+    return graph.make(
+        "index", whole, target.args[1], data=(len(body.shape) + axis, start), shape=shape
+    )
+
+
+def order(term: Term) -> int:
+    """How deeply derivatives nest in a term."""
+    orders: dict[Term, int] = {}
+    for part in sorted(term.walk(), key=lambda t: t.depth):
+        below = max((orders[arg] for arg in part.args), default=0)
+        orders[part] = below + (part.op in ("derivative", "along"))
+    return orders[term]
+
+
+def _by_expression(
+    resolver: Resolver, body: Term, target: Term, variable: Node, transposed: bool
+) -> Term:
+    """By \\sigma^2 or \\log\\sigma, where \\sigma is the variable; or by a whole subformula."""
+    graph, inner = resolver.graph, target
+    while inner.op in ("apply", "whole_power"):
+        inner = inner.args[0]
+    if not inner.shape and not target.shape and _root(inner).op in _VARIABLES:
+        return algebra.divide(graph, by(resolver, body, inner), by(resolver, target, inner))
+    if target.op == "matrix_power" and target.data.constant == -1 and not body.shape:
+        # With P the inverse of S, dS = -S dP S.
+        turned = algebra.transpose(graph, target.args[0])
+        slopes = algebra.product(
+            graph, [turned, _jacobian(resolver, body, target.args[0]), turned], "  "
+        )
+        flipped = resolver.meanings.numerator_layout != transposed
+        return algebra.negate(graph, algebra.transpose(graph, slopes) if flipped else slopes)
+    if _root(target) not in body:
+        raise Misfit(
+            f"cannot differentiate by {latex(variable)}. Define a name for it, and use that"
+        )
+    result = by(resolver, body, target, transposed)
+    resolver.doubts[f"only {latex(variable)}, exactly as written, is varied"] = result
+    return result
+
+
+def differential(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
+    """What is varied is each variable whose own differential the statement mentions."""
+    graph, body = resolver.graph, resolver.term(node[0], bindings)
+    written = [n[0] for side in resolver.sides for n in side.walk() if n.kind == "differential"]
+    lone = [part[0] if part.kind == "transpose" else part for part in written]
+    named = [_root(resolver.term(part, bindings)) for part in lone if part.kind == "symbol"]
+    varied = [term for term in dict.fromkeys(named) if term.op == "input"]
+    if not varied:
+        varied = [a for a in dict.fromkeys(named) if not any(b is not a and b in a for b in named)]
+    if not varied or any(term.range for term in varied):
+        raise Misfit("cannot tell what varies here: no differential of a real variable is written")
+    pairs = []
+    for term in varied:
+        owner = term.data
+        symbol = Node("symbol", "d" + getattr(owner, "label", "?"))
+        symmetric = isinstance(owner, Variable) and owner.space.kind in ("symmetric", "definite")
+        key = ("differential", term)
+        if key not in resolver.written_out:
+            change = Variable(symbol, (), node.start)
+            space = replace(
+                change.space, kind="symmetric" if symmetric else "real", shape=term.shape
+            )
+            resolver.written_out[key] = graph.make(
+                "input", data=replace(change, space=space), shape=term.shape
+            )
+        pairs += [term, resolver.written_out[key]]
+    return graph.like(body, "along", body, *pairs)
+
+
+def evaluated(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
+    """f |_{x = a}"""
+    return resolver.term(node[0], with_values(resolver, members(node[1]), bindings))
+
+
+def with_values(resolver: Resolver, settings: Sequence[Node], bindings: Bindings) -> Bindings:
+    values = {}
+    for setting in settings:
+        name = as_name(setting[0])
+        if not name:
+            raise Misfit(f"only a name can be set to a value, and {latex(setting[0])} is none")
+        value, space = resolver.term(setting[1], bindings), names.declared_space(resolver, name)
+        if space and space.shape and not value.shape:
+            value = resolver.graph.make("fill", value, shape=space.shape)
+        real = value if space and space.values else resolver.graph.like(value, "real", value)
+        values[latex(name)] = resolver.graph.named(("at", latex(name)), real)
+    return names.rebound(bindings, values)

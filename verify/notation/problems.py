@@ -1,0 +1,25 @@
+"""Why a piece of a note cannot be read, and the limits past which it is not tried."""
+
+from __future__ import annotations
+
+MOST_TOKENS = 20_000  # in one formula, once its macros are expanded
+MOST_NESTING = 40  # of brackets, arguments and operators
+MOST_TERMS = 20_000  # in one statement, once its definitions are written out
+MOST_DEPTH = 120  # of the same
+MOST_ORDER = 4  # of derivatives
+
+
+class Unreadable(Exception):
+    """`at` is the offset in the note's text at which the fault starts."""
+
+    def __init__(self, message: str, at: int) -> None:
+        super().__init__(message)
+        self.message, self.at = message, at
+
+
+class Undeclared(Unreadable):
+    """A name has no meaning, which a declaration would mend."""
+
+
+class Misfit(Exception):
+    """Shapes do not fit. The caller knows where, and turns this into `Unreadable`."""

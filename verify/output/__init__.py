@@ -1,0 +1,1 @@
+"""From checked notes to a terminal, a pull request or a page."""

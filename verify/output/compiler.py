@@ -1,0 +1,155 @@
+"""A checked note as a compiler would print it: file and line, the source, then what was found."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from verify.documents.results import LinkResult, NoteResult, Remark
+from verify.documents.source import Place, Source
+from verify.render import text
+from verify.render.values import count
+from verify.shapes import describe_sizes
+
+_STYLES = {
+    "holds": "green",
+    "refuted": "bold red",
+    "inconclusive": "yellow",
+    "unread": "bold yellow",
+}
+_MOST_SHOWN = 150  # characters of a source line
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def note(result: NoteResult, verbose: bool = False) -> Iterator[Text]:
+    found: list[tuple[int, list[Text]]] = []
+    for link in result.claims:
+        quiet = link.report.verdict == "holds" or link.wrong
+        if verbose or not quiet or link.assuming:
+            found.append((link.at, list(link_lines(result, link, verbose))))
+        elif link.report.warnings and not link.wrong:
+            found += [(link.at, [_heading(link.place, "warning", w)]) for w in link.report.warnings]
+    found += [(r.at or 0, list(unread_lines(result, r))) for r in result.unread]
+    remarks = {
+        "warning": result.warnings,
+        "assuming": [r for r in result.assumptions if r.at is not None],
+    }
+    if verbose:
+        remarks |= {"definition": result.definitions, "skipped": result.skipped}
+    for label, group in remarks.items():
+        found += [(r.at or 0, [_heading(r.place, label, r.message)]) for r in group]
+    for _, lines in sorted(found, key=lambda pair: pair[0]):
+        yield from lines
+        yield from [Text()] * (len(lines) > 1)
+    if result.declarations:
+        yield from map(_plain, declaration_lines(result))
+    if not result.claims and not result.unread:
+        yield _plain(f"{result.path}: inconclusive: it holds no claim to check", "yellow")
+
+
+def declaration_lines(result: NoteResult) -> list[str]:
+    inferred = any(remark.at is None for remark in result.assumptions)
+    advice = (
+        "was checked under this comment"
+        if inferred
+        else "lacks declarations. Review and paste this comment, or run with --infer"
+    )
+    return [f"{result.path} {advice}:", "", *(result.declarations or "").splitlines(), ""]
+
+
+def unread_lines(result: NoteResult, remark: Remark) -> Iterator[Text]:
+    yield _heading(f"{remark.place}:{remark.place.column}", "unread", remark.message)
+    if result.source and remark.at is not None:
+        yield from _excerpt(result.source, remark.at, remark.at + 1)
+
+
+def headline(link: LinkResult) -> str:
+    report, example = link.report, link.report.counterexample
+    if not link.spans:
+        return f"{report.verdict}: {report.statement}"
+    at = f", at {describe_sizes(example.sizes)}" if example and example.sizes else ""
+    return report.verdict + at + " (marked wrong)" * link.wrong
+
+
+def link_lines(result: NoteResult, link: LinkResult, verbose: bool = False) -> Iterator[Text]:
+    report = link.report
+    yield Text.assemble((f"{link.place}: ", "bold"), (headline(link), _STYLES[report.verdict]))
+    if result.source and report.verdict != "holds":
+        yield from _excerpt(result.source, link.at, link.spans[1][1] if link.spans else link.at + 1)
+    if verbose and link.spans:
+        yield from (
+            _plain(f"  {side} is read as {tree}")
+            for side, tree in zip(("left ", "right"), link.readings, strict=True)
+        )
+        yield _plain(f"  {text.evidence(report)}")
+    yield from (_plain(f"  {line}") for line in findings(link))
+    if link.repair and result.source:
+        old = " ".join(result.source.text[slice(*link.repair.span)].split())
+        yield _plain("  Repair, under which this link holds:")
+        yield _plain(f"  - {old}", "red")
+        yield _plain(f"  + {' '.join(link.repair.latex.split())}", "green")
+
+
+def findings(link: LinkResult) -> list[str]:
+    report = link.report
+    lines = (
+        text.counterexample(report.counterexample, ("left", "right"), 1)
+        if report.counterexample
+        else []
+    )
+    remarks = [f"Why: {report.diagnosis.message}"] if report.diagnosis else []
+    remarks += [f"Reason: {report.reason}"] if report.reason else []
+    remarks += [f"Note: {warning}" for warning in report.warnings]
+    lines += [line for remark in remarks for line in text.paragraph(remark)]
+    return lines + [f"Assuming {'; '.join(link.assuming)}"] * bool(link.assuming)
+
+
+def summary(results: Sequence[NoteResult]) -> Text:
+    links = [link for result in results for link in result.claims]
+    verdicts = Counter(
+        link.report.verdict for link in links if not link.wrong or link.report.verdict == "holds"
+    )
+    meant = sum(link.wrong and link.report.verdict == "refuted" for link in links)
+    parts = [
+        (
+            f"{count(verdicts['holds'], 'link')} hold{'s' * (verdicts['holds'] == 1)}",
+            "green",
+            verdicts["holds"],
+        ),
+        (f"{verdicts['refuted']} refuted", "bold red", verdicts["refuted"]),
+        *[(f"{meant} refuted as marked", "green", meant)] * bool(meant),
+        *[(f"{verdicts['inconclusive']} inconclusive", "yellow", 1)]
+        * bool(verdicts["inconclusive"]),
+        (f"{sum(len(result.skipped) for result in results)} skipped", "", 0),
+        (f"{(unread := sum(len(result.unread) for result in results))} not read", "yellow", unread),
+    ]
+    return Text(", ").join(Text(words, style if amount else "") for words, style, amount in parts)
+
+
+def _heading(place: Place | str, label: str, message: str) -> Text:
+    return Text.assemble(
+        _plain(f"{place}: ", "bold"), (label, _STYLES.get(label, "cyan")), _plain(f": {message}")
+    )
+
+
+def _plain(words: str, style: str = "") -> Text:
+    """A note's text must not be able to drive the terminal."""
+    return Text(_CONTROL.sub("?", words), style)
+
+
+def _excerpt(source: Source, at: int, until: int) -> Iterator[Text]:
+    start, end = source.line_span(at)
+    first = start if end - start <= _MOST_SHOWN else max(start, at - _MOST_SHOWN // 3)
+    last = min(end, first + _MOST_SHOWN)
+    before = "..." * (first > start) + source.text[first:at].replace("\t", " ")
+    marked, number = source.text[at : min(max(until, at + 1), last)], str(source.place(at).line)
+    rest = source.text[at:last].replace("\t", " ") + "..." * (last < end)
+    yield Text.assemble((f"  {number} | ", "dim"), _plain(before + rest))
+    underline = "^" + "~" * (cell_len(marked) - 1)
+    yield Text.assemble(
+        (f"  {' ' * len(number)} | ", "dim"), " " * cell_len(before), (underline, "bold red")
+    )

@@ -1,0 +1,86 @@
+"""A note as pytest items: one for each link, and one for each spot that cannot be read."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+from rich.text import Text
+
+from verify.documents import checking
+from verify.documents.entries import Marker
+from verify.documents.note import PlacedLink
+from verify.documents.options import Options
+from verify.documents.results import LinkResult, NoteResult, Remark
+from verify.documents.source import Place, UnreadableFile
+from verify.engine.instance import Sides
+from verify.output import compiler
+
+Failure = Callable[[], Iterable[Text]]  # the lines of the message, or none if the test passes
+
+
+class NoteFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        seen: Counter[str] = Counter()
+        for place, suffix, failure in self._tests():
+            name = f"{f'cell-{place.cell}-' if place.cell else ''}line-{place.line}{suffix}"
+            seen[name] += 1
+            name += f"-{seen[name]}" * (seen[name] > 1)
+            yield LinkItem.from_parent(self, name=name, place=place, failure=failure)
+
+    def _tests(self) -> Iterator[tuple[Place, str, Failure]]:
+        name = os.path.relpath(self.path, self.config.invocation_params.dir)
+        try:
+            self._note = note = checking.read_note(name, Options())
+        except UnreadableFile as error:
+            self._result = NoteResult(name, unread=[Remark(error.place, error.message)])
+        else:
+            self._result, self._sides = note.account(), Sides()
+            self._result.declarations = checking.missing_declarations(note)
+            self._checked: dict[int, LinkResult] = {}
+            for placed in note.links:
+                yield note.source.place(placed.at), "", partial(self._link, placed)
+            for marker in checking.wrong_markers(note):
+                yield note.source.place(marker.at), "-wrong", partial(self._marked, marker)
+            if not note.links and not self._result.unread:
+                yield Place(name, 1), "-empty", partial(compiler.note, self._result)
+        for remark in self._result.unread:
+            yield remark.place, "-unread", partial(self._unread, remark)
+
+    def _check(self, placed: PlacedLink) -> LinkResult:
+        if id(placed) not in self._checked:
+            self._checked[id(placed)] = checking.check(self._note, placed, Options(), self._sides)
+        return self._checked[id(placed)]
+
+    def _link(self, placed: PlacedLink) -> Iterable[Text]:
+        found = self._check(placed)
+        passes = found.wrong or found.report.verdict == "holds"
+        return () if passes else compiler.link_lines(self._result, found)
+
+    def _marked(self, marker: Marker) -> Iterator[Text]:
+        links = [self._check(placed) for placed in self._note.links if placed.wrong is marker]
+        for found in checking.unmet(self._note, marker, links, Options()):
+            yield from compiler.link_lines(self._result, found)
+
+    def _unread(self, remark: Remark) -> Iterator[Text]:
+        yield from compiler.unread_lines(self._result, remark)
+        if self._result.declarations:
+            yield from map(Text, compiler.declaration_lines(self._result))
+
+
+class LinkItem(pytest.Item):
+    def __init__(self, *, place: Place, failure: Failure, **options: Any) -> None:
+        super().__init__(**options)
+        self._place, self._failure = place, failure
+
+    def runtest(self) -> None:
+        if lines := [line.plain for line in self._failure()]:
+            pytest.fail("\n".join(lines), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self._place.line - 1, str(self._place)
