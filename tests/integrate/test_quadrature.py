@@ -1,6 +1,5 @@
 """Values against closed forms, and the error estimates that go with them."""
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -76,6 +75,13 @@ DENSITIES = {
     "vector of one": (lambda x: -x @ x / 2, Real(1), ROOT_TAU),
     "ridge": (ridge, PLANE, RIDGE_MASS),
     "plane Cauchy": (lambda x: -1.5 * jnp.log1p(x @ x), PLANE, 2 * np.pi),
+    "plane quartic": (lambda x: -jnp.sum(x**4), PLANE, special.gamma(0.25) ** 2 / 4),
+    "ring": (lambda x: -((x @ x - 2) ** 2), PLANE, np.pi**1.5 * (1 + special.erf(2)) / 2),
+    "far wells in the plane": (
+        lambda x: -((x[0] ** 2 - 400) ** 2) / 100 - x[1] ** 2,
+        PLANE,
+        np.pi**1.5 * 10 * special.ive([-0.25, 0.25], 800).sum(),
+    ),
     "disc": (lambda x: mask((x - 3) @ (x - 3) < 0.25), PLANE, np.pi / 4),
     "diagonal kink": (lambda x: -abs(x[0] - x[1]) - abs(x[0] - 1), PLANE, 4),
     "funnel": (lambda x: 1.5 * jnp.log(x[1]) - x[1] * (1 + x[0] ** 2 / 2), (LINE, HALF), ROOT_TAU),
@@ -104,6 +110,11 @@ INTEGRANDS = {
     "0 times inf": (lambda x: jnp.exp(x.sum()) * jnp.exp(-x @ x / 2), PLANE, 2 * np.pi * np.e),
     "zero on the whole scan": (lambda x: normal(x, 500, 0.01), LINE, 1),
     "ridge that underflows": (lambda x: jnp.exp(ridge(x)), PLANE, RIDGE_MASS),
+    "two hills of different widths": (
+        lambda x: normal(x, 3, 1e-3).prod() + normal(x, -200).prod(),
+        PLANE,
+        2,
+    ),
     "zero": (lambda x: 0 * x, LINE, 0),
     "odd": (lambda x: x * normal(x), LINE, 0),
     "odd in the inner variable": (lambda x: x[1] * normal(x).prod(), PLANE, 0),
@@ -151,6 +162,7 @@ def test_a_named_mode_is_not_missed():
         (lambda x: -jnp.log((x + 2) * jnp.log(x + 2)), HALF, "diverges"),
         (lambda x: -(x[0] ** 2), PLANE, "diverges"),
         (lambda x: -(x[1] ** 2), PLANE, "diverges"),
+        (lambda x: -x @ x + x[0] ** 3 / 1000, PLANE, "diverges"),
         (lambda x: -x * x - jnp.log(abs(x - 1)), LINE, "did not converge.*pole"),
         (lambda x: jnp.sin(1e7 * x), UNIT, "did not converge.*oscillate"),
         (lambda x: mask(x * x < -1), LINE, "zero wherever it was tried"),
@@ -186,3 +198,12 @@ def test_divergence_is_not_hidden_by_symmetry_overflow_or_nesting(function):
 )
 def test_nan_beside_real_mass_gives_nan(function):
     assert np.isnan(as_in_a_check(function)[0])
+
+
+@pytest.mark.parametrize("place", np.geomspace(2, 300, 12))
+def test_a_second_well_in_the_plane_is_found_at_any_distance(place):
+    def well(x):
+        return -(((x[0] ** 2 - place**2) / place) ** 2) - x[1] ** 2
+
+    mass = np.pi**1.5 * place / 2 * special.ive([-0.25, 0.25], place**2 / 2).sum()
+    assert np.exp(as_in_a_check(lambda: log_partition(well, PLANE))[0]) == pytest.approx(mass, 1e-9)

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import cycle
+from operator import or_
 from typing import Any
 
 import jax
 import numpy as np
+from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, Primitive, jaxpr_as_fun
+from jax.interpreters import ad, batching, mlir
 
 from verify.evaluate.arithmetic import Floats, Meter
 from verify.evaluate.program import Program, Step
@@ -17,6 +22,13 @@ _MOST_SIGNALS = 48
 _MOST_ENTRIES = 20_000_000  # in all the steps of one run, to bound its memory
 _COMPARISONS = frozenset({"lt", "le", "gt", "ge", "max", "min"})
 _KINKS = frozenset({"abs", "sign"})
+_BREAKS = _COMPARISONS | _KINKS | {
+    "eq", "ne", "floor", "ceil", "round", "rem", "clamp", "atan2", "sort", "top_k", "while",
+    "reduce_max", "reduce_min", "argmax", "argmin", "cummax", "cummin", "custom_vjp_call",
+}  # fmt: skip
+# JAX's own functions that are smooth, though they branch to keep their digits.
+_SMOOTH = frozenset({"logaddexp", "_logaddexp", "log_ndtr", "xlogy", "xlog1py", "_ndtr"})
+_POINT, _PARAMETER, _BROKEN = 1, 2, 4  # what a value depends on
 _WIDER: dict[Any, np.dtype] = {
     np.dtype(np.float32): np.dtype(np.float64),
     np.dtype(np.complex64): np.dtype(np.complex128),
@@ -29,9 +41,105 @@ def convert(function: Callable[[Any], Any], example: Any) -> tuple[Callable[...,
     jaxpr, structure = traced.jaxpr, jax.tree.structure(shapes)
 
     def closed(x: Any, *captured: Any) -> Any:
-        return structure.unflatten(jax.core.eval_jaxpr(jaxpr, captured, x))
+        return jax.tree.unflatten(structure, jax.core.eval_jaxpr(jaxpr, captured, x))
 
     return closed, list(traced.consts)
+
+
+def call_with_rule(function: Callable[..., Any], rule: Callable[..., Any], *args: Any) -> Any:
+    """`function(*args)`, differentiated by `rule(args, tangents)`, where None is a zero tangent.
+
+    Unlike a custom_jvp, this is no claim of the user's: the judge audits it at a few points, as
+    it does the rules of JAX's own primitives, and does not take differences at every point.
+    """
+    leaves, inputs = jax.tree.flatten(args)
+    body, shapes = jax.make_jaxpr(
+        lambda *flat: function(*jax.tree.unflatten(inputs, flat)), return_shape=True
+    )(*leaves)
+
+    def flat_rule(primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, ...]:
+        pair = rule(jax.tree.unflatten(inputs, primals), jax.tree.unflatten(inputs, tangents))
+        return tuple(map(jax.tree.leaves, pair))
+
+    results = _ruled_call.bind(*leaves, call_jaxpr=body, rule=flat_rule)
+    return jax.tree.unflatten(jax.tree.structure(shapes), results)
+
+
+def _call(*args: Any, call_jaxpr: ClosedJaxpr, rule: Any) -> Any:
+    return jaxpr_as_fun(call_jaxpr)(*args)
+
+
+def _call_jvp(primals: Any, tangents: Any, *, call_jaxpr: ClosedJaxpr, rule: Any) -> Any:
+    return rule(list(primals), [None if type(t) is ad.Zero else t for t in tangents])
+
+
+def _call_batch(args: Any, axes: Any, *, call_jaxpr: ClosedJaxpr, rule: Any) -> Any:
+    def mapped_rule(primals: Any, tangents: Any) -> Any:
+        return jax.vmap(rule, (list(axes), list(axes)))(list(primals), list(tangents))
+
+    results = call_with_rule(jax.vmap(jaxpr_as_fun(call_jaxpr), tuple(axes)), mapped_rule, *args)
+    return results, [0] * len(results)
+
+
+# To an interpreter it is a plain call, so it has the name and the parameter of one.
+_ruled_call = Primitive("closed_call")
+_ruled_call.multiple_results = True
+_ruled_call.def_impl(_call)
+_ruled_call.def_abstract_eval(lambda *_, call_jaxpr, rule: call_jaxpr.out_avals)
+mlir.register_lowering(_ruled_call, mlir.lower_fun(_call, multiple_results=True))
+ad.primitive_jvps[_ruled_call] = _call_jvp
+batching.primitive_batchers[_ruled_call] = _call_batch
+
+
+def has_moving_break(function: Callable[..., Any], examples: Sequence[Any]) -> bool:
+    """Whether `function(x, *parameters)` may have a jump or kink in x that a parameter moves.
+
+    A derivative rule from outside JAX counts as one, since it may be as wrong.
+    """
+    jaxpr = jax.make_jaxpr(lambda *args: function(*args))(*examples).jaxpr
+    sources = [_POINT] + [_PARAMETER] * (len(examples) - 1)
+    return any(found & _BROKEN for found in _dependence(jaxpr, sources))
+
+
+def _dependence(jaxpr: Jaxpr, sources: Sequence[int]) -> list[int]:
+    known: dict[Any, int] = dict(zip(jaxpr.invars, sources, strict=True))
+
+    def read(atoms: Sequence[Any]) -> list[int]:
+        return [0 if type(atom) is Literal else known.get(atom, 0) for atom in atoms]
+
+    positive: set[Any] = set()  # logsumexp takes the abs of a sum of exponentials
+    for equation in jaxpr.eqns:
+        name, inputs = equation.primitive.name, read(equation.invars)
+        joint = reduce(or_, inputs, 0)
+        inner = [v for v in equation.params.values() if isinstance(v, ClosedJaxpr | Jaxpr)]
+        body: Any = getattr(inner[0], "jaxpr", inner[0]) if inner else None
+        own = body is not None and "jax/_src" not in body.debug_info.func_src_info.replace(
+            "\\", "/"
+        )
+        mixed = joint & _POINT and joint & _PARAMETER
+        if name == "exp" or (
+            name in ("reduce_sum", "abs") and any(equation.invars[0] is v for v in positive)
+        ):
+            positive.add(equation.outvars[0])
+            outputs = [joint]
+        elif name == "stop_gradient":
+            outputs = [joint & _POINT]
+        elif name.startswith("custom_") and own and joint & _PARAMETER:
+            outputs = [joint | _BROKEN]
+        elif body is not None and not own and body.debug_info.func_name in _SMOOTH:
+            outputs = [joint]
+        elif body is not None and name in ("jit", "custom_jvp_call"):
+            outputs = _dependence(body, inputs)
+        else:
+            rounds = name == "convert_element_type" and not jax.dtypes.issubdtype(
+                equation.params["new_dtype"], np.inexact
+            )
+            hidden = name in ("scan", "cond", "remat2", "closed_call", "pure_callback")
+            outputs = [
+                joint | _BROKEN if mixed and (name in _BREAKS or rounds or hidden) else joint
+            ]
+        known.update(zip(equation.outvars, cycle(outputs)))
+    return read(jaxpr.outvars)
 
 
 def widen(values: Any) -> np.ndarray:

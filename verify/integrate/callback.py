@@ -18,6 +18,7 @@ from verify.integrate.integrand import EPS, ERROR, SIZE, TAIL, VALUE, Sample
 from verify.integrate.plane import Function, quadrature
 
 _WORST_ERROR = 1e-8
+_REMEMBERED = 16
 
 
 @dataclass
@@ -43,26 +44,23 @@ class Callback:
     ) -> None:
         self._batched, self._weighted = Batched(function, examples), weighted
         self._dtype = examples[0].dtype
+        self._recent: dict[Any, tuple[Sample, _Outer]] = {}
         self._shapes = [example.shape for example in examples[1:]]
 
-    def __call__(self, *arguments: Any) -> tuple[np.ndarray, np.ndarray]:
-        arrays = [widen(argument) for argument in arguments]
+    def __call__(
+        self, limits: Sequence[Sequence[Any]], modes: Any, parameters: Any, held: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        ends = np.stack(np.broadcast_arrays(*(end for pair in limits for end in pair)), -1)
+        ends = ends.reshape(*ends.shape[:-1], -1, 2).swapaxes(-1, -2)
+        arrays = [widen(argument) for argument in (ends, modes, *parameters, *held)]
         depth = arrays[0].ndim - 2
         batch = np.broadcast_shapes(*(array.shape[:depth] for array in arrays))
         arithmetic, outer = running.get(), _outer.get()
         meter = outer.meter if outer else arithmetic.meter if arithmetic else Meter()
 
         with float64_scope():
-            own = _Outer(meter)
-            # Poles and ties in the far tails of an integrand are not the judge's business.
-            tokens = _outer.set(own), running.set(None)
-            try:
-                sample = self._integrate(arrays, batch, meter)
-            finally:
-                _outer.reset(tokens[0])
-                running.reset(tokens[1])
+            sample, own = self._remembered(arrays, batch, meter)
             layers = sample.layers
-            layers[ERROR] += layers[SIZE] * (np.median(own.errors) if own.errors else 0)
             results, errors = self._normalised(sample)
             failed, failure = self._failures(layers, own)
             results[failed] = np.nan
@@ -77,9 +75,32 @@ class Callback:
             elif arithmetic:
                 if np.isnan(results).any():
                     notice(Notice.VAGUE)
-                results = arithmetic.uncertain(results, np.nan_to_num(errors))
+                # What is lost in its own error reads as zero, lest it pass for a tiny value.
+                lost = np.where(np.abs(results) <= errors, results, 0)
+                results = arithmetic.uncertain(results - lost, np.nan_to_num(errors) + abs(lost))
             results = results.T.reshape(*batch, -1).astype(np.float64 if outer else self._dtype)
         return results[..., 0], results[..., 1:]
+
+    def _remembered(
+        self, arrays: list[np.ndarray], batch: tuple[int, ...], meter: Meter
+    ) -> tuple[Sample, _Outer]:
+        """Every difference quotient asks again for the value at its centre."""
+        key = tuple((array.shape, array.tobytes()) for array in arrays)
+        found = self._recent.pop(key, None)
+        if found is None:
+            own = _Outer(meter)
+            # Poles and ties in the far tails of an integrand are not the judge's business.
+            tokens = _outer.set(own), running.set(None)
+            try:
+                sample = self._integrate(arrays, batch, meter)
+            finally:
+                _outer.reset(tokens[0])
+                running.reset(tokens[1])
+            inherited = np.median(own.errors) if own.errors else 0
+            sample.layers[ERROR] += sample.layers[SIZE] * inherited
+            found = sample, own
+        self._recent = dict([*self._recent.items(), (key, found)][-_REMEMBERED:])
+        return found
 
     def _integrate(self, arrays: list[np.ndarray], batch: tuple[int, ...], meter: Meter) -> Sample:
         def by_row(array: np.ndarray) -> np.ndarray:

@@ -84,7 +84,7 @@ def _reduce(
 
     log_z, vector = integrate(flattened, variables.limits(), hints, weighted=weighted)
     leaves, structure = jax.tree.flatten(shapes)
-    return log_z, structure.unflatten(from_vector(vector, leaves))
+    return log_z, jax.tree.unflatten(structure, from_vector(vector, leaves))
 
 
 def _real_scalar(value: Any) -> jax.Array:

@@ -49,7 +49,7 @@ class Variables:
                 start = stop
             else:
                 leaves.append(next(discrete))
-        return self._structure.unflatten(leaves)
+        return jax.tree.unflatten(self._structure, leaves)
 
     def limits(self) -> list[tuple[Any, Any]]:
         """The low and the high limit of each real coordinate."""
