@@ -117,7 +117,7 @@ def _partition_statements() -> list[Statement]:
     # On binary data the likelihood often has no maximiser, but a mean on the line always does.
     located = Model(lambda x, theta: theta * x - x**4, lambda _: Real())
     sample = {"theta": Real(), "data": Interval("N", low=-1, high=1)}
-    objectives = partition.objectives(located)
+    objectives = partition.objectives(BOLTZMANN)
     few = {"N": (1, 3)}
 
     return [
@@ -127,11 +127,12 @@ def _partition_statements() -> list[Statement]:
                check_equal, lambda theta: 1.0, partial(partition.mass, QUARTIC), well),
         *(
             _holds(f"P2{letter}", f"same maximisers: {before}, and {after}",
-                   check_argmax, objectives[before], objectives[after], sample, sizes=few)
+                   check_argmax, objectives[before], objectives[after], observed,
+                   sizes={"D": (1, 3)})
             for letter, (before, after) in zip("abcde", pairwise(objectives), strict=True)
         ),
         _fails("P2f", "same maximisers if the N before log Z is dropped",
-               check_argmax, objectives["divided by N"],
+               check_argmax, partial(partition.log_likelihood, located),
                partial(partition.flawed_log_likelihood, located), sample, sizes=few),
         _holds("P3", "grad l = mean of grad log p-hat over the data, less grad log Z",
                check_gradient, cost, partial(partition.gradient_with_log_z, BOLTZMANN), observed),

@@ -17,6 +17,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
+from jax.random import key_data
 
 _CALLS = frozenset({"jit", "remat2", "closed_call", "custom_jvp_call", "custom_vjp_call"})
 _SOURCES = frozenset({"random_bits", "random_gamma", "threefry2x32", "rng_bit_generator"})
@@ -182,7 +183,8 @@ class Graph:
                 return Node(lambda i: i == int(above), (self._choose(chances, shape, 2),))
             edges: Any = equation.invars[0].aval
             if name.endswith("searchsorted") and place == 1 and edges.ndim == 1:
-                chances = Node(_split, (noise.offset, noise.scale, others[0]))
+                # The last edge is the total of the weights, which only rounding can pass.
+                chances = Node(partial(_split, least=1e-14), (noise.offset, noise.scale, *others))
                 index = self._choose(chances, shape, edges.size + 1)
                 return Node(lambda i: i.astype(dtype), (index,))
         raise NotEnumerable(f"uses {noise.law} noise as a real number")
@@ -195,7 +197,7 @@ class Graph:
     def _require_fresh_keys(self) -> None:
         """The chances of choices multiply only if no key is used twice."""
         found = _fixed(self._keys, "a key")
-        words = [row for key in found for row in np.reshape(jax.random.key_data(key), (-1, 2))]
+        words = [row for key in found for row in np.asarray(key_data(key)).reshape(-1, 2)]
         if len({tuple(row) for row in words}) < len(words):
             raise NotEnumerable("uses one key for two draws, which are then not independent")
 
@@ -255,11 +257,12 @@ def _plain(value: Any) -> Node:
     return value
 
 
-def _split(offset: Any, scale: Any, edges: Any) -> Any:
+def _split(offset: Any, scale: Any, edges: Any, least: float = 0.0) -> Any:
     """The chances that `offset + scale * uniform` falls in each gap between sorted edges."""
     low = jnp.minimum(offset, offset + scale)[..., None]
     below = jnp.clip((edges - low) / jnp.abs(scale)[..., None], 0, 1)
-    return jnp.diff(below, prepend=0.0, append=1.0)
+    last = 1 - below[..., -1:]
+    return jnp.concatenate([jnp.diff(below, prepend=0.0), jnp.where(last < least, 0, last)], -1)
 
 
 def _given() -> Any:

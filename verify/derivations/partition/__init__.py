@@ -1,5 +1,6 @@
 """The partition function Z of an unnormalised density: its gradient, and how to sample that."""
 
+from verify.derivations.partition.evaluation import annealed_z, flawed_annealed_z, importance_z
 from verify.derivations.partition.identities import (
     density,
     flawed_log_likelihood,
@@ -20,19 +21,34 @@ from verify.derivations.partition.identities import (
     z,
 )
 from verify.derivations.partition.models import BOLTZMANN, NEURAL, QUARTIC, RBM, Model
+from verify.derivations.partition.rbm import (
+    VISIBLE,
+    contrastive_divergence,
+    exact_sample,
+    gibbs,
+    sampled_negative_phase,
+    train_persistent,
+)
 
 __all__ = [
     "BOLTZMANN",
     "NEURAL",
     "QUARTIC",
     "RBM",
+    "VISIBLE",
     "Model",
+    "annealed_z",
+    "contrastive_divergence",
     "density",
+    "exact_sample",
+    "flawed_annealed_z",
     "flawed_log_likelihood",
     "flawed_uniform_phase",
     "flawed_unnormalised_phase",
+    "gibbs",
     "gradient",
     "gradient_with_log_z",
+    "importance_z",
     "log_likelihood",
     "log_z",
     "log_z_hessian",
@@ -41,7 +57,9 @@ __all__ = [
     "negative_phase",
     "objectives",
     "positive_phase",
+    "sampled_negative_phase",
     "score",
     "score_covariance",
+    "train_persistent",
     "z",
 ]
