@@ -59,6 +59,11 @@ DENSITIES = {
     "narrow Cauchy": (lambda x: -jnp.log1p(1e4 * (x - 30) ** 2), LINE, np.pi / 100),
     "very heavy tail": (lambda x: -0.525 * jnp.log1p(x * x), LINE, special.beta(0.5, 0.025)),
     "hidden spike": (lambda x: jnp.logaddexp(-x * x / 2, spike(x)), LINE, 2 * ROOT_TAU),
+    "spike far under a tail": (
+        lambda x: jnp.logaddexp(-x * x / 2, -(((x - 59.7) / 0.008) ** 2) / 2),
+        LINE,
+        1.008 * ROOT_TAU,
+    ),
     "Gamma": (lambda x: -0.7 * jnp.log(x) - x, HALF, special.gamma(0.3)),
     "Gamma, mostly below 1e-20": (lambda x: -0.99 * jnp.log(x) - x, HALF, special.gamma(0.01)),
     "arcsine": (beta(0.5, 0.5), UNIT, np.pi),

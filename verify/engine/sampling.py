@@ -72,7 +72,7 @@ class SamplingJudge(EstimatorJudge):
         )
         self.warnings["power"] = (
             f"a small bias cannot be ruled out by sampling. One of {_SEEN / _SCREEN**0.5:.2g} "
-            f"standard deviations of a draw would have been seen, which is "
+            f"standard deviations of a draw would very likely have been seen: "
             f"{number(np.median(self._visible), 2)} at a typical point{unseen}."
         )
         if self._passed_over:

@@ -228,6 +228,11 @@ class Signals(Floats):
                 self._switches.append(operands[0].real)
             elif step.name in _COMPARISONS:
                 self._switches.append(np.real(operands[0] - operands[1]))
+            # Logaddexp and logsumexp exponentiate only differences, but take the maximum first.
+            if step.name == "max" and np.shape(operands[0]) == np.shape(operands[1]):
+                self._exponents += [operand.real for operand in operands]
+            elif step.name == "reduce_max":
+                self._exponents.append(operands[0].real)
         # Loops and branches may run differently for each chunk, so they give no signals.
         self._depth += 1
         result = super().apply(step, operands)
