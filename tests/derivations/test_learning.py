@@ -9,9 +9,10 @@ import pytest
 
 from verify import Binary, Real, Refuted, check_equal, check_estimator, check_hessian
 from verify.derivations import partition
-from verify.derivations.partition import BOLTZMANN, QUARTIC, RBM, VISIBLE, Model
+from verify.derivations.partition import BOLTZMANN, RBM, VISIBLE, Model
 
 THETA = {"theta": {"W": Real("V H"), "a": Real("V"), "b": Real("H")}}
+TILTED = Model(lambda x, theta: theta * x - x**4, lambda _: Real())
 SMALL = {"V": 2, "H": (1, 2)}
 log_z, z = partial(partition.log_z, VISIBLE), partial(partition.z, VISIBLE)
 
@@ -90,7 +91,7 @@ def test_annealing_is_biased_if_it_weighs_after_moving():
         check_estimator(z, partition.flawed_annealed_z, THETA, sizes=SMALL, exact=True)
 
 
-@pytest.mark.parametrize(("model", "theta"), [(BOLTZMANN, Real("D D")), (QUARTIC, Real(2))])
+@pytest.mark.parametrize(("model", "theta"), [(BOLTZMANN, Real("D D")), (TILTED, Real())])
 def test_in_natural_parameters_the_hessian_of_log_z_is_the_covariance(model, theta):
     sizes = dict.fromkeys(theta.size_names(), (1, 3))
     functions = (partial(f, model) for f in (partition.log_z, partition.score_covariance))

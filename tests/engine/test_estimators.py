@@ -112,9 +112,7 @@ def test_a_draw_with_no_value_is_refuted_but_one_that_overflows_is_not():
     report = refuted(jnp.log, lambda key, p: jnp.log(1.0 * random.bernoulli(key, p)), UNIT)
     assert report.diagnosis.kinds == ["non-finite"]
     with pytest.raises(Inconclusive, match="overflows"):
-        check_estimator(
-            same, lambda key, p: jnp.log1p(jnp.expm1(p + 400 * random.normal(key))), UNIT
-        )
+        check_estimator(lambda: 0.0, lambda key: jnp.log1p(jnp.expm1(400 * random.normal(key))), {})
 
 
 def test_shapes_must_match():
