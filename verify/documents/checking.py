@@ -9,6 +9,7 @@ from verify.documents.inference.proposal import propose
 from verify.documents.note import Note, PlacedLink
 from verify.documents.options import Options
 from verify.documents.reading import Reading
+from verify.documents.repair import with_repair
 from verify.documents.results import LinkResult, NoteResult, Remark
 from verify.documents.source import UnreadableFile, load
 from verify.documents.verdicts import check_link
@@ -64,7 +65,7 @@ def check_note(
 def check(note: Note, placed: PlacedLink, options: Options, sides: Sides) -> LinkResult:
     found = check_link(note, placed, options.seed, sides)
     sides.keep_only(placed.link.claim(options.seed).claimed)
-    return found
+    return with_repair(note, placed, found) if found.fails else found
 
 
 def wrong_markers(note: Note) -> list[Marker]:

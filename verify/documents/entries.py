@@ -16,7 +16,8 @@ from verify.notation.syntax.tokens import Token, tokenise
 
 _SUPPOSING = re.compile(
     r"(\b(when(ever)?|if|unless|suppos(e|ing)|assum(e|ing)|provided|such that|subject to|s\.t\.|"
-    r"constraint|condition|solv(e|ing)|case)( that| where| of)?|当|若|如果|假设|满足|约束|使得)[\s,:：]*$",
+    r"constraint|condition|solv(e|ing)|case)( that| where| of)?|"
+    r"当|若|如果|假设|满足|约束|使得)[\s,:：]*$",
     re.IGNORECASE,
 )
 _SETTING = re.compile(

@@ -1,4 +1,4 @@
-"""Which files are notes. This is all that the command line and pytest need before they check one."""
+"""Which files are notes. The command line and pytest need no more until they check one."""
 
 SUFFIXES = (".md", ".markdown", ".tex", ".ipynb")
 SIDECAR = ".verify"  # added to a note's name, for declarations that stay out of the note

@@ -193,7 +193,7 @@ def _role(meaning: Meaning) -> tuple[Any, ...]:
     role: tuple[Any, ...] = (type(meaning), meaning.pattern, meaning.is_written_above)
     if not isinstance(meaning, Definition) or not meaning.head:
         return role
-    named = is_density(meaning.name)
+    named = is_density(meaning.name) or bool(meaning.literals)
     return (
         *role,
         meaning.head.text,
@@ -230,7 +230,9 @@ def leads_back(definition: Definition, meanings: Meanings) -> bool:
                 if call
                 else next(iter(meanings.values(meanings.spelling(symbol))), None)
             )
-            if found is definition:
+            # In L = \sum_i L_i, the L_i may yet be defined.
+            part = len(symbol.children) > len(definition.pattern) and not definition.head
+            if found is definition and not (part and not meanings.declared(definition.symbol)):
                 return True
             if isinstance(found, Definition) and found not in seen:
                 seen.add(found)

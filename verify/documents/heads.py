@@ -14,7 +14,7 @@ from verify.notation.syntax.parser import parse
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.statements import Statement
 from verify.notation.syntax.tokens import Token, spelled, text_at
-from verify.notation.syntax.tree import Node, unwrapped
+from verify.notation.syntax.tree import Node, free_symbols, unwrapped
 from verify.notation.syntax.vocabulary import Pattern, Vocabulary, built_in_function
 
 
@@ -56,18 +56,26 @@ def head_of(statement: Statement, declared: Collection[str]) -> Node | None:
     ):
         return None
     try:
-        node = parse(left, Vocabulary({first: [()]}, {"T": [()]}))
+        node = parse(left, Vocabulary({first: [()], f"{first}^{{-1}}": [()]}))
     except Unreadable:
         return None
     if node.kind == "power" and node[0].kind == "call" and node[0].end == node.end:  # \sigma^2(x)
         name = as_name(node.with_children(node[0][0], node[1]))
         return name and node[0].with_children(name, *node[0].children[1:])
     if node.kind != "call":
-        return as_name(node)
+        return None if any(index.text == ":" for index in node.children) else as_name(node)
+    if first in declared and node[0].text != first:
+        return None
     simple = all(parameter_name(argument) for argument in node.children[1:])
     built_in = built_in_function(node[0])
     if built_in in ("kl", "gamma") or (built_in and not simple):
         return None
+    if built_in == "normal" and node[-1].text not in (r"\sigma", r"\tau", r"\beta", r"\Lambda"):
+        written = {
+            symbol.text for argument in node.children[1:] for symbol in free_symbols(argument)
+        }
+        if written <= {name.partition("^")[0] for name in declared}:
+            return None  # the usual density of declared symbols, which can be checked
     bare = _stands_bare(first, [token for side in statement.sides[1:] for token in side])
     if first in declared and not node[0].children:
         return node if simple and not bare else None
@@ -94,7 +102,7 @@ class Vocabularies:
         for at, node in names:
             is_function = node.kind == "call"
             symbol = node[0] if is_function else node
-            if symbol.text.endswith("'") and symbol.text.rstrip("'") in called:
+            if symbol.text.rstrip("'").removesuffix("^{2}") in called - {symbol.text}:
                 continue
             (self._functions if is_function else self._values)[symbol.text].append(
                 loose_pattern(symbol)

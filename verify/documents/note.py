@@ -89,8 +89,8 @@ class Note:
         result.warnings = [
             self.remark(
                 d.symbol.start,
-                f"{latex(d.head or d.symbol)} is defined here, but no claim uses it. If this line was "
-                "meant as a claim, check the spelling of its left side",
+                f"{latex(d.head or d.symbol)} is defined here, but no claim uses it. If this "
+                "line was meant as a claim, check the spelling of its left side",
             )
             for d in self._unused
         ]

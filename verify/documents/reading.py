@@ -13,10 +13,11 @@ from verify.notation.meaning.meanings import Definition, Meanings
 from verify.notation.problems import Unreadable
 from verify.notation.syntax.lexicon import COMPARISONS, bold, word
 from verify.notation.syntax.parser import parse, parse_condition
+from verify.notation.syntax.printing import latex
 from verify.notation.syntax.spelling import join_words
 from verify.notation.syntax.statements import Statement
 from verify.notation.syntax.tokens import Token
-from verify.notation.syntax.tree import NONE, Node, free_names
+from verify.notation.syntax.tree import NONE, Node, free_symbols
 from verify.notation.syntax.vocabulary import Vocabulary
 
 _NO_EQUALITY = {
@@ -263,10 +264,7 @@ class Reading:
                 statement.start if replaces else min(statement.entry.passage.start, statement.start)
             )
             definition = self._definition(head, body, at, replaces, meanings)
-            claimed = any(
-                self._claimed.get(name, at) < at
-                for name in free_names(definition.symbol.with_children())
-            )
+            claimed = self._claimed.get(definition.name, at) < at
             objection = roles.objection(definition, meanings, self.glossary, claimed)
             if objection is None:
                 self.glossary.define(definition)
@@ -286,4 +284,11 @@ class Reading:
         made = Definition(
             symbol, self.glossary.pattern(head, tree, meanings), at, tree, call, replaces
         )
-        return made if isinstance(body, Node) else replace(made, problem=body)
+        reached = meanings.reach(tree)
+        literals = tuple(
+            parameter
+            for parameter in made.parameters
+            if (call.text[0] == "[" or latex(parameter)[0].isupper())
+            and not any(s.text in reached or meanings.values(s) for s in free_symbols(parameter))
+        )
+        return replace(made, literals=literals, problem=None if isinstance(body, Node) else body)

@@ -49,7 +49,11 @@ def reason_to_skip(
         return "an update"
     name = as_name(left)
     found = name and next(iter(meanings.values(meanings.spelling(name))), None)
-    if entry.supposed and (found or not name or is_constant(right)) and left.kind != "call":
+    if (
+        entry.supposed
+        and (found or left.kind != "symbol" or is_constant(right))
+        and left.kind != "call"
+    ):
         return "a condition"
     if entry.supposed and is_constant(right):
         return "a condition"
@@ -110,13 +114,8 @@ def objection(
         replace(symbol, text=symbol.text.rstrip("'"))
     ):
         return ""
-    if (
-        stem is not symbol
-        and not definition.head
-        and not meanings.values(symbol)
-        and _is_known(stem, meanings, glossary)
-    ):
-        return ""  # x^2 = ..., where x has a meaning
+    if stem is not symbol and _is_power_of_known(definition, stem, meanings, glossary):
+        return ""
     earlier = _earlier(definition, meanings)
     if earlier:
         restated = (
@@ -125,8 +124,8 @@ def objection(
             or all(map(parameter_name, definition.parameters))
         )
         return (
-            f"{name} was defined before, so this is a claim about that definition. To give it a new "
-            "meaning write :=, or put <!-- verify: reset --> above"
+            f"{name} was defined before, so this is a claim about that definition. To give it a "
+            "new meaning write :=, or put <!-- verify: reset --> above"
         ) * restated
     variable = meanings.declared(symbol) or glossary.variable_of(symbol)
     if variable and variable.space.kind == "function":
@@ -154,21 +153,24 @@ def objection(
         (variable and claimed) or (is_entry and all(i.kind == "number" for i in symbol.children))
     ):
         return (
-            f"{name} has been a free variable until here, so this is a claim. To define it write :=, "
-            "and for an equation to solve put <!-- verify: skip --> above"
+            f"{name} has been a free variable until here, so this is a claim. To define it write "
+            ":=, and for an equation to solve put <!-- verify: skip --> above"
         )
     return None
 
 
-def _is_known(symbol: Node, meanings: Meanings, glossary: Glossary) -> bool:
-    found = next(iter(meanings.values(symbol)), None)
-    if (
-        found
-        and len(symbol.children) > len(found.pattern)
-        and not all(map(glossary.is_index, symbol.children))
-    ):
+def _is_power_of_known(
+    definition: Definition, stem: Node, meanings: Meanings, glossary: Glossary
+) -> bool:
+    """x^2 = ... is a claim if x has a meaning, and x^2 has none of its own."""
+    inverse = definition.head and definition.name.endswith("^{-1}")
+    own = meanings.values(definition.symbol)
+    if inverse or any(len(meaning.pattern) == len(stem.children) for meaning in own):
         return False
-    return bool(found) or symbol.text in ("e", *glossary.sizes)
+    found = next(iter(meanings.values(stem)), None)
+    extra = stem.children[len(found.pattern) :] if found else ()
+    labelled = not all(glossary.is_index(unwrapped(index)) for index in extra)
+    return (bool(found) and not labelled) or stem.text in ("e", *glossary.sizes)
 
 
 def _earlier(definition: Definition, meanings: Meanings) -> Definition | None:
@@ -214,7 +216,5 @@ def _is_another_function(new: Definition, old: Definition, meanings: Meanings) -
         for a, b in zip(new.parameters, old.parameters, strict=True)
         if a.text != b.text or (a.kind == "relation" and a != b and parameter_name(b) is None)
     ]
-    if is_density(new.name):
-        return any(meanings.values(b) or not meanings.values(a) for a, b in pairs)
-    # Var(X) and Var(Y) name two things, when their definitions never use X or Y.
-    return any(b.text not in meanings.mentions(old) and not meanings.values(b) for _, b in pairs)
+    renamed = any(meanings.values(b) or not meanings.values(a) for a, b in pairs)
+    return is_density(new.name) and renamed

@@ -85,20 +85,15 @@ def _second_thoughts(note: Note, placed: PlacedLink, report: Report) -> Report:
     hints += [f"here {doubt}" for doubt in link.remarks(resolver.doubts)]
     for condition in _nearby_conditions(note, placed):
         try:
-            narrowed = replace(
-                link.chain,
-                nodes=link.nodes,
-                conditions=[*link.chain.conditions, condition],
-                _terms={},
-                _formulas={},
-            ).link(0)
+            narrowed = link.assuming(condition)
         except Unreadable:
             continue
         if holds(narrowed.claim(report.seed)):
             said = latex(condition)
             hints.insert(
                 0,
-                f"it holds where {said}, which the text mentions. If that is meant, put <!-- verify: assume {said} --> above it",
+                f"it holds where {said}, which the text mentions. If that is meant, put "
+                f"<!-- verify: assume {said} --> above it",
             )
             break
     if note.inferred is not None and (
@@ -155,7 +150,8 @@ def _in_own_symbols(link: Link, example: Counterexample) -> Counterexample:
             function = term.data.function
             shape = "exp(w - |first argument|^2)" if function.space.low == 0 else "w"
             remarks.append(
-                f"{function.label} is {shape}, where w = heights . sin(phases + frequencies . arguments)."
+                f"{function.label} is {shape}, where "
+                "w = heights . sin(phases + frequencies . arguments)."
             )
     return replace(example, sizes=sizes, inputs=values, remark=" ".join(remarks) or None)
 
@@ -174,7 +170,7 @@ def _at_one_index(example: Counterexample, axes: tuple[tuple[str, int], ...]) ->
     if not axes or isinstance(example.expected, dict) or isinstance(example.claimed, dict):
         return example
     differs = example.differs if isinstance(example.differs, np.ndarray) else None
-    found = np.argwhere(differs) if differs is not None else []
+    found = np.argwhere(False if differs is None else differs)
     at = tuple(found[0][: len(axes)]) if len(found) else (0,) * len(axes)
     indices = {name: np.asarray(first + i) for (name, first), i in zip(axes, at, strict=True)}
     return replace(

@@ -98,7 +98,7 @@ def in_narrow_features(instance: Instance) -> Iterator[Point]:
         program = side.fast
         if not _narrow_steps(_record(instance, program, start)):
             continue
-        program = side.plain or program  # without autodiff's steps, there are fewer to aim at
+        program = side.of_point or program  # without autodiff's steps, there are fewer to aim at
         for target in _targets(program, _narrow_steps(_record(instance, program, start))):
             for origin in (start, instance.draw(ORDINARY, rng), instance.draw(ORDINARY, rng)):
                 if instance.meter.work > limit:

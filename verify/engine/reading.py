@@ -42,6 +42,11 @@ class Reading:
     exact: bool
     step: float = 0.0
 
+    def sizes(self) -> list[Any]:
+        """The least that each finite entry can be. A quotient's own error is no measure."""
+        pairs = zip(self.values, self.spread, strict=True)
+        return [(abs(v) - gap).lower() for v, gap in pairs if v.is_finite() and gap.is_finite()]
+
 
 def read(
     instance: Instance, side: Side, point: Point, entries: np.ndarray, level: int, nudge: int = 0

@@ -134,8 +134,8 @@ class Settler:
         self, point: Point, expected: Reading, claimed: Reading, previous: Settlement | None
     ) -> list[Entry]:
         with precision(256):
-            both = (*expected.values, *claimed.values)
-            scale = max((abs(v).lower() for v in both if v.is_finite()), default=arb(0))
+            both = (*expected.sizes(), *claimed.sizes())
+            scale = max(both, default=arb(0))
             scale = scale.max(self._typical)
             unit = scale if scale > 0 else arb(1)
             # A gap that no float can show is none: exp(-1e9) in a mask is meant as zero.
@@ -297,7 +297,7 @@ class Settler:
             return None if fills or not self._at_tie(found) else Outcome.KINK
         lacking = 0 if found.cause == "expected" else 1
         side, reading = self._sides[lacking], (found.expected, found.claimed)[lacking]
-        if _holds_autodiff(side):
+        if side.order or _holds_autodiff(side):  # a quotient's step can leave the domain
             return Outcome.UNDEFINED
         if instance.claim.on_paper:
             # Dividing by zero is cancelling freely; leaving a function's domain is a mistake.

@@ -185,9 +185,10 @@ class ValueJudge(Judge):
         side = instance.expected
         if instance not in self._audits or not side.order or len(self._ties) >= _AUDITED_TIES:
             return False
-        if side.plain is None or not (side.plain.branches and side.blocks[0].size):
+        program = side.of_point
+        if program is None or not (program.branches and side.blocks[0].size):
             return False
-        before, tied = len(self._ties), ties(instance, side.plain, point)
+        before, tied = len(self._ties), ties(instance, program, point)
         if tied:
             self._ties.add(tied)
         return len(self._ties) > before
@@ -233,7 +234,7 @@ class ValueJudge(Judge):
             self._settles_everything |= not (seen.suspicion > 1).any()
         if found.outcome is Outcome.AGREES:
             if ordinary and seen.suspicion.all():  # the screen took no measure of this point
-                self._observe(max(float(abs(ball).lower()) for ball in found.expected.values))
+                self._observe(float(max(found.expected.sizes(), default=0)))
             self._warn_of_floats(instance, point, seen, found)
         elif found.outcome is Outcome.UNDEFINED and found.cause:
             side = instance.claimed if found.cause == "claimed" else instance.expected

@@ -46,6 +46,11 @@ class Side:
         """What the user's function itself returns."""
         raise NotImplementedError
 
+    @property
+    def of_point(self) -> Program | None:
+        """The shortest program that takes a point, and no step."""
+        return self.plain
+
     def runs(self, entries: np.ndarray) -> int:
         """How many times `quotient` runs it."""
         return 1
@@ -74,6 +79,10 @@ class FormulaSide(Side):
     @property
     def plain(self) -> Program | None:
         return self._stepped.program if self.order else self.fast
+
+    @property
+    def of_point(self) -> Program | None:
+        return self.fast
 
     @cached_property
     def _stepped(self) -> Traced | Opaque:

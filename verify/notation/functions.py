@@ -14,9 +14,10 @@ import jax
 import jax.numpy as jnp
 import jax.scipy.special
 import numpy as np
+import scipy.integrate
 import scipy.special
 
-from verify.domains import Interval, Positive, Real
+from verify.domains import Domain, Interval, Positive, Real
 from verify.errors import InvalidClaim
 from verify.evaluate.marked import derivative
 from verify.integrate.operators import integral
@@ -38,6 +39,7 @@ class Backend:
     special: Any
     each: Callable[[Callable[[Any], Any], Any], Any]  # maps a function over the first axis
     derivative: Callable[[Callable[[Any], Any], Any], Any]
+    integral: Callable[[Callable[[Any], Any], Any], Any]
 
 
 def _central_difference(function: Callable[[Any], Any], x: Any) -> Any:
@@ -46,8 +48,24 @@ def _central_difference(function: Callable[[Any], Any], x: Any) -> Any:
     return slopes.reshape(slopes.shape[:-1] + x.shape)
 
 
-JAX = Backend(jnp, jax.scipy.special, lambda f, xs: jax.vmap(f)(xs), derivative)
-NUMPY = Backend(np, scipy.special, lambda f, xs: np.array([f(x) for x in xs]), _central_difference)
+def _rough_integral(integrand: Callable[[Any], Any], domains: list[Domain]) -> Any:
+    if len(domains) > 1 or math.prod(domains[0].shape) > 1:
+        raise InvalidClaim("a quick look cannot integrate in two dimensions")
+    shape = domains[0].shape
+    ends = {Real: (-np.inf, np.inf), Positive: (0, np.inf)}.get(type(domains[0]), (0, 1))
+    return scipy.integrate.quad_vec(
+        lambda u: np.nan_to_num(integrand([np.full(shape, u)])), *ends, epsrel=1e-6, limit=12
+    )[0]
+
+
+JAX = Backend(jnp, jax.scipy.special, lambda f, xs: jax.vmap(f)(xs), derivative, integral)
+NUMPY = Backend(
+    np,
+    scipy.special,
+    lambda f, xs: np.array([f(x) for x in xs]),
+    _central_difference,
+    _rough_integral,
+)
 
 
 class Frame:
@@ -222,8 +240,6 @@ def _over(frame: Frame, term: Term) -> Any:
 
 def _integral(frame: Frame, term: Term) -> Any:
     """Each variable is mapped onto a fixed domain, so limits may move, cross or nest."""
-    if frame.xp is np:
-        raise NotImplementedError("NumPy does not integrate")
     layers = [term]
     while layers[-1].args[1].op == "integral":
         layers.append(layers[-1].args[1])
@@ -255,9 +271,9 @@ def _integral(frame: Frame, term: Term) -> Any:
             else:
                 x, weight = low + (high - low) * u, weight * (high - low) ** u.size
             inner = inner.inner({layer.args[0]: x})
-        return weight * jnp.asarray(inner.real(body))
+        return weight * frame.xp.asarray(inner.real(body))
 
-    return integral(integrand, domains)
+    return frame.backend.integral(integrand, domains)
 
 
 def _evaluate_constants(frame: Frame, body: Term, variables: int) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -41,7 +41,7 @@ class Link:
     def claim(self, seed: int, change: Callable[[Any], Any] | None = None) -> Claim:
         """`change` is applied to the values of both sides."""
         left, right = (self.chain.formula(self, side, change) for side in self.compared)
-        unifier, where = self.chain.resolver.graph.sizes, self.where
+        unifier = self.chain.resolver.graph.sizes
         return Claim(
             f"{latex(self.nodes[0])} = {latex(self.nodes[1])}",
             left,
@@ -50,9 +50,18 @@ class Link:
             {inputs.identifier(name): span for name, span in self.sizes.items()},
             seed,
             maximise=tuple(term.data.label for term in self.maximise),
-            where=where and (lambda sizes, *point: self.frame(NUMPY, sizes, point).value(where)),
+            where=self._allows if self.where else None,
             on_paper=True,
+            indices={
+                index.data[0]: unifier.resolve(index.range.first).constant
+                for index in self.indices
+                if index.range
+            },
         )
+
+    def _allows(self, sizes: Sizes, *point: Any) -> Any:
+        assert self.where
+        return self.frame(NUMPY, sizes, point).value(self.where)
 
     def frame(self, backend: Backend, sizes: Sizes, point: Sequence[Any]) -> Frame:
         unifier = self.chain.resolver.graph.sizes
@@ -64,6 +73,12 @@ class Link:
             for term, value in zip(self.variables, point, strict=True)
         }
         return Frame(backend, unifier, own, given)
+
+    def assuming(self, condition: Node) -> Link:
+        return Chain(self.chain.meanings, self.nodes, [*self.chain.conditions, condition]).link(0)
+
+    def with_right_side(self, node: Node) -> Link:
+        return Chain(self.chain.meanings, (self.nodes[0], node), self.chain.conditions).link(0)
 
     def remarks(self, found: Mapping[str, Term]) -> list[str]:
         return [text for text, term in found.items() if any(term in side for side in self.sides)]
@@ -274,7 +289,7 @@ def _objectives(
             or not algebra.same_shape(graph, side, variables[0])
         ):
             raise Misfit(
-                f"{graph.describe(side)} is not a value that {variables[0].data.label} could be given"
+                f"{graph.describe(side)} is not a value that {variables[0].data.label} could take"
             )
         gap = graph.make("norm", algebra.add(graph, variables[0], algebra.negate(graph, side)))
         objectives.append(algebra.negate(graph, algebra.power(graph, gap, graph.whole(2))))
@@ -285,9 +300,3 @@ def values(link: Link, side: int, sizes: Sizes, point: Sequence[Any]) -> np.ndar
     """A quick value of one side in plain floats, with derivatives by central differences."""
     with np.errstate(all="ignore"):
         return np.asarray(link.frame(NUMPY, sizes, point).real(link.compared[side]), float)
-
-
-def with_side(link: Link, side: int, node: Node) -> Link:
-    """The link with another formula for one of its sides."""
-    nodes = (node, link.nodes[1]) if side == 0 else (link.nodes[0], node)
-    return replace(link.chain, nodes=nodes, unifier=None, _terms={}, _formulas={}).link(0)

@@ -12,7 +12,7 @@ _IN_MESSAGES = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 _IN_PROPERTIES = _IN_MESSAGES | {":": "%3A", ",": "%2C"}
 
 
-def annotations(result: NoteResult) -> Iterator[str]:
+def commands(result: NoteResult) -> Iterator[str]:
     for link in result.claims:
         if link.report.verdict != "holds" and not link.wrong:
             lines = [compiler.headline(link), *compiler.findings(link)]

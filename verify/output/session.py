@@ -88,7 +88,7 @@ def _present(
                 for line in compiler.note(result, given.verbose):
                     console.print(line)
             elif given.format == "github":
-                print(*github.annotations(result), sep="\n", end="", flush=True)
+                print(*github.commands(result), sep="\n", end="", flush=True)
     if given.format == "json":
         print(
             json.dumps({"format": FORMAT, "notes": [r.to_dict() for r in results]}, allow_nan=False)

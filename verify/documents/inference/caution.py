@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 from verify import domains
 from verify.claim import Claim
@@ -13,7 +15,10 @@ from verify.notation.links import Link
 from verify.notation.meaning import algebra
 from verify.notation.meaning.built_in import Weights
 from verify.notation.meaning.terms import Term
+from verify.notation.problems import Unreadable
+from verify.notation.syntax.tree import Node, subscripts_of
 
+_COUNTS = tuple("dkmnCDKMNT")
 _NARROWER: dict[str, tuple[int, int, type[Domain]]] = {  # the least and greatest rank of each
     "is symmetric": (2, 3, domains.Symmetric),
     "is positive definite": (2, 3, domains.PositiveDefinite),
@@ -53,26 +58,41 @@ def excuse(link: Link, seed: int) -> str | None:
     for condition, narrowed in _narrowings(claim, [term.data.label for term in inferred]):
         if holds(narrowed):
             return f"it holds if {condition}. Declare that if it is meant."
-    nodes = [node for side in link.nodes for node in side.walk()]
-    marked = any(
-        n.kind in ("transpose", "over")
-        or r"\mathbf" in n.text
-        or n.text in ("tr", "det")
-        or (n.kind == "symbol" and n.children)
-        for n in nodes
-    )
-    if not marked and any(term.shape for term in inferred):
-        if holds(
-            replace(claim, sizes={name: (low, low) for name, (low, _) in claim.sizes.items()})
-        ):
-            return "it holds for numbers, and nothing in it shows that arrays are meant. Declare the shapes."
+    return _is_a_size(link, seed) or _are_numbers(link, claim)
+
+
+def _is_a_size(link: Link, seed: int) -> str | None:
+    """The m of 1/m may count the terms of a sum that has no limits."""
+    letters = [t.data.symbol for t in inferred_in(link) if not t.shape and t.data.label in _COUNTS]
+    for letter, size in product(letters, link.sizes):
+        setting = Node("relation", "=", (letter, Node("symbol", size)))
+        with suppress(Unreadable):
+            if holds(link.assuming(setting).claim(seed)):
+                return f"it holds if {letter.text} is the size {size}. Declare that if it is meant."
     return None
+
+
+def _are_numbers(link: Link, claim: Claim) -> str | None:
+    shows_arrays = any(
+        node.kind in ("transpose", "over")
+        or node.text.startswith((r"\mathbf", "tr", "det"))
+        or subscripts_of(node)
+        for side in link.nodes
+        for node in side.walk()
+    )
+    least = {name: (low, low) for name, (low, _) in claim.sizes.items()}
+    if shows_arrays or not least or not holds(replace(claim, sizes=least)):
+        return None
+    return "it holds for numbers, and nothing shows that arrays are meant. Declare the shapes."
 
 
 def _shapes_differ(link: Link, seed: int) -> str | None:
     left, right = link.sides
     graph = link.chain.resolver.graph
-    sentence = f"under the inferred shapes one side is {graph.describe(left)} and the other {graph.describe(right)}"
+    sentence = (
+        f"under the inferred shapes one side is {graph.describe(left)} and the other "
+        f"{graph.describe(right)}"
+    )
     if len(left.shape) == len(right.shape) == 1 and graph.sizes.agree(
         left.shape[0], right.shape[0]
     ):

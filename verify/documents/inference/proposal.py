@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, count
 
@@ -48,8 +49,7 @@ def propose(reading: Reading) -> dict[str, str]:
 class _Writer:
     def __init__(self, sizes: Unifier, taken: set[str], terms: Sequence[Term]) -> None:
         self._sizes, self._terms = sizes, terms
-        names = chain("DNMKPQRS", (f"D_{{{i}}}" for i in count(1)))
-        self._fresh = (name for name in names if name not in taken)
+        self._taken = taken
         self._limits = _limits(terms)
 
     def line(self, variable: Variable, others: Sequence[Variable]) -> str:
@@ -59,15 +59,29 @@ class _Writer:
             return mean
         names = latex(variable.symbol)
         if variable.ranges:
-            ends = (self._size(end) for end in (variable.ranges[0].first, variable.ranges[0].last))
-            names = r", \dots, ".join(names.replace(r"\iota", end) for end in ends)
+            ends = (
+                self._size(end, "NKM")
+                for end in (variable.ranges[0].first, variable.ranges[0].last)
+            )
+            names = r", \dots, ".join(
+                names.replace(r"{\iota}", end if len(end) == 1 else r"{\iota}").replace(
+                    r"\iota", end
+                )
+                for end in ends
+            )
         return rf"{names} \in {self._set(variable)}"
 
-    def _size(self, size: Size) -> str:
+    def _size(self, size: Size, letters: str = "DMPQRS") -> str:
         for name in self._sizes.resolve(size).names:
             if name.startswith("?"):
-                self._sizes.agree(Size.named(name), Size.named(next(self._fresh)))
-        return str(self._sizes.resolve(size))
+                names = chain(
+                    letters,
+                    (f"{letters[0]}_{i}" if i < 10 else f"{letters[0]}_{{{i}}}" for i in count(1)),
+                )
+                fresh = next(letter for letter in names if letter not in self._taken)
+                self._taken.add(fresh)
+                self._sizes.agree(Size.named(name), Size.named(fresh))
+        return re.sub(r"_(\w\w+)", r"_{\1}", str(self._sizes.resolve(size)))
 
     def _power(self, shape: Shape) -> str:
         axes = r" \times ".join(map(self._size, shape))
@@ -79,7 +93,7 @@ class _Writer:
         if limit == "binary" or (space.values and space.values.first == Size()):
             return r"\{0, 1\}" + self._power(shape)
         if space.values:
-            return rf"\{{1, \dots, {self._size(space.values.last)}\}}" + self._power(shape)
+            return rf"\{{1, \dots, {self._size(space.values.last, 'KC')}\}}" + self._power(shape)
         if limit == "definite" and len(shape) == 2:
             return rf"\mathbb{{S}}{self._power(shape[:1])}_{{++}}"
         if limit == "unit":

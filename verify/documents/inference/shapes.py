@@ -70,7 +70,11 @@ def preferences(unknown: Unknown) -> dict[int, float]:
         usual = 2 if not fewest or letter == r"\Sigma" else 0
     if unknown.is_label:
         return {least: 0}
-    return {rank: 0.7 * abs(rank - usual) for rank in range(least, max(most, least) + 1)}
+    usual = max(usual, int(unknown.as_vector))
+    return {
+        rank: 0.7 * abs(rank - usual) * (1 + 2 * (rank > 1 and not capital))
+        for rank in range(least, max(most, least) + 1)
+    }
 
 
 class Search:

@@ -13,7 +13,14 @@ from verify.notation.meaning.declarations import size_name
 from verify.notation.meaning.meanings import Definition, Meanings, is_density
 from verify.notation.syntax.lexicon import bold, word_of
 from verify.notation.syntax.printing import latex
-from verify.notation.syntax.tree import Node, bound_by, free_symbols, members, unwrapped
+from verify.notation.syntax.tree import (
+    Node,
+    bound_by,
+    free_symbols,
+    members,
+    subscripts_of,
+    unwrapped,
+)
 from verify.notation.syntax.vocabulary import built_in_function
 
 _FUNCTION_LETTERS = {*"fghpqFGLJ", r"\sigma", r"\phi", r"\varphi", r"\psi", r"\ell"}
@@ -28,6 +35,7 @@ class Unknown:
     is_label: bool = False  # it serves as a subscript
     is_state: bool = False  # a sum runs over its values
     is_function: bool = False
+    as_vector: bool = False  # it is transposed, or has a norm
     in_matrix_algebra: bool = False
     statements: list[Parsed] = field(default_factory=list)
 
@@ -78,73 +86,77 @@ def _is_usual(symbol: Node) -> bool:
 
 def find_unknowns(reading: Reading) -> list[Unknown]:
     uses = [use for statement in reading.statements for use in _uses(reading, statement)]
-    compared = {
-        operand.text
-        for statement in reading.statements
-        for node in (node for side in statement.nodes for node in side.walk())
-        if node.kind == "relation"
-        for operand in node.children
-        if operand.is_plain_symbol and built_in.could_be_index(operand.text)
-    }
-
-    def is_index(node: Node) -> bool:
-        letter = node.is_plain_symbol and (node.text.rstrip("'") in "ijkl" or node.text in compared)
-        compound = node.kind == "add" or (node.kind == "symbol" and bool(node.children))
-        return letter or compound or reading.glossary.is_index(node) or node.text == ":"
-
-    indexed = {symbol.text for symbol, _, _ in uses if any(is_index(i) for i in symbol.children)}
-    indexed_above = {
-        s.text for s, _, _ in uses if any(is_index(i[0]) for i in s.children if i.kind == "upper")
-    }
-    subscripts = {
-        unwrapped(i).text for s, _, _ in uses for i in s.children if is_index(unwrapped(i))
-    }
-    subscripts |= {
-        i.text
-        for st in reading.statements
-        for side in st.nodes
-        for n in side.walk()
-        if n.kind in ("symbol", "index")
-        for i in map(unwrapped, n.children[n.kind == "index" :])
-        if is_index(i)
-    }
+    nodes = [node for s in reading.statements for side in s.nodes for node in side.walk()]
+    subscripts = _Subscripts(reading, nodes)
+    as_vectors = {_stem(node) for node in map(_vector_in, nodes) if node}
     bare = {symbol.text for symbol, _, _ in uses if not symbol.children}
     found: dict[tuple[str, bool], Unknown] = {}
     for symbol, statement, role in uses:
-        if (
-            symbol.is_plain_symbol
-            and symbol.text in subscripts
-            and built_in.could_be_index(symbol.text)
-            and is_index(symbol)
-        ):
+        if symbol.is_plain_symbol and symbol.text in subscripts.letters:
             continue
-
-        def is_label(index: Node, symbol: Node = symbol) -> bool:
-            family = indexed_above if index.kind == "upper" else indexed
-            numeral = (
-                unwrapped(index).kind == "number"
-                or size_name(unwrapped(index)) in reading.glossary.sizes
-            )
-            return not is_index(unwrapped(index)) and not (numeral and symbol.text in family)
-
-        labels = [index for index in symbol.children if is_label(index)]
-        indices = [index for index in symbol.children if not is_label(index)]
-        name = (
-            bold(symbol.text)
-            if indices and bold(symbol.text) in bare | indexed and symbol.text not in bare
-            else symbol.text
-        )
-        plain, above = Node("symbol", name, tuple(labels)), any(i.kind == "upper" for i in indices)
+        labels = [index for index in symbol.children if subscripts.is_label(index, symbol)]
+        indices = [index for index in symbol.children if index not in labels]
+        in_bold = indices and bold(symbol.text) in bare and symbol.text not in bare
+        plain = Node("symbol", bold(symbol.text) if in_bold else symbol.text, tuple(labels))
+        above = any(index.kind == "upper" for index in indices)
         unknown = found.setdefault((latex(plain), above), Unknown(plain, above=above))
         unknown.counts.add(len(indices))
-        unknown.from_zero |= bool(indices) and reading.glossary.starts_at_zero(
-            unwrapped(indices[0])
-        )
+        unknown.from_zero |= any(reading.glossary.starts_at_zero(unwrapped(i)) for i in indices[:1])
         unknown.is_label |= role == "label"
         unknown.is_state |= role == "state"
+        unknown.as_vector |= _stem(symbol) in as_vectors
         unknown.in_matrix_algebra |= any(_is_matrix_algebra(side) for side in statement.nodes)
         unknown.statements += [statement] * (statement not in unknown.statements[-1:])
     return list(found.values())
+
+
+class _Subscripts:
+    """Tells an index, as in x_i, from a label that is part of a name, as in u_o."""
+
+    def __init__(self, reading: Reading, nodes: list[Node]) -> None:
+        self._sizes = reading.glossary.sizes
+        lists = [subscripts_of(node) for node in nodes if node.kind in ("symbol", "index")]
+        written = {index for indices in lists for index in indices if index.is_plain_symbol}
+        compared = {part for node in nodes if node.kind == "relation" for part in node.children}
+        compared |= {i for node in nodes if node.kind == "index" for i in subscripts_of(node)}
+        self.letters = {
+            index.text
+            for index in written
+            if reading.glossary.is_index(index)
+            or index.text.rstrip("'") in ("i", "j", "k", "l")
+            or (index in compared and built_in.could_be_index(index.text))
+        }
+        pairs = [pair for pair in lists if len(pair) == 2 and any(map(self._is_index, pair))]
+        self.letters |= {i.text for pair in pairs for i in pair if built_in.could_be_index(i.text)}
+        self._families = {
+            (node.text, index.kind == "upper")
+            for node in nodes
+            if node.kind == "symbol"
+            for index in node.children
+            if self._is_index(unwrapped(index))
+        }
+
+    def _is_index(self, node: Node) -> bool:
+        compound = node.kind == "add" or (node.kind == "symbol" and bool(node.children))
+        return compound or node.text in (":", *self.letters)
+
+    def is_label(self, index: Node, of: Node) -> bool:
+        value = unwrapped(index)
+        numeral = value.kind == "number" or size_name(value) in self._sizes
+        member = numeral and (of.text, index.kind == "upper") in self._families
+        return not (self._is_index(value) or member)
+
+
+def _stem(symbol: Node) -> tuple[str, int]:
+    return symbol.text, len(symbol.children)
+
+
+def _vector_in(node: Node) -> Node | None:
+    """The symbol that a node transposes or measures, or that follows a transposed one."""
+    found = node[0] if node.kind in ("transpose", "norm") else None
+    if node.kind == "product" and len(node.children) == 2 and node[0].kind == "transpose":
+        found = node[1]
+    return found if found and found.kind == "symbol" else None
 
 
 def _is_matrix_algebra(side: Node) -> bool:
@@ -163,7 +175,8 @@ def _uses(reading: Reading, statement: Parsed) -> Iterator[tuple[Node, Parsed, s
         tree, hidden = waiting.pop(0)
         roles, calls = _roles(tree), {id(n[0]): n for n in tree.walk() if n.kind == "call"}
         states = [symbol for symbol in roles if roles[symbol] in ("state", "integrated")]
-        for symbol in (*free_symbols(tree, hidden), *states):
+        letters = {id(i) for n in tree.walk() for i in subscripts_of(n) if i.is_plain_symbol}
+        for symbol in (s for s in (*free_symbols(tree, hidden), *states) if id(s) not in letters):
             call = calls.get(id(symbol))
             unprimed = _unprimed(symbol) if not meanings.values(symbol) else symbol
             whole = call.with_children(unprimed, *call.children[1:]) if call else None
@@ -206,12 +219,7 @@ def _is_unknown(symbol: Node, meanings: Meanings) -> bool:
 def _roles(tree: Node) -> dict[Node, str]:
     """What the tree shows about symbols that are more than plain values."""
     roles: dict[Node, str] = {}
-    indices = {
-        unwrapped(i)
-        for n in tree.walk()
-        if n.kind in ("symbol", "index")
-        for i in n.children[n.kind == "index" :]
-    }
+    indices = {index for node in tree.walk() for index in subscripts_of(node)}
     for node in tree.walk():
         if node.kind == "symbol" and node in indices and node.children:
             roles[node] = "label"

@@ -32,7 +32,7 @@ def add(graph: Graph, *terms: Term) -> Term:
         total = Range(sum((r.first for r in ranges), Size()), sum((r.last for r in ranges), Size()))
         fixed = total.first == total.last
         return graph.whole(total.first) if fixed else graph.make("add", *terms, range=total)
-    graph.oddities += len({not term.shape for term in terms if term.op != "whole"}) - 1
+    graph.oddities += 3 * (len({not term.shape for term in terms if term.op != "whole"}) > 1)
     return entrywise(graph, "add", "add", *terms)
 
 

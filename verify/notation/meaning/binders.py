@@ -20,6 +20,7 @@ from verify.notation.syntax.tree import (
     free_symbols,
     members,
     random_arguments,
+    subscripts_of,
     unwrapped,
 )
 from verify.notation.syntax.vocabulary import built_in_function
@@ -32,28 +33,17 @@ def over(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
     graph, operation = resolver.graph, node.text[1:]
     limits = list(members(node[1]))
     symbols = bound_by(node) or [_only_index(resolver, node, bindings)]
-    # In \sum_{i=1, j \ne k}, and in \sum_{i: y_i = k}, only the plain letters are new.
-    symbols = [
-        s
-        for i, s in enumerate(symbols)
-        if i == 0
-        or not s.children
-        or (len(limits) == len(symbols) and all(n.kind == "symbol" for n in limits))
-    ]
     spaces = [_space_of(resolver, symbol, limits) for symbol in symbols]
     if any(space and space.kind not in ("whole", "spin", "size") for space in spaces):
         if operation.startswith("arg") and not node[2]:
             variables = [resolver.term(symbol, bindings) for symbol in symbols]
             body = algebra.require_number(graph, resolver.term(node[0], bindings), "an objective")
             return graph.like(variables[0], "optimum", body, *variables, data=operation)
-        if not any(limit.kind == "relation" and limit.text == "=" for limit in limits):
-            if not (
-                node[2]
-                or all(built_in.could_be_index(s.text) and _subscripts(node[0], s) for s in symbols)
-            ):
-                raise Misfit(
-                    f"{latex(symbols[0])} is a real variable, so `{node.text}` cannot run over it"
-                )
+        counted = node[2] or any(limit.text == "=" for limit in limits)
+        if not counted and not all(_subscripts(node[0], symbol) for symbol in symbols):
+            raise Misfit(
+                f"{latex(symbols[0])} is a real variable, so `{node.text}` cannot run over it"
+            )
         spaces = [None] * len(spaces)
     tests: list[Term] = []
     bound = []
@@ -92,9 +82,8 @@ def _reduced(
 
 
 def _subscripts(body: Node, letter: Node) -> bool:
-    return any(
-        letter in map(unwrapped, node.children) for node in body.walk() if node.kind == "symbol"
-    )
+    used = any(letter in subscripts_of(node) for node in body.walk())
+    return used and built_in.could_be_index(letter.text)
 
 
 def _only_index(resolver: Resolver, node: Node, bindings: Bindings) -> Node:
@@ -162,11 +151,12 @@ def _bind(
     if space and (space.shape or space.kind == "spin"):
         return graph.bound(name, space.shape or (), space.values), []
     limits = members(node[1])
+    # In \sum_{i, j = 1}, the start is for both.
     starts = [
-        s
+        limit[1]
         for limit in limits
-        if limit.text == "=" and (limit[0] == symbol or symbol in limits)
-        for s in limit.children[1:]
+        if limit.text == "="
+        and (limit[0] == symbol or (symbol in limits and not limit[0].children))
     ]
     ends = [starts[0] if starts else None, node[2] or None]
     for limit in limits:

@@ -42,7 +42,7 @@ def number(graph: Graph, node: Node) -> Term:
 
 
 def is_constant(node: Node) -> bool:
-    counts = {r"\delta": (2,), r"\mathbf{e}": (1,), r"\vec{0}": (0,)}
+    counts: dict[str, tuple[int, ...]] = {r"\delta": (2,), r"\mathbf{e}": (1,), r"\vec{0}": (0,)}
     counts |= dict.fromkeys(_IDENTITIES, (0, 1, 2)) | dict.fromkeys(_ONES, (0, 1))
     return len(node.children) in counts.get(node.text, (0,) * (node.text in _NUMBERS))
 
@@ -176,7 +176,7 @@ def arbitrary(
         wanted = graph.make("fill", graph.whole(0), shape=space.shape or ())
         if not algebra.same_shape(graph, wanted, argument):
             raise Misfit(
-                f"{function.label} takes {graph.describe(wanted)}, but has {graph.describe(argument)}"
+                f"{function.label} takes {graph.describe(wanted)}, not {graph.describe(argument)}"
             )
         parts += [weights(f"frequencies {i + 1}", waves, *argument.shape), argument]
     value = graph.make("waves", *parts, shape=shape)

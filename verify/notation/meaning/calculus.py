@@ -88,7 +88,10 @@ def _by_node(
         target = root = root.args[0]  # another name for the same thing
     result = by(resolver, body, target, transposed, hessian)
     if root not in body:
-        sentence = f"{latex(operand)} is not defined in terms of {latex(variable)}, so this derivative is zero"
+        sentence = (
+            f"{latex(operand)} is not defined in terms of {latex(variable)}, "
+            "so this derivative is zero"
+        )
         missing = _root(body).op == "input" and operand.kind == "symbol"
         (resolver.obstacles if missing else resolver.doubts)[sentence] = result
     return result

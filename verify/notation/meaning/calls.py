@@ -77,12 +77,11 @@ def _misfit(definition: Definition, node: Node) -> tuple[int, ...] | None:
         return None
     strangers = 0
     for parameter, argument in zip(parameters, arguments, strict=False):
-        name = parameter_name(parameter)
+        name = None if parameter in definition.literals else parameter_name(parameter)
         if name is None and argument != parameter:
             return None
-        if parameter.kind == "relation" and argument.kind == "relation":
-            if argument[0].text != parameter[0].text:
-                return None
+        if parameter.kind == argument.kind == "relation" and argument[0].text != parameter[0].text:
+            return None
         value = (
             argument[0]
             if argument.kind == "relation" and parameter.kind != "relation"
@@ -191,9 +190,9 @@ def _could_be_scalar(resolver: Resolver, definition: Definition, parameter: Node
             return False
         if node.kind == "symbol" and node.children and parameter.text.count(node.text):
             return False
-        if node.kind in ("power", "bars") and space and len(space.shape or ()) == 2:
-            if node[0] == parameter:
-                return False
+        is_matrix = space and len(space.shape or ()) == 2
+        if node.kind in ("power", "bars") and is_matrix and node[0] == parameter:
+            return False
         if node.kind == "call" and built_in_function(node[0]) in ("softmax", "logsumexp", "normal"):
             return False
     return True

@@ -1,4 +1,4 @@
-"""Declarations: `W \\in \\mathbb{R}^{K \\times D}`, `\\sigma > 0`, `i = 1, \\dots, N` and the rest."""
+r"""Declarations, such as `W \in \mathbb{R}^{K \times D}`, `a > 0` and `i = 1, \dots, N`."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ def declarations(tokens: Sequence[Token], in_prose: bool = True) -> list[Declara
     relations = [token.text for _, token in outside_brackets(tokens) if token.text in RELATIONS]
     parts = split(tokens, *RELATIONS)
     if len(halves := split(tokens, ":")) == 2 and len(ends := split(halves[1], r"\to")) == 2:
-        names, space = halves[0], _function(*ends, tokens[0].start)
+        names, space = halves[0], _function(ends[0], ends[1], tokens[0].start)
     elif relations == [r"\in"]:
         names, space = parts[0], _space(parts[1], tokens[0].start)
     elif relations == ["="] and len(listed := split(parts[1], ",")) > 1:

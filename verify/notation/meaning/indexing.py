@@ -78,9 +78,9 @@ class Indexing:
                     node.start,
                 )
             return
-        if index.op != "whole" or index.data.parts:
-            if index.op != "add" and not sizes.resolve(axis.last - index.range.last).is_known:
-                sizes.agree(index.range.last, axis.last)
+        spans_axis = index.op != "add" and (index.op != "whole" or index.data.parts)
+        if spans_axis and not sizes.resolve(axis.last - index.range.last).is_known:
+            sizes.agree(index.range.last, axis.last)
         self._pending.append((index, axis, node))
 
     def settle(self, free: Iterable[Term]) -> None:

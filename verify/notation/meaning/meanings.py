@@ -62,6 +62,7 @@ class Definition(Meaning):
     body: Node = NONE
     head: Node = NONE  # the call on the left side, if it defines a function
     replaces: bool = False  # written with :=
+    literals: tuple[Node, ...] = ()  # parameters that are part of its name, as in E[X^2]
     problem: Unreadable | None = None  # why its body could not be parsed
 
     @property
@@ -108,6 +109,13 @@ class Meanings:
             if any(symbol.children or meaning.slots for meaning in self.values(other)):
                 return other
         return symbol
+
+    def squared_name(self, power: Node) -> Node | None:
+        """The name that a power spells, as \\sigma^2 may, unless its base is the better match."""
+        name = as_name(power)
+        own = next(iter(self.values(self.spelling(name))), None) if name else None
+        base = next(iter(self.values(power[0])), None) if own else None
+        return name if own and not (base and len(base.pattern) > len(own.pattern)) else None
 
     def declared(self, symbol: Node) -> Variable | None:
         found = (m for m in self.values(symbol) if isinstance(m, Variable))

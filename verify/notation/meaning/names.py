@@ -56,9 +56,9 @@ def symbol(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
     if meaning.space.kind == "function":
         return calls.call(resolver, Node("call", "(", (node,), node.start, node.end), bindings)
     whole = variable(resolver, meaning)
-    if len(given) > len(whole.shape) and node.children[0].kind == "upper" and not whole.shape:
-        if node[0][0].kind in ("add", "negate", "product", "fraction") and len(given) == 1:
-            return algebra.power(resolver.graph, whole, resolver.term(given[0], bindings))
+    compound = len(given) == 1 and given[0].kind in ("add", "negate", "product", "fraction")
+    if compound and node[0].kind == "upper" and not whole.shape:  # p^{(1 - y)} can be no index
+        return algebra.power(resolver.graph, whole, resolver.term(given[0], bindings))
     entry = indexed(resolver, whole, given, bindings)
     is_row = meaning.space.is_row and len(given) == len(meaning.ranges)
     return algebra.lying(resolver.graph, entry, "row") if is_row else entry
@@ -219,7 +219,7 @@ def _family(resolver: Resolver, definition: Definition, bindings: Bindings) -> T
         return resolver.written_out[key]
     spaces = [declared_space(resolver, slot) for slot in definition.slots]
     new = [
-        resolver.indexing.new_index(letter, space and space.values)
+        resolver.indexing.new_index(letter, space.values if space else None)
         for letter, space in zip(letters, spaces, strict=True)
     ]
     body = written_out(resolver, definition, rebound(outer, dict(zip(letters, new, strict=True))))

@@ -146,7 +146,7 @@ class Resolver:
 
     def _power(self, node: Node, bindings: Bindings) -> Term:
         name = as_name(node)
-        if name and names.has_meaning(self, name, bindings):
+        if name and (latex(name) in bindings or self.meanings.squared_name(node)):
             return names.symbol(self, name, bindings)
         exponent = self.term(node[1], bindings)
         if node[0] == Node("symbol", "e") and not names.has_meaning(self, node[0], bindings):

@@ -65,7 +65,7 @@ def _counter_in(entry: Node, template: Node, counter: Node) -> Node | None:
 
 
 def _generalise(a: Node, b: Node, counter: Node, ends: list[tuple[Node, Node]]) -> Node | None:
-    """The tree that both fit, with the counter wherever they differ; `ends` gets the differences."""
+    """The tree that both fit, with the counter where they differ. `ends` gets the differences."""
     if a == b:
         return a
     if a.kind == "number" or a == counter:

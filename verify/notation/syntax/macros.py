@@ -36,7 +36,7 @@ class Macros:
         return self._expand(tokens, ())
 
     def _expand(self, tokens: Sequence[Token], within: tuple[str, ...]) -> list[Token]:
-        out, at = [], 0
+        out, at = list[Token](), 0
         while at < len(tokens):
             token = tokens[at]
             if token.text in DEFINERS:

@@ -222,7 +222,11 @@ def _operand(parser: Parser) -> Node:
     if parser.accept("-"):
         return parser.node("negate", "", [parser.product()], start)
     body = parser.product()
-    if body.kind == "product" and not body.bracketed and not body.doubt:
+    if body.kind != "product" or body.bracketed or body.doubt:
+        return body
+    later = any(factor.kind == "derivative" for factor in body.children)
+    closed = body[0].kind in ("call", "apply") or (body[0].bracketed and len(body.text) == 1)
+    if later or closed or body.text.strip():
         return replace(body, doubt="a derivative acts on the whole rest of the product")
     return body
 

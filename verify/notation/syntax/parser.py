@@ -108,6 +108,11 @@ class Parser:
         while self.peek() in SIGNS:
             negative ^= self.take().text == "-"
         term = self.product()
+        if operators.is_evaluation_bar(self):
+            term = operators.evaluated(self, term)
+            if self.starts_factor() or self.peek() in JOINTS:
+                mark = JOINTS[self.take().text] if self.peek() in JOINTS else " "
+                term = self.node("product", mark, [term, self.product()], start)
         return self.node("negate", "", [term], start) if negative and term.kind != "dots" else term
 
     def product(self) -> Node:
@@ -119,9 +124,6 @@ class Parser:
                 factors.append(self._signed_factor())
             elif self.peek() == "/":
                 factors[-1] = self._divided(factors[-1])
-            elif operators.is_evaluation_bar(self):
-                whole = self.multiplied(factors, marks, start)
-                factors, marks = [operators.evaluated(self, whole)], ""
             elif self.starts_factor():
                 marks += " "
                 factors.append(self.factor())
@@ -228,9 +230,9 @@ class Parser:
             groups = after in ("^", "_", "'", "/", "!") or before == "/"
             sums = any(t.text in (*SIGNS, r"\over", r"\choose", ",") for t in inside[:-1])
             operator = text_at(inside, 0) in (r"\nabla", r"\partial") and after != "/"
-            if len(inside) > 1 and (sums or (groups and not operator)):
-                if not (bold_run and all(is_name(token.text) for token in inside)):
-                    return
+            letters = bold_run and all(is_name(token.text) for token in inside)  # \mathbf{UV}^T
+            if len(inside) > 1 and (sums or (groups and not operator)) and not letters:
+                return
             self.tokens[self.position : end + 1] = inside
 
     def _require_room(self, depth: int) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from verify.notation.syntax.tree import Node, members
+from verify.notation.syntax.tree import Node
 
 _JOINTS = {" ": " ", ".": r" \cdot ", "*": r" \times ", "o": r" \odot "}
 _SEPARATORS = {",": ", ", ";": "; ", "|": r" \mid ", "‖": r" \parallel "}
@@ -109,13 +109,12 @@ def latex(node: Node) -> str:
             ]
             return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
         case "row":
-            return f"({', '.join(parts)})"
+            return f"({', '.join(map(latex, _entries(node)))})"
         case "column":
-            rows = [" & ".join(map(latex, members(row))) for row in node.children]
+            rows = [" & ".join(map(latex, _entries(row))) for row in _entries(node)]
             return r"\begin{bmatrix} " + r" \\ ".join(rows) + r" \end{bmatrix}"
         case "run":
-            ends = [_instance(node, node[1][1]), r"\dots", _instance(node, node[2])]
-            return ", ".join(ends)
+            return ", ".join(map(latex, _entries(Node("row", "", (node,)))))
         case "set":
             return rf"\{{{', '.join(parts)}\}}"
 
@@ -124,8 +123,23 @@ def _bars(inside: str) -> str:
     return rf"\lvert {inside} \rvert"
 
 
-def _instance(run: Node, value: Node) -> str:
-    return latex(run[0].rewritten(lambda node: value if node == run[1][0] else None))
+def _entries(node: Node) -> list[Node]:
+    """The entries of a row or column, with each run as its first, an ellipsis and its last."""
+    if node.kind not in ("row", "column"):
+        return [node]
+    return [
+        entry
+        for child in node.children
+        for entry in (
+            (_instance(child, child[1][1]), Node("dots"), _instance(child, child[2]))
+            if child.kind == "run"
+            else (child,)
+        )
+    ]
+
+
+def _instance(run: Node, value: Node) -> Node:
+    return run[0].rewritten(lambda node: value if node == run[1][0] else None)
 
 
 def _symbol(node: Node, parts: list[str]) -> str:

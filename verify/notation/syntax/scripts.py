@@ -29,9 +29,9 @@ def take_scripts(parser: Parser) -> tuple[list[Token], list[Token], int]:
             primes += 1
             continue
         script = parser.argument()
-        if script and script[-1].text.isdigit() and parser.peek().isdigit():
-            if parser.here == script[-1].end:
-                raise Unreadable("only the first digit is in this script: add braces", mark.start)
+        digits = script and script[-1].text.isdigit() and parser.peek().isdigit()
+        if digits and parser.here == script[-1].end:
+            raise Unreadable("only the first digit is in this script: add braces", mark.start)
         while script and script[0].text == "{" and closing(script, 0) == len(script) - 1:
             script = script[1:-1]
         if mark.text == "^" and script and all(t.text in (r"\prime", "'") for t in script):
@@ -59,7 +59,7 @@ def postfix(parser: Parser, base: Node) -> Node:
 def _scripted(
     parser: Parser, base: Node, below: list[Token], above: list[Token], primes: int
 ) -> Node:
-    text = spelled(above)
+    text, end = spelled(above), base.end
     named = base.kind == "symbol" and not base.bracketed
     lower = indices(parser, below)
     if primes and not named:
@@ -85,6 +85,9 @@ def _scripted(
         base = parser.node("symbol", name, ordered, base.start)
     elif lower:
         base = parser.node("index", "", [base, *lower], base.start)
+    if above and not (below and below[0].start > above[0].start):
+        earlier = (t.start for t in parser.tokens if t.text == "^" and t.start < above[0].start)
+        base = replace(base, end=max([start for start in earlier if start >= end] or [base.end]))
     return raised(parser, base, above) if above else base
 
 

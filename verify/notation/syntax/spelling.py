@@ -197,9 +197,9 @@ def _upright(command: Token, inside: Sequence[Token], depth: int) -> list[Token]
     spaced = any(a.end < b.start for a, b in pairwise(kept))
     if _CONNECTIVES.fullmatch(name.lower()):
         return [_prose(command, kept)]
-    if re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*[A-Za-z0-9]", name) and not spaced:
-        if command.text == r"\text" or name.isalnum():
-            return [command.respelled(lexicon.word(name))]
+    one_word = re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*[A-Za-z0-9]", name) and not spaced
+    if one_word and (command.text == r"\text" or name.isalnum()):
+        return [command.respelled(lexicon.word(name))]
     if command.text == r"\text" and re.search(r"[^\W\d_]", name):
         return [_prose(command, kept)]
     inner = _respell(inside, depth + 1)

@@ -53,11 +53,11 @@ class Statement:
 
 
 def statements(tokens: Sequence[Token]) -> list[Statement]:
-    """The statements of one formula. The first may open with a relation, and so continue a chain."""
+    """The statements of one formula. The first may open with `=`, to continue a chain."""
     found: list[Statement] = []
     implied = False
     for row in _rows(_unwrapped(list(tokens))):
-        made, conditions = [], []
+        made, conditions = list[Statement](), list[list[Token]]()
         for lead, piece in _pieces(row):
             arrow = any(token.text in ARROWS for _, token in outside_brackets(piece))
             if lead == r"\implies" or (arrow and not _declares_function(piece)):
@@ -226,9 +226,9 @@ def _separates(row: list[Token], i: int, related: bool) -> bool:
 
 def _as_condition(lead: str, piece: list[Token], follows: bool) -> list[Token] | None:
     """The condition that a piece puts on the statements in its row, if it is one."""
-    if follows and piece and piece[0].text == "(" and piece[-1].text == ")":
-        if not _relations(piece) and _relations(piece[1:-1]):
-            return piece[1:-1]
+    bracketed = spelled(piece[:1]) + spelled(piece[-1:]) == "()" and not _relations(piece)
+    if follows and bracketed and _relations(piece[1:-1]):
+        return piece[1:-1]
     relations = {token.text for token in _relations(piece)}
     if not relations:
         return None

@@ -116,7 +116,9 @@ def closing(tokens: Sequence[Token], at: int) -> int:
 def argument(tokens: Sequence[Token], at: int) -> tuple[list[Token], int]:
     """The argument of the command just before `at`, and the position after it."""
     if at >= len(tokens) or tokens[at].text == "}":
-        raise Unreadable(f"`{tokens[at - 1].text}` lacks an argument", tokens[at - 1].start)
+        raise Unreadable(
+            f"an argument is missing after `{tokens[at - 1].text}`", tokens[at - 1].start
+        )
     if tokens[at].text != "{":
         return [tokens[at]], at + 1
     end = closing(tokens, at)

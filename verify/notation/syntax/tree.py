@@ -85,6 +85,12 @@ def unwrapped(index: Node) -> Node:
     return index[0] if index.kind == "upper" else index
 
 
+def subscripts_of(node: Node) -> list[Node]:
+    if node.kind not in ("symbol", "index"):
+        return []
+    return [unwrapped(index) for index in node.children[node.kind == "index" :]]
+
+
 def members(node: Node) -> tuple[Node, ...]:
     """The parts of a list of limits or conditions."""
     return node.children if node.kind in ("all", "row") else (node,) if node else ()
@@ -106,6 +112,8 @@ def bound_by(node: Node) -> list[Node]:
         if len(operands) > 2:  # 1 \le i < j \le n
             found += [symbol for symbol in operands[1:-1] if symbol.kind == "symbol"]
         elif operands[0].kind == "symbol" and operands[0] not in found:
+            if found and operands[0].children and len(operands) > 1:
+                continue  # the y_i of \sum_{i: y_i = k}
             found.append(operands[0])
     return found
 

@@ -1,0 +1,118 @@
+"""Notes through the whole product."""
+
+import json
+
+import pytest
+
+from tests.notes import check, note
+
+SOFTMAX = r"z \in \mathbb{R}^K ;; i, j = 1, \dots, K", r"p_i = \frac{e^{z_i}}{\sum_k e^{z_k}}"
+DIAGONAL = r"\frac{\partial p_i}{\partial z_j} = p_i (1 - p_i)"
+
+
+def verdicts(*parts, **options):
+    return [link.report.verdict for link in check(note(*parts), **options).claims]
+
+
+@pytest.mark.parametrize(
+    ("declarations", "displays", "right", "wrong"),
+    [
+        (
+            r"x, w \in \mathbb{R}",
+            ["a = 1/(1 + e^{-wx})", r"L = \log(1 - a)", r"\frac{\partial L}{\partial a} = @"],
+            r"\frac{1}{a - 1}",
+            r"\frac{1}{1 - a}",
+        ),
+        (r"x \in \mathbb{R}", [r"\frac{d}{dx} \max(0, x) = @"], r"\mathbb{1}[x > 0]", "1"),
+        (r"x \in \mathbb{R}", [r"\frac{x^2}{x} = @"], "x", "|x|"),
+        (r"x \in \mathbb{R}", [r"\ln x^2 = @"], r"2 \ln |x|", r"2 \ln x"),
+        (SOFTMAX[0], [SOFTMAX[1], r"\sum_i \nabla_z p_i = @"], "0", "p"),
+        (
+            r"S \in \mathbb{S}^D_{++} ;; A \in \mathbb{R}^{D \times D}",
+            [r"\nabla_S \operatorname{tr}(AS) = @"],
+            r"\frac{A + A^T}{2}",
+            "A + A^T",
+        ),
+        (r"q \in \Delta^K", [r"\nabla_q \sum_k q_k \ln q_k = @"], r"\ln q", r"-\ln q"),
+        (r"x, y \in \mathbb{R}^D", [r"\nabla_x x^T y = @"], "y", "y^T"),
+        (
+            r"y_i, m \in \mathbb{R} ;; i = 1, \dots, N",
+            [r"\arg\min_m \sum_i (y_i - m)^2 = @"],
+            r"\frac1N \sum_i y_i",
+            r"\sum_i y_i",
+        ),
+        (r"a > 0", [r"\int_0^\infty t e^{-at} dt = @"], "a^{-2}", "a^{-1}"),
+        (
+            r"\phi: \mathbb{R} \to \mathbb{R} ;; x \in \mathbb{R}",
+            [r"\frac{d}{dx} \phi(x^2) = @"],
+            r"2x \phi'(x^2)",
+            r"\phi'(x^2)",
+        ),
+    ],
+    ids=lambda value: value[-30:] if isinstance(value, str) else "",
+)
+def test_a_link_holds_and_its_twin_is_refuted(declarations, displays, right, wrong):
+    for side, verdict in ((right, "holds"), (wrong, "refuted")):
+        assert verdicts(declarations, *(d.replace("@", side) for d in displays)) == [verdict]
+
+
+def test_the_result_names_the_first_wrong_link_and_speaks_in_the_notes_symbols():
+    text = note(r"y \in \{1, \dots, K\} ;; w \in \mathbb{R}^K", "w_y + 0 = w_y\n= w_1\n= 1 w_1")
+    saved = json.loads(json.dumps(check(text).to_dict(), allow_nan=False))
+    assert (saved["verdict"], saved["line"]) == ("refuted", 3)
+    assert [claim["verdict"] for claim in saved["claims"]] == ["holds", "refuted", "holds"]
+    example = saved["claims"][1]["counterexample"]
+    assert (example["sizes"], example["inputs"]["y"]) == ({"K": 2}, 2)
+
+
+def test_a_layout_is_declared_and_never_guessed():
+    text = note(
+        r"A \in \mathbb{R}^{n \times n} ;; x \in \mathbb{R}^n",
+        r"\frac{\partial Ax}{\partial x} = A",
+    )
+    assert check(text).verdict == "refuted"
+    assert check("<!-- verify: layout: numerator -->" + text).verdict == "holds"
+
+
+def test_a_display_marked_wrong_must_have_a_link_that_fails():
+    marked = "$x > 0$\n<!-- verify: wrong -->\n$$x + x = 2x = @$$\n"
+    assert check(marked.replace("@", "x^2")).verdict == "holds"
+    result = check(marked.replace("@", "x 2"))
+    assert (result.verdict, result.place.line) == ("refuted", 3)
+
+
+def test_a_note_with_no_claim_is_inconclusive_and_refuted_outranks_unreadable():
+    assert check("# Nothing\n").verdict == "inconclusive"
+    result = check(note("x > 0", "x + 1 = q", "x + 1 = x"))
+    assert (result.verdict, result.place.line) == ("refuted", 3)
+
+
+def test_assume_restricts_the_next_display_only():
+    text = note(*SOFTMAX) + f"<!-- verify: assume i = j -->\n$${DIAGONAL}$$\n$${DIAGONAL}$$\n"
+    assert [link.report.verdict for link in check(text).claims] == ["holds", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        (note(*SOFTMAX) + f"When $i = j$,\n$${DIAGONAL}$$", "verify: assume i = j"),
+        (note("x > 0", "f(x) = x^2 - x", "f'(x) = 0"), "verify: skip"),
+        (note("x > 0", "f(x) = x^2", "f(x) = x^3"), "verify: reset"),
+    ],
+)
+def test_a_refutation_names_the_marker_that_may_be_missing(text, hint):
+    (link,) = check(text).claims
+    assert link.report.verdict == "refuted"
+    assert hint in link.report.warnings[0]
+
+
+def test_a_derivative_of_a_name_that_was_never_defined_is_inconclusive():
+    (link,) = check(note(r"x, y \in \mathbb{R}", r"\frac{dy}{dx} = 2x")).claims
+    assert link.report.verdict == "inconclusive"
+    assert "y is not defined in terms of x" in link.report.reason
+
+
+def test_the_dimension_of_an_integral_is_listed_as_an_assumption():
+    result = check(note(r"x \in (0, 1)^D", r"\int x^T x \, dx = \frac{D}{3}"))
+    assert (result.verdict, result.claims[0].report.shapes) == ("holds", 2)
+    assert "over 1 and 2 only" in result.assumptions[0].message

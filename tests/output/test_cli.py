@@ -1,0 +1,115 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from tests.notes import note
+from verify.cli import main
+
+RIGHT = note("x > 0", "f(x) = x^3", "f'(x) = 3x^2")
+WRONG = note("x > 0", "f(x) = x^3", "f'(x) = 3x^2\n= 6x")
+COMMAND = [sys.executable, "-m", "verify"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes").mkdir()
+    for name, text in {"right": RIGHT, "wrong": WRONG, "vague": "$$2x = x + x$$"}.items():
+        (tmp_path / "notes" / f"{name}.md").write_text(text)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ("notes/right.md", 0),
+        ("notes/wrong.md", 1),
+        ("notes/wrong.md --lines 1-3", 0),
+        ("notes/vague.md", 2),
+        ("notes/vague.md --infer", 0),
+        ("absent.md", 2),
+        ("notes -j 1", 1),
+    ],
+)
+def test_exit_codes(arguments, code):
+    assert main(["check", *arguments.split()]) == code
+
+
+def test_the_output_is_like_a_compilers_and_plain_in_a_pipe(capsys):
+    main(["check", "notes/wrong.md"])
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[:4] == ["notes/wrong.md:4: refuted", "  4 | = 6x$$", "    | ^~~~", "  x     = 1"]
+    assert lines[-1] == "1 link holds, 1 refuted, 0 skipped, 0 not read"
+
+
+def test_verbose_shows_the_definitions_and_how_each_side_was_read(capsys):
+    main(["check", "-v", "notes/right.md"])
+    printed = capsys.readouterr().out
+    assert "notes/right.md:2: definition: f(x) := x^{3}" in printed
+    assert "right is read as 3 x^{2}" in printed
+
+
+def test_inferred_declarations_stand_beside_every_verdict(capsys):
+    main(["check", "--infer", "notes/vague.md"])
+    assert "vague.md:1: holds\n  Assuming x \\in \\mathbb{R}" in capsys.readouterr().out
+
+
+def test_github_annotations_land_on_the_wrong_line(capsys):
+    main(["check", "--format", "github", "notes/wrong.md"])
+    annotation, _ = capsys.readouterr().out.splitlines()
+    assert annotation.startswith(
+        "::error file=notes/wrong.md,line=4,col=1,title=verify%3A refuted::"
+    )
+
+
+def test_several_jobs_give_the_same_json_in_the_same_order(capsys):
+    main(["check", "--json", "--seed", "7", "-j", "1", "notes"])
+    alone = capsys.readouterr().out
+    run = subprocess.run(
+        [*COMMAND, "check", "--json", "--seed=7", "-j2", "notes"], capture_output=True, text=True
+    )
+    assert run.stdout == alone
+    saved = json.loads(alone)
+    assert [(n["verdict"], n["line"]) for n in saved["notes"]] == [
+        ("holds", None),
+        ("unreadable", 1),
+        ("refuted", 4),
+    ]
+    assert (saved["format"], saved["notes"][0]["claims"][0]["seed"]) == (1, 7)
+
+
+def test_a_terminal_gets_colour_and_a_progress_bar():
+    ours, theirs = pty.openpty()
+    environment = {k: v for k, v in os.environ.items() if k != "NO_COLOR"} | {"TERM": "xterm"}
+    with subprocess.Popen([*COMMAND, "check", "notes/wrong.md"], stdout=theirs, env=environment):
+        os.close(theirs)
+        shown = b""
+        while b"not read" not in shown:
+            shown += os.read(ours, 4096)
+    os.close(ours)
+    assert b"Checking" in shown
+    assert b"\x1b[1;31mrefuted" in shown
+
+
+def test_watch_checks_a_note_again_when_it_is_saved(folder):
+    arguments = [*COMMAND, "check", "--watch", "notes/right.md"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline().startswith("1 link holds, 0 refuted")
+            (folder / "notes" / "right.md").write_text(WRONG)
+            assert process.stdout.readline() == "notes/right.md:4: refuted\n"
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("flag", ["--help", "--version"])
+def test_help_imports_no_jax(flag):
+    command = [sys.executable, "-X", "importtime", "-m", "verify", flag]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert run.stdout.startswith(("usage: verify", "verify 0."))
+    assert "argparse" in run.stderr
+    assert "jax" not in run.stderr
