@@ -211,6 +211,8 @@ def _limits(node: Node) -> Iterator[tuple[str, Range]]:
                 (symbol.text, Range(first, size_of(node[2]))) for symbol in bound_by(node)[:2]
             )
             yield "", Range(first, size_of(node[2]))
+        if node.text in ("I", r"\mathbf{I}", r"\mathbf{1}") and len(node.children) == 1:
+            yield "", Range(ONE, size_of(node[0]))
         if node.kind == "power" and (node[0].text == r"\mathbb{R}" or node[0].kind == "set"):
             yield "", Range(ONE, size_of(node[1]))
     except Unreadable:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations, product
 
 from verify.documents.inference.unknowns import Unknown
 from verify.documents.reading import Parsed, Reading
@@ -19,7 +20,7 @@ from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import Node
 
 _FAILURE = 30  # against 1 to 4 for a use that is merely odd
-_MOST_WORK = 30_000  # sides read, over all trials
+_MOST_WORK = 40_000  # sides read, over all trials
 _NUMBERS = (r"\lambda", r"\alpha", r"\eta", r"\epsilon", r"\gamma", r"\Delta", *"NZTJLCKE")
 
 
@@ -87,42 +88,49 @@ class Search:
         self.variables = [variable(*pair) for pair in zip(unknowns, self._ranks, strict=True)]
 
     def best(self) -> Trial:
-        """Change one rank at a time, and then two, for as long as that helps."""
+        """Always make the change that helps most: of one rank, or failing that of two."""
         singles = [(i,) for i, options in enumerate(self._options) if len(options) > 1]
         for _ in range(4):
-            if not self._improve(singles) and not self._improve(self._pairs()):
+            self._descend(singles)
+            if not self._descend(list(dict.fromkeys(self._pairs()))):
                 break
         return self._trial(self._statements, {})
 
     def _pairs(self) -> Iterable[tuple[int, ...]]:
         for statement in self._statements:
-            if self._work < _MOST_WORK and self._trial([statement], {}).cost >= 4:
-                near = [
-                    i
-                    for i, u in enumerate(self._unknowns)
-                    if any(s is statement for s in u.statements)
-                ][:7]
-                yield from ((i, j) for i in near for j in near if i < j)
+            if self._work < _MOST_WORK and self._trial([statement], {}).cost >= 3:
+                near = [i for i, u in enumerate(self._unknowns) if statement in u.statements]
+                yield from combinations(near[:7], 2)
 
-    def _improve(self, groups: Iterable[tuple[int, ...]]) -> bool:
-        improved, seen = False, set()
-        for group in groups:
-            if self._work > _MOST_WORK or group in seen:
-                continue
-            seen.add(group)
-            touched = {id(s): s for i in group for s in self._unknowns[i].statements}
-            statements = list(touched.values())[:40]
-            changes: list[dict[int, int]] = [{}]
-            for i in group:
-                changes = [
-                    c | {i: r} for c in changes for r in self._options[i] if r != self._ranks[i]
-                ]
-            current = {i: self._ranks[i] for i in group}
-            chosen = min([current, *changes], key=lambda ranks: self._cost(statements, ranks))
-            improved |= chosen != current
-            for i, rank in chosen.items():
+    def _descend(self, groups: list[tuple[int, ...]]) -> bool:
+        moves = {group: self._best_move(group) for group in groups}
+        improved = False
+        while moves:
+            group = max(moves, key=lambda g: moves[g][0])
+            gain, ranks = moves.pop(group)
+            if gain <= 0:
+                break
+            improved = True
+            for i, rank in ranks.items():
                 self._ranks[i], self.variables[i] = rank, variable(self._unknowns[i], rank)
+            touched = set(self._touching(group))
+            stale = [g for g in moves if not touched.isdisjoint(self._touching(g))]
+            moves |= {other: self._best_move(other) for other in stale}
         return improved
+
+    def _touching(self, group: tuple[int, ...]) -> list[Parsed]:
+        return list(dict.fromkeys(s for i in group for s in self._unknowns[i].statements))[:30]
+
+    def _best_move(self, group: tuple[int, ...]) -> tuple[float, dict[int, int]]:
+        """Other ranks for the group, and how much they would gain."""
+        others = ([rank for rank in self._options[i] if rank != self._ranks[i]] for i in group)
+        changes = [dict(zip(group, ranks, strict=True)) for ranks in product(*others)]
+        if self._work > _MOST_WORK or not changes:
+            return 0, {}
+        statements = self._touching(group)
+        current = self._cost(statements, {i: self._ranks[i] for i in group})
+        gains = [(current - self._cost(statements, ranks), ranks) for ranks in changes]
+        return max(gains, key=lambda pair: pair[0])
 
     def _cost(self, statements: list[Parsed], ranks: Mapping[int, int]) -> float:
         prior = sum(self._options[i][rank] for i, rank in ranks.items())
@@ -148,7 +156,7 @@ class Search:
                 trial.terms += sides
                 if not algebra.same_shape(chain.resolver.graph, *sides):
                     trial.cost += _FAILURE / (
-                        3 if len(sides[0].shape) == len(sides[1].shape) else 1.5
+                        6 if len(sides[0].shape) == len(sides[1].shape) else 1.5
                     )
             trial.cost += chain.resolver.graph.oddities
         return trial

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from verify.documents.reading import Parsed, Reading
+from verify.documents.roles import is_constant
 from verify.notation.meaning import built_in
 from verify.notation.meaning.calls import overload, parameter_name
 from verify.notation.meaning.declarations import size_name
-from verify.notation.meaning.meanings import Definition, Meanings, is_density
+from verify.notation.meaning.meanings import Definition, Meaning, Meanings, Variable, is_density
 from verify.notation.syntax.lexicon import bold, word_of
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import (
@@ -90,13 +91,14 @@ def find_unknowns(reading: Reading) -> list[Unknown]:
     subscripts = _Subscripts(reading, nodes)
     as_vectors = {_stem(node) for node in map(_vector_in, nodes) if node}
     bare = {symbol.text for symbol, _, _ in uses if not symbol.children}
+    written = {symbol.text for symbol, _, _ in uses}
     found: dict[tuple[str, bool], Unknown] = {}
     for symbol, statement, role in uses:
         if symbol.is_plain_symbol and symbol.text in subscripts.letters:
             continue
         labels = [index for index in symbol.children if subscripts.is_label(index, symbol)]
         indices = [index for index in symbol.children if index not in labels]
-        in_bold = indices and bold(symbol.text) in bare and symbol.text not in bare
+        in_bold = indices and bold(symbol.text) in written and symbol.text not in bare
         plain = Node("symbol", bold(symbol.text) if in_bold else symbol.text, tuple(labels))
         above = any(index.kind == "upper" for index in indices)
         unknown = found.setdefault((latex(plain), above), Unknown(plain, above=above))
@@ -185,7 +187,7 @@ def _uses(reading: Reading, statement: Parsed) -> Iterator[tuple[Node, Parsed, s
                 if whole
                 else next(iter(meanings.values(meanings.spelling(unprimed))), None)
             )
-            if isinstance(meaning, Definition):
+            if isinstance(meaning, Definition) and not _lacks_axes(meaning, symbol):
                 own = _hidden_in(
                     meaning, call, hidden | {s.text for n in tree.walk() for s in bound_by(n)}
                 )
@@ -207,9 +209,23 @@ def _hidden_in(definition: Definition, call: Node | None, outer: frozenset[str])
     return frozenset({name.text for name in names if name and not name.children} | slots | outer)
 
 
+def _lacks_axes(meaning: Meaning, symbol: Node) -> bool:
+    """A number y says nothing about y_j."""
+    if len(symbol.children) <= len(meaning.pattern):
+        return False
+    if isinstance(meaning, Definition):
+        return not meaning.head and is_constant(meaning.body)
+    return (
+        isinstance(meaning, Variable)
+        and not meaning.space.shape
+        and meaning.space.kind != "function"
+    )
+
+
 def _is_unknown(symbol: Node, meanings: Meanings) -> bool:
     squared = replace(symbol, text=f"{symbol.text}^{{2}}")
-    known = meanings.values(meanings.spelling(symbol)) or meanings.values(squared)
+    options = meanings.values(meanings.spelling(symbol)) or meanings.values(squared)
+    known = any(not _lacks_axes(meaning, symbol) for meaning in options)
     reserved = size_name(symbol) in meanings.sizes or symbol.text in (":", r"\mathbb{R}")
     return not (
         known or reserved or built_in.is_constant(symbol) or meanings.vocabulary.is_function(symbol)

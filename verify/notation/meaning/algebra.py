@@ -161,7 +161,7 @@ def require_number(graph: Graph, term: Term, what: str) -> Term:
 
 def power(graph: Graph, base: Term, exponent: Term) -> Term:
     if len(base.shape) < 2:
-        graph.oddities += 2 * len(base.shape) + 2 * len(exponent.shape)
+        graph.oddities += 3 * len(base.shape) + 2 * len(exponent.shape)
         if exponent.op == "whole":
             return graph.like(base, "whole_power", base, data=exponent.data)
         return entrywise(graph, "power", "raise", base, exponent)

@@ -136,6 +136,18 @@ def _set(resolver: Resolver, node: Node, symbol: Node) -> Space:
     whole_domain = node.text.startswith((r"\mathcal", r"\Omega", r"\mathbb{R}"))
     if declared and node.is_plain_symbol and whole_domain:
         return declared
+    limits = (
+        limit
+        for side in resolver.sides
+        for n in side.walk()
+        if n.kind == "over"
+        for limit in members(n[1])
+    )
+    sets = {limit[1] for limit in limits if limit.text == r"\in"}
+    if node.is_plain_symbol and not declared and sets <= {node}:
+        sentence = f"a sum over {latex(node)} is read as running over a whole axis"
+        resolver.assumptions.setdefault(sentence, node.start)
+        return Space("whole")
     raise Misfit(f"cannot run over the set {latex(node)}")
 
 

@@ -138,7 +138,7 @@ def bars(graph: Graph, inside: Term) -> Term:
 
 def norm(resolver: Resolver, node: Node, inside: Term) -> Term:
     graph, which = resolver.graph, word_of(node.text) or node.text
-    graph.oddities += 2 * (not inside.shape)
+    graph.oddities += not inside.shape
     if which == "2" and len(inside.shape) == 2:
         sentence = "the 2-norm of a matrix is read as its Frobenius norm"
         resolver.assumptions.setdefault(sentence, node.start)

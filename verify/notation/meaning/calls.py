@@ -49,26 +49,30 @@ def call(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
         )
     known = [m for m in meanings.by_name.get(head.text, ()) if isinstance(m, Definition) and m.head]
     if known:
-        raise Misfit(f"{latex(node)} matches no definition, such as {latex(known[0].head)}")
+        raise Misfit(
+            f"{latex(node)} is not clearly {' or '.join(latex(m.head) for m in known[:3])}"
+        )
     raise Undeclared(f"the function {latex(head)} is neither declared nor defined", node.start)
 
 
 def parameter_name(parameter: Node) -> Node | None:
     """What a parameter binds: `x`, `x_i`, `\\sigma^2`, or the k of `y = k`. Else it is literal."""
-    return as_name(parameter[1] if parameter.kind == "relation" else parameter)
+    return as_name(parameter[-1] if parameter.kind == "relation" else parameter)
 
 
 def overload(meanings: Meanings, node: Node) -> Definition | None:
     """The function that a call means, told by its separators and then by its arguments' names."""
     options = [m for m in meanings.values(node[0]) if isinstance(m, Definition) and m.head]
     ranked = [(rank, i) for i, m in enumerate(options) if (rank := _misfit(m, node)) is not None]
-    ranked.sort()
-    if len(ranked) > 1 and ranked[0][0] == ranked[1][0] and is_density(node[0].text):
-        first, second = (options[i] for _, i in ranked[:2])
-        if first.pattern == second.pattern:
-            heads = f"{latex(first.head)} or {latex(second.head)}"
-            raise Unreadable(f"{latex(node)} could be {heads}", node.start)
-    return options[ranked[0][1]] if ranked else None
+    if not ranked:
+        return None
+    best, *others = sorted(ranked)
+    tied = [
+        i
+        for rank, i in others
+        if rank == best[0] and options[i].pattern == options[best[1]].pattern
+    ]
+    return None if tied and is_density(node[0].text) else options[best[1]]
 
 
 def _misfit(definition: Definition, node: Node) -> tuple[int, ...] | None:
@@ -79,6 +83,8 @@ def _misfit(definition: Definition, node: Node) -> tuple[int, ...] | None:
     for parameter, argument in zip(parameters, arguments, strict=False):
         name = None if parameter in definition.literals else parameter_name(parameter)
         if name is None and argument != parameter:
+            return None
+        if argument.kind == "relation" and argument.text != "=" and argument != parameter:
             return None
         if parameter.kind == argument.kind == "relation" and argument[0].text != parameter[0].text:
             return None
@@ -111,14 +117,13 @@ def _defined(resolver: Resolver, definition: Definition, node: Node, bindings: B
                 resolver, slot, names.index(resolver, argument, bindings)
             )
     counters: dict[str, Term] = {}
+    renamed = False
     for parameter, argument in zip(definition.parameters, node.children[1:], strict=False):
         name = parameter_name(parameter)
         value = argument[1] if argument.kind == "relation" else argument
         if name is None or as_name(value) == name or value.kind == "dots":
             continue
-        if is_density(definition.name) and value.is_plain_symbol and value.text not in bindings:
-            doubt = f"{latex(node)} is read as {latex(definition.head)} at another argument"
-            resolver.assumptions.setdefault(doubt, node.start)
+        renamed |= value.kind == "symbol" and value.text.rstrip("'") != name.text
         if value.text == name.text and len(value.children) == len(name.children):
             # L(x_n), for a definition of L(x_i), means n wherever the body says i.
             for old, new in zip(
@@ -133,6 +138,9 @@ def _defined(resolver: Resolver, definition: Definition, node: Node, bindings: B
         return names.written_out(resolver, definition, inner)
 
     result = _entry_by_entry(resolver, definition, bindings, values, value_at) or value_at({})
+    if renamed and is_density(definition.name):
+        doubt = f"{latex(node)} is read as {latex(definition.head)} at another argument"
+        resolver.doubts[doubt] = result
     return names.indexed(resolver, result, given[len(slots) :], bindings)
 
 

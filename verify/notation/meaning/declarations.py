@@ -14,7 +14,7 @@ from verify.notation.problems import Unreadable
 from verify.notation.syntax.lexicon import COMPARISONS, RELATIONS
 from verify.notation.syntax.parser import parse
 from verify.notation.syntax.tokens import Token, argument, closing, outside_brackets, spelled, split
-from verify.notation.syntax.tree import Node
+from verify.notation.syntax.tree import Node, unwrapped
 from verify.notation.syntax.vocabulary import Vocabulary
 
 Kind = Literal["real", "simplex", "symmetric", "definite", "whole", "spin", "size", "function"]
@@ -64,7 +64,7 @@ def declarations(tokens: Sequence[Token], in_prose: bool = True) -> list[Declara
         names, space = halves[0], _function(ends[0], ends[1], tokens[0].start)
     elif relations == [r"\in"]:
         names, space = parts[0], _space(parts[1], tokens[0].start)
-    elif relations == ["="] and len(listed := split(parts[1], ",")) > 1:
+    elif relations == ["="] and len(listed := split(parts[1], ",", r"\dots")) > 1:
         if not spelled(listed[0]).isdigit():
             return None
         names, space = parts[0], _listed(parts[1], tokens[0].start)
@@ -121,13 +121,18 @@ def as_name(node: Node) -> Node | None:
 
 
 def _family(ends: list[Node], space: Space) -> list[Declaration] | None:
-    if len(ends) < 2 or len(ends[0].children) != 1 or len(ends[-1].children) != 1:
+    if len(ends) < 2 or len(ends[0].children) != len(ends[-1].children):
         return None
-    first, last = (end[0][0] if end[0].kind == "upper" else end[0] for end in (ends[0], ends[-1]))
-    counter = replace(first, kind="symbol", text=rf"\iota{ends[0].text}", children=())
-    index = ends[0][0].with_children(counter) if ends[0][0].kind == "upper" else counter
-    counted = Space("whole", values=Range(size_of(first), size_of(last)))
-    return [Declaration(counter, counted), Declaration(ends[0].with_children(index), space)]
+    pairs = list(zip(ends[0].children, ends[-1].children, strict=True))
+    counting = [i for i, (first, last) in enumerate(pairs) if first != last]
+    if len(counting) != 1:
+        return None
+    first, last = pairs[counting[0]]
+    counter = replace(first, kind="symbol", text=rf"\iota{ends[0].text}{len(pairs)}", children=())
+    indices = list(ends[0].children)
+    indices[counting[0]] = first.with_children(counter) if first.kind == "upper" else counter
+    counted = Space("whole", values=Range(size_of(unwrapped(first)), size_of(unwrapped(last))))
+    return [Declaration(counter, counted), Declaration(ends[0].with_children(*indices), space)]
 
 
 def size_of(node: Node) -> Size:
@@ -212,19 +217,25 @@ def _base(base: Sequence[Token], below: str, shape: Shape, at: int) -> Space | N
 
 
 def _listed(tokens: Sequence[Token], at: int) -> Space:
-    parts = split(tokens, ",")
+    parts = [part for piece in split(tokens, ",") for part in _around_dots(piece)] or [[]]
     texts = [spelled(part).lstrip("+") for part in parts]
     if sorted(texts) == ["-1", "1"] or texts == [r"\pm1"]:
         return Space("spin")
     if texts[-1] == r"\dots" and texts[0].isdigit():
         return Space("whole", values=Range(Size(int(texts[0])), Size(int(texts[0]) + 6)))
-    last = parts[-1][1:] if texts[-1].startswith(r"\dots") else parts[-1]
     leading = [text for text in texts[:-1] if re.fullmatch(r"-?\d+", text)]
     if leading and leading == [str(int(leading[0]) + i) for i in range(len(leading))]:
-        values = Range(Size(int(leading[0])), _size(last, at))
+        values = Range(Size(int(leading[0])), _size(parts[-1], at))
         if r"\dots" in spelled(tokens) or values.count == Size(len(parts)):
             return Space("whole", values=values)
     raise Unreadable(r"list consecutive whole numbers, as in 1, \dots, N, or \{-1, +1\}", at)
+
+
+def _around_dots(tokens: list[Token]) -> list[list[Token]]:
+    """People leave out the commas of 1 \\dots N."""
+    at = next((i for i, token in enumerate(tokens) if token.text == r"\dots"), None)
+    parts = [tokens] if at is None else [tokens[:at], tokens[at : at + 1], tokens[at + 1 :]]
+    return [part for part in parts if part]
 
 
 def _constant(tokens: Sequence[Token]) -> float | None:

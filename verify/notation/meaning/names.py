@@ -56,6 +56,10 @@ def symbol(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
     if meaning.space.kind == "function":
         return calls.call(resolver, Node("call", "(", (node,), node.start, node.end), bindings)
     whole = variable(resolver, meaning)
+    if given and not whole.shape and node[0].kind != "upper":
+        raise Undeclared(
+            f"{latex(node)} is not declared, and {meaning.label} is a number", node.start
+        )
     compound = len(given) == 1 and given[0].kind in ("add", "negate", "product", "fraction")
     if compound and node[0].kind == "upper" and not whole.shape:  # p^{(1 - y)} can be no index
         return algebra.power(resolver.graph, whole, resolver.term(given[0], bindings))

@@ -70,7 +70,9 @@ class Parser:
     def argument(self) -> list[Token]:
         start = self.position
         found, self.position = argument(self.tokens, start)
-        for _ in range({r"\frac": 2, r"\sqrt": 1, "-": 1}.get(text_at(self.tokens, start), 0)):
+        signed = int(self.peek().isdigit())  # A^-1, but x^- is a name
+        more = {r"\frac": 2, r"\sqrt": 1, "-": signed}.get(text_at(self.tokens, start), 0)
+        for _ in range(more):
             self.position = argument(self.tokens, self.position)[1]
             found = self.tokens[start : self.position]
         return found
@@ -122,6 +124,10 @@ class Parser:
             if self.peek() in JOINTS:
                 marks += JOINTS[self.take().text]
                 factors.append(self._signed_factor())
+            elif self.peek() == "." and self.peek(1) and not self.peek(1).isdigit():
+                self.take()  # a full stop for a dot, as in a.b
+                marks += "."
+                factors.append(self.factor())
             elif self.peek() == "/":
                 factors[-1] = self._divided(factors[-1])
             elif self.starts_factor():
@@ -171,7 +177,7 @@ class Parser:
         text = self.peek()
         if not text or text in self.closers or (self.integrals and operators.at_differential(self)):
             return False
-        stops = (*SIGNS, *JOINTS, "/", r"\rvert", r"\rVert", ",", ";", r"\mid")
+        stops = (*SIGNS, *JOINTS, "/", ".", r"\rvert", r"\rVert", ",", ";", r"\mid")
         return text not in stops and not operators.is_evaluation_bar(self)
 
     def factor(self) -> Node:

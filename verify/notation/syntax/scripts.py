@@ -138,7 +138,7 @@ def _call(parser: Parser, base: Node) -> Node | None:
     inside = parser.tokens[parser.position + 1 : closing(parser.tokens, parser.position)]
     parts, separators = brackets.arguments(inside)
     known = parser.vocabulary.is_function(head)
-    if known and _uses_bare(inside, head.text):
+    if known and not separators and _uses_bare(inside, head.text):
         return None  # f(1 - f)
     named = word_of(head.text) or head.text == r"\mathbb{E}"
     unknown = named and head.text not in parser.vocabulary.values

@@ -22,11 +22,11 @@ from verify.notation.syntax.tokens import (
 _IGNORED = commands(
     ", ; : ! > / limits nolimits displaystyle textstyle scriptstyle nonumber notag thinspace "
     "enspace space hfill small large Large normalsize footnotesize mathstrut strut allowbreak "
-    "qedhere middle hline mathrel mathbin mathord mathopen mathclose substack smash mathclap "
+    "qedhere tiny scriptsize middle hline mathrel mathbin mathord mathopen mathclose substack smash mathclap "
     "ensuremath cancel it sf"
 ) | {"~"}
 _IGNORED_WITH_ARGUMENT = commands(
-    "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref"
+    "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref textcircled cite footnote"
 )
 _SIZED = re.compile(r"\\(left|right|[bB]igg?([lrm]?))")
 _ROW_ENVIRONMENT = re.compile(
@@ -110,6 +110,13 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
         return _font(Token(text, token.start, tokens[at - 1].end), inside, depth), at
     if text in (r"\boxed", r"\underbrace", r"\overbrace", r"\overset", r"\stackrel", r"\underset"):
         return _annotated(tokens, at, depth)
+    if text.endswith("matrix*}"):
+        aligned = text.startswith(r"\begin") and spelled(tokens[at : at + 3]) in (
+            "[l]",
+            "[c]",
+            "[r]",
+        )
+        return [token.respelled(text.replace("*", ""))], at + 3 * aligned
     if text == r"\xlongequal":
         return [token.respelled("=")], argument(tokens, at)[1]
     if not text.isascii():

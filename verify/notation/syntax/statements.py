@@ -33,6 +33,7 @@ from verify.notation.syntax.tokens import (
 _CONDITION = re.compile(r"\W*(if|for|when|whenever|provided|at|evaluated|当|若|如果|对)\b|.*[当若]")
 _CONSTRAINT = re.compile(r"\W*(s\.?\s*t\b|subject to|such that)")
 _REASON = re.compile(r"\W*(by|since|because|using|as|from|let|set)\b")
+_CONNECTIVE = re.compile(r"\W*(and|where|with|so|thus|hence|then|i\.e)\W*|[其且和而]")
 _CONTINUES = SIGNS | JOINTS.keys() | RELATIONS | {"/"}
 
 
@@ -72,7 +73,7 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
                 statement.no_claim, implied = "an update" if update else "an implication", False
             elif _CONSTRAINT.match(lead) or spelled(piece[:4]) == "s.t.":
                 statement.no_claim = "a constraint"
-            elif _REASON.match(lead) and made:
+            elif made and _is_reason(lead):
                 continue
             elif condition := _as_condition(lead, statement.tokens, bool(made)):
                 conditions.append(condition)
@@ -87,6 +88,12 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
                 )
         found += made or [Statement(condition) for condition in conditions]
     return found
+
+
+def _is_reason(lead: str) -> bool:
+    """Whether words explain the statement before them, so that what they quote is no claim."""
+    sentence = len(lead.split()) > 2 and not _CONDITION.match(lead)
+    return bool(_REASON.match(lead)) or (sentence and not re.search(r"(and|where|then)\W*$", lead))
 
 
 def _relations(tokens: Sequence[Token]) -> list[Token]:
@@ -131,8 +138,12 @@ def _rows(tokens: list[Token]) -> list[list[Token]]:
         for before, cell in pairwise(cells):
             apart = cell and _relations(row) and row[-1].text not in _CONTINUES
             if apart and cell[0].text not in _CONTINUES:
-                remark = not before and (is_remark(cell) or not _relations(cell))
-                if remark and not _CONDITION.match(word_of(cell[0].text)):
+                words = word_of(cell[0].text) if is_prose(cell[0].text) else ""
+                wordy = not _relations(cell) and any(is_prose(token.text) for token in cell)
+                remark = (
+                    words or wordy or (not before and (is_remark(cell) or not _relations(cell)))
+                )
+                if remark and not (_CONDITION.match(words) or _CONNECTIVE.fullmatch(words)):
                     break
                 row.append(cell[0].respelled(r"\quad"))
             row += cell
@@ -216,7 +227,13 @@ def _separates(row: list[Token], i: int, related: bool) -> bool:
     if text == ":":
         return related
     if text == ".":
-        return related and not after.isdigit() and spelled(row[max(i - 3, 0) : i]) != "s.t"
+        touches = i + 1 < len(row) and row[i].end == row[i + 1].start and after != r"\quad"
+        return (
+            related
+            and not touches
+            and not after.isdigit()
+            and spelled(row[max(i - 3, 0) : i]) != "s.t"
+        )
     if text not in (",", ";") or not related:
         return False
     element = split(row[i + 1 :], ",", ";", r"\quad")[0]

@@ -91,7 +91,7 @@ def outside_brackets(tokens: Iterable[Token]) -> Iterator[tuple[int, Token]]:
     depth = 0
     for i, token in enumerate(tokens):
         change = step(token)
-        depth += change
+        depth = max(depth + change, 0)
         if not depth and not change:
             yield i, token
 
