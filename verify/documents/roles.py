@@ -9,7 +9,7 @@ from verify.documents.glossary import Glossary, leads_back
 from verify.notation.meaning.calls import overload, parameter_name
 from verify.notation.meaning.declarations import as_name, size_name
 from verify.notation.meaning.meanings import Definition, Meanings, Variable, is_density
-from verify.notation.syntax.lexicon import word_of
+from verify.notation.syntax.lexicon import bold, word_of
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tokens import spelled
 from verify.notation.syntax.tree import Node, free_symbols, unwrapped
@@ -47,6 +47,8 @@ def reason_to_skip(
         return None
     if _is_update(left, right, meanings):
         return "an update"
+    if _lists_its_entries(left, right, meanings):
+        return "a name for the entries"
     name = as_name(left)
     found = name and next(iter(meanings.values(meanings.spelling(name))), None)
     if (
@@ -81,6 +83,23 @@ def reason_to_skip(
             else "a condition"
         )
     return "a condition" if entry.setting and is_constant(right) else None
+
+
+def _lists_its_entries(left: Node, right: Node, meanings: Meanings) -> bool:
+    """x = (x_1, \\dots, x_n), where the x_i have no meaning apart from x."""
+    table = right[0] if right.kind == "transpose" else right
+    if left.kind != "symbol" or table.kind not in ("row", "column"):
+        return False
+    entries = [node for node in table.walk() if node.kind == "symbol" and node.children]
+    plain = all(
+        node.kind in ("row", "column", "run", "symbol", "number", "relation", "upper")
+        for node in table.walk()
+    )
+    own = all(
+        entry.text == left.text or (bold(entry.text) == left.text and not meanings.values(entry))
+        for entry in entries
+    )
+    return bool(entries) and plain and own
 
 
 def _is_update(left: Node, right: Node, meanings: Meanings) -> bool:
@@ -129,7 +148,10 @@ def objection(
         ) * restated
     variable = meanings.declared(symbol) or glossary.variable_of(symbol)
     if variable and variable.space.kind == "function":
-        return ""
+        formula = definition.head and all(map(parameter_name, definition.parameters))
+        if formula and not claimed and not leads_back(definition, with_it):
+            return None
+        return f"{definition.name} is an arbitrary function here. To give it a formula write :="
     shifted = [
         s
         for s in free_symbols(definition.body)

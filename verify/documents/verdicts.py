@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from verify.documents.inference.caution import excuse, inferred_in, one_sided
+from verify.documents.inference.caution import inferred_in, reason_for_caution
 from verify.documents.note import Note, PlacedLink
 from verify.documents.results import LinkResult
+from verify.documents.roles import is_constant
 from verify.engine.instance import Sides
 from verify.engine.run import holds, run
 from verify.errors import InvalidClaim
@@ -26,6 +27,11 @@ from verify.report import Counterexample, Report
 
 _NEARBY = (300, 60)  # characters before and after a formula, in which a condition may govern it
 _SOLVING = "if this is an equation to solve, and no identity, put <!-- verify: skip --> above it"
+_CONDITION = "if this is a condition, and no identity, put <!-- verify: skip --> on the line above"
+
+
+def _is_fixed(side: Node) -> bool:
+    return is_constant(side) or side.text in ("I", r"\mathbf{I}")
 
 
 def judge(link: Link, seed: int, sides: Sides | None = None) -> Report:
@@ -51,6 +57,10 @@ def check_link(note: Note, placed: PlacedLink, seed: int, sides: Sides) -> LinkR
     report = judge(link, seed, sides)
     if report.verdict == "refuted" and not placed.wrong:
         report = _second_thoughts(note, placed, report)
+    if report.verdict == "inconclusive" and (head := placed.statement.head):
+        # Later uses of the name may mean the other end of this chain.
+        name = head[0] if head.kind == "call" else head
+        note.suspects.setdefault(name.text, f"the meaning of {latex(name)} is in doubt above")
     whole = report.counterexample and _in_own_symbols(link, report.counterexample)
     axes = _axes(link, whole) if whole else ()
     left, right = link.nodes
@@ -82,6 +92,9 @@ def _second_thoughts(note: Note, placed: PlacedLink, report: Report) -> Report:
         return undecided(report, f"{obstacles[0]}. A definition is probably missing.")
     hints = [*placed.statement.hints] if not placed.position else []
     hints += [_SOLVING] if any(node.text in ("0", r"\vec{0}") for node in link.nodes) else []
+    in_prose = placed.statement.entry.passage.kind == "inline"
+    if in_prose and not hints and _is_fixed(link.nodes[1]):
+        hints.append(_CONDITION)
     hints += [f"here {doubt}" for doubt in link.remarks(resolver.doubts)]
     for condition in _nearby_conditions(note, placed):
         try:
@@ -96,29 +109,9 @@ def _second_thoughts(note: Note, placed: PlacedLink, report: Report) -> Report:
                 f"<!-- verify: assume {said} --> above it",
             )
             break
-    if note.inferred is not None and (
-        reason := _reason_for_caution(note, link, hints, report.seed)
-    ):
+    if note.inferred and (reason := reason_for_caution(note, placed, hints, report.seed)):
         return undecided(report, reason)
     return replace(report, warnings=[*report.warnings, *hints])
-
-
-def _reason_for_caution(note: Note, link: Link, hints: list[str], seed: int) -> str | None:
-    """In a note that was not written for us, a refutation must have no other explanation."""
-    meanings = link.chain.meanings
-    mentioned = meanings.reach(Node("all", "", link.nodes))
-    if hints:
-        if hints[0].endswith("reset --> above"):
-            left = link.nodes[0][0] if link.nodes[0].kind == "call" else link.nodes[0]
-            note.suspects[left.text] = f"{latex(left)} seems to have been given a new meaning above"
-        return f"the sides differ, but {hints[0]}."
-    if lonely := one_sided(link):
-        sentence = f"a definition of {' or '.join(lonely)} is probably missing"
-        note.suspects |= dict.fromkeys(lonely if len(lonely) == 1 else (), sentence)
-        return f"the sides differ, but {sentence}: it has no formula, or stands on one side only."
-    if suspects := [sentence for name, sentence in note.suspects.items() if name in mentioned]:
-        return f"the sides differ, but {suspects[0]}."
-    return excuse(link, seed)
 
 
 def _nearby_conditions(note: Note, placed: PlacedLink) -> Iterator[Node]:

@@ -43,7 +43,8 @@ def domain_of(term: Term, sizes: Unifier) -> domains.Domain:
 
 def _axis(size: Size) -> str | int:
     parts = [f"{k}*{identifier(name)}".removeprefix("1*") for name, k in size.parts]
-    return "+".join(parts + [str(size.constant)] * bool(size.constant)) if parts else size.constant
+    constant = f"{size.constant:+}" * bool(size.constant)
+    return "+".join(parts) + constant if parts else size.constant
 
 
 def size_ranges(
@@ -57,10 +58,13 @@ def size_ranges(
             if not size.is_known:
                 raise Misfit(f"cannot tell {_unknown(term)}")
             lows |= {name: lows.get(name, least.get(name, 1)) for name in size.names}
-        for size in map(sizes.resolve, term.shape):
+        counts = [term.range.count] if term.op == "input" and term.range else []
+        for size in map(sizes.resolve, (*term.shape, *counts)):
             short = 1 - size.at(lows)  # an axis of N - 1 entries needs N to be 2
-            if short > 0 and not size.parts:
-                raise Misfit("an axis here has no entries")
+            if (short > 0 and not size.parts) or (
+                term.op == "input" and any(k < 0 for _, k in size.parts)
+            ):
+                raise Misfit(f"an axis of {size} entries can be empty")
             if short > 0 and term.op == "input":
                 lows[max(size.parts, key=lambda part: part[1])[0]] += short
         if term.op == "integral" or (term.op == "over" and _has_many_states(term.args[0])):

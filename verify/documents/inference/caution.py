@@ -9,6 +9,7 @@ from itertools import product
 
 from verify import domains
 from verify.claim import Claim
+from verify.documents.note import Note, PlacedLink
 from verify.domains import Domain
 from verify.engine.run import holds
 from verify.notation.links import Link
@@ -38,23 +39,48 @@ def inferred_in(link: Link) -> list[Term]:
     ]
 
 
-def one_sided(link: Link) -> list[str]:
-    """The inferred symbols that stand on only one side, or that are functions with no formula."""
-    found = [
-        t
-        for t in inferred_in(link)
-        if isinstance(t.data, Weights) or sum(t in s for s in link.sides) == 1
+def reason_for_caution(note: Note, placed: PlacedLink, hints: list[str], seed: int) -> str | None:
+    """In a note that was not written for us, a refutation must have no other explanation."""
+    link = placed.link
+    mentioned = link.chain.meanings.reach(Node("all", "", link.nodes))
+    suspects = [sentence for name, sentence in note.suspects.items() if name in mentioned]
+    if lonely := _one_sided(link):
+        sentence = f"a definition of {' or '.join(lonely[:4])} is probably missing"
+        note.suspects |= dict.fromkeys(lonely if len(lonely) == 1 else (), sentence)
+        suspects.insert(0, f"{sentence}: it has no formula, or stands on one side only")
+    if any(side.op == "input" for side in link.sides):
+        suspects.append("one of them is a lone variable, so this may be an equation to solve")
+    if causes := hints + suspects:
+        return f"the sides differ, but {causes[0]}."
+    return _excuse(link, seed)
+
+
+def _one_sided(link: Link) -> list[str]:
+    """What stands on only one side, or is a function with no formula. Guesses come first."""
+    guessed = inferred_in(link)
+    lonely = [
+        term
+        for term in sorted(link.variables, key=lambda term: term not in guessed)
+        if sum(term in side for side in link.sides) == 1
+        or (term in guessed and isinstance(term.data, Weights))
     ]
-    return list(dict.fromkeys(getattr(t.data, "function", t.data).label for t in found))
+    names = [getattr(term.data, "function", term.data).label for term in lonely]
+    sizes = link.chain.resolver.graph.sizes
+    axes = {n for term in link.variables for size in term.shape for n in sizes.resolve(size).names}
+    counts = [
+        {name for part in side.walk() if part.op == "whole" for name in part.data.names}
+        for side in link.sides
+    ]
+    return list(dict.fromkeys([*names, *sorted((counts[0] ^ counts[1]) - axes)]))
 
 
-def excuse(link: Link, seed: int) -> str | None:
+def _excuse(link: Link, seed: int) -> str | None:
     """A usual, narrower reading under which the link holds."""
     claim, inferred = link.claim(seed), inferred_in(link)
-    if not inferred:
-        return None
     if not algebra.same_shape(link.chain.resolver.graph, *link.sides):
         return _shapes_differ(link, seed)
+    if not inferred:
+        return None
     for condition, narrowed in _narrowings(claim, [term.data.label for term in inferred]):
         if holds(narrowed):
             return f"it holds if {condition}. Declare that if it is meant."

@@ -163,6 +163,7 @@ def power(graph: Graph, base: Term, exponent: Term) -> Term:
     if len(base.shape) < 2:
         graph.oddities += 3 * len(base.shape) + 2 * len(exponent.shape)
         if exponent.op == "whole":
+            graph.oddities += 6 * (bool(base.shape) and exponent.data.constant < 0)
             return graph.like(base, "whole_power", base, data=exponent.data)
         return entrywise(graph, "power", "raise", base, exponent)
     require_square(graph, base, "a power of a matrix")

@@ -45,9 +45,21 @@ class Space:
         """This space, with the bounds of a declaration that gives no shape."""
         if by.kind == "symmetric" and self.kind == "definite":
             return self
+        rank = len(self.shape or ())
+        square = rank == 2 and self.shape is not None and self.shape[0] == self.shape[1]
+        if (by.kind == "simplex" and not rank) or (
+            by.kind in ("symmetric", "definite") and not square
+        ):
+            return self
         if by.kind != "real":
             return replace(by, shape=self.shape, is_row=self.is_row)
-        return replace(self, low=max(self.low, by.low), high=min(self.high, by.high))
+        low, high = max(self.low, by.low), min(self.high, by.high)
+        # Bounds that contradict each other are two cases, and neither describes the name.
+        return (
+            replace(self, low=low, high=high)
+            if low < high
+            else replace(self, low=-math.inf, high=math.inf)
+        )
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from verify.notation.meaning import algebra, binders, built_in, calculus, calls, names
@@ -142,7 +143,12 @@ class Resolver:
             if marks[i - 1] == " " and calls.restates_arguments(self, before, [argument], bindings):
                 del factors[i], marks[i - 1]
         terms = [self.term(factor, bindings) for factor in factors]
-        return algebra.product(self.graph, terms, "".join(marks))
+        made = algebra.product(self.graph, terms, "".join(marks))
+        for before, after in pairwise(factors):
+            if before.kind == after.kind == "symbol" and after.bracketed:
+                doubt = f"{latex(before)}({latex(after)}) is a product, as {latex(before)} is no function"
+                self.doubts[doubt] = made
+        return made
 
     def _power(self, node: Node, bindings: Bindings) -> Term:
         name = as_name(node)
@@ -179,6 +185,9 @@ class Resolver:
             else self.term(child, bindings)
             for child in node.children
         ]
+        counts = all(part.range and not part.shape for part in parts)
+        if not axis and len(parts) == 2 and counts and node[0].kind != "number":
+            return built_in.apply(self.graph, "binom", parts)  # n over k, written as a column
         return parts[0] if len(parts) == 1 else algebra.blocks(self.graph, parts, axis)
 
 

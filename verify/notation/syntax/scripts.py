@@ -140,7 +140,7 @@ def _call(parser: Parser, base: Node) -> Node | None:
     known = parser.vocabulary.is_function(head)
     if known and not separators and _uses_bare(inside, head.text):
         return None  # f(1 - f)
-    named = word_of(head.text) or head.text == r"\mathbb{E}"
+    named = word_of(head.text) or head.text in (r"\mathbb{E}", "E", r"\mathbf{E}")
     unknown = named and head.text not in parser.vocabulary.values
     listed = separators and parser.peek() == "(" and base is head
     if not (known or unknown or listed):
