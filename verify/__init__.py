@@ -8,6 +8,7 @@ from verify.errors import Inconclusive, InvalidClaim, Refuted
 if TYPE_CHECKING:
     from verify.checks import (
         check_argmax,
+        check_custom_rule,
         check_equal,
         check_estimator,
         check_gradient,
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     )
     from verify.integrate import expectation, log_partition
     from verify.report import Report
+    from verify.strategies import points
 
 __all__ = [
     "Binary",
@@ -52,6 +54,7 @@ __all__ = [
     "Spins",
     "Symmetric",
     "check_argmax",
+    "check_custom_rule",
     "check_equal",
     "check_estimator",
     "check_gradient",
@@ -62,9 +65,15 @@ __all__ = [
     "check_vjp",
     "expectation",
     "log_partition",
+    "points",
 ]
 
-_HOMES = {"Report": "report", "expectation": "integrate", "log_partition": "integrate"}
+_HOMES = {
+    "Report": "report",
+    "expectation": "integrate",
+    "log_partition": "integrate",
+    "points": "strategies",
+}
 
 
 def __getattr__(name: str) -> Any:

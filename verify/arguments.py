@@ -5,7 +5,8 @@ from __future__ import annotations
 import difflib
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import product
 from numbers import Integral
 from typing import Any
 
@@ -16,7 +17,7 @@ from verify.claim import DEFAULT_SIZES, Example, Formula
 from verify.domains import Domain, Labels
 from verify.errors import InvalidClaim
 from verify.report import Report
-from verify.shapes import Sizes, length
+from verify.shapes import Axis, Sizes, describe_sizes, length, size_names
 
 Inputs = Mapping[str, Any]  # each a domain, or a pytree of domains
 SizeRanges = Mapping[str, int | tuple[int, int]]
@@ -29,7 +30,9 @@ class Layout:
 
     leaves: dict[str, Domain]
     trees: dict[str, Any]  # the structure of each input
-    members: dict[str, tuple[str, ...]]  # the leaves of each input
+    members: dict[str, tuple[str, ...]]  # the leaves of each input, constants included
+    constants: dict[str, Any] = field(default_factory=dict)  # leaves that are passed as they are
+    centre: Example | None = None  # the user's own point, if the domains lie around it
 
     @classmethod
     def of(cls, inputs: Inputs) -> Layout:
@@ -56,12 +59,31 @@ class Layout:
     def rebuild(self, values: Sequence[Any], names: Iterable[str] | None = None) -> dict[str, Any]:
         """The inputs as the user's pytrees, from their leaves in order."""
         remaining = iter(values)
+
+        def value(leaf: str) -> Any:
+            return self.constants[leaf] if leaf in self.constants else next(remaining)
+
         return {
-            name: jax.tree.unflatten(
-                self.trees[name], [next(remaining) for _ in self.members[name]]
-            )
+            name: jax.tree.unflatten(self.trees[name], map(value, self.members[name]))
             for name in names or self.trees
         }
+
+    def matched(self, name: str, result: Any, author: str) -> Any:
+        """A derivative in one input. JAX sorts a dict, so position alone could pair it wrongly."""
+        members = self.members[name]
+        if len(members) == 1:
+            return result
+        found, wanted = leaves_by_name(name, result)[0], self.leaves_of([name])
+        if found.keys() >= set(wanted) and found.keys() <= set(members):
+            return result if tuple(found) == wanted else [found[leaf] for leaf in wanted]
+        if any('["' in leaf for leaf in (*wanted, *found)):
+            paths = ", ".join(leaf.removeprefix(name) or "one array" for leaf in found)
+            raise InvalidClaim(
+                f"{author} must return a pytree like {name}, with the leaves "
+                f"{', '.join(leaf.removeprefix(name) for leaf in wanted):.200}, but it returns "
+                f"{paths:.200}."
+            )
+        return result
 
     def formula(
         self,
@@ -72,7 +94,7 @@ class Layout:
         vector: Callable[[Sizes, Sequence[Any]], Any] | None = None,
     ) -> Formula:
         """`before` names leading arguments; `vector` builds a last one from a whole point."""
-        order = self._order(function, role, before, vector is not None)
+        order = self.order(function, role, before, vector is not None)
         lead, count = len(before), len(self.leaves)
 
         def call(sizes: Sizes, *values: Any) -> Any:
@@ -92,17 +114,23 @@ class Layout:
             raise InvalidClaim(f"wrt={wrt!r} must name one or more inputs, each once.")
         for name in names:
             if name not in self.trees:
-                raise InvalidClaim(f"wrt={name!r} is not an input. {_choices(name, self.trees)}")
-            for leaf in self.members[name]:
-                if continuous and not self.leaves[leaf].continuous:
-                    raise InvalidClaim(
-                        f"There is no derivative in {leaf}, a discrete input of "
-                        f"{self.leaves[leaf]!r}. Name a continuous input with wrt=."
-                    )
+                raise InvalidClaim(f"wrt={name!r} is not an input. {choices(name, self.trees)}")
+            leaves = self.leaves_of([name])
+            discrete = [leaf for leaf in leaves if not self.leaves[leaf].continuous]
+            if self.centre and len(discrete) == len(leaves) and (continuous or not leaves):
+                raise InvalidClaim(
+                    f"There is no derivative in {name}, which holds no finite floats. Give it as "
+                    "floats, such as 2.0 for 2, or name another input with wrt=."
+                )
+            if continuous and discrete and not self.centre:
+                raise InvalidClaim(
+                    f"There is no derivative in {discrete[0]}, a discrete input of "
+                    f"{self.leaves[discrete[0]]!r}. Name a continuous input with wrt=."
+                )
         return names
 
     def leaves_of(self, names: Iterable[str]) -> tuple[str, ...]:
-        return tuple(leaf for name in names for leaf in self.members[name])
+        return tuple(leaf for name in names for leaf in self.members[name] if leaf in self.leaves)
 
     def ranges(self, sizes: SizeRanges | None) -> dict[str, tuple[int, int]]:
         names = (name for domain in self.leaves.values() for name in domain.size_names())
@@ -113,8 +141,11 @@ class Layout:
             )
         for name, given in (sizes or {}).items():
             if name not in ranges:
-                raise InvalidClaim(f"sizes: no input has a size {name!r}. {_choices(name, ranges)}")
+                raise InvalidClaim(f"sizes: no input has a size {name!r}. {choices(name, ranges)}")
             ranges[name] = _range(name, given)
+        for leaf, domain in self.leaves.items():
+            for axis in domain.axes():
+                _make_room(leaf, axis, ranges)
         return ranges
 
     def example(self, given: Any, ranges: Mapping[str, tuple[int, int]]) -> Example:
@@ -131,7 +162,11 @@ class Layout:
             )
         flat = dict(given)
         for name in self.trees.keys() & given.keys():
-            parts = self.trees[name].flatten_up_to(flat.pop(name))
+            try:
+                parts = self.trees[name].flatten_up_to(flat.pop(name))
+            except (TypeError, ValueError):
+                leaves = ", ".join(self.members[name])
+                raise InvalidClaim(f"examples: {name} must be a pytree of {leaves}.") from None
             flat.update(zip(self.members[name], parts, strict=True))
         values = {name: self._value(name, flat) for name in self.leaves}
         sizes = self._sizes_of(values, sizes, ranges)
@@ -142,9 +177,9 @@ class Layout:
                     f"examples: the value of {name} is not in {domain!r} at {sizes}."
                 )
             values[name] = np.asarray(concrete.coerce(values[name]), domain.dtype)
-        for name in (name for name in flat if name not in values):
+        for name in (name for name in flat if name not in values | self.constants):
             if not name.startswith(("tangent", "cotangent")):
-                raise InvalidClaim(f"examples: {name!r} is not an input. {_choices(name, values)}")
+                raise InvalidClaim(f"examples: {name!r} is not an input. {choices(name, values)}")
             vector = np.asarray(flat[name]).astype(complex)
             values[name] = vector if vector.imag.any() else vector.real
         return Example(sizes, values)
@@ -184,9 +219,14 @@ class Layout:
             sizes[name] = next(fitting, ranges[name][0])
         return {name: sizes[name] for name in ranges}
 
-    def _order(
-        self, function: Callable[..., Any], role: str, before: Sequence[str], vector: bool
+    def order(
+        self,
+        function: Callable[..., Any],
+        role: str,
+        before: Sequence[str] = (),
+        vector: bool = False,
     ) -> list[str]:
+        """The names of the inputs, in the order in which the function takes them."""
         if not callable(function):
             raise InvalidClaim(f"{role} must be a function, but it is {function!r:.60}.")
         names, expected = list(self.trees), [*before, *self.trees, *["vector"] * vector]
@@ -206,8 +246,10 @@ class Layout:
         return own if set(own) == set(names) else names
 
 
-def leaves_by_name(name: str, tree: Any) -> tuple[dict[str, Any], Any]:
-    paths, structure = jax.tree.flatten_with_path(tree)
+def leaves_by_name(
+    name: str, tree: Any, is_leaf: Callable[[Any], bool] | None = None
+) -> tuple[dict[str, Any], Any]:
+    paths, structure = jax.tree.flatten_with_path(tree, is_leaf)
     names = [f"{name}{jax.tree_util.keystr(path)}".replace("'", '"') for path, _ in paths]
     return dict(zip(names, (leaf for _, leaf in paths), strict=True)), structure
 
@@ -223,6 +265,26 @@ def checked_seed(seed: object) -> int:
     return int(seed)
 
 
+def _make_room(leaf: str, axis: Axis, ranges: dict[str, tuple[int, int]]) -> None:
+    """Raise the least sizes until an axis such as "N-1" always has an entry."""
+    names = list(dict.fromkeys(size_names(axis)))
+    while True:
+        corners = [
+            dict(zip(names, ends, strict=True)) for ends in product(*(ranges[n] for n in names))
+        ]
+        short = [corner for corner in corners if length(axis, corner) < 1]
+        if not short:
+            return
+        name = names[0]
+        low, high = ranges[name]
+        if len(names) > 1 or short[-1][name] == high:
+            raise InvalidClaim(
+                f"The axis {axis} of {leaf} would have no entries at {describe_sizes(short[-1])}. "
+                'Narrow `sizes`, or write the shapes with sums, as in "M+K" and "M".'
+            )
+        ranges[name] = low + 1, high
+
+
 def _range(name: str, given: Any) -> tuple[int, int]:
     ends = tuple(given) if isinstance(given, list | tuple) else (given, given)
     if len(ends) != 2 or not all(isinstance(end, Integral) for end in ends):
@@ -236,7 +298,7 @@ def _range(name: str, given: Any) -> tuple[int, int]:
     return int(ends[0]), int(ends[1])
 
 
-def _choices(name: object, known: Iterable[str]) -> str:
+def choices(name: object, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(str(name), list(known), 1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
     return f"The choices are: {', '.join(known) or 'none'}.{guess}"

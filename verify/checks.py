@@ -5,38 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from itertools import pairwise
-from typing import Any, ParamSpec, TypedDict, Unpack
+from typing import Any, ParamSpec, Unpack
 
 import jax
 import numpy as np
 
-from verify.arguments import Inputs, Layout, Names, SizeRanges, checked_seed, name_of
-from verify.claim import Claim, Derivative, DerivativeKind, Estimator, Formula
+from verify.arguments import Inputs, Layout, Names, name_of
+from verify.claim import DerivativeKind, Estimator, Formula
+from verify.door import custom
+from verify.door.at import Centre
+from verify.door.claims import Function, Options, claim_of, derivative_claim, require_known
+from verify.door.hints import completed
 from verify.engine.run import run, run_chain
 from verify.errors import Inconclusive, InvalidClaim, Refuted
 from verify.evaluate.functions import UsersError
 from verify.report import Report
-from verify.shapes import Sizes
 
-Function = Callable[..., Any]
+Varied = tuple[str, ...]  # the inputs to differentiate or maximise in
 P = ParamSpec("P")
-
-_NOUNS = {
-    "gradient": "gradient",
-    "jacobian": "Jacobian",
-    "hessian": "Hessian",
-    "vjp": "pullback",
-    "jvp": "pushforward",
-}
-
-
-class Options(TypedDict, total=False):
-    """What every check takes by keyword."""
-
-    sizes: SizeRanges | None
-    seed: int
-    examples: Sequence[Any]
-    where: Function | None
 
 
 def _door(check: Callable[P, Report]) -> Callable[P, Report]:
@@ -65,119 +51,135 @@ def _door(check: Callable[P, Report]) -> Callable[P, Report]:
 def check_gradient(
     f: Function,
     claim: Function,
-    inputs: Inputs,
+    inputs: Inputs | None = None,
     *,
     wrt: Names | None = None,
     **options: Unpack[Options],
 ) -> Report:
     """`claim(*inputs)` is the gradient of the scalar `f` in `wrt`, shaped like that input."""
-    return run(_derivative_claim("gradient", f, claim, inputs, wrt, options))
+    return _derivative("gradient", f, claim, inputs, wrt, options)
 
 
 @_door
 def check_jacobian(
     f: Function,
     claim: Function,
-    inputs: Inputs,
+    inputs: Inputs | None = None,
     *,
     wrt: Names | None = None,
     **options: Unpack[Options],
 ) -> Report:
     """`claim(*inputs)` is the Jacobian of `f` in `wrt`, shaped output + input."""
-    return run(_derivative_claim("jacobian", f, claim, inputs, wrt, options))
+    return _derivative("jacobian", f, claim, inputs, wrt, options)
 
 
 @_door
 def check_hessian(
     f: Function,
     claim: Function,
-    inputs: Inputs,
+    inputs: Inputs | None = None,
     *,
     wrt: Names | None = None,
     **options: Unpack[Options],
 ) -> Report:
     """`claim(*inputs)` is the Hessian of the scalar `f` in `wrt`, shaped input + input."""
-    return run(_derivative_claim("hessian", f, claim, inputs, wrt, options))
+    return _derivative("hessian", f, claim, inputs, wrt, options)
 
 
 @_door
 def check_vjp(
     f: Function,
     claim: Function,
-    inputs: Inputs,
+    inputs: Inputs | None = None,
     *,
     wrt: Names | None = None,
     **options: Unpack[Options],
 ) -> Report:
     """`claim(*inputs, cotangent)` pulls a cotangent shaped like `f` back to `wrt`."""
-    return run(_derivative_claim("vjp", f, claim, inputs, wrt, options))
+    return _derivative("vjp", f, claim, inputs, wrt, options)
 
 
 @_door
 def check_jvp(
     f: Function,
     claim: Function,
-    inputs: Inputs,
+    inputs: Inputs | None = None,
     *,
     wrt: Names | None = None,
     **options: Unpack[Options],
 ) -> Report:
     """`claim(*inputs, tangent)` pushes a tangent shaped like `wrt` forward through `f`."""
-    return run(_derivative_claim("jvp", f, claim, inputs, wrt, options))
+    return _derivative("jvp", f, claim, inputs, wrt, options)
 
 
 @_door
 def check_equal(
-    left: Function, right: Function, inputs: Inputs, **options: Unpack[Options]
+    left: Function, right: Function, inputs: Inputs | None = None, **options: Unpack[Options]
 ) -> Report:
     """`left(*inputs)` equals `right(*inputs)`, in shape and in every entry."""
-    layout = Layout.of(inputs)
-    first, second = layout.formula(left, "left"), layout.formula(right, "right")
-    return run(_claim(f"{second.name} equals {first.name}", first, second, layout, options))
+
+    def check(layout: Layout, _: Varied) -> Report:
+        first, second = layout.formula(left, "left"), layout.formula(right, "right")
+        return run(claim_of(f"{second.name} equals {first.name}", first, second, layout, options))
+
+    return _over(inputs, [left, right], options, check)
 
 
 @_door
 def check_steps(
-    steps: Sequence[Function] | Mapping[str, Function], inputs: Inputs, **options: Unpack[Options]
+    steps: Sequence[Function] | Mapping[str, Function],
+    inputs: Inputs | None = None,
+    **options: Unpack[Options],
 ) -> Report:
     """Each function in a list, or in a dict by label, equals the one before it."""
     if not isinstance(steps, Mapping | list | tuple) or len(steps) < 2:
         raise InvalidClaim("steps must be a list, or a dict by label, of at least two functions.")
-    layout, formulas = Layout.of(inputs), []
     labels = list(steps) if isinstance(steps, Mapping) else [""] * len(steps)
-    for i, step in enumerate(steps.values() if isinstance(steps, Mapping) else steps):
-        label = labels[i] or name_of(step, "")
-        name = f"step {i} ({label})" if label else f"step {i}"
-        formulas.append(Formula(name, layout.formula(step, name).function))
-    links = [
-        _claim(f"{after.name} equals {before.name}", before, after, layout, options)
-        for before, after in pairwise(formulas)
-    ]
-    return run_chain(links, f"each of {len(formulas)} steps equals the one before it")
+    functions = list(steps.values() if isinstance(steps, Mapping) else steps)
+
+    def check(layout: Layout, _: Varied) -> Report:
+        formulas = []
+        for i, step in enumerate(functions):
+            label = labels[i] or name_of(step, "")
+            name = f"step {i} ({label})" if label else f"step {i}"
+            formulas.append(Formula(name, layout.formula(step, name).function))
+        links = [
+            claim_of(f"{after.name} equals {before.name}", before, after, layout, options)
+            for before, after in pairwise(formulas)
+        ]
+        return run_chain(links, f"each of {len(formulas)} steps equals the one before it")
+
+    return _over(inputs, functions, options, check)
 
 
 @_door
 def check_argmax(
     f: Function,
     g: Function,
-    inputs: Inputs,
+    inputs: Inputs | None = None,
     *,
     wrt: Names | None = None,
     **options: Unpack[Options],
 ) -> Report:
     """The scalars `f` and `g` have the same maximisers in `wrt`, whatever the other inputs."""
-    layout = Layout.of(inputs)
-    names = layout.wrt(wrt, continuous=False)
-    first, second = layout.formula(f, "f"), layout.formula(g, "g")
-    statement = f"{first.name} and {second.name} have the same maximisers in {', '.join(names)}"
-    return run(_claim(statement, first, second, layout, options, maximise=layout.leaves_of(names)))
+
+    def check(layout: Layout, names: Varied) -> Report:
+        first, second = layout.formula(f, "f"), layout.formula(g, "g")
+        statement = f"{first.name} and {second.name} have the same maximisers in {', '.join(names)}"
+        leaves = layout.leaves_of(names)
+        return run(claim_of(statement, first, second, layout, options, maximise=leaves))
+
+    def varied(layout: Layout) -> Varied:
+        return layout.wrt(wrt, continuous=False)
+
+    return _over(inputs, [f, g], options, check, varied, maximises=True)
 
 
 @_door
 def check_estimator(
     target: Function,
     draw: Function,
-    inputs: Inputs,
+    inputs: Inputs | None = None,
     *,
     bounds: tuple[float, float] | Function | None = None,
     exact: bool = False,
@@ -191,12 +193,79 @@ def check_estimator(
     """
     if not isinstance(exact, bool):
         raise InvalidClaim(f"exact must be True or False, but it is {exact!r:.60}.")
-    layout = Layout.of(inputs)
-    wanted, random = layout.formula(target, "target"), layout.formula(draw, "draw", before=["key"])
-    one = Formula(random.name, lambda sizes, *x: random.function(sizes, jax.random.key(0), *x))
-    estimator = Estimator(random, None if bounds is None else _bounds(bounds, layout), exact)
-    statement = f"{random.name} is an unbiased estimator of {wanted.name}"
-    return run(_claim(statement, wanted, one, layout, options, estimator=estimator))
+
+    def check(layout: Layout, _: Varied) -> Report:
+        wanted = layout.formula(target, "target")
+        random = layout.formula(draw, "draw", before=["key"])
+        one = Formula(random.name, lambda sizes, *x: random.function(sizes, jax.random.key(0), *x))
+        estimator = Estimator(random, None if bounds is None else _bounds(bounds, layout), exact)
+        statement = f"{random.name} is an unbiased estimator of {wanted.name}"
+        return run(claim_of(statement, wanted, one, layout, options, estimator=estimator))
+
+    return _over(inputs, [target], options, check)
+
+
+@_door
+def check_custom_rule(
+    function: Any,
+    inputs: Inputs | None = None,
+    *,
+    wrt: Names | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """The rule attached to `function` gives its value, and its derivative in `wrt`.
+
+    `function` is a `jax.custom_vjp`, a `jax.custom_jvp` or a `torch.autograd.Function`, or calls
+    one. By default `wrt` is every continuous input that is not among its `nondiff_argnums`.
+    """
+
+    def check(layout: Layout, names: Varied) -> Report:
+        name = custom.callable_of(function)[1]
+        statement = f"the rule of {name} gives its value, and its derivative in {', '.join(names)}"
+        report = run_chain(custom.rule_claims(function, layout, names, options), statement)
+        return custom.explained(report, function)
+
+    def varied(layout: Layout) -> Varied:
+        return layout.wrt(custom.differentiable(function, layout) if wrt is None else wrt)
+
+    return _over(inputs, [custom.signature_of(function)], options, check, varied)
+
+
+def _derivative(
+    kind: DerivativeKind,
+    f: Function,
+    claim: Function,
+    inputs: Inputs | None,
+    wrt: Names | None,
+    options: Options,
+) -> Report:
+    def check(layout: Layout, names: Varied) -> Report:
+        listed = isinstance(wrt, list | tuple)
+        return run(derivative_claim(kind, f, claim, layout, names, options, listed=listed))
+
+    annotated = [f] if kind in ("vjp", "jvp") else [f, claim]
+    return _over(inputs, annotated, options, check, lambda layout: layout.wrt(wrt))
+
+
+def _over(
+    inputs: Inputs | None,
+    annotated: Sequence[Function],
+    options: Options,
+    check: Callable[[Layout, Varied], Report],
+    varied: Callable[[Layout], Varied] = lambda _: (),
+    *,
+    maximises: bool = False,
+) -> Report:
+    """Run a check over the domains, however they were given."""
+    require_known(options)
+    if options.get("at") is None:
+        layout = Layout.of(completed(inputs, annotated))
+        return check(layout, varied(layout))
+    if options.get("sizes"):
+        raise InvalidClaim("`at` fixes every shape, so leave out `sizes`.")
+    centre = Centre(options["at"], inputs)
+    names = varied(centre.names)
+    return centre.check(names, lambda layout: check(layout, names), maximises=maximises)
 
 
 def _bounds(bounds: Any, layout: Layout) -> Callable[..., tuple[float, float]]:
@@ -218,71 +287,3 @@ def _bounds(bounds: Any, layout: Layout) -> Callable[..., tuple[float, float]]:
         return lambda *args: checked(function(*args))
     fixed = checked(bounds)
     return lambda *_: fixed
-
-
-def _derivative_claim(
-    kind: DerivativeKind,
-    f: Function,
-    claim: Function,
-    inputs: Inputs,
-    wrt: Names | None,
-    options: Options,
-) -> Claim:
-    layout = Layout.of(inputs)
-    names, count = layout.wrt(wrt), len(layout.leaves)
-    structures: dict[tuple[int, ...], Any] = {}  # of what f returns, at each of the sizes
-    plain = layout.formula(f, "f")
-
-    def recorded(sizes: Sizes, *values: Any) -> Any:
-        result = plain.function(sizes, *values)
-        structures[tuple(sizes.values())] = jax.tree.structure(result)
-        return result
-
-    def tangent(sizes: Sizes, values: Sequence[Any]) -> Any:
-        parts = tuple(layout.rebuild(values[count:], names).values())
-        return parts if isinstance(wrt, list | tuple) else parts[0]
-
-    def cotangent(sizes: Sizes, values: Sequence[Any]) -> Any:
-        return jax.tree.unflatten(structures[tuple(sizes.values())], values[count:])
-
-    written = layout.formula(claim, "claim", vector={"jvp": tangent, "vjp": cotangent}.get(kind))
-
-    def in_order(sizes: Sizes, *values: Any) -> Any:
-        result = written.function(sizes, *values)
-        by_name = (
-            isinstance(wrt, list | tuple) and isinstance(result, dict) and set(result) == set(names)
-        )
-        return [result[name] for name in names] if by_name else result
-
-    derivative = Derivative(kind, Formula(plain.name, recorded), layout.leaves_of(names))
-    statement = f"{written.name} is the {_NOUNS[kind]} of {plain.name} in {', '.join(names)}"
-    return _claim(statement, derivative, Formula(written.name, in_order), layout, options)
-
-
-def _claim(
-    statement: str,
-    expected: Formula | Derivative,
-    claimed: Formula,
-    layout: Layout,
-    options: Options,
-    **more: Any,
-) -> Claim:
-    for name in options.keys() - Options.__optional_keys__:
-        hint = " There is no tolerance to tune: rounding is allowed for." * ("tol" in name)
-        known = ", ".join(sorted(Options.__optional_keys__))
-        raise TypeError(f"unexpected keyword argument {name!r}; a check takes {known}.{hint}")
-    ranges, where = layout.ranges(options.get("sizes")), options.get("where")
-    given = options.get("examples") or ()
-    if not isinstance(given, list | tuple):
-        raise InvalidClaim("examples must be a list, as in examples=[{'x': [1.0, 2.0]}].")
-    return Claim(
-        statement,
-        expected,
-        claimed,
-        layout.leaves,
-        ranges,
-        checked_seed(options.get("seed", 0)),
-        examples=tuple(layout.example(example, ranges) for example in given),
-        where=None if where is None else layout.formula(where, "where").function,
-        **more,
-    )

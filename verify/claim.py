@@ -63,11 +63,10 @@ class Claim:
     inputs: Mapping[str, Domain]
     sizes: Mapping[str, tuple[int, int]]  # inclusive ranges
     seed: int = 0
-    maximise: tuple[
-        str, ...
-    ] = ()  # compare the sides' maximisers in these inputs, not their values
+    maximise: tuple[str, ...] = ()  # compare the maximisers in these inputs, not the values
     examples: tuple[Example, ...] = ()  # points to try first
-    around_examples: bool = False  # search near the examples, and nowhere else
+    around_examples: bool = False  # the last is the user's point, and the domains lie around it
+    distrust_autodiff: bool = False  # the claimed side is autodiff itself
     where: Callable[..., Any] | None = None  # (sizes, *point): is the point in the domain?
     estimator: Estimator | None = None  # if given, `claimed` is one of its draws
     on_paper: bool = False  # from a note, whose author cancels and inverts freely

@@ -20,9 +20,9 @@ _PLAIN_NUMBERS = (0.0, 1.0, -1.0, 2.0, 0.5, -2.0, 3.0)
 class Domain:
     """A set of arrays. The methods that handle values need concrete sizes: see `at`."""
 
-    dtype: ClassVar[type] = np.float64
+    dtype: type = np.float64
     continuous: ClassVar[bool] = True
-    flat: ClassVar[bool] = True  # every entry can move by itself
+    flat: bool = True  # every entry can move by itself
 
     def __init__(self, shape: ShapeLike = "") -> None:
         self.shape: tuple[Any, ...] = parse_shape(shape)
@@ -298,7 +298,7 @@ class Directions(Domain):
         self.shape, self.of = of.shape, of
 
     def coerce(self, raw: np.ndarray) -> np.ndarray:
-        if not isinstance(self.of, Simplex):
+        if self.of.tangent(np.ones(self.shape)).any():  # it is not a simplex
             return self.of.tangent(raw)
         # On a coarse binary grid the entries cancel exactly.
         grid = _unit(raw) / 2**40
@@ -308,6 +308,14 @@ class Directions(Domain):
 
     def tangent(self, change: np.ndarray) -> np.ndarray:
         return self.of.tangent(change)
+
+
+def leeway(x: np.ndarray) -> np.ndarray:
+    """How far each entry can move and keep its sign, and stay below one if all are in (0, 1)."""
+    size = np.abs(x)
+    if x.dtype.kind == "f" and ((x >= 0) & (x <= 1)).all():
+        size = np.where(x == 1, 1, np.minimum(x, 1 - x))
+    return np.where(size == 0, size.max() or 1, size)
 
 
 def _unit(raw: np.ndarray) -> float:

@@ -11,7 +11,7 @@ from verify.claim import Claim, Example, Point
 from verify.engine import shrink
 from verify.engine.findings import Finding, Judge, Outcome
 from verify.engine.instance import Instance, Sides
-from verify.engine.points import ORDINARY, Style, draw_direction, nearby, point_key
+from verify.engine.points import ORDINARY, Style, point_key
 from verify.engine.shrink import Failure
 from verify.engine.sizes import choose_sizes, shrink_sizes
 from verify.evaluate.arithmetic import Meter
@@ -21,6 +21,10 @@ from verify.shapes import Sizes
 
 WANTED_SHAPES = 20
 _MOST_VISITS = 120  # beyond the first to each shape
+_PASSED_OVER = (
+    "a point that you gave could not be judged, and was passed over. It may lie on a kink, have "
+    "no value, or fail `where`."
+)
 
 
 class Search:
@@ -65,7 +69,8 @@ class Search:
 
     def shrink(self, failure: Failure) -> Failure:
         if self.claim.around_examples:
-            return failure
+            small = self.judge.shrinks_values and not self.claim.maximise
+            return shrink.shrink_values(failure, self.recheck) if small else failure
         failures = {failure.instance: failure}
 
         def fails(sizes: Sizes) -> bool:
@@ -113,7 +118,12 @@ class Search:
         claim, judge = self.claim, self.judge
         for example in claim.examples:
             instance = self.instance(example.sizes)
-            yield instance, self._given(instance, example, instance.rng(7)), claim.around_examples
+            judged = self.points
+            point = self._given(instance, example, instance.rng(7))
+            repeated = (instance, point_key(point)) in self._seen
+            yield instance, point, claim.around_examples
+            if self.points == judged and not repeated:
+                judge.warnings.setdefault("given", _PASSED_OVER)
         plan = choose_sizes(claim.sizes, WANTED_SHAPES, claim.seed)
         share = judge.budget / len(plan)
         for sizes in plan:
@@ -154,7 +164,7 @@ class Search:
         for count in range(self.judge.points_a_visit):
             if count >= 2 and self.meter.work > limit:
                 return
-            if count == 0:
+            if count == 0 or self.claim.around_examples:
                 style = ORDINARY
             else:
                 self._drawn += 1
@@ -162,13 +172,6 @@ class Search:
             yield instance, self._draw(instance, style, rng), style.ordinary
 
     def _draw(self, instance: Instance, style: Style, rng: np.random.Generator) -> Point:
-        if self.claim.around_examples:
-            centre = self._given(instance, self.claim.examples[0], rng)
-            direction = {
-                i: rng.standard_normal(change.shape) * change
-                for i, change in draw_direction(instance.domains, rng).items()
-            }
-            return nearby(instance.domains, centre, direction, 10 ** rng.uniform(-4, -1))
         for _ in range(20):
             point = instance.draw(style, rng)
             if instance.allows(point):

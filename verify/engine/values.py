@@ -12,6 +12,7 @@ import numpy as np
 
 from verify.claim import Claim, Derivative, Point
 from verify.engine.bands import near_boundaries
+from verify.engine.directions import UNPLACED, Sweep
 from verify.engine.findings import AGREES, Finding, Judge, Outcome
 from verify.engine.hidden import at_constants, in_narrow_features, ties
 from verify.engine.instance import Instance
@@ -32,6 +33,8 @@ _SETTLED_ENTRIES = 4  # of a derivative at one point, since each costs runs of f
 _AUDITED_ENTRIES = 12
 _AUDITED_SHAPES = 2
 _AUDITED_TIES = 6
+_MANY_ENTRIES = 100  # of a derivative, past which a few random ones say too little
+_LARGE_POINT = 2000  # entries of the user's own point, past which it gets only a few neighbours
 _SECOND_OPINIONS = 6  # on points that agree within a rounding error that swamps them
 
 
@@ -46,6 +49,12 @@ class ValueJudge(Judge):
         self._second_opinions = 0
         self._roughness: set[tuple[float, str]] = set()  # the noisier function at each of the sizes
         self._settles_everything = self._saw_nonzero = self._checked_functions = False
+        self._unplaced = self._swept = False
+        entries = sum(math.prod(d.shape) for d in claim.inputs.values() if claim.around_examples)
+        self._large = entries > _LARGE_POINT
+        if self._large:
+            self.wanted_points, self.fewest_points, self.points_a_visit = 3, 2, 2
+            self.budget, self.shrinks_values = 1e9, False
 
     def styles(self, instance: Instance) -> tuple[Style, ...]:
         programs = [side.fast for side in (instance.expected, instance.as_written) if side.fast]
@@ -62,6 +71,12 @@ class ValueJudge(Judge):
         if ordinary and seen.expected is not None and not (seen.suspicion > 0).all():
             self._observe(float(np.abs(seen.expected[seen.suspicion == 0]).max()))
         audit = self._wants_audit(instance, ordinary, len(seen.claimed))
+        if isinstance(instance.expected, DerivativeSide) and len(seen.claimed) > _MANY_ENTRIES:
+            trusted = seen.expected is not None and not self._settles_everything
+            if self._large or not trusted:
+                finding = self._sweep(instance, point, seen, trusted, ordinary)
+                if self._large or finding.outcome is Outcome.DIFFERS:
+                    return finding
         if not (audit or ordinary or (seen.suspicion > 1).any()):
             audit = self._meets_new_tie(instance, point)
         if not audit and self._screen_suffices(instance, seen):
@@ -98,6 +113,8 @@ class ValueJudge(Judge):
         return Settler(instance, self._typical)
 
     def doubt(self) -> str | None:
+        if self._unplaced:
+            return f"{UNPLACED}. Check it on smaller arrays, where each entry can be settled."
         if not self._roughness or min(self._roughness)[0] < 1e-4 or self._screened:
             return None
         return f"{self._lost_digits()}. Write it with jax.numpy, so that it can be run exactly."
@@ -160,6 +177,31 @@ class ValueJudge(Judge):
             remark=f"The shapes differ: {wanted.shape} is expected, and {given.shape} is claimed.",
         )
 
+    def _sweep(
+        self, instance: Instance, point: Point, seen: Screening, trusted: bool, ordinary: bool
+    ) -> Finding:
+        sweep = Sweep(instance, point, seen, self.settler(instance))
+        first = not self._swept
+        self._swept = True
+        finding = sweep.against_autodiff() if seen.expected is not None else AGREES
+        if not trusted and finding.outcome is not Outcome.DIFFERS:
+            finding = sweep.along_directions(by_leaf=first or not self._large)
+            if sweep.blur > 0.01 and ordinary:
+                self.warnings["blur"] = (
+                    f"with so many entries, a mistake in just one would not show unless it were "
+                    f"over {sweep.blur:.0%} of a typical entry"
+                )
+        elif first and finding.outcome is Outcome.AGREES:
+            audit = sweep.along_directions(by_leaf=False)
+            finding = audit if audit.outcome is Outcome.DIFFERS else finding
+        self._unplaced |= finding.cause == UNPLACED and ordinary
+        self._screened |= trusted
+        if not sweep.exact:
+            self.method = "measured noise"
+            sides = (instance.expected, instance.claimed)
+            self._roughness.add(max((side.roughness or 0, side.name) for side in sides))
+        return finding
+
     def _observe(self, scale: float) -> None:
         if scale > 0 and len(self._scales) < 32:
             self._scales.append(scale)
@@ -177,7 +219,8 @@ class ValueJudge(Judge):
         if self._audits[instance] == 1 and instance.expected.order:
             # Where someone attached a derivative rule, autodiff and the claim may share a mistake.
             plain = instance.expected.plain
-            self._settles_everything = plain is not None and plain.has_own_rule
+            own_rule = plain is not None and plain.has_own_rule
+            self._settles_everything = own_rule or self.claim.distrust_autodiff
         return self._audits[instance] <= 2
 
     def _meets_new_tie(self, instance: Instance, point: Point) -> bool:

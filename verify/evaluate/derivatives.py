@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -48,7 +49,7 @@ class DerivativeSide(Side):
         self.fast = self._trace_autodiff(points[0])
         if self.fast is None:
             self._outputs = self._checked(self._f.blocks)
-        self.blocks = [_joined(*pair) for pair in product(*self._factors())]
+        self.blocks = [_joined(*pair) for pair in product(*self.factors())]
         self.constrained = self.kind != "jvp" and not all(self._domains[i].flat for i in self.wrt)
 
     def value(self, point: Point, arithmetic: Arithmetic) -> np.ndarray | None:
@@ -65,7 +66,7 @@ class DerivativeSide(Side):
             return flat
         parts = []
         for part, (row, column) in zip(
-            unflatten(flat, self.blocks), product(*self._factors()), strict=True
+            unflatten(flat, self.blocks), product(*self.factors()), strict=True
         ):
             part = self._domains[self._names.index(column.path)].tangent(part)
             if self.kind == "hessian":
@@ -80,7 +81,7 @@ class DerivativeSide(Side):
         self, point: Point, arithmetic: Arithmetic, step: Any, entries: np.ndarray
     ) -> np.ndarray:
         slope = self._slopes(point, arithmetic, step)
-        rows, columns = (index[entries] for index in self._rows_and_columns)
+        rows, columns = (index[entries] for index in self.rows_and_columns)
         if self.kind == "jvp":
             return slope(dict(zip(self.wrt, point[self._count :], strict=True)))[rows]
         if self.kind == "hessian":
@@ -102,6 +103,31 @@ class DerivativeSide(Side):
         }
         return self._slopes(point, arithmetic, step)(*[inputs] * self.order)
 
+    def weighted(
+        self, point: Point, arithmetic: Arithmetic, step: Any, rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
+        """The real part of a sum of all entries, each weighted by its row and by its column."""
+
+        def direction(weights: np.ndarray) -> Direction:
+            parts = zip(self.wrt, self._inputs, unflatten(weights, self._inputs), strict=True)
+            return {
+                i: self._domains[i].tangent(arithmetic.lift(_like(block, part)))
+                for i, block, part in parts
+                if part.any()
+            }
+
+        slope = self._slopes(point, arithmetic, step)
+        if self.kind == "hessian":
+            return _real(slope(direction(rows), direction(columns)))
+        if self.kind == "jvp":
+            rows = rows * columns[0]
+            change = slope(dict(zip(self.wrt, point[self._count :], strict=True)))
+        else:
+            change = slope(direction(columns))
+        if self.kind == "vjp":
+            change = change * flatten(point[self._count :])
+        return _real((change * arithmetic.lift(rows)).sum(keepdims=True))
+
     def outputs(self, point: Point, arithmetic: Arithmetic) -> np.ndarray:
         return flatten(self._f.run(point[: self._count], arithmetic))
 
@@ -110,25 +136,25 @@ class DerivativeSide(Side):
         return self._f.program
 
     def runs(self, entries: np.ndarray) -> int:
-        columns = len(set(self._rows_and_columns[1][entries]))
+        columns = len(set(self.rows_and_columns[1][entries]))
         return 1 + (3 * len(entries) if self.kind == "hessian" else columns)
 
     @cached_property
     def _f(self) -> Traced | Opaque:
         return prepare(self._formula, self._sizes, self._points)
 
-    def _factors(self) -> tuple[list[Block], list[Block]]:
+    def factors(self) -> tuple[list[Block], list[Block]]:
         """The derivative has one block for each pair of these: its rows and its columns."""
         none = [Block("", (), np.dtype(float))]
         rows = {"jacobian": self._outputs, "jvp": self._outputs, "hessian": self._inputs}
         return rows.get(self.kind, none), none if self.kind == "jvp" else self._inputs
 
     @cached_property
-    def _rows_and_columns(self) -> tuple[np.ndarray, np.ndarray]:
+    def rows_and_columns(self) -> tuple[np.ndarray, np.ndarray]:
         def ranges(blocks: list[Block]) -> list[np.ndarray]:
             return [r.ravel() for r in unflatten(np.arange(sum(b.size for b in blocks)), blocks)]
 
-        pairs = list(product(*map(ranges, self._factors())))
+        pairs = list(product(*map(ranges, self.factors())))
         rows = np.concatenate([np.repeat(row, len(column)) for row, column in pairs])
         return rows, np.concatenate([np.tile(column, len(row)) for row, column in pairs])
 
@@ -221,6 +247,10 @@ class DerivativeSide(Side):
             return values, pull([g.astype(y.dtype) for g, y in zip(vector, values, strict=True)])
         if self.kind == "jvp":
             return values, jax.vjp(lambda g: pull(g)[0], values)[1](vector)
+        tall = sum(y.size for y in values) > max(1024, sum(part.size for part in x))
+        if tall:
+            with suppress(TypeError):  # forward mode refuses a custom_vjp, and complex inputs
+                return values, jax.jacfwd(f)(x)
         rows = jax.jacrev(f, holomorphic=jnp.iscomplexobj(values[0]))
         return values, (
             jax.jacrev(rows, holomorphic=jnp.iscomplexobj(values[0])) if self.order == 2 else rows
@@ -260,6 +290,10 @@ class DerivativeSide(Side):
 def _joined(row: Block, column: Block) -> Block:
     path = ", ".join(filter(None, (row.path, column.path)))
     return Block(path, row.shape + column.shape, np.result_type(row.dtype, column.dtype, float))
+
+
+def _like(block: Block, values: np.ndarray) -> np.ndarray:
+    return values if block.dtype.kind == "c" else values.real
 
 
 def _real(values: np.ndarray) -> np.ndarray:

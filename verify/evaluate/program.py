@@ -71,6 +71,7 @@ class Program:
         self._own_slots: list[int] = []
         self._varying = set(range(len(self.literals)))
         self._approximated = self._has_own_rule = False
+        self._rule_kinds: set[str] = set()
         self.inexact_literals: list[tuple[int, np.ndarray]] | None = None  # found when first needed
         self.results = self._inline(closed, list(range(len(self.literals))), inside_rule)
         self._drop_unread()
@@ -159,6 +160,11 @@ class Program:
         """Whether a derivative rule from outside JAX is attached to some part of it."""
         return any(program._has_own_rule for program in self.programs())
 
+    @property
+    def rule_kinds(self) -> set[str]:
+        """The primitives by which derivative rules are attached to it, JAX's own included."""
+        return {kind for program in self.programs() for kind in program._rule_kinds}
+
     @cached_property
     def differentiates(self) -> bool:
         """Whether autodiff wrote part of it."""
@@ -205,6 +211,7 @@ class Program:
             return self._step(equation, inputs, _rule(equation), inside_rule)
         body = _closed(equation.params[_CALLS[name]])
         inside_rule = inside_rule or name.startswith("custom")
+        self._rule_kinds |= {name} if name.startswith("custom") else set()
         info = body.jaxpr.debug_info
         from_jax = _is_from_jax(info)
         self._has_own_rule |= name.startswith("custom") and not _is_rule_of_jax(equation, info)

@@ -1,0 +1,1 @@
+"""What the Python checks accept besides domains: points, annotations and attached rules."""

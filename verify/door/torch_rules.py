@@ -1,0 +1,88 @@
+"""The rule of a `torch.autograd.Function`, as functions of NumPy arrays. It imports torch."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+import torch
+from torch.autograd import forward_ad
+
+from verify.door.rules import Function, Rule
+
+
+def torch_rule(function: Function, varied: Sequence[int]) -> Rule:
+    def run(args: Sequence[Any], places: Sequence[int]) -> tuple[list[Any], list[Any]]:
+        inputs = [tensors(arg) for arg in args]
+        sources = [x.requires_grad_() for i in places for x in _tensors_in(inputs[i])]
+        with torch.enable_grad():
+            # Copies, since a function may write in place to anything but a leaf of the graph.
+            return sources, _tensors_in(function(*_each_tensor(torch.clone, inputs)))
+
+    def smooth(*args: Any) -> Any:
+        outputs = run(args, varied)[1]
+        return _arrays([y for y in outputs if y.requires_grad] or outputs)
+
+    def pulled(args: Sequence[Any], places: Sequence[int]) -> list[np.ndarray]:
+        sources, outputs = run(args[:-1], places)
+        outputs = [y for y in outputs if y.requires_grad]
+        # Torch's gradients are the conjugates of JAX's, both coming in and going out.
+        pairs = zip(jax.tree.leaves(args[-1]), outputs, strict=True)
+        cotangents = [tensors(np.conj(g)).to(y.dtype) for g, y in pairs]
+        found = torch.autograd.grad(outputs, sources, cotangents, materialize_grads=True)
+        return [np.conj(_array(gradient)) for gradient in found]
+
+    def pushforward(*args: Any) -> Any:
+        inputs = [tensors(arg) for arg in args[:-1]]
+        with forward_ad.dual_level():
+            for i, tangent in zip(varied, args[-1], strict=True):
+                inputs[i] = jax.tree.map(forward_ad.make_dual, inputs[i], tensors(tangent))
+            tangents = [forward_ad.unpack_dual(y).tangent for y in _tensors_in(function(*inputs))]
+            return _arrays([tangent for tangent in tangents if tangent is not None])
+
+    def singly(*args: Any) -> list[np.ndarray]:
+        return [gradient for i in varied for gradient in pulled(args, [i])]
+
+    owner = getattr(function, "__self__", torch.autograd.Function)
+    has_jvp = getattr(owner, "jvp", None) not in (None, torch.autograd.Function.jvp)
+    return Rule(
+        lambda *args: _arrays(run(args, ())[1]),
+        lambda *args: _arrays(run(args, varied)[1]),
+        smooth,
+        lambda *args: pulled(args, varied),
+        pushforward if has_jvp else None,
+        singly if len(varied) > 1 else None,
+    )
+
+
+def tensors(tree: Any) -> Any:
+    def convert(x: Any) -> Any:
+        is_array = isinstance(x, np.ndarray | np.generic | jax.Array)
+        return torch.from_numpy(np.array(x)) if is_array else x
+
+    return jax.tree.map(convert, tree)
+
+
+def returns_tensors(function: Function, args: Sequence[Any]) -> bool:
+    try:
+        return bool(_tensors_in(function(*map(tensors, args))))
+    except Exception:
+        return False  # if the fault is the function's own, it comes again in the check
+
+
+def _tensors_in(tree: Any) -> list[Any]:
+    return [leaf for leaf in jax.tree.leaves(tree) if isinstance(leaf, torch.Tensor)]
+
+
+def _each_tensor(change: Function, tree: Any) -> Any:
+    return jax.tree.map(lambda x: change(x) if isinstance(x, torch.Tensor) else x, tree)
+
+
+def _array(tensor: Any) -> np.ndarray:
+    return tensor.detach().cpu().resolve_conj().resolve_neg().numpy()
+
+
+def _arrays(outputs: list[Any]) -> Any:
+    return _array(outputs[0]) if len(outputs) == 1 else [_array(y) for y in outputs]
