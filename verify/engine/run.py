@@ -7,18 +7,20 @@ from dataclasses import replace
 
 from verify.claim import Claim, Derivative
 from verify.engine.argmax import ArgmaxJudge
+from verify.engine.diagnose.explain import diagnose
 from verify.engine.enumeration import EnumerationJudge
 from verify.engine.estimator import EstimatorJudge
 from verify.engine.findings import Judge, Outcome
 from verify.engine.instance import Sides
 from verify.engine.sampling import SamplingJudge
 from verify.engine.search import Search
+from verify.engine.shrink import Failure
 from verify.engine.values import ValueJudge
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.evaluate.xla import float64_scope
 from verify.render.values import count, named
-from verify.report import Report
+from verify.report import Diagnosis, Report
 
 
 def run(claim: Claim, sides: Sides | None = None) -> Report:
@@ -31,11 +33,8 @@ def run(claim: Claim, sides: Sides | None = None) -> Report:
         if failure:
             failure = search.shrink(failure)
             example = judge.counterexample(failure.instance, failure.point, failure.finding)
-            if isinstance(judge, EstimatorJudge):
-                report = replace(
-                    report, diagnosis=judge.diagnosis(failure.instance, failure.finding)
-                )
-            return replace(report, verdict="refuted", method=judge.method, counterexample=example)
+            report = replace(report, verdict="refuted", method=judge.method, counterexample=example)
+            return replace(report, diagnosis=_diagnosis(search, failure))
         reason = judge.doubt() or _reason_to_doubt(search)
         if not reason:
             judge.conclude()
@@ -73,6 +72,12 @@ def run_chain(links: Sequence[Claim], statement: str) -> Report:
     return replace(
         weakest, statement=statement, step=None, warnings=warnings, shapes=shapes, points=points
     )
+
+
+def _diagnosis(search: Search, failure: Failure) -> Diagnosis | None:
+    if isinstance(search.judge, EstimatorJudge):
+        return search.judge.diagnosis(failure.instance, failure.finding)
+    return diagnose(search, failure) if isinstance(search.judge, ValueJudge) else None
 
 
 def _judge(claim: Claim) -> Judge:

@@ -1,0 +1,1 @@
+"""Name the mistake in a refuted claim, or say nothing."""
