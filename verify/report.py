@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from verify.render import text
+from verify.render import html, text
 
 Verdict = Literal["holds", "refuted", "inconclusive"]
 Value = np.ndarray | dict[str, np.ndarray]  # a pytree is a dict of its leaves, by path
@@ -68,6 +68,9 @@ class Report:
 
     def __repr__(self) -> str:
         return text.report(self)
+
+    def _repr_html_(self) -> str:
+        return html.report(self)
 
 
 def _json(value: Any) -> Any:

@@ -1,1 +1,1 @@
-"""From reports to text."""
+"""From reports to text and HTML."""

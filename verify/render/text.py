@@ -31,10 +31,10 @@ def report(found: Report) -> str:
     remarks += [("Reason", found.reason)] if found.reason else []
     remarks += [("Warning", warning) for warning in found.warnings]
     lines += [""] * bool(example and remarks)
-    for label, sentence in remarks:
-        lines += paragraph(f"{label}: {sentence}")
+    for topic, sentence in remarks:
+        lines += paragraph(f"{topic}: {sentence}")
     if example:
-        lines += ["", _replay(example, found)]
+        lines += ["", replay(example, found)]
     return "\n".join(lines)
 
 
@@ -78,7 +78,7 @@ def _sides(
     expected, claimed, differs = map(leaves, (example.expected, example.claimed, example.differs))
     if not differs:
         for side, parts in zip(sides, (expected, claimed), strict=True):
-            yield from ((_label(side, path), values.rows(part)) for path, part in parts.items())
+            yield from ((label(side, path), values.rows(part)) for path, part in parts.items())
     for path, marked in differs.items():
         if not marked.any():
             continue
@@ -87,21 +87,21 @@ def _sides(
         if marked.size <= values.MOST_SHOWN:
             for side, part in zip(sides, pair, strict=True):
                 yield (
-                    _label(side, path),
+                    label(side, path),
                     values.rows(part, digits, marked if marked.size > 1 else None),
                 )
             continue
         for index in np.argwhere(marked)[:3]:
             for side, part in zip(sides, pair, strict=True):
-                name = f"{_label(side, path)}{(index + first).tolist()}"
+                name = f"{label(side, path)}{(index + first).tolist()}"
                 yield name, [values.number(part[tuple(index)], digits)]
 
 
-def _label(side: str, path: str) -> str:
+def label(side: str, path: str) -> str:
     return f"{side}{path}" if not path or path[0] in "[." else f"{side} for {path}"
 
 
-def _replay(example: Counterexample, found: Report) -> str:
+def replay(example: Counterexample, found: Report) -> str:
     if found.method == "sampling":
         return f"Replay: run the same check with seed={found.seed}."
     if sum(value.size for value in example.inputs.values()) > values.MOST_SHOWN:

@@ -1,0 +1,203 @@
+"""Checked notes as one self-contained page: typeset, with each `=` marked."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from html import escape
+from importlib.resources import files
+from itertools import groupby
+
+from verify.documents.passages import Passage, find_passages
+from verify.documents.results import LinkResult, NoteResult, Remark
+from verify.documents.source import Segment, Source
+from verify.notation.problems import Unreadable
+from verify.notation.syntax.macros import Macros
+from verify.notation.syntax.tokens import Token, tokenise
+from verify.output import compiler, page_findings, page_math, page_prose
+from verify.output.page_math import Mark
+from verify.render import html
+
+# The second line of defence: whatever got into the page, it could neither run nor fetch anything.
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+_LEGEND = (
+    ("holds", "✓", "holds"),
+    ("refuted", "✗", "refuted"),
+    ("unchecked", "?", "not checked"),
+    ("definition", "def", "definition"),
+)
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def page(results: Sequence[NoteResult]) -> str:
+    style = html.STYLE + files("verify.output").joinpath("page.css").read_text(encoding="utf-8")
+    title = results[0].path if len(results) == 1 else f"{len(results)} notes"
+    legend = " ".join(
+        f'<span class="{state}"><span class="verdict">{sign}</span> {meaning}</span>'
+        for state, sign, meaning in _LEGEND
+    )
+    contents = "".join(
+        f'<p class="{result.verdict}">{html.verdict(result.verdict)} '
+        f'<a href="#note-{i}">{escape(result.path)}</a></p>'
+        for i, result in enumerate(results, 1)
+    )
+    notes = "".join(_Article(result, f"note-{i}").html() for i, result in enumerate(results, 1))
+    document = (
+        '<!doctype html>\n<html><head><meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>verify: {escape(title)}</title>\n<style>{style}</style></head>\n"
+        f'<body class="verify"><div class="legend">{legend}</div>\n'
+        f"{f'<header>{contents}</header>' * (len(results) > 1)}{notes}</body></html>\n"
+    )
+    return _UNPRINTABLE.sub("\ufffd", document.replace("\r", ""))
+
+
+class _Article:
+    """One note. Formulas are set aside while its prose is rendered, and then put back."""
+
+    def __init__(self, result: NoteResult, anchor: str) -> None:
+        self._result, self._anchor = result, anchor
+        self._source = result.source or Source(result.path)
+        self._macros = Macros()
+        self._held: list[tuple[str, str]] = []  # HTML, and the findings that follow it
+        self._shown: set[int] = set()
+        # No text can hold its own digest, so the note cannot forge a stand-in.
+        self._key = hashlib.sha256(self._source.text.encode(errors="replace")).hexdigest()[:16]
+        refuted = [link for link in result.claims if link.report.verdict == "refuted"]
+        self._numbers = {id(link): number for number, link in enumerate(refuted, 1)}
+        self._findings = [(link.at, self._finding(link)) for link in result.claims]
+        for label, remarks in (("not read", result.unread), ("warning", result.warnings)):
+            self._findings += [(_offset(r), page_findings.remark(r, label)) for r in remarks]
+
+    def html(self) -> str:
+        prose = self._restored("".join(self._prose()))
+        # Those of a file that was not read, or of a formula that the prose does not show.
+        rest = [after for i, (_, after) in enumerate(self._held) if i not in self._shown]
+        rest += [finding for _, finding in self._findings]
+        return (
+            f'<article id="{self._anchor}">{self._header()}{"".join(rest)}'
+            f'<div class="prose">{prose}</div>{self._account()}</article>\n'
+        )
+
+    def _header(self) -> str:
+        result = self._result
+        jumps = " ".join(
+            f'<a href="#{self._anchor}-{number}">✗{number} {_line(link)}</a>'
+            for link in result.claims
+            if link.fails and (number := self._numbers[id(link)])
+        )
+        return (
+            f'<header class="{result.verdict}"><p>{html.verdict(result.verdict)} '
+            f"<b>{escape(result.path)}</b>: {escape(compiler.summary([result]).plain)}</p>"
+            f"{f'<p>{jumps}</p>' * bool(jumps)}</header>"
+        )
+
+    def _account(self) -> str:
+        result, parts = self._result, []
+        for title, remarks in (("Assumed", result.assumptions), ("Skipped", result.skipped)):
+            items = "".join(f"<li>{escape(f'{r.place}: {r.message}')}</li>" for r in remarks)
+            if items:
+                parts += [f"<details open><summary>{title}</summary><ul>{items}</ul></details>"]
+        if result.declarations:
+            advice, _, *lines = map(escape, compiler.declaration_lines(result))
+            parts += [f"<p>{advice}</p><pre>", "\n".join(lines), "</pre>"]
+        return f'<div class="account">{"".join(parts)}</div>'
+
+    def _finding(self, link: LinkResult) -> str:
+        number = self._numbers.get(id(link))
+        anchor = f"{self._anchor}-{number or f'at-{link.at}'}"
+        return page_findings.finding(self._result, link, anchor, number)
+
+    def _prose(self) -> Iterator[str]:
+        passages, text = find_passages(self._source)
+        for syntax, group in groupby(self._source.segments, lambda segment: segment.syntax):
+            texts = [self._without_formulas(segment, passages, text) for segment in group]
+            if syntax == "tex":
+                yield page_prose.tex("".join(texts), self._hold)
+            elif syntax == "markdown":
+                yield from (page_prose.markdown(cell, self._hold) for cell in texts)
+            else:
+                yield from (f'<code class="directive">{escape(lines)}</code>' for lines in texts)
+
+    def _without_formulas(self, segment: Segment, passages: list[Passage], text: str) -> str:
+        parts, at = [], segment.start
+        for passage in passages:
+            start, end = passage.outer
+            if not at <= start < segment.end or passage.kind == "unclosed":
+                continue
+            tokens = self._expanded(text, passage)
+            if passage.kind != "comment":
+                parts += [self._source.text[at:start], self._formula(passage, tokens)]
+                at = end
+        return "".join(parts) + self._source.text[at : segment.end]
+
+    def _expanded(self, text: str, passage: Passage) -> list[Token] | None:
+        try:
+            return self._macros.expand(tokenise(text, passage.start, passage.end))
+        except Unreadable:
+            return None
+
+    def _formula(self, passage: Passage, tokens: list[Token] | None) -> str:
+        start, end = passage.outer
+        own = sorted((f for f in self._findings if start <= f[0] < end), key=lambda f: f[0])
+        self._findings = [f for f in self._findings if not start <= f[0] < end]
+        findings = "".join(finding for _, finding in own)
+        if tokens == []:
+            return self._hold("", findings) if findings else ""
+        marks, display = self._marks(passage, tokens or []), passage.kind == "display"
+        body = tokens and page_math.typeset(tokens, marks, display)
+        body = body or page_math.as_source(self._source.text, passage.start, passage.end, marks)
+        if display:
+            return self._hold(f'<span class="display">{body}</span>{findings}', findings)
+        return self._hold(f'<span class="inline">{body}</span>', findings)
+
+    def _marks(self, passage: Passage, tokens: list[Token]) -> dict[int, Mark]:
+        result, inside = self._result, range(passage.start, passage.end)
+        marks = {at: page_findings.unchecked("not read") for at in result.unread_links}
+        for link in result.claims:
+            if link.spans:
+                marks[link.at] = page_findings.mark(link, self._numbers.get(id(link)))
+        marks = {at: mark for at, mark in marks.items() if at in inside}
+        reasons = [r for r in (*result.skipped, *result.unread) if _offset(r) in inside]
+        previous = passage.start
+        for sign in page_math.equals_signs(tokens):
+            here = [r for r in reasons if r.at == sign.start] or reasons
+            if any(previous <= _offset(d) <= sign.start for d in result.definitions):
+                marks.setdefault(sign.start, page_findings.DEFINITION)
+            # An inline = that nothing remarks on is a declaration, such as i = 1, ..., N.
+            elif here or passage.kind == "display":
+                marks.setdefault(
+                    sign.start, page_findings.unchecked(here[0].message if here else "")
+                )
+            previous = sign.end
+        return dict(sorted(marks.items()))
+
+    def _hold(self, markup: str, findings: str = "") -> str:
+        self._held.append((markup, findings))
+        return f"\ue000{self._key}x{len(self._held) - 1}\ue001"
+
+    def _restored(self, prose: str) -> str:
+        """The findings of an inline formula wait for the end of its paragraph."""
+        waiting: list[str] = []
+
+        def put_back(found: re.Match[str]) -> str:
+            if found[1] is None:
+                findings, waiting[:] = "".join(waiting), []
+                return findings + found[0] if found[0] == "</li>" else found[0] + findings
+            markup, findings = self._held[int(found[1])]
+            self._shown.add(int(found[1]))
+            waiting.extend([] if markup.endswith(findings) else [findings])
+            return markup
+
+        pattern = f"\ue000{self._key}x(\\d+)\ue001|</(?:div|li|table|h\\d)>"
+        return re.sub(pattern, put_back, prose) + "".join(waiting)
+
+
+def _offset(remark: Remark) -> int:
+    return -1 if remark.at is None else remark.at
+
+
+def _line(link: LinkResult) -> str:
+    return f"cell {link.place.cell}, " * bool(link.place.cell) + f"line {link.place.line}"
