@@ -72,7 +72,7 @@ def main():
     ) as pool:
         (short, _), (long, peak) = pool.map(chain, (20, 200))
         print(
-            f"20 links: {short:.1f} s; 200 links: {long:.1f} s, {long / short:.1f} times, {peak:.0f} MB"
+            f"20 links: {short:.1f} s. 200: {long:.1f} s, {long / short:.1f} times, {peak:.0f} MB"
         )
         print("MB after each 200 of 1,000 checks:", *pool.submit(many_checks, 1000).result())
         print(f"the gradient of log Z over 2^20 states: {pool.submit(states, 20).result():.0f} MB")

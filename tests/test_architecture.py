@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
@@ -77,3 +78,16 @@ except verify.Refuted:
         [sys.executable, "-c", code], capture_output=True, text=True, check=True, cwd=tmp_path
     )
     assert run.stdout.split() == ["True", "float32"]
+
+
+def test_no_modules_import_one_another_in_a_circle():
+    graph = {}
+    for path in PACKAGE.rglob("*.py"):
+        name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
+        found = [
+            n for n in ast.parse(path.read_text("utf-8")).body if isinstance(n, ast.ImportFrom)
+        ]
+        graph[name] = {
+            m for n in found for a in n.names for m in (n.module, f"{n.module}.{a.name}")
+        }
+    assert "verify.engine.run" in graphlib.TopologicalSorter(graph).static_order()

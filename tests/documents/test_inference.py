@@ -67,3 +67,21 @@ def test_a_link_that_a_usual_condition_would_save_is_inconclusive(displays, reas
     (link,) = check(note("", *displays), infer=True).claims
     assert link.report.verdict == "inconclusive"
     assert reason in link.report.reason
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$w \\in \\mathbb{R}^n$ has length one, $w^T w = 1$. $$2a = a + a$$",
+        r"$$-E[a - x^2] = -a + E[x^2]$$",
+        r"$$\sum_{k=0}^n \begin{pmatrix} n \\ k \end{pmatrix} a^k = (1 + a)^n$$",
+        r"$$x^T x - n \bar{x}^2 = \sum_{i=1}^n (x_i - \bar{x})^2$$",
+        r"$$f = u + a = 2a$$ $$f a = 2 a^2 + u - u$$",
+        r"$$\mathbf{x} = (x_1, \dots, x_n)$$ $$\mathbf{x}^T \mathbf{x} = \sum_i x_i^2$$",
+        r"$$B(v) = v^2$$ $$B(v^*) = v^*$$",
+    ],
+)
+def test_the_habits_of_published_prose_raise_no_false_alarm(text):
+    result = check(text, infer=True)
+    assert result.claims or result.unread
+    assert result.verdict != "refuted"

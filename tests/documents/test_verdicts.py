@@ -116,3 +116,7 @@ def test_the_dimension_of_an_integral_is_listed_as_an_assumption():
     result = check(note(r"x \in (0, 1)^D", r"\int x^T x \, dx = \frac{D}{3}"))
     assert (result.verdict, result.claims[0].report.shapes) == ("holds", 2)
     assert "over 1 and 2 only" in result.assumptions[0].message
+
+
+def test_a_rounded_number_is_not_refuted_unless_its_digits_are_wrong():
+    assert verdicts("", r"\ln 2 = 0.693", r"\ln 2 = 0.683") == ["inconclusive", "refuted"]

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from verify.notation.meaning.calls import overload, parameter_name
 from verify.notation.meaning.declarations import Declaration, size_name, size_of
 from verify.notation.meaning.meanings import Definition, Meaning, Meanings, Variable, is_density
+from verify.notation.meaning.overloads import overload, parameter_name
 from verify.notation.meaning.sizes import ONE, Size
 from verify.notation.meaning.terms import Range
 from verify.notation.problems import Unreadable

@@ -6,8 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from verify.notation.meaning.calls import parameter_name
 from verify.notation.meaning.declarations import as_name
+from verify.notation.meaning.overloads import parameter_name
 from verify.notation.problems import Unreadable
 from verify.notation.syntax.lexicon import OPERATOR_WORDS, is_letter, is_name
 from verify.notation.syntax.parser import parse

@@ -10,8 +10,8 @@ from verify.documents.reading import Parsed, Reading
 from verify.documents.results import NoteResult, Remark
 from verify.documents.source import Place, Source
 from verify.notation.links import Chain, Link
-from verify.notation.meaning.calls import parameter_name
 from verify.notation.meaning.meanings import Definition
+from verify.notation.meaning.overloads import parameter_name
 from verify.notation.meaning.resolver import Resolver
 from verify.notation.problems import Undeclared, Unreadable
 from verify.notation.syntax.printing import latex

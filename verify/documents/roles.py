@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from verify.documents.entries import Entry
 from verify.documents.glossary import Glossary, leads_back
-from verify.notation.meaning.calls import overload, parameter_name
 from verify.notation.meaning.declarations import as_name, size_name
 from verify.notation.meaning.meanings import Definition, Meanings, Variable, is_density
+from verify.notation.meaning.overloads import overload, parameter_name
 from verify.notation.syntax.lexicon import bold, word_of
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tokens import spelled

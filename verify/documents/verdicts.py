@@ -30,6 +30,16 @@ _SOLVING = "if this is an equation to solve, and no identity, put <!-- verify: s
 _CONDITION = "if this is a condition, and no identity, put <!-- verify: skip --> on the line above"
 
 
+def _is_rounded(link: Link, report: Report) -> bool:
+    """As in \\ln 2 = 0.693"""
+    example, numbers = report.counterexample, [node.text for node in link.nodes[1].walk()]
+    places = [len(text.partition(".")[2]) for text in numbers if "." in text]
+    if link.variables or not places or example is None or example.differs is None:
+        return False
+    gap = np.abs(np.asarray(example.expected) - np.asarray(example.claimed))
+    return bool(gap.max() < 10.0 ** -min(places))
+
+
 def _is_fixed(side: Node) -> bool:
     return is_constant(side) or side.text in ("I", r"\mathbf{I}")
 
@@ -90,6 +100,8 @@ def _second_thoughts(note: Note, placed: PlacedLink, report: Report) -> Report:
     link, resolver = placed.link, placed.link.chain.resolver
     if obstacles := link.remarks(resolver.obstacles):
         return undecided(report, f"{obstacles[0]}. A definition is probably missing.")
+    if _is_rounded(link, report):
+        return undecided(report, r"the sides agree only to the digits shown. Write \approx.")
     hints = [*placed.statement.hints] if not placed.position else []
     hints += [_SOLVING] if any(node.text in ("0", r"\vec{0}") for node in link.nodes) else []
     in_prose = placed.statement.entry.passage.kind == "inline"

@@ -1,1 +1,1 @@
-"""LaTeX to claims: `syntax` makes trees, `meaning` makes shaped terms, and these make functions."""
+"""LaTeX to claims: `syntax` makes trees, `meaning` terms, `evaluation` values, `links` claims."""

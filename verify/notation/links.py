@@ -11,8 +11,10 @@ import numpy as np
 
 from verify.claim import Claim, Formula
 from verify.notation import inputs
-from verify.notation.functions import JAX, NUMPY, Backend, Frame
-from verify.notation.meaning import algebra, calculus, names
+from verify.notation.evaluation.backends import JAX, NUMPY, Backend
+from verify.notation.evaluation.frames import Frame
+from verify.notation.evaluation.rules import RULES
+from verify.notation.meaning import algebra, calculus, names, slopes
 from verify.notation.meaning.declarations import size_name
 from verify.notation.meaning.meanings import Meanings, Variable
 from verify.notation.meaning.resolver import Bindings, Resolver, located
@@ -72,7 +74,7 @@ class Link:
             else value
             for term, value in zip(self.variables, point, strict=True)
         }
-        return Frame(backend, unifier, own, given)
+        return Frame(RULES, backend, unifier, own, given)
 
     def assuming(self, condition: Node) -> Link:
         return Chain(self.chain.meanings, self.nodes, [*self.chain.conditions, condition]).link(0)
@@ -199,7 +201,7 @@ class Chain:
             return change(value) if change else value
 
         name = f"the side {latex(link.nodes[link.compared.index(side)])}"
-        return self._formulas.setdefault(key, Formula(name[:69], function, calculus.order(side)))
+        return self._formulas.setdefault(key, Formula(name[:69], function, slopes.order(side)))
 
     def _test(self, condition: Node) -> Term:
         test = self.resolver.condition(condition, self._assumed[0])

@@ -14,7 +14,6 @@ from verify.notation.meaning.declarations import Declaration, Space
 from verify.notation.meaning.meanings import Variable, is_density
 from verify.notation.meaning.sizes import Size, Unifier
 from verify.notation.meaning.terms import Shape, Term
-from verify.notation.syntax.lexicon import is_letter
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import Node, free_names
 
@@ -104,17 +103,14 @@ class _Writer:
     def _mean(self, variable: Variable, others: Sequence[Variable]) -> str | None:
         """By custom, a bar over the name of a family is its mean."""
         for family in others:
-            if (
-                variable.label == rf"\bar{{{family.label}}}"
-                and family.ranges
-                and not variable.ranges
-            ):
-                last, member = (
-                    self._size(family.ranges[0].last),
-                    latex(family.symbol).replace(r"\iota", "i"),
-                )
-                if family.ranges[0].first == Size(1) and is_letter(last):
-                    return rf"{variable.label} = \frac{{1}}{{{last}}} \sum_{{i=1}}^{last} {member}"
+            if variable.label != rf"\bar{{{family.label}}}" or variable.ranges:
+                continue
+            axes = [span.count for span in family.ranges] + list(family.space.shape or ())
+            from_one = all(span.first == Size(1) for span in family.ranges)
+            if from_one and len(axes) == len(variable.space.shape or ()) + 1:
+                last = self._size(axes[0], "NKM")
+                member = latex(family.symbol).replace(r"\iota", "i") + "_i" * (not family.ranges)
+                return rf"{variable.label} = \frac{{1}}{{{last}}} \sum_{{i=1}}^{{{last}}} {member}"
         return None
 
     def _function(self, variable: Variable) -> str:

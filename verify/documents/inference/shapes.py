@@ -102,7 +102,7 @@ class Search:
                 near = [i for i, u in enumerate(self._unknowns) if statement in u.statements]
                 yield from combinations(near[:7], 2)
 
-    def _descend(self, groups: list[tuple[int, ...]]) -> bool:
+    def _descend(self, groups: Sequence[tuple[int, ...]]) -> bool:
         moves = {group: self._best_move(group) for group in groups}
         improved = False
         while moves:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from verify.documents.reading import Parsed, Reading
 from verify.documents.roles import is_constant
 from verify.notation.meaning import built_in
-from verify.notation.meaning.calls import overload, parameter_name
 from verify.notation.meaning.declarations import size_name
 from verify.notation.meaning.meanings import Definition, Meaning, Meanings, Variable, is_density
+from verify.notation.meaning.overloads import overload, parameter_name
 from verify.notation.syntax.lexicon import bold, word_of
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import (

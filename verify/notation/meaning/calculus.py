@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from verify.notation.meaning import algebra, calls, names
+from verify.notation.meaning import algebra, calls, names, slopes
 from verify.notation.meaning.declarations import as_name
 from verify.notation.meaning.meanings import Variable
 from verify.notation.meaning.terms import Term
-from verify.notation.problems import MOST_ORDER, Misfit, Undeclared
+from verify.notation.problems import Misfit, Undeclared
 from verify.notation.syntax.printing import latex
-from verify.notation.syntax.tree import Node, free_symbols, members
+from verify.notation.syntax.tree import Node, bare_call, free_symbols, members
 
 if TYPE_CHECKING:
     from verify.notation.meaning.resolver import Bindings, Resolver
@@ -26,7 +26,7 @@ def derivative(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
         called = node[0].kind == "call"
         bare = node[0].kind == "symbol" and resolver.meanings.vocabulary.is_function(node[0])
         if called or bare:
-            whole = node[0] if called else Node("call", "(", (node[0],), node.start, node.end)
+            whole = node[0] if called else bare_call(node[0])
             return calls.at_argument(resolver, whole, bindings, False, len(variables))
         variables = [_only_variable(resolver, node[0], bindings)] * len(variables)
     if regrouped := _transposed_gradient(resolver, node, bindings):
@@ -86,7 +86,7 @@ def _by_node(
         return _by_expression(resolver, body, target, variable, transposed)
     if root not in body and root.op == "named" and root.args[0].op in _VARIABLES and root is target:
         target = root = root.args[0]  # another name for the same thing
-    result = by(resolver, body, target, transposed, hessian)
+    result = slopes.by(resolver, body, target, transposed, hessian)
     if root not in body:
         sentence = (
             f"{latex(operand)} is not defined in terms of {latex(variable)}, "
@@ -117,52 +117,6 @@ def _root(target: Term) -> Term:
     return target
 
 
-def by(
-    resolver: Resolver, body: Term, target: Term, transposed: bool = False, hessian: bool = False
-) -> Term:
-    """The derivative in a term, or in an entry of one, in the note's layout."""
-    graph = resolver.graph
-    if order(body) >= MOST_ORDER:
-        raise Misfit(f"derivatives nest past the limit of {MOST_ORDER} here")
-    slopes = _jacobian(resolver, body, target)
-    flipped = (resolver.meanings.numerator_layout and not hessian) != transposed
-    if not body.shape:
-        slopes = algebra.lying(graph, slopes, target.lie)
-        return algebra.transpose(graph, slopes) if flipped and target.shape else slopes
-    if not target.shape:
-        return algebra.lying(graph, slopes, "row" if body.lie == "row" else "either")
-    if len(body.shape) == len(target.shape) == 1:
-        by_rows = transposed or (resolver.meanings.numerator_layout and not hessian)
-        return slopes if by_rows else algebra.transpose(graph, slopes)
-    raise Misfit(
-        f"the derivative of {graph.describe(body)} by {graph.describe(target)} has more than two "
-        "axes. State it for entries, with subscripts"
-    )
-
-
-def _jacobian(resolver: Resolver, body: Term, target: Term) -> Term:
-    """Shaped body + target."""
-    graph, shape = resolver.graph, body.shape + target.shape
-    if target.op not in ("index", "same"):
-        return graph.make("derivative", body, target, shape=shape)
-    whole = _jacobian(resolver, body, target.args[0])
-    if target.op == "same":
-        return whole
-    axis, start = target.data
-    return graph.make(
-        "index", whole, target.args[1], data=(len(body.shape) + axis, start), shape=shape
-    )
-
-
-def order(term: Term) -> int:
-    """How deeply derivatives nest in a term."""
-    orders: dict[Term, int] = {}
-    for part in sorted(term.walk(), key=lambda t: t.depth):
-        below = max((orders[arg] for arg in part.args), default=0)
-        orders[part] = below + (part.op in ("derivative", "along"))
-    return orders[term]
-
-
 def _by_expression(
     resolver: Resolver, body: Term, target: Term, variable: Node, transposed: bool
 ) -> Term:
@@ -171,20 +125,22 @@ def _by_expression(
     while inner.op in ("apply", "whole_power"):
         inner = inner.args[0]
     if not inner.shape and not target.shape and _root(inner).op in _VARIABLES:
-        return algebra.divide(graph, by(resolver, body, inner), by(resolver, target, inner))
+        return algebra.divide(
+            graph, slopes.by(resolver, body, inner), slopes.by(resolver, target, inner)
+        )
     if target.op == "matrix_power" and target.data.constant == -1 and not body.shape:
         # With P the inverse of S, dS = -S dP S.
         turned = algebra.transpose(graph, target.args[0])
-        slopes = algebra.product(
-            graph, [turned, _jacobian(resolver, body, target.args[0]), turned], "  "
+        found = algebra.product(
+            graph, [turned, slopes.jacobian(resolver, body, target.args[0]), turned], "  "
         )
         flipped = resolver.meanings.numerator_layout != transposed
-        return algebra.negate(graph, algebra.transpose(graph, slopes) if flipped else slopes)
+        return algebra.negate(graph, algebra.transpose(graph, found) if flipped else found)
     if _root(target) not in body:
         raise Misfit(
             f"cannot differentiate by {latex(variable)}. Define a name for it, and use that"
         )
-    result = by(resolver, body, target, transposed)
+    result = slopes.by(resolver, body, target, transposed)
     resolver.doubts[f"only {latex(variable)}, exactly as written, is varied"] = result
     return result
 

@@ -6,13 +6,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from verify.notation.meaning import algebra, binders, built_in, calculus, names
+from verify.notation.meaning import (
+    algebra,
+    built_in,
+    expectations,
+    names,
+    slopes,
+)
 from verify.notation.meaning.declarations import Space, as_name
-from verify.notation.meaning.meanings import Definition, Meanings, Variable, is_density
+from verify.notation.meaning.meanings import Definition, Variable, is_density
+from verify.notation.meaning.overloads import overload, parameter_name
 from verify.notation.meaning.terms import Term
 from verify.notation.problems import Misfit, Undeclared, Unreadable
 from verify.notation.syntax.printing import latex
-from verify.notation.syntax.tree import Node, free_names, unwrapped
+from verify.notation.syntax.tree import Node, unwrapped
 from verify.notation.syntax.vocabulary import built_in_function
 
 if TYPE_CHECKING:
@@ -36,7 +43,7 @@ def call(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
         return resolver.term(head, bindings)
     name = built_in_function(head)
     if name == "kl":
-        return binders.divergence(resolver, node, bindings)
+        return expectations.divergence(resolver, node, bindings)
     if name and len(node.children) > 1:
         values = [resolver.term(argument, bindings) for argument in node.children[1:]]
         result = built_in.apply(resolver.graph, name, values)
@@ -53,59 +60,6 @@ def call(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
             f"{latex(node)} is not clearly {' or '.join(latex(m.head) for m in known[:3])}"
         )
     raise Undeclared(f"the function {latex(head)} is neither declared nor defined", node.start)
-
-
-def parameter_name(parameter: Node) -> Node | None:
-    """What a parameter binds: `x`, `x_i`, `\\sigma^2`, or the k of `y = k`. Else it is literal."""
-    return as_name(parameter[-1] if parameter.kind == "relation" else parameter)
-
-
-def overload(meanings: Meanings, node: Node) -> Definition | None:
-    """The function that a call means, told by its separators and then by its arguments' names."""
-    options = [m for m in meanings.values(node[0]) if isinstance(m, Definition) and m.head]
-    ranked = [(rank, i) for i, m in enumerate(options) if (rank := _misfit(m, node)) is not None]
-    if not ranked:
-        return None
-    best, *others = sorted(ranked)
-    tied = [
-        i
-        for rank, i in others
-        if rank == best[0] and options[i].pattern == options[best[1]].pattern
-    ]
-    return None if tied and is_density(node[0].text) else options[best[1]]
-
-
-def _misfit(definition: Definition, node: Node) -> tuple[int, ...] | None:
-    arguments, parameters = node.children[1:], definition.parameters
-    if len(arguments) > len(parameters):
-        return None
-    strangers = 0
-    for parameter, argument in zip(parameters, arguments, strict=False):
-        name = None if parameter in definition.literals else parameter_name(parameter)
-        if name is None and argument != parameter:
-            return None
-        if argument.kind == "relation" and argument.text != "=" and argument != parameter:
-            return None
-        if parameter.kind == argument.kind == "relation" and argument[0].text != parameter[0].text:
-            return None
-        value = (
-            argument[0]
-            if argument.kind == "relation" and parameter.kind != "relation"
-            else argument
-        )
-        given = {stem.rstrip("'") for stem in free_names(value)}
-        strangers += name is not None and name.text not in given and argument != parameter
-        strangers -= name is None
-    own, used = definition.head.text[1:], node.text[1:]
-    if own == used and len(arguments) == len(parameters):
-        return 0, strangers
-    if is_density(definition.name) and arguments:
-        # p(x), p(x, z) and p(x | z) differ, but p(x; t) may be written p(x | t) or p(x).
-        dropped = own[len(used) : len(used) + 1]
-        alike = own[: len(used)].replace(";", "|")[:1] == used.replace(";", "|")[:1]
-        if strangers or not alike or (dropped and dropped != ";" and ";" not in used):
-            return None
-    return 1, strangers
 
 
 def _defined(resolver: Resolver, definition: Definition, node: Node, bindings: Bindings) -> Term:
@@ -249,7 +203,7 @@ def at_argument(
         if value.shape and result.shape and entrywise:
             return each_entry(resolver, value, slope)
         for _ in range(order):
-            result = calculus.by(resolver, result, point)
+            result = slopes.by(resolver, result, point)
         return result
 
     return slope(array)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from verify.notation.meaning import algebra, built_in, calls
+from verify.notation.meaning import algebra, built_in
 from verify.notation.meaning.declarations import Space, size_name
 from verify.notation.meaning.meanings import Definition, Meaning, Variable
 from verify.notation.meaning.sizes import Size
@@ -15,7 +15,7 @@ from verify.notation.meaning.terms import Range, Term
 from verify.notation.problems import Undeclared, Unreadable
 from verify.notation.syntax.lexicon import bold
 from verify.notation.syntax.printing import latex
-from verify.notation.syntax.tree import Node, unwrapped
+from verify.notation.syntax.tree import Node, bare_call, unwrapped
 
 if TYPE_CHECKING:
     from verify.notation.meaning.resolver import Bindings, Resolver
@@ -54,7 +54,7 @@ def symbol(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
         return _defined(resolver, meaning, node, given, bindings)
     assert isinstance(meaning, Variable)
     if meaning.space.kind == "function":
-        return calls.call(resolver, Node("call", "(", (node,), node.start, node.end), bindings)
+        return resolver.term(bare_call(node), bindings)
     whole = variable(resolver, meaning)
     if given and not whole.shape and node[0].kind != "upper":
         raise Undeclared(
@@ -176,7 +176,7 @@ def _without_meaning(resolver: Resolver, node: Node, bindings: Bindings) -> Term
     if has_meaning(resolver, squared, bindings):
         return algebra.apply(resolver.graph, "sqrt", symbol(resolver, squared, bindings))
     if node.text.endswith("'") and resolver.meanings.vocabulary.is_function(node):
-        return calls.call(resolver, Node("call", "(", (node,), node.start, node.end), bindings)
+        return resolver.term(bare_call(node), bindings)
     if built_in.is_constant(node):
         subscripts = [index(resolver, unwrapped(child), bindings) for child in node.children]
         return built_in.constant(resolver, node, subscripts)
@@ -197,7 +197,7 @@ def _defined(
     resolver: Resolver, definition: Definition, node: Node, given: list[Node], bindings: Bindings
 ) -> Term:
     if definition.head:
-        return calls.call(resolver, Node("call", "(", (node,), node.start, node.end), bindings)
+        return resolver.term(bare_call(node), bindings)
     slots = definition.slots
     if not slots:
         return indexed(resolver, written_out(resolver, definition, bindings), given, bindings)

@@ -8,7 +8,16 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from verify.notation.meaning import algebra, binders, built_in, calculus, calls, names
+from verify.notation.meaning import (
+    algebra,
+    built_in,
+    calculus,
+    calls,
+    expectations,
+    integrals,
+    names,
+    sums,
+)
 from verify.notation.meaning.declarations import as_name
 from verify.notation.meaning.indexing import Indexing
 from verify.notation.meaning.meanings import Definition, Meanings
@@ -87,11 +96,11 @@ class Resolver:
             case "norm":
                 return built_in.norm(self, node, *parts())
             case "over":
-                return binders.over(self, node, bindings)
+                return sums.over(self, node, bindings)
             case "integral":
-                return binders.integral(self, node, bindings)
+                return integrals.integral(self, node, bindings)
             case "expectation":
-                return binders.expectation(self, node, bindings)
+                return expectations.expectation(self, node, bindings)
             case "derivative":
                 return calculus.derivative(self, node, bindings)
             case "differential":
@@ -146,7 +155,7 @@ class Resolver:
         made = algebra.product(self.graph, terms, "".join(marks))
         for before, after in pairwise(factors):
             if before.kind == after.kind == "symbol" and after.bracketed:
-                doubt = f"{latex(before)}({latex(after)}) is a product, as {latex(before)} is no function"
+                doubt = f"{latex(before)}({latex(after)}) is read as a product"
                 self.doubts[doubt] = made
         return made
 
@@ -180,7 +189,7 @@ class Resolver:
     def _blocks(self, node: Node, bindings: Bindings) -> Term:
         axis = int(node.kind == "row")
         parts = [
-            binders.run(self, child, bindings, axis)
+            sums.run(self, child, bindings, axis)
             if child.kind == "run"
             else self.term(child, bindings)
             for child in node.children

@@ -30,7 +30,7 @@ class Range:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Term:
-    op: str  # a rule in `functions`
+    op: str  # the key of a rule in `evaluation.rules`
     args: tuple[Term, ...]
     data: Any
     shape: Shape

@@ -22,11 +22,12 @@ from verify.notation.syntax.tokens import (
 _IGNORED = commands(
     ", ; : ! > / limits nolimits displaystyle textstyle scriptstyle nonumber notag thinspace "
     "enspace space hfill small large Large normalsize footnotesize mathstrut strut allowbreak "
-    "qedhere tiny scriptsize middle hline mathrel mathbin mathord mathopen mathclose substack smash mathclap "
-    "ensuremath cancel it sf"
+    "qedhere tiny scriptsize middle hline mathrel mathbin mathord mathopen mathclose substack "
+    "smash mathclap ensuremath cancel it sf"
 ) | {"~"}
 _IGNORED_WITH_ARGUMENT = commands(
-    "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref textcircled cite footnote"
+    "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref "
+    "textcircled cite footnote"
 )
 _SIZED = re.compile(r"\\(left|right|[bB]igg?([lrm]?))")
 _ROW_ENVIRONMENT = re.compile(

@@ -81,6 +81,11 @@ class Node:
 NONE = Node("none")
 
 
+def bare_call(symbol: Node) -> Node:
+    """A function's name by itself, which takes the current values of its parameters."""
+    return Node("call", "(", (symbol,), symbol.start, symbol.end)
+
+
 def unwrapped(index: Node) -> Node:
     return index[0] if index.kind == "upper" else index
 
