@@ -219,6 +219,8 @@ def test_a_notebook_is_located_by_cell_and_line():
     ]
     saved = check(json.dumps({"cells": cells}), "note.ipynb").to_dict()
     assert (saved["verdict"], saved["cell"], saved["line"]) == ("refuted", 3, 2)
+    cells[1]["cell_type"] = "Markdown"
+    assert "not markdown" in check(json.dumps({"cells": cells}), "note.ipynb").unread[0].message
     assert "not JSON" in check("{", "note.ipynb").unread[0].message
 
 

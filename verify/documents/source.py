@@ -112,9 +112,8 @@ def _read(source: Source, path: Path, most: int) -> str:
         place = Place(str(path), error.object.count(b"\n", 0, error.start) + 1)
         raise UnreadableFile("the file is not UTF-8. Save it in that encoding", place) from None
     if "\0" in text:
-        raise UnreadableFile(
-            "the file is not UTF-8 text. Save it in that encoding", Place(str(path), 1)
-        )
+        place = Place(str(path), text.count("\n", 0, text.index("\0")) + 1)
+        raise UnreadableFile("this is a NUL character, so the file is not UTF-8 text", place)
     source.files.append(path)
     return text
 
@@ -129,6 +128,9 @@ def _add_cells(source: Source, text: str) -> None:
         message = "this is not a Jupyter notebook of format 4, with a list of cells"
         raise UnreadableFile(message, Place(source.path, 1)) from None
     for number, (kind, content) in enumerate(cells, 1):
+        if kind not in ("markdown", "code", "raw"):
+            message = f"the type of this cell, {kind!r:.30}, is not markdown, code or raw"
+            raise UnreadableFile(message, Place(source.path, 1, cell=number))
         if kind == "markdown":
             content = content.replace("\r\n", "\n").encode(errors="replace").decode()
             source.add(content, "markdown", Place(source.path, 1, cell=number))
