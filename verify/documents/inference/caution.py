@@ -84,7 +84,7 @@ def _excuse(link: Link, seed: int) -> str | None:
     for condition, narrowed in _narrowings(claim, [term.data.label for term in inferred]):
         if holds(narrowed):
             return f"it holds if {condition}. Declare that if it is meant."
-    return _is_a_size(link, seed) or _are_numbers(link, claim)
+    return _is_a_size(link, seed) or _are_vectors(claim, inferred) or _are_numbers(link, claim)
 
 
 def _is_a_size(link: Link, seed: int) -> str | None:
@@ -95,6 +95,18 @@ def _is_a_size(link: Link, seed: int) -> str | None:
         with suppress(Unreadable):
             if holds(link.assuming(setting).claim(seed)):
                 return f"it holds if {letter.text} is the size {size}. Declare that if it is meant."
+    return None
+
+
+def _are_vectors(claim: Claim, inferred: list[Term]) -> str | None:
+    """A capital letter may be a random vector, and no matrix."""
+    shapes = {name: domain.shape for name, domain in claim.inputs.items()}
+    guessed = {term.data.label for term in inferred if len(shapes[term.data.label]) == 2}
+    for size in claim.sizes:
+        users = [name for name, shape in shapes.items() if size in shape]
+        columns = users and all(name in guessed and shapes[name][0] != size for name in users)
+        if columns and holds(replace(claim, sizes={**claim.sizes, size: (1, 1)})):
+            return f"it holds if {' and '.join(users)} have one column. Declare the shapes."
     return None
 
 
