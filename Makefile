@@ -11,7 +11,7 @@ test: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -rs -n auto
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

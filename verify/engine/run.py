@@ -20,7 +20,7 @@ from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.evaluate.xla import float64_scope
 from verify.render.values import count, named
-from verify.report import Diagnosis, Report
+from verify.report import Diagnosis, Report, Verdict
 
 
 def run(claim: Claim, sides: Sides | None = None) -> Report:
@@ -39,7 +39,7 @@ def run(claim: Claim, sides: Sides | None = None) -> Report:
         if not reason:
             judge.conclude()
         warnings = [*judge.warnings.values(), *([] if reason else _gaps(search))]
-        verdict = "inconclusive" if reason else "holds"
+        verdict: Verdict = "inconclusive" if reason else "holds"
         return replace(
             report, verdict=verdict, method=judge.method, reason=reason, warnings=warnings
         )

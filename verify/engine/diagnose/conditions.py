@@ -98,7 +98,7 @@ def _values(evidence: Evidence) -> Iterator[Condition]:
         name = words.input_name(evidence, i)
         if domain.continuous:
             yield f"{name} is positive", i, lambda point, i=i: np.abs(point[i])  # type: ignore[misc]
-            if len(domains) > 1:
+            if len(domains) > 1 and domain.contains(np.zeros(domain.shape)):
                 yield f"{name} is 0 or 1", i, lambda point, i=i: 1.0 * (point[i].real > 0)  # type: ignore[misc]
     for i, domain in enumerate(domains) if len(domains) > 1 else ():
         name = words.input_name(evidence, i)

@@ -164,7 +164,8 @@ def _substitutions(evidence: Evidence) -> Iterator[tuple[Clause, Callable[[Sampl
         return with_input(with_input(sample.point, i, sample.point[j]), j, sample.point[i])
 
     domains = evidence.instances[0].domains
-    for i, domain in enumerate(domains):
+    # Several changes may mend it, and that of the smallest input is the likeliest slip.
+    for i, domain in sorted(enumerate(domains), key=lambda pair: len(pair[1].shape)):
         name, axes = words.input_name(evidence, i), evidence.input_axes(i)
         options: list[tuple[str, str, Change]] = []
         if len(axes) >= 2 and axes[-1] == axes[-2]:

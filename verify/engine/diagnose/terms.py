@@ -62,7 +62,10 @@ class _Editor:
     def value(self, sample: Sample, site: Site) -> np.ndarray | None:
         step = self._steps(sample)[site[0]]
         arithmetic = _Edited(sample.instance.meter, step, site[1], self.edit)
-        return self._probe.run(sample.instance, self._side(sample), sample.point, arithmetic)
+        value = self._probe.run(sample.instance, self._side(sample), sample.point, arithmetic)
+        # An edit that only steers around a wrong branch mends nothing.
+        plain = sample.instance.floats(self._side(sample), sample.point)[1]
+        return value if all(map(np.array_equal, plain.decisions, arithmetic.decisions)) else None
 
     def mends(self, sample: Sample) -> bool:
         """Each shape has a program of its own, so the site may have to be found again."""
@@ -100,7 +103,7 @@ def wrong_term(evidence: Evidence) -> Clause | None:
     # Before a missing term, for the same reason.
     if scaled := _scaled_term(evidence):
         return scaled
-    if _found(evidence, _SUMS, np.zeros_like, claimed=False):
+    if _found(evidence, (*_SUMS, "mul"), np.zeros_like, claimed=False):
         return _term(evidence, "missing-term", "lacks a term", lambda s: s.gap)
     return None
 
