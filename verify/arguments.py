@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from numbers import Integral
+from numbers import Integral, Number
 from typing import Any
 
 import jax
@@ -45,10 +45,7 @@ class Layout:
             found, layout.trees[name] = leaves_by_name(name, tree)
             for leaf, domain in found.items():
                 if not isinstance(domain, Domain):
-                    called = isinstance(domain, type) and issubclass(domain, Domain)
-                    mend = (
-                        f"Call it: {domain.__name__}()." if called else 'Use one such as Real("N").'
-                    )
+                    mend = _how_to_mend(name, domain)
                     raise InvalidClaim(f"inputs: {leaf} is {domain!r:.60}, not a domain. {mend}")
             if not found:
                 raise InvalidClaim(f"inputs: {name} is {tree!r}, which holds no domain.")
@@ -61,7 +58,9 @@ class Layout:
         remaining = iter(values)
 
         def value(leaf: str) -> Any:
-            return self.constants[leaf] if leaf in self.constants else next(remaining)
+            if leaf in self.constants:
+                return self.constants[leaf]
+            return self.leaves[leaf].presented(next(remaining))
 
         return {
             name: jax.tree.unflatten(self.trees[name], map(value, self.members[name]))
@@ -263,6 +262,14 @@ def checked_seed(seed: object) -> int:
     if not isinstance(seed, Integral):
         raise InvalidClaim(f"seed must be an integer, but it is {seed!r}.")
     return int(seed)
+
+
+def _how_to_mend(name: str, given: Any) -> str:
+    if isinstance(given, type) and issubclass(given, Domain):
+        return f"Call it: {given.__name__}()."
+    if isinstance(given, Number) or hasattr(given, "shape"):
+        return f'Use one such as Real("N"), or pass it as at={{"{name}": ...}}.'
+    return 'Use one such as Real("N").'
 
 
 def _make_room(leaf: str, axis: Axis, ranges: dict[str, tuple[int, int]]) -> None:

@@ -220,10 +220,7 @@ def check_custom_rule(
     """
 
     def check(layout: Layout, names: Varied) -> Report:
-        name = custom.callable_of(function)[1]
-        statement = f"the rule of {name} gives its value, and its derivative in {', '.join(names)}"
-        report = run_chain(custom.rule_claims(function, layout, names, options), statement)
-        return custom.explained(report, function)
+        return custom.check_rule(function, layout, names, options)
 
     def varied(layout: Layout) -> Varied:
         return layout.wrt(custom.differentiable(function, layout) if wrt is None else wrt)

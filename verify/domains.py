@@ -70,6 +70,14 @@ class Domain:
         """About how far a member lies from the edge of the domain."""
         return math.inf
 
+    def pace(self) -> Any:
+        """How far each entry should move in a step of length one."""
+        return 1.0
+
+    def presented(self, value: Any) -> Any:
+        """A member as the user's function takes it. We hold only float64, complex128 and int64."""
+        return value
+
     def simpler(self, value: np.ndarray) -> Iterator[np.ndarray]:
         """Whole arrays that are easier to check on paper, easiest first."""
         yield np.zeros_like(value)

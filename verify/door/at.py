@@ -110,7 +110,7 @@ class Centre:
                 pattern = patterns.get(leaf)
                 if along and pattern and pattern.domain and leaf in varied:
                     within = pattern.domain(x.shape)
-                leaves[leaf] = Near(x, within, pattern and pattern.keep, leaf in varied)
+                leaves[leaf] = Near(x, within, pattern.keep if pattern else None, leaf in varied)
             elif leaf in varied and leaf not in self._bare.trees:
                 constants[leaf] = x  # a counter among the parameters, say
             else:

@@ -13,13 +13,14 @@ from verify.arguments import Layout, name_of
 from verify.claim import Claim
 from verify.door.claims import Function, Options, claim_of, derivative_claim
 from verify.door.rules import Rule, jax_rule
+from verify.engine.run import run
 from verify.errors import InvalidClaim
 from verify.evaluate.program import Program
 from verify.evaluate.xla import float64_scope
 from verify.report import Report
 
 
-def callable_of(function: Any) -> tuple[Function, str]:
+def _callable_of(function: Any) -> tuple[Function, str]:
     """What to call, and its name. A torch Function is called through `apply`."""
     owner = getattr(function, "__self__", function)
     if _is_torch_class(owner):
@@ -52,10 +53,9 @@ def differentiable(function: Any, layout: Layout) -> list[str]:
     return names
 
 
-def rule_claims(
-    function: Any, layout: Layout, names: tuple[str, ...], options: Options
-) -> list[Claim]:
-    call, name = callable_of(function)
+def check_rule(function: Any, layout: Layout, names: tuple[str, ...], options: Options) -> Report:
+    """First the value that the rule returns, and then its derivatives."""
+    call, name = _callable_of(function)
     order = layout.order(signature_of(function), "function")
     rule = _rule(call, name, layout, order, [order.index(n) for n in names], options)
 
@@ -83,16 +83,31 @@ def rule_claims(
         claims.append(derivative("vjp", rule.pullback, "pullback"))
     if rule.pushforward:
         claims.append(derivative("jvp", rule.pushforward, "pushforward"))
-    if rule.pullback_singly:
-        claims.append(derivative("vjp", rule.pullback_singly, "pullback, one input at a time,"))
-    return claims
+    statement = f"the rule of {name} gives its value, and its derivative in {', '.join(names)}"
+    report = _in_turn(claims, statement)
+    if report.verdict == "holds" and rule.pullback_singly and rule.selective():
+        alone = run(derivative("vjp", rule.pullback_singly, "pullback, for each input alone,"))
+        report = report if alone.verdict == "holds" else alone
+    return _explained(report, function)
 
 
-def explained(report: Report, function: Any) -> Report:
-    """A report on a chain of claims, as one on the rule."""
+def _in_turn(claims: list[Claim], statement: str) -> Report:
+    """The first refuted claim, else the first inconclusive one, else the weakest evidence."""
+    reports = []
+    for claim in claims:
+        reports.append(run(claim))
+        if reports[-1].verdict == "refuted":
+            return reports[-1]
+    warnings = list(dict.fromkeys(warning for report in reports for warning in report.warnings))
+    weakest = min(reports, key=lambda r: (r.verdict == "holds", r.method == "exact", r.points))
+    statement = statement if weakest.verdict == "holds" else weakest.statement
+    return replace(weakest, statement=statement, warnings=warnings)
+
+
+def _explained(report: Report, function: Any) -> Report:
     example, remarks = report.counterexample, []
     if example is None:
-        return replace(report, step=None)
+        return report
     if isinstance(example.claimed, dict) and isinstance(example.differs, dict):
         for leaf, marks in example.differs.items():
             if leaf in example.inputs and marks.any() and not example.claimed[leaf].any():
@@ -102,7 +117,7 @@ def explained(report: Report, function: Any) -> Report:
     if torch_class and imaginary and "pullback" in report.statement:
         remarks.append("In torch's convention, the cotangent and both sides are conjugated.")
     remark = " ".join(filter(None, (example.remark, *remarks[:2]))) or None
-    return replace(report, step=None, counterexample=replace(example, remark=remark))
+    return replace(report, counterexample=replace(example, remark=remark))
 
 
 def _rule(
@@ -111,6 +126,8 @@ def _rule(
     if _is_torch_class(getattr(call, "__self__", None)):
         return _torch().torch_rule(call, varied)
     if isinstance(call, jax.custom_vjp | jax.custom_jvp):
+        if not (call.bwd if isinstance(call, jax.custom_vjp) else call.jvp):
+            raise InvalidClaim(f"{name} has no rule yet. Attach one with defvjp or defjvp.")
         return jax_rule(call, varied, reverse=isinstance(call, jax.custom_vjp))
 
     def arguments(*values: Any) -> list[Any]:
@@ -125,9 +142,11 @@ def _rule(
         with float64_scope():
             kinds = Program.trace(lambda *values: call(*arguments(*values)), *point).rule_kinds
     except Exception:
-        # It is torch, or Python that branches on values, or at fault: the check will show which.
-        if "torch" in sys.modules and _torch().returns_tensors(call, arguments(*point)):
-            return _torch().torch_rule(call, varied)
+        kinds = None  # torch, or Python that branches on values, or a fault that will come again
+    has_torch = not kinds and "torch" in sys.modules
+    if has_torch and _torch().calls_a_function(call, arguments(*point), varied):
+        return _torch().torch_rule(call, varied)
+    if kinds is None:
         return jax_rule(call, varied, reverse=True)
     if not kinds:
         raise InvalidClaim(

@@ -7,8 +7,6 @@ import typing
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from verify.arguments import Inputs, name_of
 from verify.domains import Binary, Complex, Domain, Real
 from verify.errors import InvalidClaim
@@ -19,10 +17,8 @@ _SCALARS = {float: Real, complex: Complex}
 class Mask(Binary):
     """Entries that are True or False."""
 
-    dtype = np.bool_
-
-    def coerce(self, raw: np.ndarray) -> np.ndarray:
-        return np.asarray(raw > 0)
+    def presented(self, value: Any) -> Any:
+        return value > 0.5
 
 
 def completed(inputs: Inputs | None, functions: Sequence[Any]) -> Inputs:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import logsumexp
 
-from verify.domains import Domain, Simplex, Symmetric, leeway
+from verify.domains import Domain, Real, Simplex, Symmetric, leeway
 
 _FLOAT32_SLACK = 1e-5
 
@@ -21,10 +21,12 @@ class Fixed(Domain):
     continuous = False
 
     def __init__(self, centre: np.ndarray) -> None:
-        self.shape, self.centre, self.dtype = centre.shape, centre, centre.dtype.type
+        self._given = centre.dtype
+        self.centre = centre.astype(np.int64) if centre.dtype.kind in "biu" else centre
+        self.shape, self.dtype = centre.shape, self.centre.dtype.type
 
     def __repr__(self) -> str:
-        return f"dtype {self.centre.dtype}"
+        return f"dtype {self._given}"
 
     def __eq__(self, other: object) -> bool:
         return self is other
@@ -39,6 +41,9 @@ class Fixed(Domain):
 
     def contains(self, value: np.ndarray) -> bool:
         return np.array_equal(value, self.centre, equal_nan=True)
+
+    def presented(self, value: Any) -> Any:
+        return value if self._given == self.dtype else value.astype(self._given)
 
     def simpler(self, value: np.ndarray) -> Iterator[np.ndarray]:
         yield self.centre
@@ -97,6 +102,12 @@ class Near(Fixed):
     def room(self, value: np.ndarray) -> float:
         return self._within.room(value)
 
+    def pace(self) -> Any:
+        # Nobody declared it positive, so there is no edge to keep a long step from crossing zero.
+        x = self.centre
+        plain = type(self._within) is Real and (x > 0).all()
+        return leeway(x) / x.max() if plain else 1.0
+
 
 @dataclass(frozen=True)
 class Pattern:
@@ -113,7 +124,7 @@ def pattern_of(x: np.ndarray, *, varied: bool) -> Pattern | None:
         return None
     with np.errstate(all="ignore"):
         for pattern in _patterns(x, varied):
-            if np.abs(pattern.keep(x) - x).max() <= _FLOAT32_SLACK * np.abs(x).max():
+            if np.allclose(pattern.keep(x), x, _FLOAT32_SLACK, 1e-6 * np.abs(x).max()):
                 return pattern
     return None
 

@@ -14,7 +14,7 @@ Function = Callable[..., Any]
 
 @dataclass(frozen=True)
 class Rule:
-    """Each function takes the inputs, and then any vector. The rest are for the caller to name."""
+    """Each function takes the inputs, and then any tangent or cotangent."""
 
     value: Function  # with nothing being differentiated
     forward: Function  # the value that comes out while it is being differentiated
@@ -22,6 +22,7 @@ class Rule:
     pullback: Function | None
     pushforward: Function | None
     pullback_singly: Function | None = None  # with one input being differentiated at a time
+    selective: Callable[[], bool] = lambda: True  # whether that has been seen to matter
 
 
 def jax_rule(function: Function, varied: Sequence[int], *, reverse: bool) -> Rule:
@@ -46,7 +47,14 @@ def jax_rule(function: Function, varied: Sequence[int], *, reverse: bool) -> Rul
     def pulled(args: Sequence[Any], places: Sequence[int]) -> Any:
         *inputs, cotangent = args
         result, pull = jax.vjp(of_varied(smooth, inputs, places), *(inputs[i] for i in places))
-        return pull(jax.tree.map(lambda g, y: jnp.asarray(g, y.dtype), cotangent, result))
+        cotangent = jax.tree.map(lambda g, y: jnp.asarray(g, y.dtype), cotangent, result)
+        try:
+            return pull(cotangent)
+        except ValueError:
+            # JAX refuses a gradient of the wrong shape, but for us that is a counterexample.
+            if (found := _misshapen(function, inputs, cotangent, places)) is None:
+                raise
+            return found
 
     def pushforward(*args: Any) -> Any:
         *inputs, tangents = args
@@ -89,6 +97,23 @@ def _with_traceable_options(function: Function) -> Function:
         return closed(*(args[i] for i in rest))
 
     return call
+
+
+def _misshapen(function: Any, args: Sequence[Any], cotangent: Any, places: Sequence[int]) -> Any:
+    """What the backward function returns when it is called directly, if a shape is wrong."""
+    if not isinstance(function, jax.custom_vjp) or function.symbolic_zeros:
+        return None
+    assert function.fwd
+    assert function.bwd
+    options = function.nondiff_argnums
+    parts = function.bwd(*(args[i] for i in options), function.fwd(*args)[1], cotangent)
+    rest = [i for i in range(len(args)) if i not in options]
+    if not isinstance(parts, tuple) or len(parts) != len(rest):
+        return None
+    given = {i: part for i, part in zip(rest, parts, strict=True) if part is not None}
+    found = [given.get(i, jax.tree.map(jnp.zeros_like, args[i])) for i in places]
+    shapes = jax.tree.map(jnp.shape, found), jax.tree.map(jnp.shape, [args[i] for i in places])
+    return None if shapes[0] == shapes[1] else found
 
 
 def _with(args: Sequence[Any], places: Sequence[int], values: Sequence[Any]) -> list[Any]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import compress
 from typing import Any
 
 import jax
@@ -14,16 +16,15 @@ from verify.door.rules import Function, Rule
 
 
 def torch_rule(function: Function, varied: Sequence[int]) -> Rule:
-    def run(args: Sequence[Any], places: Sequence[int]) -> tuple[list[Any], list[Any]]:
-        inputs = [tensors(arg) for arg in args]
-        sources = [x.requires_grad_() for i in places for x in _tensors_in(inputs[i])]
-        with torch.enable_grad():
-            # Copies, since a function may write in place to anything but a leaf of the graph.
-            return sources, _tensors_in(function(*_each_tensor(torch.clone, inputs)))
+    run = partial(_run, function)
+    kept: list[bool] = []  # which outputs have a derivative
+    selective = False
 
     def smooth(*args: Any) -> Any:
-        outputs = run(args, varied)[1]
-        return _arrays([y for y in outputs if y.requires_grad] or outputs)
+        outputs = run(args, ())[1]
+        if len(kept) != len(outputs):
+            kept[:] = [y.requires_grad for y in run(args, varied)[1]]
+        return _arrays(list(compress(outputs, kept)) or outputs)
 
     def pulled(args: Sequence[Any], places: Sequence[int]) -> list[np.ndarray]:
         sources, outputs = run(args[:-1], places)
@@ -33,6 +34,14 @@ def torch_rule(function: Function, varied: Sequence[int]) -> Rule:
         cotangents = [tensors(np.conj(g)).to(y.dtype) for g, y in pairs]
         found = torch.autograd.grad(outputs, sources, cotangents, materialize_grads=True)
         return [np.conj(_array(gradient)) for gradient in found]
+
+    def pullback(*args: Any) -> list[np.ndarray]:
+        nonlocal selective
+        together = pulled(args, varied)
+        if len(varied) > 1 and not selective:
+            pairs = zip(together, singly(*args), strict=True)
+            selective = not all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
+        return together
 
     def pushforward(*args: Any) -> Any:
         inputs = [tensors(arg) for arg in args[:-1]]
@@ -51,9 +60,10 @@ def torch_rule(function: Function, varied: Sequence[int]) -> Rule:
         lambda *args: _arrays(run(args, ())[1]),
         lambda *args: _arrays(run(args, varied)[1]),
         smooth,
-        lambda *args: pulled(args, varied),
+        pullback,
         pushforward if has_jvp else None,
-        singly if len(varied) > 1 else None,
+        singly,
+        lambda: selective,
     )
 
 
@@ -62,17 +72,40 @@ def tensors(tree: Any) -> Any:
         is_array = isinstance(x, np.ndarray | np.generic | jax.Array)
         return torch.from_numpy(np.array(x)) if is_array else x
 
-    return jax.tree.map(convert, tree)
+    return convert(tree) if isinstance(tree, np.ndarray) else jax.tree.map(convert, tree)
 
 
-def returns_tensors(function: Function, args: Sequence[Any]) -> bool:
+def calls_a_function(function: Function, args: Sequence[Any], varied: Sequence[int]) -> bool:
+    """Whether a `torch.autograd.Function` takes part in the result."""
     try:
-        return bool(_tensors_in(function(*map(tensors, args))))
+        nodes = [y.grad_fn for y in _run(function, args, varied)[1]]
     except Exception:
         return False  # if the fault is the function's own, it comes again in the check
+    seen = set()
+    while nodes:
+        node = nodes.pop()
+        if isinstance(node, torch.autograd.function.BackwardCFunction):
+            return True
+        if node is not None and node not in seen:
+            seen.add(node)
+            nodes += [earlier for earlier, _ in node.next_functions]
+    return False
+
+
+def _run(function: Function, args: Sequence[Any], places: Sequence[int]) -> tuple[Any, Any]:
+    """The tensors that are differentiated in, and the outputs."""
+    inputs = [tensors(arg) for arg in args]
+    sources = [x.requires_grad_() for i in places for x in _tensors_in(inputs[i])]
+    with torch.enable_grad():
+        # Copies, since a function may write in place to anything but a leaf of the graph.
+        for i in places:
+            inputs[i] = _each_tensor(torch.clone, inputs[i])
+        return sources, _tensors_in(function(*inputs))
 
 
 def _tensors_in(tree: Any) -> list[Any]:
+    if isinstance(tree, torch.Tensor):
+        return [tree]
     return [leaf for leaf in jax.tree.leaves(tree) if isinstance(leaf, torch.Tensor)]
 
 

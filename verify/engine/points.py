@@ -136,6 +136,7 @@ def draw_direction(domains: Sequence[Domain], rng: Generator) -> dict[int, np.nd
             parts = rng.uniform(0.5, 1, (2, *domain.shape)) * rng.choice(
                 [-1, 1], (2, *domain.shape)
             )
+            parts = parts * domain.pace()
             changes[i] = np.asarray(
                 parts[0] + 1j * parts[1] if domain.dtype is np.complex128 else parts[0]
             )

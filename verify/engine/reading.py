@@ -184,7 +184,7 @@ def roughness(instance: Instance, side: Side) -> float:
                 instance, lambda p: side.outputs(p, Floats(instance.meter)), point, spacing
             )
             # Two levels may be a jump that is meant. More are a slope, or its staircase.
-            if len(np.unique(line, axis=0)) > 2:
+            if len({(row + 0.0).tobytes() for row in line}) > 2:
                 return float(_jitter(line).max() / np.abs(line).max())
         return 0.0
 

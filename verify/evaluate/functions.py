@@ -130,6 +130,8 @@ class Opaque:
     def _theirs(self, error: Exception) -> Exception:
         where = f" at {describe_sizes(self._sizes)}" if self._sizes else ""
         error.add_note(f"This was raised by your function {self._formula.name}{where}.")
+        if ones := [name for name, size in self._sizes.items() if size == 1]:
+            error.add_note(f'If it needs {ones[0]} above 1, pass sizes={{"{ones[0]}": (2, 6)}}.')
         return UsersError(error.with_traceback(_from_their_frame(error)))
 
 

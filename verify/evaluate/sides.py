@@ -10,6 +10,7 @@ import numpy as np
 
 from verify.claim import Formula, Point
 from verify.evaluate.arithmetic import Arithmetic
+from verify.evaluate.balls import to_balls
 from verify.evaluate.functions import Block, Opaque, Traced, prepare
 from verify.evaluate.marked import as_quotients
 from verify.evaluate.program import Program
@@ -94,6 +95,8 @@ class FormulaSide(Side):
 
 
 def flatten(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    if len(arrays) > 1 and any(a.dtype == object for a in arrays):
+        arrays = [to_balls(a) for a in arrays]  # an integer result may sit among real ones
     flat = arrays[0].ravel() if len(arrays) == 1 else np.concatenate([a.ravel() for a in arrays])
     if flat.dtype in (np.float64, object):
         return flat
