@@ -229,6 +229,17 @@ def test_a_change_that_only_avoids_a_wrong_branch_is_no_extra_term():
     assert found.message == "The claimed gradient is wrong only where |z| > 20 in some entry."
 
 
+def test_a_side_that_is_mere_rounding_is_no_multiple_of_the_other():
+    def nothing(x):
+        return jnp.exp(jnp.log(x)) - x
+
+    inputs = {"x": Positive("N")}
+    found = refutation(check_equal, lambda x: x, nothing, inputs).diagnosis
+    assert found.message == "The claimed value is zero everywhere."
+    found = refutation(check_equal, nothing, lambda x: x, inputs).diagnosis
+    assert found.message == "The claimed value should be zero everywhere."
+
+
 def test_a_custom_rule_is_not_trusted_to_tell_what_is_right():
     @jax.custom_vjp
     def cube(x):

@@ -104,7 +104,9 @@ def _values(evidence: Evidence) -> Iterator[Condition]:
         name = words.input_name(evidence, i)
         # The variable of a derivative is not a setting that its author could have had in mind.
         varies = name in getattr(evidence.probe.claim.expected, "wrt", ())
-        for value in (1, 0) if not (varies or isinstance(domain, Labels)) else ():
+        # An array of zeros hides nearly any mistake.
+        settings = (1,) if domain.shape else (1, 0)
+        for value in settings if not (varies or isinstance(domain, Labels)) else ():
             yield f"{name} is {value}", i, lambda p, i=i, v=value: np.full_like(p[i], v)  # type: ignore[misc]
     for i, j in combinations(range(min(len(evidence.probe.claim.inputs), 8)), 2):
         if all(instance.domains[i] == instance.domains[j] for instance in evidence.instances):

@@ -134,12 +134,12 @@ def _of_values(evidence: Evidence) -> list[Clause]:
 
 
 def _is_zero(evidence: Evidence) -> Clause | None:
-    zero = evidence.confirms(lambda s: not s.claimed[s.known].any())
+    zero = evidence.confirms(lambda s: s.fits(s.claimed, 0 * s.gap))
     return Clause(("missing-term",), "is zero everywhere") if zero else None
 
 
 def _vanishes(evidence: Evidence) -> Clause | None:
-    if evidence.confirms(lambda s: s.fits(s.claimed, 0 * s.gap)):
+    if _is_zero(evidence):
         return Clause(("missing-term",), "is zero")
     if evidence.confirms(lambda s: s.fits(s.expected, 0 * s.gap)):
         return Clause(("extra-term",), "should be zero")

@@ -55,7 +55,17 @@ class Monomial:
         return "-" * self.negative + str(self.magnitude)
 
 
+def _have_ratio(evidence: Evidence) -> bool:
+    """Not if a side is mere rounding, which is any multiple of the other that one likes."""
+    return any(
+        (np.fmin(np.abs(s.expected), np.abs(s.claimed)) > 1e4 * s.slack)[s.plainly_differs].any()
+        for s in evidence.telling
+    )
+
+
 def named_factor(evidence: Evidence) -> Clause | None:
+    if not _have_ratio(evidence):
+        return None
     found = monomial(evidence, lambda s: s.claimed, lambda s: s.expected)
     if found is None:
         return _plain_number(evidence)
@@ -114,6 +124,8 @@ def _plain_number(evidence: Evidence) -> Clause | None:
 
 def unnamed_factor(evidence: Evidence) -> Clause | None:
     """Entries share a factor that we cannot spell. It takes several entries to show that."""
+    if not _have_ratio(evidence):
+        return None
     rank = len(evidence.axes or ())
     for axis in (None, *(range(rank) if rank > 1 else ())):
         over = tuple(a for a in range(rank) if a != axis) if axis is not None else None

@@ -131,7 +131,9 @@ def wrong_operand(evidence: Evidence) -> Clause | None:
 
 
 def loose_term(evidence: Evidence) -> Clause | None:
-    """Neither formula shows the term, but the difference is simple enough to spell."""
+    """Neither formula shows the term, but the difference is simple."""
+    if evidence.confirms(lambda s: s.fits(s.expected, 0 * s.gap)):
+        return Clause(("extra-term",), "should be zero everywhere")
     if term := monomial(evidence, lambda s: s.gap, lambda s: 1.0):
         return Clause(("missing-term",), f"lacks a term equal to {term}")
     return None
