@@ -51,6 +51,7 @@ def test_inferred_shapes_are_general_enough_to_expose_a_transposition():
     [
         ([r"\nabla_x x^T A x = 2 A x"], "it holds if A is symmetric"),
         (["X^T A Y = Y^T A^T X"], "it holds if X and Y have one column"),
+        (["x^T H^T H x = x^T H x"], "it holds if H is a projection"),
         ([r"|a| b = a b"], "it holds if a is positive"),
         ([r"y^2 b = y b"], "it holds if y is 0 or 1"),
         ([r"\sum_k t_k (c + t_k) = c + \sum_k t_k^2"], "it holds if t sums to one"),

@@ -102,6 +102,7 @@ def test_an_inline_chain_continues_across_formulas():
         ("if $x^2 = y$", "a condition"),
         ("for $t = 1$", "a condition"),
         ("$N = 3$", "a condition"),
+        ("    $$2x = y$$", "indented so far that Markdown shows it as code"),
         (r"$$x = x - \alpha y$$", "an update"),
         (r"$$x := x + 1$$", "an update"),
         (r"$$x \leftarrow y$$", "an update"),

@@ -17,11 +17,11 @@ from verify.notation.syntax.tokens import Token, tokenise
 _SUPPOSING = re.compile(
     r"(\b(when(ever)?|if|unless|suppos(e|ing)|assum(e|ing)|provided|such that|subject to|s\.t\.|"
     r"constraint|condition|solv(e|ing)|case)( that| where| of)?|"
-    r"当|若|如果|假设|满足|约束|使得)[\s,:：]*$",
+    r"当|若|如果|假设|约束)[\s,:：]*$",
     re.IGNORECASE,
 )
 _SETTING = re.compile(
-    r"(\b(for|at|set(ting)?|with|and|or|tak(e|ing))|令|取|在|或)\s*$", re.IGNORECASE
+    r"(\b(for|at|set(ting)?|with|and|or|tak(e|ing))|令|取|在|或|满足|使得)\s*$", re.IGNORECASE
 )
 _MARKER = re.compile(
     r"(skip|wrong)(?:\s+lines?\s+(\d{1,9})(?:\s*-\s*(\d{1,9}))?)?\s*([:(].*)?", re.IGNORECASE
@@ -44,6 +44,9 @@ class Marker:
     condition: list[Token] = field(default_factory=list)
     span: tuple[int, int] | None = None  # of what it marks
 
+    def covers(self, at: int) -> bool:
+        return self.span is not None and self.span[0] <= at <= self.span[1]
+
 
 @dataclass
 class Contents:
@@ -55,12 +58,11 @@ class Contents:
     markers: list[Marker] = field(default_factory=list)
     resets: list[int] = field(default_factory=list)
     layouts: list[tuple[int, bool]] = field(default_factory=list)  # whether it is the numerator's
+    skipped: list[tuple[int, str]] = field(default_factory=list)
     problems: list[Unreadable] = field(default_factory=list)
 
-    def marked(self, kind: str, at: int) -> list[Marker]:
-        return [
-            m for m in self.markers if m.kind == kind and m.span and m.span[0] <= at <= m.span[1]
-        ]
+    def skips(self, at: int) -> bool:
+        return any(marker.kind == "skip" and marker.covers(at) for marker in self.markers)
 
     def tokens(self, start: int, end: int) -> list[Token]:
         return respell(self.macros.expand(tokenise(self.text, start, end)))
@@ -72,6 +74,11 @@ def contents_of(source: Source) -> Contents:
         contents.inferred_until = source.segments[0].end
     before: Passage | None = None
     for passage in contents.passages:
+        if passage.kind == "indented":
+            contents.skipped.append(
+                (passage.start, "indented so far that Markdown shows it as code")
+            )
+            continue
         try:
             if passage.kind == "unclosed":
                 opener = source.text[passage.outer[0] : max(passage.outer[1], passage.end)]
@@ -82,7 +89,7 @@ def contents_of(source: Source) -> Contents:
         except Unreadable as problem:
             has_claim = passage.kind != "inline" or "=" in source.text[passage.start : passage.end]
             _attach_markers(contents, source, passage, False)
-            if has_claim and not contents.marked("skip", passage.start):
+            if has_claim and not contents.skips(passage.start):
                 contents.problems.append(problem)
         _attach_markers(contents, source, passage, passage.kind == "inline")
         before = passage if passage.kind in ("display", "inline") else before

@@ -16,7 +16,15 @@ from verify.notation.meaning.terms import Range
 from verify.notation.problems import Unreadable
 from verify.notation.syntax.lexicon import bold
 from verify.notation.syntax.printing import latex
-from verify.notation.syntax.tree import Node, bound_by, free_symbols, members, unwrapped
+from verify.notation.syntax.tree import (
+    Node,
+    bound_by,
+    free_symbols,
+    free_values,
+    members,
+    subscripts_of,
+    unwrapped,
+)
 from verify.notation.syntax.vocabulary import Pattern, Vocabulary
 
 
@@ -171,13 +179,12 @@ class Glossary:
                 return index in written or index.text in meanings.reach(body) - {
                     s.text for s in written
                 }
-            subscripts = (
-                unwrapped(i)
+            indexes = any(
+                index in subscripts_of(node)
+                and not any(index.text in meaning.pattern for meaning in meanings.values(node))
                 for node in body.walk()
-                if node.kind in ("symbol", "index")
-                for i in node.children[node.kind == "index" :]
             )
-            return index in written and not meanings.values(index) and index in set(subscripts)
+            return index in written and not meanings.values(index) and indexes
 
         values = [takes_value(unwrapped(index)) for index in symbol.children]
         letters = all(index.is_plain_symbol for index in symbol.children) and len(values) > 2
@@ -225,7 +232,7 @@ def leads_back(definition: Definition, meanings: Meanings) -> bool:
     while waiting:
         current, hidden = waiting.pop()
         calls = {id(node[0]): node for node in current.body.walk() if node.kind == "call"}
-        for symbol in free_symbols(current.body, hidden):
+        for symbol in free_values(current.body, hidden):
             call = calls.get(id(symbol))
             found = (
                 overload(meanings, call)

@@ -143,10 +143,7 @@ class Note:
             try:
                 resolver.side(definition.body, {})
             except Undeclared as problem:
-                starts = {
-                    n.start for n in definition.body.walk() if n.text in {p.text for p in unknown}
-                }
-                if problem.at not in starts:
+                if problem.name not in {parameter.text for parameter in unknown}:
                     raise
         except Unreadable as problem:
             if statement.entry.passage.kind == "inline" or (

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from verify.documents.source import Segment, Source
 from verify.notation.syntax.macros import DEFINERS
 
-Kind = Literal["display", "inline", "comment", "macro", "unclosed"]
+Kind = Literal["display", "inline", "comment", "macro", "unclosed", "indented"]
 
 _ENVIRONMENTS = (
     r"(?:equation|(?:fl)?align(?:ed|at)?|eqnarray|gather(?:ed)?|multline|split|displaymath)\*?"
@@ -97,6 +97,8 @@ class _Scanner:
                     self._found.append(
                         Passage("display", inner, max(last, inner), (start, end - 1))
                     )
+                elif info is None and self._text[start:end].lstrip().startswith("$$"):
+                    self._found.append(Passage("indented", start, start, (start, start)))
                 at = end
         self._scan(at, self._segment.end, self._segment.end)
         return self._found

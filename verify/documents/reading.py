@@ -17,7 +17,7 @@ from verify.notation.syntax.printing import latex
 from verify.notation.syntax.spelling import join_words
 from verify.notation.syntax.statements import Statement
 from verify.notation.syntax.tokens import Token
-from verify.notation.syntax.tree import NONE, Node, free_symbols
+from verify.notation.syntax.tree import NONE, Node, free_symbols, free_values
 from verify.notation.syntax.vocabulary import Vocabulary
 
 _NO_EQUALITY = {
@@ -61,8 +61,7 @@ class Reading:
         self.contents, self.glossary = contents, Glossary(contents.resets, contents.layouts)
         self.markers = list(contents.markers)
         self.problems = list(contents.problems)
-        self.skipped: list[tuple[int, str]] = []
-        self.assumptions: list[tuple[int, str]] = []
+        self.skipped = list(contents.skipped)
         self.conditions: list[list[Token]] = []  # that the prose mentions
         self.statements: list[Parsed] = []
         self.origins: dict[Definition, Parsed] = {}
@@ -79,9 +78,7 @@ class Reading:
         return self.glossary.meanings(statement.start, statement.vocabulary)
 
     def marked(self, kind: str, at: int) -> list[Marker]:
-        return [
-            m for m in self.markers if m.kind == kind and m.span and m.span[0] <= at <= m.span[1]
-        ]
+        return [marker for marker in self.markers if marker.kind == kind and marker.covers(at)]
 
     def tree(self, tokens: list[Token], vocabulary: Vocabulary, at: int) -> Node:
         return parse(join_words(tokens, self._words, self._letters), vocabulary, at)
@@ -230,6 +227,8 @@ class Reading:
         meanings = self.meanings(statement)
         for position, relation in enumerate(statement.relations):
             reason = statement.entry.statement.no_claim or _NO_EQUALITY.get(relation.text)
+            if statement.entry.statement.follows and not self._follows_definition(statement):
+                reason = "an implication"
             if self.marked("skip", relation.start):
                 reason = "marked `skip`"
             if not reason and relation.text in ("=", ":="):
@@ -241,6 +240,11 @@ class Reading:
                 Node("all", "", tuple(statement.nodes[position : position + 2]))
             ):
                 self._claimed.setdefault(name, statement.entry.passage.end)
+
+    def _follows_definition(self, statement: Parsed) -> bool:
+        """What follows from a definition is an identity. What follows from a claim may not be."""
+        at = self.statements.index(statement)
+        return at > 0 and self.statements[at - 1] in self.origins.values()
 
     def _sort_link(self, statement: Parsed, position: int, meanings: Meanings) -> str | None:
         """Why the link is skipped, if it is."""
@@ -284,7 +288,8 @@ class Reading:
         made = Definition(
             symbol, self.glossary.pattern(head, tree, meanings), at, tree, call, replaces
         )
-        reached = meanings.reach(tree)
+        plain = tuple(symbol.with_children() for symbol in free_values(tree))
+        reached = {s.text for s in plain} if call.text[:1] == "[" else meanings.reach(tree)
         literals = tuple(
             parameter
             for parameter in made.parameters

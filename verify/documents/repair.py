@@ -16,7 +16,10 @@ from verify.engine.run import holds
 from verify.errors import InvalidClaim
 from verify.notation import inputs
 from verify.notation.edits import Edit, Editor, atoms_of
+from verify.notation.evaluation.frames import Frame
+from verify.notation.evaluation.rules import RULES
 from verify.notation.links import Link, values
+from verify.notation.meaning.terms import Term
 from verify.notation.problems import Unreadable
 from verify.notation.syntax.spelling import respell
 from verify.notation.syntax.statements import statements
@@ -24,7 +27,9 @@ from verify.notation.syntax.tokens import tokenise
 from verify.notation.syntax.tree import Node
 from verify.report import Diagnosis
 
-_MOST_WORK = 400_000  # terms read or evaluated, so that a slow machine finds the same repair
+_MOST_WORK = (
+    600_000  # characters read and terms evaluated, so that a slow machine finds the same repair
+)
 _MOST_EDITS = 1500
 _MOST_FULL_CHECKS = 4
 
@@ -140,7 +145,7 @@ class _Probes:
             key = (*(index.data[0] for index in link.indices), right.shape)
             if key not in self._left:
                 self._left[key] = self._value(link, 0, point)
-        except InvalidClaim:
+        except (InvalidClaim, ArithmeticError, np.linalg.LinAlgError):
             return False
         left = self._left[key]
         if left.shape != right.shape:
@@ -158,10 +163,13 @@ class _Probes:
             return any(_close(a, b) for a, b in pairs)
 
     def _value(self, link: Link, side: int, point: list[np.ndarray]) -> np.ndarray:
-        terms = list(link.compared[side].walk())
-        repeats = sum({"derivative": 5, "integral": 30}.get(term.op, 0) for term in terms)
-        self.work += len(terms) * (1 + repeats)
-        return values(link, side, self._sizes, point)
+        return values(link, side, self._sizes, point, dict.fromkeys(RULES, self._counted))
+
+    def _counted(self, frame: Frame, term: Term) -> object:
+        self.work += 1
+        if self.work > _MOST_WORK:
+            raise InvalidClaim("the search for a repair has spent its budget")
+        return RULES[term.op](frame, term)
 
     def _same_peak(self, link: Link, point: list[np.ndarray]) -> bool:
         """Objectives with the same maximisers are, as a rule, linear functions of one another."""

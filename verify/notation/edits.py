@@ -43,9 +43,9 @@ class Editor:
         """The likeliest first."""
         yield from self._alone_and_together(self._signs)
         yield from self._alone_and_together(self._transposes)
+        yield from self._alone_and_together(self._drops)
         yield from self._alone_and_together(self._numbers)
         yield from self.rescalings(self._terms)
-        yield from self._alone_and_together(self._drops)
         yield from self._alone_and_together(self._swaps)
         yield from self._alone_and_together(self._powers)
         yield from self._indices()

@@ -12,7 +12,7 @@ import numpy as np
 from verify.claim import Claim, Formula
 from verify.notation import inputs
 from verify.notation.evaluation.backends import JAX, NUMPY, Backend
-from verify.notation.evaluation.frames import Frame
+from verify.notation.evaluation.frames import Frame, Rule
 from verify.notation.evaluation.rules import RULES
 from verify.notation.meaning import algebra, calculus, names, slopes
 from verify.notation.meaning.declarations import size_name
@@ -65,7 +65,13 @@ class Link:
         assert self.where
         return self.frame(NUMPY, sizes, point).value(self.where)
 
-    def frame(self, backend: Backend, sizes: Sizes, point: Sequence[Any]) -> Frame:
+    def frame(
+        self,
+        backend: Backend,
+        sizes: Sizes,
+        point: Sequence[Any],
+        rules: Mapping[str, Rule] = RULES,
+    ) -> Frame:
         unifier = self.chain.resolver.graph.sizes
         own = {name: sizes[inputs.identifier(name)] for name in self.sizes}
         given = {
@@ -74,7 +80,7 @@ class Link:
             else value
             for term, value in zip(self.variables, point, strict=True)
         }
-        return Frame(RULES, backend, unifier, own, given)
+        return Frame(rules, backend, unifier, own, given)
 
     def assuming(self, condition: Node) -> Link:
         return Chain(self.chain.meanings, self.nodes, [*self.chain.conditions, condition]).link(0)
@@ -298,7 +304,9 @@ def _objectives(
     return (objectives[0], objectives[1]), variables
 
 
-def values(link: Link, side: int, sizes: Sizes, point: Sequence[Any]) -> np.ndarray:
+def values(
+    link: Link, side: int, sizes: Sizes, point: Sequence[Any], rules: Mapping[str, Rule] = RULES
+) -> np.ndarray:
     """A quick value of one side in plain floats, with derivatives by central differences."""
     with np.errstate(all="ignore"):
-        return np.asarray(link.frame(NUMPY, sizes, point).real(link.compared[side]), float)
+        return np.asarray(link.frame(NUMPY, sizes, point, rules).real(link.compared[side]), float)

@@ -20,6 +20,10 @@ class Unreadable(Exception):
 class Undeclared(Unreadable):
     """A name has no meaning, which a declaration would mend."""
 
+    def __init__(self, message: str, at: int, name: str = "") -> None:
+        super().__init__(message, at)
+        self.name = name
+
 
 class Misfit(Exception):
     """Shapes do not fit. The caller knows where, and turns this into `Unreadable`."""

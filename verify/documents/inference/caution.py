@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
+
 from verify import domains
 from verify.claim import Claim
 from verify.documents.note import Note, PlacedLink
@@ -20,9 +22,17 @@ from verify.notation.problems import Unreadable
 from verify.notation.syntax.tree import Node, subscripts_of
 
 _COUNTS = tuple("dkmnCDKMNT")
+
+
+class _Projection(domains.Symmetric):
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        return (raw > 0) * np.eye(self.shape[-1])
+
+
 _NARROWER: dict[str, tuple[int, int, type[Domain]]] = {  # the least and greatest rank of each
     "is symmetric": (2, 3, domains.Symmetric),
     "is positive definite": (2, 3, domains.PositiveDefinite),
+    "is a projection": (2, 2, _Projection),
     "is positive": (0, 3, domains.Positive),
     "is 0 or 1": (0, 3, domains.Binary),
     "is -1 or 1": (0, 1, domains.Spins),
@@ -161,7 +171,12 @@ def _narrowings(claim: Claim, names: list[str]) -> Iterator[tuple[str, Claim]]:
                     f"{name} {words}",
                     replace(claim, inputs={**claim.inputs, name: changed[name]}),
                 )
-        if len(changed) > 1 and kind not in (domains.Binary, domains.Spins, domains.OneHot):
+        if len(changed) > 1 and kind not in (
+            domains.Binary,
+            domains.Spins,
+            domains.OneHot,
+            _Projection,
+        ):
             yield (
                 f"each of {', '.join(changed)} {words}",
                 replace(claim, inputs={**claim.inputs, **changed}),

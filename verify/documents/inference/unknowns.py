@@ -17,7 +17,7 @@ from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import (
     Node,
     bound_by,
-    free_symbols,
+    free_values,
     members,
     subscripts_of,
     unwrapped,
@@ -177,8 +177,7 @@ def _uses(reading: Reading, statement: Parsed) -> Iterator[tuple[Node, Parsed, s
         tree, hidden = waiting.pop(0)
         roles, calls = _roles(tree), {id(n[0]): n for n in tree.walk() if n.kind == "call"}
         states = [symbol for symbol in roles if roles[symbol] in ("state", "integrated")]
-        letters = {id(i) for n in tree.walk() for i in subscripts_of(n) if i.is_plain_symbol}
-        for symbol in (s for s in (*free_symbols(tree, hidden), *states) if id(s) not in letters):
+        for symbol in (*free_values(tree, hidden), *states):
             call = calls.get(id(symbol))
             unprimed = _unprimed(symbol) if not meanings.values(symbol) else symbol
             whole = call.with_children(unprimed, *call.children[1:]) if call else None

@@ -50,15 +50,16 @@ class Frame:
         return tuple(max(self.size(size), 0) for size in term.shape)
 
     def value(self, term: Term) -> Any:
-        frame: Frame | None = self
-        while frame:
-            if term in frame._known:
-                return frame._known[term]
-            frame = None if term.contains & frame._changed else frame._parent
+        frame = self
+        while term not in frame._known and frame._parent and not term.contains & frame._changed:
+            frame = frame._parent
+        if term in frame._known:
+            return frame._known[term]
         value = self._given[term] if term in self._given else self._rules[term.op](self, term)
-        # A value is kept only in this frame, since it may belong to a trace that ends with it.
-        self._known[term] = value + self._offsets[term] if term in self._offsets else value
-        return self._known[term]
+        value = value + self._offsets[term] if term in self._offsets else value
+        # A traced value may belong to a trace that ends with this frame, so it stays here.
+        (frame if self.xp is np else self)._known[term] = value
+        return value
 
     def real(self, term: Term) -> Any:
         value = self.value(term)

@@ -150,7 +150,7 @@ def _family(ends: list[Node], space: Space) -> list[Declaration] | None:
 def size_of(node: Node) -> Size:
     if node.kind == "number" and node.text.isdigit():
         return Size(int(node.text))
-    if node.kind == "bars" and node[0].kind == "symbol":
+    if node.kind == "bars" and node[0].is_plain_symbol:
         return Size.named(f"|{node[0].text}|")
     if node.kind == "symbol" and all(index.kind in ("symbol", "number") for index in node.children):
         return Size.named(size_name(node))

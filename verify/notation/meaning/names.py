@@ -110,7 +110,7 @@ def _is_kronecker(node: Node, meaning: Meaning) -> bool:
         isinstance(meaning, Variable) and len(meaning.ranges) + len(meaning.space.shape or ()) < 2
     )
     family = isinstance(meaning, Definition) and len(meaning.slots) == 1
-    letters = len(node.children) == 2 and node[0].kind != "upper"
+    letters = len(node.children) == 2 and not any(meaning.pattern) and node[0].kind != "upper"
     return node.text == r"\delta" and letters and (scalar or family)
 
 
@@ -180,7 +180,7 @@ def _without_meaning(resolver: Resolver, node: Node, bindings: Bindings) -> Term
     if built_in.is_constant(node):
         subscripts = [index(resolver, unwrapped(child), bindings) for child in node.children]
         return built_in.constant(resolver, node, subscripts)
-    raise Undeclared(f"{latex(node)} is neither declared nor defined", node.start)
+    raise Undeclared(f"{latex(node)} is neither declared nor defined", node.start, node.text)
 
 
 def _is_subscript(resolver: Resolver, letter: Node) -> bool:

@@ -90,7 +90,7 @@ class Resolver:
                     self, self.term(node[0], bindings), node.children[1:], bindings
                 )
             case "bars":
-                if (size := f"|{node[0].text}|") in self.meanings.sizes:
+                if (size := f"|{latex(node[0])}|") in self.meanings.sizes:
                     return names.size(self, size)
                 return built_in.bars(graph, *parts())
             case "norm":
@@ -120,6 +120,8 @@ class Resolver:
     def condition(self, node: Node, bindings: Bindings) -> Term:
         if node.kind in ("all", "any"):
             return self.graph.make(node.kind, *(self.condition(c, bindings) for c in node.children))
+        if node.text == r"\in" and (spelled_out := _membership(node[0], node[1])):
+            return self.condition(spelled_out, bindings)
         relations = node.text.split()
         if node.kind != "relation" or not set(relations) <= built_in.COMPARISONS:
             raise Unreadable(f"{latex(node)} is not a comparison that can be checked", node.start)
@@ -198,6 +200,18 @@ class Resolver:
         if not axis and len(parts) == 2 and counts and node[0].kind != "number":
             return built_in.apply(self.graph, "binom", parts)  # n over k, written as a column
         return parts[0] if len(parts) == 1 else algebra.blocks(self.graph, parts, axis)
+
+
+def _membership(value: Node, place: Node) -> Node | None:
+    """x \\in [a, b] or x \\in \\{a, b\\}, as comparisons."""
+    if any(part.kind == "dots" for part in place.children):
+        return None
+    if place.kind == "row" and len(place.children) == 2:
+        return replace(
+            place, kind="relation", text=r"\le \le", children=(place[0], value, place[1])
+        )
+    equalities = tuple(Node("relation", "=", (value, member)) for member in place.children)
+    return replace(place, kind="any", children=equalities) if place.kind == "set" else None
 
 
 @contextmanager

@@ -89,10 +89,10 @@ def _only_index(resolver: Resolver, node: Node, bindings: Bindings) -> Node:
         for symbol in free_symbols(node[0])
         for index in symbol.children
         if unwrapped(index).is_plain_symbol
-        and unwrapped(index).text not in bindings
         and not any(len(m.slots) < len(m.pattern) for m in resolver.meanings.values(symbol))
     }
     found = [letter for letter in letters if letter in set(free_symbols(node[0]))]
+    found = [letter for letter in found if letter.text not in bindings] or found
     elsewhere = {s for side in resolver.sides for s in _outside_bare_sums(side)}
     found = [letter for letter in found if letter not in elsewhere] if len(found) > 1 else found
     if len(found) != 1 or node[1]:

@@ -130,6 +130,9 @@ def indices(parser: Parser, tokens: list[Token], juxtaposed: bool = True) -> lis
 def _call(parser: Parser, base: Node) -> Node | None:
     """`f(x)`, and `f^2(x)`, which squares the value."""
     head = base[0] if base.kind in ("power", "transpose") and not base.bracketed else base
+    braced = parser.peek() == "{" and parser.peek(1) == "("
+    if braced and head.kind == "symbol" and parser.vocabulary.is_function(head):  # f{(x)}
+        del parser.tokens[closing(parser.tokens, parser.position)], parser.tokens[parser.position]
     if head.kind != "symbol" or head.bracketed or parser.peek() not in ("(", "[", r"\{"):
         return None
     squared = replace(head, text=f"{head.text}^{{2}}")

@@ -42,6 +42,7 @@ class Statement:
     tokens: list[Token]
     conditions: list[list[Token]] = field(default_factory=list)  # as in "..., \quad i \ne j"
     no_claim: str = ""  # why it is not to be checked
+    follows: bool = False  # its row opens with a plain arrow
     problem: Unreadable | None = None  # which spoils its last side
 
     @property
@@ -59,7 +60,8 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
     implied = False
     for row in _rows(_unwrapped(list(tokens))):
         made, conditions = list[Statement](), list[list[Token]]()
-        for lead, piece in _pieces(row):
+        follows = row[0].text == r"\to"
+        for lead, piece in _pieces(row[follows:]):
             arrow = any(token.text in ARROWS for _, token in outside_brackets(piece))
             if lead == r"\implies" or (arrow and not _declares_function(piece)):
                 for statement in (made or found)[-1:] if lead == r"\implies" else ():
@@ -67,7 +69,7 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
                 implied = True
             if not _trimmed(piece):
                 continue
-            statement = Statement(_trimmed(piece), problem=_unbalanced(piece))
+            statement = Statement(_trimmed(piece), follows=follows, problem=_unbalanced(piece))
             if implied:
                 update = any(token.text == r"\gets" for token in piece)
                 statement.no_claim, implied = "an update" if update else "an implication", False

@@ -138,5 +138,11 @@ def free_symbols(node: Node, bound: frozenset[str] = frozenset()) -> Iterator[No
         yield from free_symbols(child, inner)
 
 
+def free_values(node: Node, bound: frozenset[str] = frozenset()) -> Iterator[Node]:
+    """The free symbols, less the lone letters of subscripts, which are indices or labels."""
+    letters = {id(i) for part in node.walk() for i in subscripts_of(part) if i.is_plain_symbol}
+    return (symbol for symbol in free_symbols(node, bound) if id(symbol) not in letters)
+
+
 def free_names(node: Node) -> set[str]:
     return {symbol.text for symbol in free_symbols(node)}
