@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Any
 
+import numpy as np
+
 from verify.notation.evaluation.backends import Backend
 from verify.notation.meaning.sizes import Size, Unifier
 from verify.notation.meaning.terms import Term
