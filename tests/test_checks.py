@@ -1,6 +1,7 @@
 import json
 import re
 import traceback
+from pathlib import Path
 
 import jax.numpy as jnp
 import pytest
@@ -129,3 +130,9 @@ def test_an_exception_in_the_users_function_is_theirs_with_the_sizes():
 
 def test_every_public_name_resolves():
     assert all(getattr(verify, name).__name__ == name for name in verify.__all__)
+
+
+def test_the_reference_has_every_public_name_and_every_field_of_a_report(refutation):
+    page = (Path(__file__).parent.parent / "docs/api.md").read_text(encoding="utf-8")
+    documented = set(re.findall(r"`(\w+)[`(]", page))
+    assert {*verify.__all__, *refutation.report.to_dict()} - documented == set()
