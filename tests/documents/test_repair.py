@@ -15,6 +15,7 @@ SCALARS = r"x \in \mathbb{R} ;; \beta > 0"
         (SCALARS, [r"\frac{d}{d\beta} \dfrac1\beta = -\dfrac{1}{\beta}"], r"-\dfrac{1}{\beta^2}"),
         (SCALARS, [r"\frac{d}{dx} x^2 = 2 \beta x"], "2 x"),
         (VECTORS, [r"\nabla_x y^\top A x = A y"], r"A^\top y"),
+        (VECTORS, [r"\|A^T x\|^2 = x^T A A x"], "x^T A A^T x"),
         (VECTORS, [r"(AB)^T = A^T B^T"], "B^T A^T"),
         (VECTORS, [r"\nabla_x \frac1n \|x\|^2 = 2x"], r"\frac{1}{n} \cdot 2x"),
         (VECTORS, [r"(Ax)_i = \sum_j A_{ji} x_j"], r"\sum_j A_{ij} x_j"),

@@ -27,9 +27,8 @@ from verify.notation.syntax.tokens import tokenise
 from verify.notation.syntax.tree import Node
 from verify.report import Diagnosis
 
-_MOST_WORK = (
-    600_000  # characters read and terms evaluated, so that a slow machine finds the same repair
-)
+# Characters read and terms evaluated, so that a slow machine finds the same repair.
+_MOST_WORK = 600_000
 _MOST_EDITS = 1500
 _MOST_FULL_CHECKS = 4
 

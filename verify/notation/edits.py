@@ -89,6 +89,8 @@ class Editor:
 
     def _put(self, node: Node, new: str) -> tuple[Change, ...]:
         before = self._text[: node.start].rstrip()[-1:]
+        if "^" in new and self._text[node.end :].lstrip("} ").startswith("^"):
+            new = f"({new})"  # TeX allows no second superscript
         bare_argument = before in ("^", "_") and len(new) > 1 and not new.startswith("{")
         return ((node.start, node.end, f"{{{new}}}" if bare_argument else new),)
 
