@@ -92,16 +92,19 @@ def _choose_arrays(probe: Probe, instances: list[Instance]) -> None:
 
 
 def _of_undefined(evidence: Evidence) -> list[Clause]:
-    claim = evidence.probe.claim
-    text = "has no value" if claim.on_paper else "is NaN or infinite"
+    claim, region = evidence.probe.claim, _region(evidence)
+    other, lacks = (
+        words.other_side(claim),
+        "has no value" if claim.on_paper else "is NaN or infinite",
+    )
     if evidence.probe.failure.finding.cause == "expected":
-        text = f"has a value, and {words.other_side(claim)} has none,"
-    region = _region(evidence)
+        somewhere = f"is defined at points where {other} is not"
+        bounded = f"{somewhere}, and those lie"
+    else:
+        somewhere, bounded = f"{lacks} at a point where {other} is finite", lacks
     if region and region.text:
-        return [Clause(("non-finite", "some-inputs"), f"{text} only where {region.text}")]
-    if evidence.probe.failure.finding.cause == "expected":
-        return [Clause(("non-finite",), f"{text} at this point")]
-    return [Clause(("non-finite",), f"{text} at a point where {words.other_side(claim)} is finite")]
+        return [Clause(("non-finite", "some-inputs"), f"{bounded} only where {region.text}")]
+    return [Clause(("non-finite",), somewhere)]
 
 
 def _of_values(evidence: Evidence) -> list[Clause]:

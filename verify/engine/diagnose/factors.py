@@ -243,9 +243,12 @@ def _input_factors(evidence: Evidence) -> Iterator[tuple[Product, Quantity]]:
     for i, (name, domain) in enumerate(zip(instance.names, instance.domains, strict=True)):
         if isinstance(domain, Labels):
             continue
-        for axes in evidence.placements(i):
+        placements = list(evidence.placements(i))
+        for axes in placements:
             kept = [axis for axis in axes if axis is not None]
             shown = name + "^T" * (kept != sorted(kept))
+            if len(placements) > 1 and len(kept) < rank:
+                shown += words.lying_along(evidence.probe.claim, kept, rank)
             for form, function in _ENTRYWISE.items():
                 (plain if form == "{}" else others)[form.format(shown), axes] = (
                     lambda s, i=i, a=axes, f=function: f(placed(s.point[i], a, rank))  # type: ignore[misc]

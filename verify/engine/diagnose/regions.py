@@ -17,6 +17,8 @@ from verify.engine.findings import Outcome
 from verify.engine.instance import Instance
 from verify.engine.points import INTEGERS, STYLES, draw_direction, nearby
 
+_MOST_ENTRIES = 4096  # past this, a random point has some entry in nearly every region
+
 Trial = tuple[Instance, Point]
 
 
@@ -41,7 +43,8 @@ class Regions:
 
     def find(self) -> Region | None:
         probe, own = self._probe, self._failure.instance
-        if probe.local or probe.styles(own) is not STYLES:
+        large = sum(value.size for value in self._failure.point) > _MOST_ENTRIES
+        if large or probe.local or probe.styles(own) is not STYLES:
             return None
         points = [probe.draw(own, style) for style in 3 * WIDE]
         nearby_samples = [s for point in points if (s := probe.sample(own, point))]

@@ -103,6 +103,8 @@ def wrong_term(evidence: Evidence) -> Clause | None:
     # Before a missing term, for the same reason.
     if scaled := _scaled_term(evidence):
         return scaled
+    if evidence.confirms(lambda s: s.fits(s.expected, 0 * s.gap)):
+        return Clause(("extra-term",), "should be zero everywhere")
     if _found(evidence, (*_SUMS, "mul"), np.zeros_like, claimed=False):
         return _term(evidence, "missing-term", "lacks a term", lambda s: s.gap)
     return None
@@ -132,8 +134,6 @@ def wrong_operand(evidence: Evidence) -> Clause | None:
 
 def loose_term(evidence: Evidence) -> Clause | None:
     """Neither formula shows the term, but the difference is simple."""
-    if evidence.confirms(lambda s: s.fits(s.expected, 0 * s.gap)):
-        return Clause(("extra-term",), "should be zero everywhere")
     if term := monomial(evidence, lambda s: s.gap, lambda s: 1.0):
         return Clause(("missing-term",), f"lacks a term equal to {term}")
     return None

@@ -126,6 +126,14 @@ def free_index(claim: Claim, axis: int) -> str | None:
     return list(claim.indices)[axis] if axis < len(claim.indices) else None
 
 
+def lying_along(claim: Claim, axes: Sequence[int], rank: int) -> str:
+    """A subscript that tells along which axes of the result an input lies."""
+    indices = [free_index(claim, axis) for axis in sorted(axes)]
+    if all(indices):
+        return f"[{', '.join(map(str, indices))}]"
+    return f"[{', '.join(':' if axis in axes else 'None' for axis in range(rank))}]"
+
+
 def slice_noun(claim: Claim, axis: int, rank: int) -> str:
     """What one step along an axis of the result picks out."""
     axis, rank = axis - len(claim.indices), rank - len(claim.indices)
