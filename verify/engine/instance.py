@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -104,15 +105,17 @@ class Instance:
     @cached_property
     def same_shape(self) -> bool:
         expected, claimed = self.expected.blocks, self.as_written.blocks
-        if len(expected) == len(claimed):
-            return [b.shape for b in expected] == [b.shape for b in claimed]
+        if [b.shape for b in expected] == [b.shape for b in claimed]:
+            return True
         # A list of numbers or of rows stands for one array.
         for one, many in ((expected, claimed), (claimed, expected)):
-            listed = all(block.path.lstrip("[")[:1].isdigit() for block in many)
+            listed = all(re.fullmatch(r"(\[\d+\])+", block.path) for block in many)
             if len(one) == 1 and listed and len({block.shape for block in many}) == 1:
                 nesting = tuple(int(i) + 1 for i in many[-1].path.strip("[]").split("]["))
                 if one[0].shape == nesting + many[0].shape:
                     return True
+        if len(expected) == len(claimed):
+            return False
         raise InvalidClaim(
             f"{self.claim.claimed.name} returns {_arrays(claimed)}, but the claim is about "
             f"{_arrays(expected)}. Return one for each, in the same order."
