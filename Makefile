@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# The CPU build is enough. Point pip at PyTorch's CPU index to be sure of getting it.
+TORCH ?= torch==2.13.0
 
-.PHONY: check test
+.PHONY: check test test-torch
 
 check: $(VENV)/installed
 	@$(BIN)/python -m verify.derivations
@@ -12,6 +14,10 @@ test: $(VENV)/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q -rs -n auto
+
+test-torch: $(VENV)/installed
+	$(BIN)/pip install --quiet --disable-pip-version-check "$(TORCH)"
+	$(BIN)/pytest -q -n auto tests/torch
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

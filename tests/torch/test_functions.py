@@ -68,9 +68,10 @@ def test_both_rules_are_checked_at_the_users_tensors():
 
 
 def test_a_function_is_found_inside_a_lambda():
-    check_custom_rule(lambda x: doubling().apply(x, 1)[0].sin(), {"x": Real()})
+    right, wrong = doubling(), doubling(3)
+    check_custom_rule(lambda x: right.apply(x, 1)[0].sin(), {"x": Real()})
     with pytest.raises(Refuted):
-        check_custom_rule(lambda x: doubling(3).apply(x, 1)[0].sin(), {"x": Real()})
+        check_custom_rule(lambda x: wrong.apply(x, 1)[0].sin(), {"x": Real()})
 
 
 def test_torch_code_without_a_function_is_refused():

@@ -143,10 +143,12 @@ def _rule(
             kinds = Program.trace(lambda *values: call(*arguments(*values)), *point).rule_kinds
     except Exception:
         kinds = None  # torch, or Python that branches on values, or a fault that will come again
-    has_torch = not kinds and "torch" in sys.modules
-    if has_torch and _torch().calls_a_function(call, arguments(*point), varied):
+    in_torch = None
+    if not kinds and "torch" in sys.modules:
+        in_torch = _torch().calls_a_function(call, arguments(*point), varied)
+    if in_torch:
         return _torch().torch_rule(call, varied)
-    if kinds is None:
+    if kinds is None and in_torch is None:
         return jax_rule(call, varied, reverse=True)
     if not kinds:
         raise InvalidClaim(

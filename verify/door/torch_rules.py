@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import compress
 from typing import Any
 
@@ -44,6 +45,7 @@ def torch_rule(function: Function, varied: Sequence[int]) -> Rule:
         return together
 
     def pushforward(*args: Any) -> Any:
+        _load_forward_mode()
         inputs = [tensors(arg) for arg in args[:-1]]
         with forward_ad.dual_level():
             for i, tangent in zip(varied, args[-1], strict=True):
@@ -75,12 +77,14 @@ def tensors(tree: Any) -> Any:
     return convert(tree) if isinstance(tree, np.ndarray) else jax.tree.map(convert, tree)
 
 
-def calls_a_function(function: Function, args: Sequence[Any], varied: Sequence[int]) -> bool:
-    """Whether a `torch.autograd.Function` takes part in the result."""
+def calls_a_function(function: Function, args: Sequence[Any], varied: Sequence[int]) -> bool | None:
+    """Whether a `torch.autograd.Function` takes part in the result. None if it is not torch."""
     try:
         nodes = [y.grad_fn for y in _run(function, args, varied)[1]]
     except Exception:
-        return False  # if the fault is the function's own, it comes again in the check
+        return None  # if the fault is the function's own, it comes again in the check
+    if not nodes:
+        return None
     seen = set()
     while nodes:
         node = nodes.pop()
@@ -90,6 +94,14 @@ def calls_a_function(function: Function, args: Sequence[Any], varied: Sequence[i
             seen.add(node)
             nodes += [earlier for earlier, _ in node.next_functions]
     return False
+
+
+@cache
+def _load_forward_mode() -> None:
+    """On first use torch warns about its own code, which would fail a strict test suite."""
+    with warnings.catch_warnings(), forward_ad.dual_level():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        forward_ad.make_dual(torch.zeros(()), torch.zeros(()))
 
 
 def _run(function: Function, args: Sequence[Any], places: Sequence[int]) -> tuple[Any, Any]:
