@@ -4,10 +4,11 @@ BIN = $(VENV)/bin
 # The CPU build is enough. Point pip at PyTorch's CPU index to be sure of getting it.
 TORCH ?= torch==2.13.0
 
-.PHONY: check test test-torch
+.PHONY: check test test-torch bench
 
 check: $(VENV)/installed
 	@$(BIN)/python -m verify.derivations
+	@$(BIN)/verify check notes
 
 test: $(VENV)/installed
 	$(BIN)/ruff check .
@@ -15,9 +16,16 @@ test: $(VENV)/installed
 	$(BIN)/mypy
 	$(BIN)/pytest -q -rs -n auto
 
-test-torch: $(VENV)/installed
-	$(BIN)/pip install --quiet --disable-pip-version-check "$(TORCH)"
+test-torch: $(VENV)/torch
 	$(BIN)/pytest -q -n auto tests/torch
+
+bench: $(VENV)/torch
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.scaling
+
+$(VENV)/torch: $(VENV)/installed
+	$(BIN)/pip install --quiet --disable-pip-version-check "$(TORCH)"
+	@touch $@
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

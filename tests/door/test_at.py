@@ -72,6 +72,16 @@ def test_bisection_finds_the_one_wrong_entry_of_an_untraced_gradient(where):
         check_gradient(lambda x: np.sin(x).sum(), stepped_at(777, 1.01), **where)
 
 
+@pytest.mark.parametrize("entry", [3, 20, 40, 60])
+def test_one_wrong_entry_of_a_short_untraced_gradient_is_found_on_large_data(entry):
+    def gradient(w, X):
+        return np.cos(X @ w) @ X * (np.arange(80) != entry)
+
+    at = {"w": normal(80) / 9, "X": normal(100, 80)}
+    with pytest.raises(Refuted, match=rf"claimed\[{entry}\]"):
+        check_gradient(lambda w, X: np.sin(X @ w).sum(), gradient, at=at)
+
+
 def test_large_positive_inputs_are_not_stepped_through_zero():
     x = np.random.default_rng(0).uniform(0, 1, 5000) ** 3
     check_gradient(lambda x: np.sum(x * np.log(x)), lambda x: np.log(x) + 1, at={"x": x})

@@ -71,7 +71,8 @@ class ValueJudge(Judge):
         if ordinary and seen.expected is not None and not (seen.suspicion > 0).all():
             self._observe(float(np.abs(seen.expected[seen.suspicion == 0]).max()))
         audit = self._wants_audit(instance, ordinary, len(seen.claimed))
-        if isinstance(instance.expected, DerivativeSide) and len(seen.claimed) > _MANY_ENTRIES:
+        many = _AUDITED_ENTRIES if self._large else _MANY_ENTRIES
+        if isinstance(instance.expected, DerivativeSide) and len(seen.claimed) > many:
             trusted = seen.expected is not None and not self._settles_everything
             if self._large or not trusted:
                 finding = self._sweep(instance, point, seen, trusted, ordinary)
