@@ -73,7 +73,7 @@ def preferences(unknown: Unknown) -> dict[int, float]:
         return {least: 0}
     usual = max(usual, int(unknown.as_vector))
     return {
-        rank: 0.7 * abs(rank - usual) * (1 + 2 * (rank > 1 and not capital))
+        rank: 0.7 * abs(rank - usual) * (1 + 8 * (rank > 1 and not capital))
         for rank in range(least, max(most, least) + 1)
     }
 
