@@ -25,6 +25,30 @@ def verdicts(*parts, **options):
         ),
         (r"x \in \mathbb{R}", [r"\frac{d}{dx} \max(0, x) = @"], r"\mathbb{1}[x > 0]", "1"),
         (r"x \in \mathbb{R}", [r"\frac{x^2}{x} = @"], "x", "|x|"),
+        (
+            r"x \in \mathbb{R}^D ;; x_1, \dots, x_N \in \mathbb{R}^D",
+            [r"\nabla_x \sum_i \|x - x_i\|^2 = @"],
+            r"2 \sum_i (x - x_i)",
+            r"2 N x",
+        ),
+        (
+            r"x_i \in \mathbb{R} ;; x \in \mathbb{R} ;; i = 1, \dots, N",
+            [r"\sum_i (x - x_i) = @"],
+            r"N x - \sum_i x_i",
+            "0",
+        ),
+        (
+            r"x_i \in \{0, 1\} ;; i = 1, \dots, N ;; x \in \mathbb{R}^N",
+            [r"x^T x = @"],
+            r"\sum_i x_i",
+            "N",
+        ),
+        (
+            r"x \in \mathbb{R}^N ;; x_i \in \mathbb{R}",
+            [r"x^T x = @"],
+            r"\sum_i x_i^2",
+            r"\sum_i x_i",
+        ),
         (r"x \in \mathbb{R}", [r"\ln x^2 = @"], r"2 \ln |x|", r"2 \ln x"),
         (SOFTMAX[0], [SOFTMAX[1], r"\sum_i \nabla_z p_i = @"], "0", "p"),
         (

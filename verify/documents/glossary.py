@@ -142,7 +142,23 @@ class Glossary:
         ]
         ranges = tuple(self._range_of(letter, at) for letter in letters)
         space = replace(space, shape=space.shape or ())
-        self._entries[symbol.text].append(Variable(symbol, pattern, at, space, ranges, inferred))
+        self._add(Variable(symbol, pattern, at, space, ranges, inferred))
+
+    def _add(self, new: Variable) -> None:
+        """Beside a vector x, numbers x_i are its entries. Vectors x_i are another variable."""
+        entries = self._entries[new.name]
+        for place, old in reversed(list(enumerate(entries))):
+            if not isinstance(old, Variable) or old.stem != new.stem or _role(old) == _role(new):
+                continue
+            whole, part = sorted((old, new), key=lambda variable: len(variable.ranges))
+            if _is_part_of(part, whole):
+                entries[place] = replace(whole, space=whole.space.narrowed(part.space), at=old.at)
+                return
+            if part is old:
+                entries[place] = replace(old, has_namesake=True)
+            else:
+                new = replace(new, has_namesake=True)
+        entries.append(new)
 
     def variable_of(self, symbol: Node) -> Variable | None:
         """The latest variable that the symbol is, or is an entry of."""
@@ -150,8 +166,7 @@ class Glossary:
         for meaning in reversed(options + self._entries.get(symbol.text, [])):
             given = meaning.takes(symbol)
             if isinstance(meaning, Variable) and given is not None:
-                rank = len(meaning.ranges) + len(meaning.space.shape or ())
-                if len(given) <= rank and not any(index.kind == "number" for index in given):
+                if len(given) <= meaning.rank and all(index.kind != "number" for index in given):
                     return meaning
         return None
 
@@ -193,6 +208,23 @@ class Glossary:
         return tuple(
             None if value else latex(i) for value, i in zip(values, symbol.children, strict=True)
         )
+
+
+def _is_part_of(part: Variable, whole: Variable) -> bool:
+    """Whether the two declarations give the same axes, one of them as indices."""
+
+    def axes(variable: Variable) -> list[Size]:
+        return [*(span.count for span in variable.ranges), *(variable.space.shape or ())]
+
+    unbounded = [Size.named(f"N_{slot.text}") for slot in part.slots]
+    kinds = {part.space.kind, whole.space.kind}
+    return (
+        len(part.ranges) > len(whole.ranges)
+        and not kinds & {"function", "symmetric", "definite"}
+        and not part.is_written_above
+        and part.rank == whole.rank
+        and all(a == b or a in unbounded for a, b in zip(axes(part), axes(whole), strict=True))
+    )
 
 
 def _role(meaning: Meaning) -> tuple[Any, ...]:

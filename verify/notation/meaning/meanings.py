@@ -32,10 +32,15 @@ class Meaning:
         return [unwrapped(index) for label, index in pairs if label is None]
 
     @property
-    def label(self) -> str:
+    def stem(self) -> str:
         """The name of the whole family."""
         pairs = zip(self.pattern, self.symbol.children, strict=True)
         return latex(self.symbol.with_children(*(index for label, index in pairs if label)))
+
+    @property
+    def label(self) -> str:
+        """What a report calls it."""
+        return self.stem
 
     @property
     def is_written_above(self) -> bool:
@@ -55,6 +60,16 @@ class Variable(Meaning):
     space: Space = field(default_factory=Space)
     ranges: tuple[Range, ...] = ()  # of a family's indices
     inferred: bool = False
+    has_namesake: bool = False  # as the points x_i have in a query x
+
+    @property
+    def label(self) -> str:
+        mark = r"^{(\bullet)}" if self.is_written_above else r"_\bullet"
+        return self.stem + mark * self.has_namesake
+
+    @property
+    def rank(self) -> int:
+        return len(self.ranges) + len(self.space.shape or ())
 
 
 @dataclass(frozen=True, eq=False)

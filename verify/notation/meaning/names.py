@@ -43,8 +43,8 @@ def symbol(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
         node if node.text in bindings else _bound_in_bold(node, bindings) or meanings.spelling(node)
     )
     meaning = _likeliest(resolver, node, meanings.values(node))
-    if meaning and meaning.label != node.text and meaning.label in bindings:
-        return indexed(resolver, bindings[meaning.label], meaning.takes(node) or (), bindings)
+    if meaning and meaning.stem != node.text and meaning.stem in bindings:
+        return indexed(resolver, bindings[meaning.stem], meaning.takes(node) or (), bindings)
     if node.text in bindings and _hides(resolver, bindings[node.text], meaning, node):
         return indexed(resolver, bindings[node.text], node.children, bindings)
     if not meaning or _is_kronecker(node, meaning):
