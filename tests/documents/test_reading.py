@@ -187,6 +187,15 @@ def test_a_definition_that_nothing_uses_gets_a_warning():
         ("a\nb\ncaf\xe9".encode("latin-1"), 3, "not UTF-8"),
         ("$x = 1$".encode("utf-16"), 1, "not UTF-8"),
         ("a" * 2**21, 1, "past the limit"),
+        ("$a$\n" * 20_001, 20_001, "limit of 20,000 formulas"),
+        ("<!-- verify: skip -->\n$$a$$\n" * 1001, 2001, "limit of 1,000 markers"),
+        (
+            "".join(f"$${'abcdfghjkl'[i % 10]}_{{{i}}} = x + 1$$\n" for i in range(1001)),
+            1001,
+            "limit of 1,000 definitions",
+        ),
+        ("\n$$" + r"1 = 1 \\" * 501 + "$$", 2, "limit of 500 rows"),
+        ("\n$$" + "{" * 9000 + "a = b" + "}" * 9000 + "$$", 2, "limit of 40 levels"),
         (
             note(
                 "x > 0",
@@ -255,18 +264,19 @@ def test_lines_limits_the_claims_but_not_the_definitions():
     assert (lines(found), found.account().unread) == ([4], [])
 
 
-PIECES = r"""$ $$ $$ = = = x y_i A ^ _ { } ( ) [ ] | \| + - , ; : . ' 1 2 0 & \\ \frac \sum_i \sum \int dx d
+PIECES = r"""$ $$ $$ = = = x y_i A ^ _ { } ( ) [ ] | \| + - , ; : . ' 1 2 0 & \\ \frac \sum_i
+\sum \int dx d
 \partial \nabla \log \mathbf \hat \text \left \right \begin{cases} \end{cases} \begin{bmatrix} T ! /
 \end{bmatrix} \in \mathbb{R} \dots \quad \mathbb{E}_ \sim f(x) p \mid \newcommand \m #1 \iff > \{ \}
 <!-- verify --> skip assume \argmax_x \mathcal{N} \cdot \odot \infty \sqrt I \delta_{ij} := \to 中
-\operatorname \underbrace \over \langle \rangle N i""".split()
+\operatorname \underbrace \over \langle \rangle N i"""
 PREAMBLE = note(r"x \in \mathbb{R} ;; y_i > 0 ;; i = 1, \dots, N ;; A \in \mathbb{R}^{N \times N}")
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=500)
 @given(
     st.lists(
-        st.sampled_from([*PIECES, "\n", "\n\n"])
+        st.sampled_from([*PIECES.split(), "\n", "\n\n"])
         | st.text(max_size=2).map(lambda t: t.replace("\0", "")),
         max_size=25,
     ),

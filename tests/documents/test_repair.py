@@ -25,7 +25,8 @@ SCALARS = r"x \in \mathbb{R} ;; \beta > 0"
             [
                 "u = Ax",
                 "L = y^T u",
-                r"\frac{\partial L}{\partial x_j} = \frac{\partial L}{\partial u_j} \frac{\partial u_j}{\partial x_j}",
+                r"\frac{\partial L}{\partial x_j} = "
+                r"\frac{\partial L}{\partial u_j} \frac{\partial u_j}{\partial x_j}",
             ],
             r"\sum_k \frac{\partial L}{\partial u_k} \frac{\partial u_k}{\partial x_j}",
         ),

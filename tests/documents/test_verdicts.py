@@ -144,3 +144,15 @@ def test_the_dimension_of_an_integral_is_listed_as_an_assumption():
 
 def test_a_rounded_number_is_not_refuted_unless_its_digits_are_wrong():
     assert verdicts("", r"\ln 2 = 0.693", r"\ln 2 = 0.683") == ["inconclusive", "refuted"]
+
+
+def test_a_fault_of_ours_costs_one_link_and_never_passes(monkeypatch):
+    def failing_once(*arguments):
+        monkeypatch.undo()
+        raise KeyError("ours")
+
+    monkeypatch.setattr("verify.documents.checking.check_link", failing_once)
+    result = check(note("x > 0", "x + x = 2x", "x x = x^2"))
+    assert [link.report.verdict for link in result.claims] == ["inconclusive", "holds"]
+    assert "verify itself failed" in result.claims[0].report.reason
+    assert result.verdict == "inconclusive"

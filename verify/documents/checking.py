@@ -11,20 +11,28 @@ from verify.documents.options import Options
 from verify.documents.reading import Reading
 from verify.documents.repair import with_repair
 from verify.documents.results import LinkResult, NoteResult, Remark
-from verify.documents.source import UnreadableFile, load
+from verify.documents.source import Place, Source, UnreadableFile, load
 from verify.documents.verdicts import check_link
 from verify.engine.instance import Sides
+from verify.notation.problems import TooLong
 from verify.report import Report
 
 
 def read_note(path: str, options: Options) -> Note:
     source = load(path)
-    reading = Reading(contents_of(source))
+    reading = _read(source)
     inferred = propose(reading) if options.infer else None
     if inferred:
         source = load(path, "\n".join(inferred.values()))
-        reading = Reading(contents_of(source))
+        reading = _read(source)
     return Note(source, reading, options.lines, inferred)
+
+
+def _read(source: Source) -> Reading:
+    try:
+        return Reading(contents_of(source))
+    except TooLong as error:
+        raise UnreadableFile(str(error), source.place(error.at)) from None
 
 
 def missing_declarations(note: Note) -> str | None:
@@ -43,10 +51,12 @@ def check_note(
     """`progress` is told how many links are done, and how many there are."""
     try:
         note = read_note(path, options)
+        result, sides = note.account(), Sides()
+        result.declarations = missing_declarations(note)
     except UnreadableFile as error:
         return NoteResult(path, unread=[Remark(error.place, error.message)])
-    result, sides = note.account(), Sides()
-    result.declarations = missing_declarations(note)
+    except Exception as error:
+        return NoteResult(path, unread=[Remark(Place(path, 1), _our_fault(error))])
     for done, placed in enumerate(note.links):
         if progress:
             progress(done, len(note.links))
@@ -63,9 +73,19 @@ def check_note(
 
 
 def check(note: Note, placed: PlacedLink, options: Options, sides: Sides) -> LinkResult:
-    found = check_link(note, placed, options.seed, sides)
-    sides.keep_only(placed.link.claim(options.seed).claimed)
+    claim = placed.link.claim(options.seed)
+    try:
+        found = check_link(note, placed, options.seed, sides)
+    except Exception as error:
+        report = Report("inconclusive", claim.statement, seed=claim.seed, reason=_our_fault(error))
+        return LinkResult(note.source.place(placed.at), placed.at, report, wrong=bool(placed.wrong))
+    sides.keep_only(claim.claimed)
     return with_repair(note, placed, found) if found.fails else found
+
+
+def _our_fault(error: Exception) -> str:
+    """It must not cost the verdicts on the other links and notes."""
+    return f"verify itself failed here, which says nothing of the note: {error!r}"
 
 
 def wrong_markers(note: Note) -> list[Marker]:

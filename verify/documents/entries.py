@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from verify.documents.passages import Passage, find_passages
 from verify.documents.source import INFERRED, Source
-from verify.notation.problems import Unreadable
+from verify.notation.problems import Unreadable, limit
 from verify.notation.syntax.lexicon import RELATIONS
 from verify.notation.syntax.macros import Macros
 from verify.notation.syntax.spelling import respell
@@ -81,8 +81,9 @@ def contents_of(source: Source) -> Contents:
             continue
         try:
             if passage.kind == "unclosed":
-                opener = source.text[passage.outer[0] : max(passage.outer[1], passage.end)]
-                opener = opener or source.text[passage.start :].split("}")[0] + "}"
+                # An environment's opener is part of its content, and ends at its brace.
+                start, end = passage.outer[0], max(passage.outer[1], passage.end)
+                opener = source.text[start : end if end > start else source.text.find("}", end) + 1]
                 raise Unreadable(f"this `{opener}` is never closed", passage.start)
             if passage.kind != "comment" or not _directive(contents, source, passage):
                 _add_statements(contents, passage, before)
@@ -92,6 +93,7 @@ def contents_of(source: Source) -> Contents:
             if has_claim and not contents.skips(passage.start):
                 contents.problems.append(problem)
         _attach_markers(contents, source, passage, passage.kind == "inline")
+        limit("markers", len(contents.markers), passage.start)
         before = passage if passage.kind in ("display", "inline") else before
     for marker in (marker for marker in contents.markers if not marker.span):
         contents.problems.append(Unreadable(f"no display follows this `{marker.kind}`", marker.at))
@@ -166,9 +168,7 @@ def _add_statements(contents: Contents, passage: Passage, before: Passage | None
         opener = statement.tokens[0].text
         continues = opener in RELATIONS or (opener == "+" and touching)
         if not i and continues and (chain := _chain_before(contents, passage, touching)):
-            chain.statement.tokens = chain.statement.tokens + statement.tokens
-            chain.statement.problem = chain.statement.problem or statement.problem
-            chain.statement.conditions = chain.statement.conditions + statement.conditions
+            chain.statement = chain.statement.continued(statement)
             continue
         in_prose = passage.kind == "inline"
         joined = bool(

@@ -165,9 +165,10 @@ class Glossary:
         options = [*self._entries.get(bold(symbol.text), ())] * bool(symbol.children)
         for meaning in reversed(options + self._entries.get(symbol.text, [])):
             given = meaning.takes(symbol)
-            if isinstance(meaning, Variable) and given is not None:
-                if len(given) <= meaning.rank and all(index.kind != "number" for index in given):
-                    return meaning
+            if not isinstance(meaning, Variable) or given is None:
+                continue
+            if len(given) <= meaning.rank and all(index.kind != "number" for index in given):
+                return meaning
         return None
 
     def _range_of(self, letter: str, at: int) -> Range:

@@ -10,6 +10,7 @@ from typing import Literal
 from markdown_it import MarkdownIt
 
 from verify.documents.source import Segment, Source
+from verify.notation import problems
 from verify.notation.syntax.macros import DEFINERS
 
 Kind = Literal["display", "inline", "comment", "macro", "unclosed", "indented"]
@@ -56,6 +57,7 @@ def find_passages(source: Source) -> tuple[list[Passage], str]:
             passages += _lines(source.text, segment.start, segment.end)
         else:
             passages += _Scanner(source.text, segment, aliases).passages()
+        problems.limit("formulas", len(passages), segment.start)
     text = list(source.text)
     for passage in passages:
         line = source.text[source.line_span(passage.outer[0])[0] : passage.outer[0]]
@@ -79,6 +81,7 @@ class _Scanner:
         self._text, self._segment, self._aliases = text, segment, aliases
         self._is_markdown = segment.syntax == "markdown"
         self._found: list[Passage] = []
+        self._absent: set[tuple[str, int]] = set()
 
     def passages(self) -> list[Passage]:
         at = self._segment.start
@@ -130,13 +133,14 @@ class _Scanner:
         """Take what opens before `stop` and closes before `limit`."""
         while found := _OPENERS[self._segment.syntax].search(self._text, at, stop):
             at = self._take(found, limit) or found.end()
+            problems.limit("formulas", len(self._found), found.start())
         return at
 
     def _take(self, found: re.Match[str], limit: int) -> int | None:
         text, start, after = self._text, found.start(), found.end()
         opener = self._aliases.get(found[0], found[0])
         if found["comment"]:
-            end = text.find("-->" if self._is_markdown else "\n", after, self._segment.end + 1)
+            end = self._find("-->" if self._is_markdown else "\n", after, self._segment.end + 1)
             directive = _DIRECTIVE.match(text, after)
             if directive and end < 0:
                 self._found.append(Passage("unclosed", start, after, (start, after)))
@@ -145,7 +149,7 @@ class _Scanner:
             return end if end > 0 else None
         if found["verbatim"]:
             closer = f"</{found['tag']}>" if self._is_markdown else rf"\end{{{found['tag']}"
-            return max(text.find(closer, after, limit), after)
+            return max(self._find(closer, after, limit), after)
         if self._is_markdown and found["code"]:
             closing = re.compile(rf"(?<!`){found[0]}(?!`)").search(
                 text, after, self._paragraph_end(after, limit)
@@ -169,6 +173,13 @@ class _Scanner:
             closer = opener.translate(str.maketrans("([", ")]"))
             return self._display(start, after, closer, limit)
         return None
+
+    def _find(self, closer: str, at: int, limit: int) -> int:
+        """The scan only moves on, so a closer that is missing once need not be sought again."""
+        found = -1 if (closer, limit) in self._absent else self._text.find(closer, at, limit)
+        if found < 0:
+            self._absent.add((closer, limit))
+        return found
 
     def _paragraph_end(self, at: int, limit: int) -> int:
         blank = _BLANK_LINE.search(self._text, at, min(limit, at + 4000))

@@ -10,7 +10,7 @@ from verify.documents.glossary import Glossary
 from verify.documents.heads import Vocabularies, defines, head_of, word_on_the_left
 from verify.notation.meaning.declarations import Declaration, as_name, declarations
 from verify.notation.meaning.meanings import Definition, Meanings
-from verify.notation.problems import Unreadable
+from verify.notation.problems import Unreadable, limit
 from verify.notation.syntax.lexicon import COMPARISONS, bold, word
 from verify.notation.syntax.parser import parse, parse_condition
 from verify.notation.syntax.printing import latex
@@ -273,6 +273,7 @@ class Reading:
             if objection is None:
                 self.glossary.define(definition)
                 self.origins[definition] = statement
+                limit("definitions", len(self.origins), statement.start)
                 return None
             if objection == roles.RECURRENCE:
                 return objection

@@ -48,11 +48,13 @@ class Meaning:
 
     def takes(self, symbol: Node) -> list[Node] | None:
         """The indices that a use of this name passes, if it is one."""
-        given = list(symbol.children)
-        labels = {i: label for i, label in enumerate(self.pattern) if label}
-        if any(i >= len(given) or latex(given[i]) != label for i, label in labels.items()):
+        if not self.answers_to([latex(index) for index in symbol.children]):
             return None
-        return [unwrapped(index) for i, index in enumerate(given) if i not in labels]
+        labelled = {i for i, label in enumerate(self.pattern) if label}
+        return [unwrapped(index) for i, index in enumerate(symbol.children) if i not in labelled]
+
+    def answers_to(self, subscripts: list[str]) -> bool:
+        return all(not own or [own] == subscripts[i : i + 1] for i, own in enumerate(self.pattern))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +99,8 @@ class Meanings:
 
     def values(self, symbol: Node) -> list[Meaning]:
         """The meanings that a symbol could have when it is not called, likeliest first."""
-        found = [m for m in self.by_name.get(symbol.text, ()) if m.takes(symbol) is not None]
+        written = [latex(index) for index in symbol.children]
+        found = [m for m in self.by_name.get(symbol.text, ()) if m.answers_to(written)]
         above = any(index.kind == "upper" for index in symbol.children)
 
         def misfit(meaning: Meaning) -> tuple[int, ...]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
 
-from verify.notation.problems import Unreadable
+from verify.notation.problems import MOST_NESTING, MOST_ROWS, Unreadable
 from verify.notation.syntax.lexicon import (
     ARROWS,
     COMPARISONS,
@@ -45,17 +46,26 @@ class Statement:
     follows: bool = False  # its row opens with a plain arrow
     problem: Unreadable | None = None  # which spoils its last side
 
-    @property
+    @cached_property
     def sides(self) -> list[list[Token]]:
         return split(self.tokens, *RELATIONS)
 
-    @property
+    @cached_property
     def relations(self) -> list[Token]:
         return _relations(self.tokens)
+
+    def continued(self, by: Statement) -> Statement:
+        return replace(
+            self,
+            tokens=self.tokens + by.tokens,
+            conditions=self.conditions + by.conditions,
+            problem=self.problem or by.problem,
+        )
 
 
 def statements(tokens: Sequence[Token]) -> list[Statement]:
     """The statements of one formula. The first may open with `=`, to continue a chain."""
+    _refuse_past_limits(tokens)
     found: list[Statement] = []
     implied = False
     for row in _rows(_unwrapped(list(tokens))):
@@ -90,6 +100,15 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
                 )
         found += made or [Statement(condition) for condition in conditions]
     return found
+
+
+def _refuse_past_limits(tokens: Sequence[Token]) -> None:
+    depths = accumulate({"{": 1, "}": -1}.get(token.text, 0) for token in tokens)
+    for token, depth in zip(tokens, depths, strict=True):
+        if depth > MOST_NESTING:
+            raise Unreadable(f"this nests past the limit of {MOST_NESTING} levels", token.start)
+    if sum(token.text == r"\\" for token in tokens) > MOST_ROWS:
+        raise Unreadable(f"this formula is past the limit of {MOST_ROWS} rows", tokens[0].start)
 
 
 def _is_reason(lead: str) -> bool:
@@ -219,7 +238,7 @@ def _pieces(row: list[Token]) -> Iterator[tuple[str, list[Token]]]:
 def _separates(row: list[Token], i: int, related: bool) -> bool:
     text, before, after = row[i].text, text_at(row, i - 1), text_at(row, i + 1)
     if text == r"\quad":
-        rest = split(row[i + 1 :], r"\quad")[0]
+        rest = _up_to(row[i + 1 :], r"\quad")
         if before in _CONTINUES or (
             after in _CONTINUES and not (after == "-" and _relations(rest))
         ):
@@ -238,9 +257,14 @@ def _separates(row: list[Token], i: int, related: bool) -> bool:
         )
     if text not in (",", ";") or not related:
         return False
-    element = split(row[i + 1 :], ",", ";", r"\quad")[0]
+    element = _up_to(row[i + 1 :], ",", ";", r"\quad")
     listed = r"\dots" in (before, after) or (element and spelled(element).lstrip("-").isdigit())
     return not listed
+
+
+def _up_to(tokens: list[Token], *separators: str) -> list[Token]:
+    cuts = (i for i, token in outside_brackets(tokens) if token.text in separators)
+    return tokens[: next(cuts, len(tokens))]
 
 
 def _as_condition(lead: str, piece: list[Token], follows: bool) -> list[Token] | None:
