@@ -52,6 +52,9 @@ def test_inferred_shapes_are_general_enough_to_expose_a_transposition():
         ([r"\nabla_x x^T A x = 2 A x"], "it holds if A is symmetric"),
         (["X^T A Y = Y^T A^T X"], "it holds if X and Y have one column"),
         (["x^T H^T H x = x^T H x"], "it holds if H is a projection"),
+        ([r"\|x - (x^T u) u\|^2 = x^T x - (x^T u)^2"], "it holds if u has length one"),
+        (["(U S U^T)^{-1} = U S^{-1} U^T"], "it holds if U is orthogonal"),
+        ([r"x^T Q^T Q x + \|Q x\| = x^T x + \|Q x\|"], "it holds if Q has orthonormal columns"),
         ([r"|a| b = a b"], "it holds if a is positive"),
         ([r"y^2 b = y b"], "it holds if y is 0 or 1"),
         ([r"\sum_k t_k (c + t_k) = c + \sum_k t_k^2"], "it holds if t sums to one"),
@@ -80,6 +83,7 @@ def test_a_link_that_a_usual_condition_would_save_is_inconclusive(displays, reas
         r"$$x^T x - n \bar{x}^2 = \sum_{i=1}^n (x_i - \bar{x})^2$$",
         r"$$f = u + a = 2a$$ $$f a = 2 a^2 + u - u$$",
         r"$$\mathbf{x} = (x_1, \dots, x_n)$$ $$\mathbf{x}^T \mathbf{x} = \sum_i x_i^2$$",
+        "$$X^{-1} = (X^T X)^{-1} X^T$$ $$X^T y = y^T X$$",
         r"$$B(v) = v^2$$ $$B(v^*) = v^*$$",
     ],
 )

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
-import numpy as np
-
-from verify import domains
 from verify.claim import Claim
+from verify.documents.inference.narrowing import narrowings
 from verify.documents.note import Note, PlacedLink
-from verify.domains import Domain
 from verify.engine.run import holds
 from verify.notation.links import Link
 from verify.notation.meaning import algebra
@@ -22,23 +18,6 @@ from verify.notation.problems import Unreadable
 from verify.notation.syntax.tree import Node, subscripts_of
 
 _COUNTS = tuple("dkmnCDKMNT")
-
-
-class _Projection(domains.Symmetric):
-    def coerce(self, raw: np.ndarray) -> np.ndarray:
-        return (raw > 0) * np.eye(self.shape[-1])
-
-
-_NARROWER: dict[str, tuple[int, int, type[Domain]]] = {  # the least and greatest rank of each
-    "is symmetric": (2, 3, domains.Symmetric),
-    "is positive definite": (2, 3, domains.PositiveDefinite),
-    "is a projection": (2, 2, _Projection),
-    "is positive": (0, 3, domains.Positive),
-    "is 0 or 1": (0, 3, domains.Binary),
-    "is -1 or 1": (0, 1, domains.Spins),
-    "sums to one": (1, 2, domains.Simplex),
-    "is one-hot": (1, 2, domains.OneHot),
-}
 
 
 def inferred_in(link: Link) -> list[Term]:
@@ -60,6 +39,8 @@ def reason_for_caution(note: Note, placed: PlacedLink, hints: list[str], seed: i
         suspects.insert(0, f"{sentence}: it has no formula, or stands on one side only")
     if any(side.op == "input" for side in link.sides):
         suspects.append("one of them is a lone variable, so this may be an equation to solve")
+    if vector := _inverted_vector(link):
+        suspects.append(f"{vector} is inverted here and was taken for a vector. Declare its shape")
     if causes := hints + suspects:
         return f"the sides differ, but {causes[0]}."
     return _excuse(link, seed)
@@ -84,6 +65,13 @@ def _one_sided(link: Link) -> list[str]:
     return list(dict.fromkeys([*names, *sorted((counts[0] ^ counts[1]) - axes)]))
 
 
+def _inverted_vector(link: Link) -> str | None:
+    guessed = inferred_in(link)
+    powers = (part for side in link.sides for part in side.walk() if part.op == "whole_power")
+    bases = (power.args[0] for power in powers if power.shape and power.data.constant < 0)
+    return next((base.data.label for base in bases if base in guessed), None)
+
+
 def _excuse(link: Link, seed: int) -> str | None:
     """A usual, narrower reading under which the link holds."""
     claim, inferred = link.claim(seed), inferred_in(link)
@@ -91,7 +79,7 @@ def _excuse(link: Link, seed: int) -> str | None:
         return _shapes_differ(link, seed)
     if not inferred:
         return None
-    for condition, narrowed in _narrowings(claim, [term.data.label for term in inferred]):
+    for condition, narrowed in narrowings(claim, [term.data.label for term in inferred]):
         if holds(narrowed):
             return f"it holds if {condition}. Declare that if it is meant."
     return _is_a_size(link, seed) or _are_vectors(claim, inferred) or _are_numbers(link, claim)
@@ -151,46 +139,3 @@ def _shapes_differ(link: Link, seed: int) -> str | None:
             else None
         )
     return f"{sentence}. Declare the shapes."
-
-
-def _narrowings(claim: Claim, names: list[str]) -> Iterator[tuple[str, Claim]]:
-    together: dict[str, Domain] = {}
-    for words, (least, most, kind) in _NARROWER.items():
-        changed = {}
-        for name in names:
-            domain = claim.inputs[name]
-            square = least < 2 or len(set(domain.shape[-2:])) == 1
-            if (
-                type(domain) in (domains.Real, domains.Positive, domains.Interval)
-                and type(domain) is not kind
-                and square
-                and least <= len(domain.shape) <= most
-            ):
-                changed[name] = kind(domain.shape)
-                yield (
-                    f"{name} {words}",
-                    replace(claim, inputs={**claim.inputs, name: changed[name]}),
-                )
-        if len(changed) > 1 and kind not in (
-            domains.Binary,
-            domains.Spins,
-            domains.OneHot,
-            _Projection,
-        ):
-            yield (
-                f"each of {', '.join(changed)} {words}",
-                replace(claim, inputs={**claim.inputs, **changed}),
-            )
-        together = (
-            changed | together if kind in (domains.PositiveDefinite, domains.Positive) else together
-        )
-    if len({type(domain) for domain in together.values()}) > 1:
-        yield (
-            "every matrix is positive definite and all else positive",
-            replace(claim, inputs={**claim.inputs, **together}),
-        )
-    for name in (
-        name for name in names if type(claim.inputs[name]) in (domains.Real, domains.Positive)
-    ):
-        unit = domains.Interval(claim.inputs[name].shape, low=0.0, high=1.0)
-        yield f"{name} lies between 0 and 1", replace(claim, inputs={**claim.inputs, name: unit})
