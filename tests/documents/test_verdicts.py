@@ -156,3 +156,26 @@ def test_a_fault_of_ours_costs_one_link_and_never_passes(monkeypatch):
     assert [link.report.verdict for link in result.claims] == ["inconclusive", "holds"]
     assert "verify itself failed" in result.claims[0].report.reason
     assert result.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("declarations", "display", "reason"),
+    [
+        (r"A \in \mathbb{R}^{n \times n}", "e^{A} e^{-A} = I", "entry by entry"),
+        (r"S \in \mathbb{S}^n_{++}", r"\log\det S = \operatorname{tr} \log S", "entry by entry"),
+        (
+            r"x \in \mathbb{R} ;; f(x) = x^3 ;; g(x) = \sin x",
+            r"\frac{d}{dx} f(g(x)) = \frac{df}{dg} \frac{dg}{dx}",
+            "f is not defined in terms of g",
+        ),
+    ],
+)
+def test_a_usual_other_reading_withholds_the_refutation(declarations, display, reason):
+    (link,) = check(note(declarations, display)).claims
+    assert link.report.verdict == "inconclusive"
+    assert reason in link.report.reason
+
+
+def test_a_bracket_after_the_derivative_of_a_plain_value_is_refused_if_it_could_be_a_point():
+    result = check(note(r"x \in \mathbb{R} ;; y = x^2", r"\frac{dy}{dx}(x) = 2x"))
+    assert "could be a point or a factor" in result.unread[0].message

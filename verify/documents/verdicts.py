@@ -99,7 +99,7 @@ def _second_thoughts(note: Note, placed: PlacedLink, report: Report) -> Report:
     """A refutation names whatever else, in the way the note was read, could explain it."""
     link, resolver = placed.link, placed.link.chain.resolver
     if obstacles := link.remarks(resolver.obstacles):
-        return undecided(report, f"{obstacles[0]}. A definition is probably missing.")
+        return undecided(report, f"the sides differ, but {obstacles[0]}.")
     if _is_rounded(link, report):
         return undecided(report, r"the sides agree only to the digits shown. Write \approx.")
     hints = [*placed.statement.hints] if not placed.position else []

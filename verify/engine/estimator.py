@@ -17,7 +17,7 @@ from verify.errors import InvalidClaim
 from verify.evaluate.arithmetic import Floats, Shaken
 from verify.evaluate.functions import arrays_of
 from verify.evaluate.notices import Unconverged
-from verify.render.values import named, number
+from verify.render.values import number
 from verify.report import Counterexample, Diagnosis
 
 _PROBES = 4  # points of each shape at which a factor must explain the bias
@@ -79,7 +79,7 @@ class EstimatorJudge(Judge):
 
     def object_to(self, instance: Instance, point: Point, cause: str, advice: str) -> Finding:
         """Leave a point open in a way that forbids the claim to hold."""
-        at = f", at {named(instance.named(point))}" if point else ""
+        at = f", at {instance.describe(point)}" if point else ""
         self._doubt = self._doubt or f"{cause}{at}. {advice}"
         return Finding(Outcome.UNDECIDED, cause)
 

@@ -22,6 +22,7 @@ from verify.evaluate.derivatives import DerivativeSide
 from verify.evaluate.functions import Block, prepare
 from verify.evaluate.program import Program
 from verify.evaluate.sides import FormulaSide, Side, unflatten
+from verify.render.values import named
 from verify.report import Value
 from verify.shapes import Sizes, describe_sizes
 
@@ -70,6 +71,10 @@ class Instance:
 
     def named(self, point: Point) -> dict[str, np.ndarray]:
         return dict(zip(self.names, point, strict=True))
+
+    def describe(self, point: Point) -> str:
+        """For a message. A claim with no inputs has only its sizes to show."""
+        return named(self.named(point)) or describe_sizes(self.sizes) or "its only point"
 
     def require_room(self, what: str, entries: int) -> None:
         if entries > MOST_ENTRIES:

@@ -19,7 +19,7 @@ from verify.engine.values import ValueJudge
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.evaluate.xla import float64_scope
-from verify.render.values import count, named
+from verify.render.values import count
 from verify.report import Diagnosis, Report, Verdict
 
 
@@ -97,7 +97,7 @@ def _reason_to_doubt(search: Search) -> str | None:
     tried, ordinary = search.outcomes.total(), search.ordinary_outcomes
     if ordinary[Outcome.UNCONVERGED] > 0.05 * ordinary.total():
         instance, point, cause = search.unjudged[Outcome.UNCONVERGED]
-        at = f", at {named(instance.named(point))}" if point else ""
+        at = f", at {instance.describe(point)}" if point else ""
         return f"{cause}{at}. Narrow the domains to where it has an answer."
     fewest = search.judge.fewest_points
     few_shapes = 3 * len(search.judged) <= len(search.tried) - 1
@@ -120,7 +120,7 @@ def _advice(search: Search, outcome: Outcome) -> str:
     instance, point, cause = search.unjudged[outcome]
     wanted = search.claim.expected
     subject = wanted.f.name if isinstance(wanted, Derivative) else "A side"
-    such = f"at most points, such as {named(instance.named(point))}" if point else "here"
+    such = f"at most points, such as {instance.describe(point)}" if point else "here"
     return {
         Outcome.UNDEFINED: f"{subject} is NaN or infinite {such}. Declare domains and sizes on "
         "which it is defined, such as Positive or PositiveDefinite.",
@@ -144,7 +144,7 @@ def _gaps(search: Search) -> list[str]:
         instance, point, _ = search.unjudged[Outcome.UNDEFINED]
         gaps.append(
             f"there is no value to compare with on part of the domain, such as at "
-            f"{named(instance.named(point))}. Such points were passed over."
+            f"{instance.describe(point)}. Such points were passed over."
         )
     if search.outcomes[Outcome.EXCLUDED] > search.outcomes.total() / 4:
         gaps.append(

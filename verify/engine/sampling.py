@@ -16,7 +16,7 @@ from verify.errors import InvalidClaim
 from verify.evaluate.draws import Sampler, Summary, key_of
 from verify.evaluate.notices import Notice
 from verify.evaluate.sides import FormulaSide
-from verify.render.values import count, named, number
+from verify.render.values import count, number
 
 FALSE_ALARMS = 1e-6  # the chance that one check refutes an unbiased estimator
 _SCREEN = 2**16
@@ -162,7 +162,7 @@ class SamplingJudge(EstimatorJudge):
             least, most = seen.low.min(), seen.high.max()
             slack = 1e-9 * max(abs(low), abs(high))
             if least < low - slack or most > high + slack:
-                at = f" at {named(instance.named(point))}" if point else ""
+                at = f" at {instance.describe(point)}" if point else ""
                 raise InvalidClaim(
                     f"bounds are ({number(low)}, {number(high)}), but {self.name} drew "
                     f"{number(least if least < low - slack else most)}{at}. Widen them."

@@ -26,7 +26,6 @@ from verify.evaluate.balls import has_zero, to_floats
 from verify.evaluate.derivatives import DerivativeSide
 from verify.evaluate.program import Step
 from verify.evaluate.sides import FormulaSide
-from verify.render.values import named
 from verify.report import Counterexample
 
 _SETTLED_ENTRIES = 4  # of a derivative at one point, since each costs runs of f
@@ -284,7 +283,7 @@ class ValueJudge(Judge):
             side = instance.claimed if found.cause == "claimed" else instance.expected
             self.warnings.setdefault(
                 "undefined",
-                f"{side.name} has no value at {named(instance.named(point))}, where the other side "
+                f"{side.name} has no value at {instance.describe(point)}, where the other side "
                 "has one. Such points were passed over.",
             )
         elif found.outcome is Outcome.UNDECIDED and not found.exact:
@@ -329,7 +328,7 @@ class ValueJudge(Judge):
 
     def _warn(self, instance: Instance, point: Point, topic: str, sentence: str) -> None:
         if topic not in self.warnings:
-            self.warnings[topic] = f"{sentence} at {named(instance.named(point))}"
+            self.warnings[topic] = f"{sentence} at {instance.describe(point)}"
 
     def _compare_off_domain(self, instance: Instance, point: Point) -> None:
         if instance.claimed is instance.as_written or "domain" in self.warnings:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -9,12 +10,14 @@ from itertools import product
 from verify.claim import Claim
 from verify.documents.inference.narrowing import narrowings
 from verify.documents.note import Note, PlacedLink
+from verify.documents.roles import is_constant
 from verify.engine.run import holds
 from verify.notation.links import Link
 from verify.notation.meaning import algebra
 from verify.notation.meaning.built_in import Weights
 from verify.notation.meaning.terms import Term
 from verify.notation.problems import Unreadable
+from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import Node, subscripts_of
 
 _COUNTS = tuple("dkmnCDKMNT")
@@ -41,6 +44,7 @@ def reason_for_caution(note: Note, placed: PlacedLink, hints: list[str], seed: i
         suspects.append("one of them is a lone variable, so this may be an equation to solve")
     if vector := _inverted_vector(link):
         suspects.append(f"{vector} is inverted here and was taken for a vector. Declare its shape")
+    suspects += _doubtful_definitions(link, mentioned)
     if causes := hints + suspects:
         return f"the sides differ, but {causes[0]}."
     return _excuse(link, seed)
@@ -65,6 +69,22 @@ def _one_sided(link: Link) -> list[str]:
     return list(dict.fromkeys([*names, *sorted((counts[0] ^ counts[1]) - axes)]))
 
 
+def _doubtful_definitions(link: Link, mentioned: Collection[str]) -> Iterator[str]:
+    """Equations that look like definitions, but that their author would not substitute."""
+    derives = any(node.kind == "derivative" for side in link.nodes for node in side.walk())
+    for used in sorted(link.chain.resolver.used, key=lambda definition: definition.symbol.start):
+        if used.name not in mentioned:
+            continue
+        if used.head and is_constant(used.body):
+            yield f"{latex(used.head)} = {latex(used.body)} may be one case, and no definition"
+        if derives and used.body.kind == "add" and any(map(_is_noise, used.body.children)):
+            yield f"{used.label} is modelled with noise, so it may be data that is held fixed"
+
+
+def _is_noise(term: Node) -> bool:
+    return term.kind == "symbol" and "epsilon" in term.text
+
+
 def _inverted_vector(link: Link) -> str | None:
     guessed = inferred_in(link)
     powers = (part for side in link.sides for part in side.walk() if part.op == "whole_power")
@@ -79,7 +99,9 @@ def _excuse(link: Link, seed: int) -> str | None:
         return _shapes_differ(link, seed)
     if not inferred:
         return None
-    for condition, narrowed in narrowings(claim, [term.data.label for term in inferred]):
+    # A condition that is stated in words may also hold of a symbol that the prose declares.
+    names = [term.data.label for term in (*inferred, *link.variables)]
+    for condition, narrowed in narrowings(claim, list(dict.fromkeys(names))):
         if holds(narrowed):
             return f"it holds if {condition}. Declare that if it is meant."
     return _is_a_size(link, seed) or _are_vectors(claim, inferred) or _are_numbers(link, claim)

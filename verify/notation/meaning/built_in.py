@@ -69,6 +69,22 @@ def constant(resolver: Resolver, node: Node, subscripts: Sequence[Term]) -> Term
     return graph.make("fill", graph.whole(1), shape=(size,), lie="column")
 
 
+def _binomial(graph: Graph, n: Term, k: Term) -> Term:
+    rest = algebra.add(graph, n, algebra.negate(graph, k))
+    everything, chosen, others = (apply(graph, "factorial", [value]) for value in (n, k, rest))
+    ways = algebra.divide(graph, everything, algebra.multiply(graph, chosen, others))
+    if not (n.range and k.range) or ways.shape:
+        return ways
+    # Sums run past the ends of Pascal's triangle, where the factorials have poles.
+    zero = graph.whole(0)
+    outside = graph.make(
+        "all",
+        graph.make("compare", apply(graph, "min", [k, rest]), zero, data="<"),
+        graph.make("compare", n, zero, data=r"\ge"),
+    )
+    return algebra.entrywise(graph, "where", "choose between", outside, zero, ways)
+
+
 def apply(graph: Graph, name: str, values: Sequence[Term]) -> Term:
     counts = {"max": len(values), "min": len(values), "normal": 3}
     wanted = counts.get(name, 2 if name in ("root", "binom", "inner", "logbase") else 1)
@@ -91,9 +107,7 @@ def apply(graph: Graph, name: str, values: Sequence[Term]) -> Term:
         case "factorial":
             return algebra.apply(graph, "gamma", algebra.add(graph, x, one))
         case "binom":
-            rest = algebra.add(graph, x, algebra.negate(graph, values[1]))
-            n, k, others = (apply(graph, "factorial", [value]) for value in (*values, rest))
-            return algebra.divide(graph, n, algebra.multiply(graph, k, others))
+            return _binomial(graph, *values)
         case "inner":
             pairs = algebra.entrywise(graph, "multiply", "take the inner product of", *values)
             return graph.make("reduce", pairs, data="sum")

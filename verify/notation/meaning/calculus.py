@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from verify.notation.meaning import algebra, calls, names, slopes
 from verify.notation.meaning.declarations import as_name
 from verify.notation.meaning.meanings import Variable
+from verify.notation.meaning.overloads import overload, parameter_name
 from verify.notation.meaning.terms import Term
 from verify.notation.problems import Misfit, Undeclared
 from verify.notation.syntax.printing import latex
@@ -93,7 +94,12 @@ def _by_node(
             "so this derivative is zero"
         )
         missing = _root(body).op == "input" and operand.kind == "symbol"
-        (resolver.obstacles if missing else resolver.doubts)[sentence] = result
+        # The df/dg of the chain rule means f'(g), though f and g are both functions of x.
+        chained = all(map(resolver.meanings.vocabulary.is_function, (operand, variable)))
+        if missing or chained:
+            resolver.obstacles[f"{sentence}. A definition is probably missing"] = result
+        else:
+            resolver.doubts[sentence] = result
     return result
 
 
@@ -175,8 +181,37 @@ def differential(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
 
 
 def evaluated(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
-    """f |_{x = a}"""
-    return resolver.term(node[0], with_values(resolver, members(node[1]), bindings))
+    """f |_{x = a}, or a formula in functions that is followed by their arguments."""
+    if not node.text:
+        return resolver.term(node[0], with_values(resolver, members(node[1]), bindings))
+    body, settings = node[0], list[Node]()
+    for call in node.children[1:]:
+        parameters = _parameters(resolver, call, body)
+        pairs = zip(parameters, call.children[1:], strict=False)
+        settings += [Node("relation", "=", pair) for pair in pairs]
+        if not overload(resolver.meanings, call):
+            body = _called(body, call.with_children(call[0], *parameters))
+    return resolver.term(body, with_values(resolver, settings, bindings))
+
+
+def _called(body: Node, call: Node) -> Node:
+    return body.rewritten(lambda n: call if n == call[0] else n if n.kind == "call" else None)
+
+
+def _parameters(resolver: Resolver, call: Node, body: Node) -> Sequence[Node]:
+    """A function with no formula has no names for them, so its use must supply some."""
+    if definition := overload(resolver.meanings, call):
+        return [parameter_name(parameter) or parameter for parameter in definition.parameters]
+    arguments = call.children[1:]
+    varied = [v for v in dict.fromkeys(body.children[1:]) if v and body.kind == "derivative"]
+    if not varied:
+        return [Node("symbol", f"argument {i}") for i in range(len(arguments))]
+    usual = resolver.meanings.usual_arguments.get(call[0].text, ())
+    for written in (usual, arguments, varied[:1]):
+        stems = {variable.text for variable in written if variable.kind == "symbol"}
+        if len(stems) == len(written) == len(arguments) and {v.text for v in varied} <= stems:
+            return written
+    raise Misfit(f"cannot tell which argument of {latex(call[0])} is varied")
 
 
 def with_values(resolver: Resolver, settings: Sequence[Node], bindings: Bindings) -> Bindings:

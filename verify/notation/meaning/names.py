@@ -148,7 +148,9 @@ def indexed(resolver: Resolver, array: Term, indices: Sequence[Node], bindings: 
     if len(array.shape) == 2 and len(array.starts) != 1:
         nodes = _digits_apart(nodes)
     found = [(None if n.text == ":" else index(resolver, n, bindings), n) for n in nodes]
-    return resolver.indexing.entry(array, found)
+    entry = resolver.indexing.entry(array, found)
+    is_row = len(array.shape) == len(nodes) == 2 and nodes[0].text != nodes[1].text == ":"
+    return algebra.lying(resolver.graph, entry, "row") if is_row else entry
 
 
 def _digits_apart(nodes: list[Node]) -> list[Node]:

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from verify.notation.meaning.declarations import as_name
 from verify.notation.meaning.meanings import Definition, Meanings, is_density
 from verify.notation.syntax.tree import Node, free_names
-
-if TYPE_CHECKING:
-    pass
 
 
 def parameter_name(parameter: Node) -> Node | None:

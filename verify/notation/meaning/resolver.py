@@ -72,7 +72,7 @@ class Resolver:
             case "call":
                 return calls.call(self, node, bindings)
             case "apply":
-                return built_in.apply(graph, node.text, parts())
+                return self._apply(node.text, parts())
             case "add":
                 return self._added(node, parts())
             case "negate":
@@ -138,6 +138,19 @@ class Resolver:
         model = algebra.entrywise(self.graph, "add", "compare", a, b)
         return self.graph.like(model, "compare", a, b, data=relation)
 
+    def _apply(self, function: str, arguments: list[Term]) -> Term:
+        made = built_in.apply(self.graph, function, arguments)
+        if function in ("exp", "log", "sqrt") and self._is_square_variable(arguments[0]):
+            self.obstacles[f"{function} of a square matrix is read entry by entry"] = made
+        return made
+
+    def _is_square_variable(self, term: Term) -> bool:
+        """Or a multiple of one. Its exponential may be the matrix exponential."""
+        while term.op in ("negate", "multiply", "transpose"):
+            term = max(term.args, key=lambda part: len(part.shape))
+        sizes = {self.graph.sizes.resolve(size) for size in term.shape}
+        return term.op == "input" and len(term.shape) == 2 and len(sizes) == 1
+
     def _added(self, node: Node, terms: list[Term]) -> Term:
         arrays = [term for term in terms if term.shape]
         for child, term in zip(node.children, terms, strict=True):
@@ -167,7 +180,7 @@ class Resolver:
             return names.symbol(self, name, bindings)
         exponent = self.term(node[1], bindings)
         if node[0] == Node("symbol", "e") and not names.has_meaning(self, node[0], bindings):
-            return algebra.apply(self.graph, "exp", exponent)
+            return self._apply("exp", [exponent])
         return algebra.power(self.graph, self.term(node[0], bindings), exponent)
 
     def _transpose(self, node: Node, bindings: Bindings) -> Term:

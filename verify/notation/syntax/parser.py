@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from verify.notation.problems import MOST_NESTING, Unreadable
-from verify.notation.syntax import brackets, operators, scripts
+from verify.notation.syntax import application, brackets, operators, scripts
 from verify.notation.syntax.ellipsis import expand
 from verify.notation.syntax.lexicon import JOINTS, SIGNS, is_name, is_prose, word_of
 from verify.notation.syntax.scope import extend_sums
@@ -185,7 +185,7 @@ class Parser:
         self.depth += 1
         self._open_idle_braces()
         made = operators.operator(self) or brackets.indicator(self) or self.primary()
-        made = scripts.postfix(self, made)
+        made = scripts.postfix(self, application.applied(self, made))
         self.depth -= 1
         return made
 

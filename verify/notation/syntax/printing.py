@@ -91,6 +91,8 @@ def latex(node: Node) -> str:
             return _derivative(node, parts)
         case "differential":
             return rf"\mathrm{{d}}({parts[0]})"
+        case "at" if node.text:
+            return f"({parts[0]}){parts[1].removeprefix(latex(node[1][0]))}"
         case "at":
             return rf"({parts[0]})\big|_{{{parts[1]}}}"
         case "relation":

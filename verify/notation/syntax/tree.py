@@ -28,7 +28,7 @@ Kind = Literal[
     "expectation",  # "E" or "Var"; body, laws
     "derivative",  # \partial or \nabla; body, then each variable
     "differential",  # ; the body
-    "at",  # ; body, the values that it is evaluated at
+    "at",  # "(" or nothing; body, then a call of each function in it, or else the values of names
     "relation",  # the relations, with spaces between; the operands
     "all",  # ; conditions
     "any",  # ; conditions
