@@ -179,3 +179,26 @@ def test_a_usual_other_reading_withholds_the_refutation(declarations, display, r
 def test_a_bracket_after_the_derivative_of_a_plain_value_is_refused_if_it_could_be_a_point():
     result = check(note(r"x \in \mathbb{R} ;; y = x^2", r"\frac{dy}{dx}(x) = 2x"))
     assert "could be a point or a factor" in result.unread[0].message
+
+
+AMBIGUOUS = r"a, b > 0 ;; A, B \in \mathbb{R}^{n \times n} ;; x \in \mathbb{R}^n"
+
+
+@pytest.mark.parametrize(
+    ("displays", "meant"),
+    [
+        ([r"\log(a + b)^3 = 3 \log(a + b)"], r"\log((a + b)^{3})"),
+        ([r"L = \log(ab)^3", r"\frac{dL}{da} = 3/a"], r"\log((a b)^{3})"),
+        ([r"\log a / b = \log a - \log b"], r"\log(\frac{a}{b})"),
+        ([r"1/2a = \frac{a}{2}"], r"\frac{1}{2} a"),
+        ([r"\operatorname{tr}(A - B)^T (A - B) = \|A - B\|^2"], r"\tr((A - B)^T (A - B))"),
+        ([r"\sum_{ij} x_i A_{ij}^{-1} x_j = x^T A^{-1} x"], "(A^{-1})_{i,j}"),
+        ([r"\nabla_x (Ax)^2 = 2 A^T A x"], r"\lVert A x \rVert^{2}"),
+        ([r"\int e^{-a} da = -e^{-a}"], "antiderivative"),
+    ],
+)
+def test_ambiguous_notation_is_refuted_only_if_each_reading_fails(displays, meant):
+    (link,) = check(note(AMBIGUOUS, *displays)).claims
+    assert link.report.verdict == "inconclusive"
+    assert meant in link.report.reason
+    assert verdicts(AMBIGUOUS, *displays[:-1], displays[-1] + r" \cdot 2") == ["refuted"]

@@ -69,6 +69,15 @@ def constant(resolver: Resolver, node: Node, subscripts: Sequence[Term]) -> Term
     return graph.make("fill", graph.whole(1), shape=(size,), lie="column")
 
 
+def _root(graph: Graph, x: Term, degree: Term) -> Term:
+    exponent = algebra.divide(graph, graph.whole(1), degree)
+    odd = degree.op == "whole" and not degree.data.names and degree.data.constant % 2
+    if not odd or x.shape:
+        return algebra.power(graph, x, exponent)
+    size = algebra.power(graph, algebra.apply(graph, "abs", x), exponent)
+    return algebra.multiply(graph, algebra.apply(graph, "sign", x), size)
+
+
 def _binomial(graph: Graph, n: Term, k: Term) -> Term:
     rest = algebra.add(graph, n, algebra.negate(graph, k))
     everything, chosen, others = (apply(graph, "factorial", [value]) for value in (n, k, rest))
@@ -101,7 +110,7 @@ def apply(graph: Graph, name: str, values: Sequence[Term]) -> Term:
         case "max" | "min" | "logsumexp":
             return graph.make("reduce", x, data=name)
         case "root":
-            return algebra.power(graph, x, algebra.divide(graph, one, values[1]))
+            return _root(graph, *values)
         case "logbase":
             return algebra.divide(graph, *(algebra.apply(graph, "log", value) for value in values))
         case "factorial":

@@ -68,6 +68,8 @@ def _scripted(
             r"\frac{d}{dx}",
             base.start,
         )
+    if named and not primes and _acts_on_the_matrix(parser, base, lower, above):
+        return parser.node("index", "", [raised(parser, base, above), *lower], base.start)
     if named:
         name, upper = base.text + "'" * primes, []
         euler = name == "e" and not parser.vocabulary.owns("e")
@@ -89,6 +91,16 @@ def _scripted(
         earlier = (t.start for t in parser.tokens if t.text == "^" and t.start < above[0].start)
         base = replace(base, end=max([start for start in earlier if start >= end] or [base.end]))
     return raised(parser, base, above) if above else base
+
+
+def _acts_on_the_matrix(parser: Parser, base: Node, lower: list[Node], above: list[Token]) -> bool:
+    """`A^T_{ij}` and `S^{-1}_{ij}` are entries of the transpose and of the inverse."""
+    whole = set(parser.vocabulary.values.get(base.text, ())) == {()} and not base.children
+    if not whole or len(lower) != 2 or not above or any(index.text == ":" for index in lower):
+        return False
+    text = spelled(above)
+    inverse = text == "-1" and above[0].start < lower[0].start
+    return inverse or (text in _TRANSPOSES and not parser.vocabulary.owns(text))
 
 
 def _has_inverse(parser: Parser, name: str) -> bool:
