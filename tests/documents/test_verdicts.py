@@ -181,7 +181,7 @@ def test_a_bracket_after_the_derivative_of_a_plain_value_is_refused_if_it_could_
     assert "could be a point or a factor" in result.unread[0].message
 
 
-AMBIGUOUS = r"a, b > 0 ;; A, B \in \mathbb{R}^{n \times n} ;; x \in \mathbb{R}^n"
+AMBIGUOUS = r"a, b, \sigma > 0 ;; A, B \in \mathbb{R}^{n \times n} ;; x \in \mathbb{R}^n"
 
 
 @pytest.mark.parametrize(
@@ -194,6 +194,16 @@ AMBIGUOUS = r"a, b > 0 ;; A, B \in \mathbb{R}^{n \times n} ;; x \in \mathbb{R}^n
         ([r"\operatorname{tr}(A - B)^T (A - B) = \|A - B\|^2"], r"\tr((A - B)^T (A - B))"),
         ([r"\sum_{ij} x_i A_{ij}^{-1} x_j = x^T A^{-1} x"], "(A^{-1})_{i,j}"),
         ([r"\nabla_x (Ax)^2 = 2 A^T A x"], r"\lVert A x \rVert^{2}"),
+        ([r"\prod_i x_i \prod_j x_j = \prod_i x_i^2"], r"(\prod_{i} x_i) (\prod_{j} x_j)"),
+        ([r"\prod_i x_i / a = \frac1a \prod_i x_i"], r"\frac{\prod_{i} x_i}{a}"),
+        ([r"\nabla_a a^2 + ab = 2a + b"], r"\nabla_{a} (a^{2} + a b)"),
+        ([r"\frac{d}{da} a^3 = a^2 + \frac{d}{da} [a^2] a"], r"\partial a}) a"),
+        ([r"\mathbb{E}_{z \sim \mathcal{N}(a, b)} (z - a)^2 = b"], "[(z - a)^{2}]"),
+        ([r"\mathbb{E}_{z \sim \mathcal{N}(0, \sigma)} [z^2] = \sigma^2"], r"(0, \sigma^{2})"),
+        ([r"x^T x \odot x = \sum_i x_i^3"], r"x^T (x \odot x)"),
+        ([r"\nabla_x \sum_i x_i^3 = 3 x \cdot x"], r"3 x \odot x"),
+        ([r"\nabla_{A_{i,:}} (Ax)_i = x"], "A_i"),
+        ([r"2 x^i = 2 x_i"], "x_i"),
         ([r"\int e^{-a} da = -e^{-a}"], "antiderivative"),
     ],
 )
@@ -202,3 +212,16 @@ def test_ambiguous_notation_is_refuted_only_if_each_reading_fails(displays, mean
     assert link.report.verdict == "inconclusive"
     assert meant in link.report.reason
     assert verdicts(AMBIGUOUS, *displays[:-1], displays[-1] + r" \cdot 2") == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    "display",
+    [
+        r"\frac{d}{da} \sin(a) a = \cos(a) a",
+        r"\sum_i (x_i - a) = \sum_i x_i - a",
+        r"\prod_i a x_i = a \prod_i x_i",
+        r"\mathbb{E}_{z \sim \mathcal{N}(a, b)} [z]^2 = a^2 + b",
+    ],
+)
+def test_a_classic_mistake_is_not_excused_as_another_reading(display):
+    assert verdicts(AMBIGUOUS, display) == ["refuted"]

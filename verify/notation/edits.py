@@ -140,6 +140,8 @@ class Editor:
                 f"{source} must not be transposed",
                 self._put(node, self._source(node[0])),
             )
+        elif node.kind == "symbol" and len(node.children) == 2 and node[0].kind != "upper":
+            return  # an entry is better mended by swapping its indices
         elif node.kind in ("symbol", "power", "call") or node.bracketed or node is self._side:
             plain = (node.kind in ("symbol", "call") and "^" not in source) or node.bracketed
             new = (source if plain else f"({source})") + mark

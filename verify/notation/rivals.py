@@ -13,24 +13,34 @@ from verify.notation.links import Chain, Link
 from verify.notation.meaning.meanings import Definition
 from verify.notation.problems import Unreadable
 from verify.notation.syntax.printing import latex
-from verify.notation.syntax.tree import Node, free_symbols
+from verify.notation.syntax.tree import NONE, Node, bound_by, free_symbols
+from verify.notation.syntax.vocabulary import built_in_function
 
 Rereading = Callable[[Node], Node | None]
 
 
 def rivals(link: Link) -> Iterator[tuple[str, Link]]:
-    """The link under each other reading, with a phrase that says what to write for it."""
-    parts = [part for side in link.sides for part in side.walk()]
-    rereadings = [_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse]
-    if any(part.op == "whole_power" and len(part.shape) == 1 for part in parts):
-        rereadings.append(_squared_norm)
+    """The link under each other reading, and how the first place that it changes then reads."""
     used = sorted(link.chain.resolver.used, key=lambda definition: definition.symbol.start)
     trees = [*link.nodes, *(definition.body for definition in used)]
-    for reread in rereadings:
+    for reread in _rereadings(link):
         found = (new for tree in trees for node in tree.walk() if (new := reread(node)))
         if first := next(found, None):
             with suppress(Unreadable):
                 yield latex(first), _reread(link, used, reread)
+
+
+def _rereadings(link: Link) -> Iterator[Rereading]:
+    yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse)
+    yield from (_short_product, _moment_of_power, _standard_deviation)
+    yield from (_tight_entrywise, _row_as_column)
+    yield lambda node: _short_derivative(node, stated=node is link.nodes[0])
+    if link.nodes[0].kind == "add":
+        yield lambda node: _long_derivative(node) if node is link.nodes[0] else None
+    vectors = {part.op for side in link.sides for part in side.walk() if len(part.shape) == 1}
+    yield from [_squared_norm] * ("whole_power" in vectors)
+    yield from [_upper_index] * ("power" in vectors)
+    yield from [_entrywise_dot] * bool(vectors)
 
 
 def as_antiderivative(link: Link) -> tuple[str, Link] | None:
@@ -74,7 +84,7 @@ def _factors_inside(node: Node) -> Node | None:
             first = function[0] if function is factor else factor.with_children(function[0])
             inside = Node("product", node.text[i:], (first, *node.children[i + 1 :]))
             factors = (*node.children[:i], function.with_children(inside))
-            return Node("product", node.text[:i], factors) if i else factors[0]
+            return _product_of(factors, node.text[:i])
     return None
 
 
@@ -107,3 +117,95 @@ def _squared_norm(node: Node) -> Node | None:
     if node.kind == "power" and node[1].text == "2" and node[0].kind != "norm":
         return node.with_children(Node("norm", "", (node[0],)), node[1])
     return None
+
+
+def _product_of(factors: Sequence[Node], marks: str) -> Node:
+    return Node("product", marks, tuple(factors)) if marks else factors[0]
+
+
+def _ending_at(operator: Node, count: int) -> Node:
+    """The operator on the first `count` factors of its body, times the others."""
+    body = operator[0]
+    inside = _product_of(body.children[:count], body.text[: count - 1])
+    closed = replace(operator, children=(inside, *operator.children[1:]), bracketed=True)
+    return _product_of((closed, *body.children[count:]), body.text[count - 1 :])
+
+
+def _short_product(node: Node) -> Node | None:
+    """\\prod_i p(x_i | t) p(t)"""
+    if node.kind != "over" or node.text != r"\prod" or node[0].bracketed:
+        return None
+    body, indices = node[0], set(bound_by(node))
+    if body.kind == "fraction" and body.end == body[1].end:  # written with a slash
+        apart = indices and indices.isdisjoint(free_symbols(body[1]))
+        above = node.with_children(body[0], *node.children[1:])
+        return body.with_children(above, body[1]) if apart else None
+    factors = body.children if body.kind == "product" else ()
+    using = [i for i, factor in enumerate(factors) if indices.intersection(free_symbols(factor))]
+    return _ending_at(node, using[-1] + 1) if using and using[-1] + 1 < len(factors) else None
+
+
+def _short_derivative(node: Node, stated: bool) -> Node | None:
+    """\\frac{d}{dx} [u] v. As a whole left side, that is rather a forgotten product rule."""
+    body = node[0] if node.kind == "derivative" else NONE
+    if body.kind != "product" or body.bracketed or not (body.doubt or body[0].bracketed):
+        return None
+    later = [i for i, factor in enumerate(body.children) if i and factor.kind == "derivative"]
+    joints = [i + 1 for i, mark in enumerate(body.text) if mark != " "]
+    return None if stated and not later else _ending_at(node, min([*later, *joints], default=1))
+
+
+def _long_derivative(node: Node) -> Node | None:
+    """\\nabla_w \\frac12 w^2 + bw"""
+    first, *later = node.children
+    others = any(part.kind == "derivative" for term in later for part in term.walk())
+    if first.kind != "derivative" or first.bracketed or first[0].bracketed or others:
+        return None
+    in_front = all(variable.start < first[0].start for variable in first.children[1:])
+    whole = node.with_children(first[0], *later)
+    return first.with_children(whole, *first.children[1:]) if in_front else None
+
+
+def _moment_of_power(node: Node) -> Node | None:
+    """\\mathbb{E}(x - m)^2"""
+    mean = node[0] if node.kind == "power" else NONE
+    if mean.kind == "expectation" and not mean.bracketed and mean[0].kind == "add":
+        return mean.with_children(node.with_children(mean[0], node[1]), mean[1])
+    return None
+
+
+def _standard_deviation(node: Node) -> Node | None:
+    """\\mathcal{N}(\\mu, \\sigma)"""
+    normal = node.kind == "call" and built_in_function(node[0]) == "normal"
+    if normal and node[-1].kind == "symbol" and node[-1].text == r"\sigma":
+        variance = Node("power", "", (node[-1], Node("number", "2")))
+        return node.with_children(*node.children[:-1], variance)
+    return None
+
+
+def _tight_entrywise(node: Node) -> Node | None:
+    """W^T a \\odot b"""
+    at = node.text.find(" o") + 1 if node.kind == "product" else 0
+    if not at:
+        return None
+    pair = Node("product", "o", node.children[at : at + 2], bracketed=True)
+    factors = (*node.children[:at], pair, *node.children[at + 2 :])
+    return _product_of(factors, node.text[:at] + node.text[at + 1 :])
+
+
+def _entrywise_dot(node: Node) -> Node | None:
+    """a \\cdot b"""
+    dotted = node.kind == "product" and "." in node.text
+    return replace(node, text=node.text.replace(".", "o")) if dotted else None
+
+
+def _row_as_column(node: Node) -> Node | None:
+    """W_{k,:}"""
+    is_row = node.kind == "symbol" and len(node.children) == 2 and node[1].text == ":"
+    return node.with_children(node[0]) if is_row else None
+
+
+def _upper_index(node: Node) -> Node | None:
+    """x^i"""
+    raised = node.kind == "power" and node[0].kind == "symbol" and node[1].is_plain_symbol
+    return node[0].with_children(node[1], *node[0].children) if raised else None

@@ -166,6 +166,11 @@ class Resolver:
             before, argument = factors[i - 1], factors[i]
             if marks[i - 1] == " " and calls.restates_arguments(self, before, [argument], bindings):
                 del factors[i], marks[i - 1]
+            elif marks[i - 1] == " " and self._picks_entry(before, argument, bindings):
+                factors[i - 1 : i + 1] = [
+                    replace(before, kind="index", children=(before, argument))
+                ]
+                del marks[i - 1]
         terms = [self.term(factor, bindings) for factor in factors]
         made = algebra.product(self.graph, terms, "".join(marks))
         for before, after in pairwise(factors):
@@ -173,6 +178,14 @@ class Resolver:
                 doubt = f"{latex(before)}({latex(after)}) is read as a product"
                 self.doubts[doubt] = made
         return made
+
+    def _picks_entry(self, array: Node, index: Node, bindings: Bindings) -> bool:
+        """z[i]"""
+        if not (array.kind == "symbol" and index.is_plain_symbol and index.bracketed):
+            return False
+        counter = self.term(index, bindings)
+        counts = counter.op == "bound" and counter.range and not counter.shape
+        return bool(counts and self.term(array, bindings).shape)
 
     def _power(self, node: Node, bindings: Bindings) -> Term:
         name = as_name(node)

@@ -13,6 +13,7 @@ from verify.notation.meaning.terms import Range, Term
 from verify.notation.problems import Misfit
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import (
+    NONE,
     Node,
     bound_by,
     free_symbols,
@@ -29,6 +30,7 @@ def over(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
     graph, operation = resolver.graph, node.text[1:]
     limits = list(members(node[1]))
     symbols = bound_by(node) or [_only_index(resolver, node, bindings)]
+    symbols += _partner(resolver, node, bindings)
     spaces = [_space_of(resolver, symbol, limits) for symbol in symbols]
     if any(space and space.kind not in ("whole", "spin", "size") for space in spaces):
         if operation.startswith("arg") and not node[2]:
@@ -75,6 +77,28 @@ def reduced(
     if operation.startswith("arg"):
         return resolver.graph.make("over", variable, body, *mask, data=data, range=variable.range)
     return resolver.graph.like(body, "over", variable, body, *mask, data=data)
+
+
+def _partner(resolver: Resolver, node: Node, bindings: Bindings) -> list[Node]:
+    """\\sum_{i < j} runs over pairs, unless the statement has another use for j."""
+    letter = _compared_letter(node)
+    if not letter or letter.text in bindings or not _subscripts(node[0], letter):
+        return []
+    declared = names.declared_space(resolver, letter)
+    if names.has_meaning(resolver, letter, bindings) and not (declared and declared.is_index):
+        return []
+    for side in resolver.sides:
+        rest = side.rewritten(lambda n: NONE if _compared_letter(n) == letter else None)
+        if letter in free_symbols(rest):
+            return []
+    sentence = f"{node.text}_{{{latex(node[1])}}} is read as running over both indices"
+    resolver.assumptions.setdefault(sentence, node.start)
+    return [letter]
+
+
+def _compared_letter(node: Node) -> Node | None:
+    compares = node.kind == "over" and node[1].text in ("<", ">", r"\le", r"\ge", r"\ne")
+    return node[1][1] if compares and not node[2] and node[1][1].is_plain_symbol else None
 
 
 def _subscripts(body: Node, letter: Node) -> bool:

@@ -161,7 +161,7 @@ def _font(command: Token, inside: Sequence[Token], depth: int) -> list[Token]:
         made = _on_names(inner, lexicon.bold, ones=len(inner) == 1)
     elif command.text in lexicon.ALPHABETS:
         made = _on_names(inner, lambda name: f"{command.text}{{{name}}}", ones=True)
-    elif inner and is_name(inner[0].text) and text_at(inner, 1) in ("", "_", "^", "'"):
+    elif _decorates_one_name(command, inner):
         made = [Token(f"{command.text}{{{inner[0].text}}}", command.start, inner[0].end)]
         made += inner[1:]
     elif command.text == r"\underline":
@@ -171,6 +171,13 @@ def _font(command: Token, inside: Sequence[Token], depth: int) -> list[Token]:
     if len(made) <= 1:
         return [command.respelled(token.text) for token in made]
     return [Token("{", command.start, command.start), *made, Token("}", command.end, command.end)]
+
+
+def _decorates_one_name(accent: Token, inside: list[Token]) -> bool:
+    """Not so in \\overline{x^2}: the mean of the squares is not the square of the mean."""
+    averages = accent.text == r"\bar" and re.search(r"\^\{?\d", spelled(inside))
+    scripted = text_at(inside, 1) in ("", "_", "^", "'")
+    return is_name(text_at(inside, 0)) and scripted and not averages
 
 
 def _on_names(tokens: list[Token], change: Callable[[str], str], ones: bool) -> list[Token]:
