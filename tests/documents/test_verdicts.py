@@ -162,6 +162,9 @@ def test_a_fault_of_ours_costs_one_link_and_never_passes(monkeypatch):
     ("declarations", "display", "reason"),
     [
         (r"A \in \mathbb{R}^{n \times n}", "e^{A} e^{-A} = I", "entry by entry"),
+        (r"x, b \in \mathbb{R} ;; L = x^2", "L(b) - L(0) = b^2", "read as a product"),
+        (r"a > 0 ;; u = 1/a ;; L = \log a", r"\frac{dL}{du} = -1/u", "not defined in terms of u"),
+        (r"w, x \in \mathbb{R} ;; z = wx", r"dw = x \, dz", "the name of a gradient"),
         (r"S \in \mathbb{S}^n_{++}", r"\log\det S = \operatorname{tr} \log S", "entry by entry"),
         (
             r"x \in \mathbb{R} ;; f(x) = x^3 ;; g(x) = \sin x",

@@ -94,9 +94,10 @@ def _by_node(
             "so this derivative is zero"
         )
         missing = _root(body).op == "input" and operand.kind == "symbol"
-        # The df/dg of the chain rule means f'(g), though f and g are both functions of x.
-        chained = all(map(resolver.meanings.vocabulary.is_function, (operand, variable)))
-        if missing or chained:
+        # For a function f(x), df/du may mean f'(u).
+        chained = operand.kind == "symbol" and resolver.meanings.vocabulary.is_function(operand)
+        # The author may have spelled out the formula of a defined z, or may mean to invert it.
+        if missing or chained or root.op == "named":
             resolver.obstacles[f"{sentence}. A definition is probably missing"] = result
         else:
             resolver.doubts[sentence] = result
@@ -128,8 +129,8 @@ def _by_expression(
 ) -> Term:
     """By \\sigma^2 or \\log\\sigma, where \\sigma is the variable; or by a whole subformula."""
     graph, inner = resolver.graph, target
-    while inner.op in ("apply", "whole_power"):
-        inner = inner.args[0]
+    while inner.op in ("apply", "whole_power") or _is_reciprocal(inner):
+        inner = inner.args[-1]
     if not inner.shape and not target.shape and _root(inner).op in _VARIABLES:
         return algebra.divide(
             graph, slopes.by(resolver, body, inner), slopes.by(resolver, target, inner)
@@ -149,6 +150,10 @@ def _by_expression(
     result = slopes.by(resolver, body, target, transposed)
     resolver.doubts[f"only {latex(variable)}, exactly as written, is varied"] = result
     return result
+
+
+def _is_reciprocal(term: Term) -> bool:
+    return term.op == "divide" and term.args[0].op == "whole"
 
 
 def differential(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
@@ -177,7 +182,11 @@ def differential(resolver: Resolver, node: Node, bindings: Bindings) -> Term:
                 "input", data=replace(change, space=space), shape=term.shape
             )
         pairs += [term, resolver.written_out[key]]
-    return graph.like(body, "along", body, *pairs)
+    made = graph.like(body, "along", body, *pairs)
+    if body in varied and node in resolver.sides:
+        sentence = f"d{latex(node[0])} is read as a differential, and may be the name of a gradient"
+        resolver.obstacles[sentence] = made
+    return made
 
 
 def evaluated(resolver: Resolver, node: Node, bindings: Bindings) -> Term:

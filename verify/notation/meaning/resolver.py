@@ -173,10 +173,12 @@ class Resolver:
                 del marks[i - 1]
         terms = [self.term(factor, bindings) for factor in factors]
         made = algebra.product(self.graph, terms, "".join(marks))
-        for before, after in pairwise(factors):
-            if before.kind == after.kind == "symbol" and after.bracketed:
+        for (before, after), term, mark in zip(pairwise(factors), terms, marks, strict=False):
+            lone = after.kind in ("symbol", "number") and after.bracketed and mark == " "
+            if before.kind == "symbol" and lone:
                 doubt = f"{latex(before)}({latex(after)}) is read as a product"
-                self.doubts[doubt] = made
+                defined = term.op == "named" and isinstance(term.data, Definition)
+                (self.obstacles if defined else self.doubts)[doubt] = made
         return made
 
     def _picks_entry(self, array: Node, index: Node, bindings: Bindings) -> bool:

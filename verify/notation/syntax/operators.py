@@ -69,6 +69,9 @@ def _function(parser: Parser) -> Node:
     token = parser.take()
     name = token.text[1:].replace("ln", "log")
     below, above, primes = scripts.take_scripts(parser)
+    if primes and not (below or above) and parser.peek() == "(":
+        head = parser.node("symbol", word(name) + "'" * primes, [], token.start)
+        return parser.node("call", "(", [head, brackets.bracket(parser)], token.start)
     if primes or (below and name != "log"):
         raise Unreadable(f"`{token.text}` cannot take this script", token.start)
     if spelled(above) == "-1" and name in _INVERSES:

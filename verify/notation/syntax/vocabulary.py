@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from verify.notation.syntax.lexicon import NAMED_FUNCTIONS, word_of
+from verify.notation.syntax.lexicon import FUNCTIONS, NAMED_FUNCTIONS, word_of
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import Node
 
@@ -49,7 +49,7 @@ def built_in_function(symbol: Node) -> str:
     name = word_of(symbol.text.rstrip("'"))
     if name == "KL" or (below == "KL" and "D" in symbol.text):
         return "kl"
-    if name.lower() in NAMED_FUNCTIONS:
+    if name.lower() in NAMED_FUNCTIONS or f"\\{name}" in FUNCTIONS:
         return name.lower()
     known = {r"\mathcal{N}": "normal", r"\Gamma": "gamma", r"\operatorname{Normal}": "normal"}
     return "" if symbol.children else known.get(symbol.text, "")
