@@ -207,6 +207,8 @@ AMBIGUOUS = r"a, b, \sigma > 0 ;; A, B \in \mathbb{R}^{n \times n} ;; x \in \mat
         ([r"\nabla_x \sum_i x_i^3 = 3 x \cdot x"], r"3 x \odot x"),
         ([r"\nabla_{A_{i,:}} (Ax)_i = x"], "A_i"),
         ([r"2 x^i = 2 x_i"], "x_i"),
+        (["p(a) = a^2", r"\log p(a) b = 2b \log a"], r"\log(p(a)) b"),
+        (["p(a) = a^2", r"\nabla_a \log p(a) (a + b) = 2 (1 + b/a)"], ") (a + b)"),
         ([r"\int e^{-a} da = -e^{-a}"], "antiderivative"),
     ],
 )

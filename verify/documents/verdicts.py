@@ -20,7 +20,7 @@ from verify.notation.links import Link
 from verify.notation.meaning.built_in import Weights
 from verify.notation.meaning.meanings import Variable
 from verify.notation.problems import Unreadable
-from verify.notation.rivals import as_antiderivative, rivals
+from verify.notation.rivals import rivals
 from verify.notation.syntax.parser import parse_condition
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import Node
@@ -66,12 +66,11 @@ def judge(link: Link, seed: int, sides: Sides | None = None) -> Report:
 def check_link(note: Note, placed: PlacedLink, seed: int, sides: Sides) -> LinkResult:
     link = placed.link
     report = judge(link, seed, sides)
-    if report.verdict == "refuted" and not placed.wrong:
-        report = _second_thoughts(note, placed, report)
-    derived = as_antiderivative(link) if report.verdict != "holds" else None
-    if derived and holds(derived[1].claim(seed)):
-        reason = f"it is right as an antiderivative. To have that checked, write {derived[0]}"
-        report = undecided(report, reason)
+    if report.verdict != "holds" and not placed.wrong:
+        if advice := next((a for a, rival in rivals(link) if holds(rival.claim(seed))), None):
+            report = undecided(replace(report, warnings=[]), advice)
+        elif report.verdict == "refuted":
+            report = _second_thoughts(note, placed, report)
     if report.verdict == "inconclusive" and (head := placed.statement.head):
         # Later uses of the name may mean the other end of this chain.
         name = head[0] if head.kind == "call" else head
@@ -105,9 +104,6 @@ def _second_thoughts(note: Note, placed: PlacedLink, report: Report) -> Report:
     link, resolver = placed.link, placed.link.chain.resolver
     if obstacles := link.remarks(resolver.obstacles):
         return undecided(report, f"the sides differ, but {obstacles[0]}.")
-    for written, rival in rivals(link):
-        if holds(rival.claim(report.seed)):
-            return undecided(report, f"it holds only if {written} is meant. If so, write that.")
     if _is_rounded(link, report):
         return undecided(report, r"the sides agree only to the digits shown. Write \approx.")
     hints = [*placed.statement.hints] if not placed.position else []

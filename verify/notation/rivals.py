@@ -20,20 +20,22 @@ Rereading = Callable[[Node], Node | None]
 
 
 def rivals(link: Link) -> Iterator[tuple[str, Link]]:
-    """The link under each other reading, and how the first place that it changes then reads."""
+    """The link under each other reading, after a sentence that says what to write for it."""
     used = sorted(link.chain.resolver.used, key=lambda definition: definition.symbol.start)
     trees = [*link.nodes, *(definition.body for definition in used)]
     for reread in _rereadings(link):
         found = (new for tree in trees for node in tree.walk() if (new := reread(node)))
         if first := next(found, None):
             with suppress(Unreadable):
-                yield latex(first), _reread(link, used, reread)
+                advice = f"it holds only if {latex(first)} is meant. If so, write that."
+                yield advice, _reread(link, used, reread)
+    yield from _as_antiderivative(link)
 
 
 def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse)
     yield from (_short_product, _moment_of_power, _standard_deviation)
-    yield from (_tight_entrywise, _row_as_column)
+    yield from (_short_function, _score_times, _tight_entrywise, _row_as_column)
     yield lambda node: _short_derivative(node, stated=node is link.nodes[0])
     if link.nodes[0].kind == "add":
         yield lambda node: _long_derivative(node) if node is link.nodes[0] else None
@@ -43,15 +45,15 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from [_entrywise_dot] * bool(vectors)
 
 
-def as_antiderivative(link: Link) -> tuple[str, Link] | None:
+def _as_antiderivative(link: Link) -> Iterator[tuple[str, Link]]:
     """An integral with no limits covers its variable's domain, where a calculus book's does not."""
     for integral, other in (link.nodes, link.nodes[::-1]):
         if integral.kind == "integral" and not integral[2] and integral[1] in free_symbols(other):
             nodes = Node("derivative", r"\partial", (other, integral[1])), integral[0]
+            written = " = ".join(map(latex, nodes))
+            advice = f"it is right as an antiderivative. To have that checked, write {written}"
             with suppress(Unreadable):
-                chain = Chain(link.chain.meanings, nodes, link.chain.conditions)
-                return " = ".join(map(latex, nodes)), chain.link(0)
-    return None
+                yield advice, Chain(link.chain.meanings, nodes, link.chain.conditions).link(0)
 
 
 def _reread(link: Link, used: Sequence[Definition], reread: Rereading) -> Link:
@@ -153,6 +155,18 @@ def _short_derivative(node: Node, stated: bool) -> Node | None:
     later = [i for i, factor in enumerate(body.children) if i and factor.kind == "derivative"]
     joints = [i + 1 for i, mark in enumerate(body.text) if mark != " "]
     return None if stated and not later else _ending_at(node, min([*later, *joints], default=1))
+
+
+def _short_function(node: Node) -> Node | None:
+    """\\log p(x) r(x)"""
+    several = node.kind == "apply" and node.doubt and node[0].kind == "product"
+    return _ending_at(node, 1) if several and node[0][0].kind == "call" else None
+
+
+def _score_times(node: Node) -> Node | None:
+    """\\nabla \\log p(x) r(x), where r is neither in the logarithm nor differentiated."""
+    body = _short_function(node[0]) if node.kind == "derivative" else None
+    return _ending_at(node.with_children(body, *node.children[1:]), 1) if body else None
 
 
 def _long_derivative(node: Node) -> Node | None:
