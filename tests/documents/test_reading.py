@@ -59,6 +59,12 @@ def skipped(text):
         CLEAN.replace("\n$$\nf'(x) = 2x\n$$", "Then $$\nf'(x)\n=\n2x\n$$"),
         CLEAN.replace("\n$$\nf'", "<details>\n$$ \\label{a}\nf'"),
         CLEAN.replace("$x \\in \\mathbb{R}$", "\\\\(x \\in \\mathbb{R}\\\\)"),
+        CLEAN.replace("$$\nf'", "<script type='math/tex; mode=display'>\nf'").replace(
+            "2x\n$$", "2x\n</script>"
+        ),
+        CLEAN.replace(
+            "$x \\in \\mathbb{R}$", '<script type="math/tex">x \\in \\mathbb{R}</script>'
+        ),
         CLEAN.replace("$x \\in \\mathbb{R}$", "$`x \\in \\mathbb{R}`$"),
         CLEAN.replace("$x \\in \\mathbb{R}$", "<!-- verify: x \\in \\mathbb{R} -->"),
     ],
@@ -120,6 +126,17 @@ def test_an_inline_chain_continues_across_formulas():
 def test_what_is_no_claim_is_listed_as_skipped(text, reason):
     text = note(r"x, y \in \mathbb{R} ;; i, j = 1, \dots, N") + "\n" + text
     assert (statements(text), unread(text), set(skipped(text))) == ([], [], {reason})
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (r"$$(x + 1)^2 \eq x^2 + 1$$", "a display with no `=` in it"),
+        ("$(x + 1)^2$ = $x^2 + 1$", "this `=` stands outside the formulas that it joins"),
+    ],
+)
+def test_a_claim_whose_equals_sign_is_out_of_sight_does_not_pass_in_silence(text, reason):
+    assert skipped(text) == [reason]
 
 
 def test_reset_forgets_definitions_and_keeps_declarations():

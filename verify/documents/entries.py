@@ -164,6 +164,9 @@ def _add_statements(contents: Contents, passage: Passage, before: Passage | None
     ]
     gap = contents.text[before.outer[1] : passage.outer[0]] if before else "no formula"
     touching = not re.search(r"\w", re.sub(r"<!--.*?-->|%.*|</?\w+\s*/?>|&\w+;", "", gap[:400]))
+    if before and gap.strip() == "=":
+        at = before.outer[1] + gap.index("=")
+        contents.skipped.append((at, "this `=` stands outside the formulas that it joins"))
     for i, statement in enumerate(statements(tokens)):
         opener = statement.tokens[0].text
         continues = opener in RELATIONS or (opener == "+" and touching)

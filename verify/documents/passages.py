@@ -24,6 +24,7 @@ _SHARED = (
 )
 _OPENERS = {
     "markdown": re.compile(
+        r"""(?P<mathjax><script\s+type=["']math/tex[^>]{0,40}>)|"""
         rf"(?P<comment><!--)|(?P<code>`+)|(?P<verbatim><(?P<tag>pre|code|script|style)\b)|{_SHARED}"
         r"|(?P<bracket>\\\\?[(\[])|\\[^A-Za-z]|(?P<command>\\[A-Za-z]+)"
     ),
@@ -147,6 +148,8 @@ class _Scanner:
             elif directive and directive.end() <= end:
                 self._found += _lines(text, directive.end(), end)
             return end if end > 0 else None
+        if self._is_markdown and found["mathjax"]:
+            return self._display(start, after, "</script>", limit, "display" not in opener)
         if found["verbatim"]:
             closer = f"</{found['tag']}>" if self._is_markdown else rf"\end{{{found['tag']}"
             return max(self._find(closer, after, limit), after)
@@ -171,7 +174,7 @@ class _Scanner:
             opener[-1] in "([" and opener[0] == "\\" and (found["bracket"] or found["command"])
         ):
             closer = opener.translate(str.maketrans("([", ")]"))
-            return self._display(start, after, closer, limit)
+            return self._display(start, after, closer, limit, closer.endswith(")"))
         return None
 
     def _find(self, closer: str, at: int, limit: int) -> int:
@@ -209,8 +212,10 @@ class _Scanner:
         )
         return end
 
-    def _display(self, start: int, after: int, closer: str, limit: int) -> int | None:
-        text, inline = self._text, closer.endswith(")")
+    def _display(
+        self, start: int, after: int, closer: str, limit: int, inline: bool = False
+    ) -> int | None:
+        text = self._text
         closers = [closer, *(name for name, meaning in self._aliases.items() if meaning == closer)]
         pattern = "|".join(re.escape(c) + "(?![A-Za-z])" * c[-1].isalpha() for c in closers)
         limit = self._paragraph_end(after, limit) if inline else min(limit, after + 100_000)

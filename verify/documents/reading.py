@@ -158,9 +158,16 @@ class Reading:
             self.problems.append(Unreadable(roles.NOT_A_DIRECTIVE, at))
         elif statement.no_claim and not relations:
             self.skipped.append((at, statement.no_claim))
+        elif not relations and self._is_only_an_expression(entry):
+            self.skipped.append((at, "a display with no `=` in it"))
         else:
             return bool(relations)
         return False
+
+    def _is_only_an_expression(self, entry: Entry) -> bool:
+        """Worth listing, since its `=` may be a macro that the note never defines."""
+        beside = [other for other in self.contents.entries if other.passage is entry.passage]
+        return entry.passage.kind == "display" and len(beside) == 1
 
     def _parse(self, entries: list[Entry]) -> None:
         self._letters = {d.symbol.text for _, d in self._declared if not d.space.is_index}
