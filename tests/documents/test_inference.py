@@ -85,6 +85,7 @@ def test_a_link_that_a_usual_condition_would_save_is_inconclusive(displays, reas
         r"$$\mathbf{x} = (x_1, \dots, x_n)$$ $$\mathbf{x}^T \mathbf{x} = \sum_i x_i^2$$",
         "$$X^{-1} = (X^T X)^{-1} X^T$$ $$X^T y = y^T X$$",
         r"$$y = b x + \epsilon$$ $$\frac{d}{db} (y^2 + b^2) = 2b + 0 y$$",
+        r"$$y = b x + E$$ $$\frac{d}{db} (y^2 + b^2) = 2b + 0 y$$",
         r"$$f(x_i) = 1$$ $$f(2 - a) + a = (2 - a)^2 + a$$",
         r"$u \in \mathbb{R}^n$ is a unit vector. $$\|x - (x^T u) u\|^2 = x^T x - (x^T u)^2$$",
         r"$$B(v) = v^2$$ $$B(v^*) = v^*$$",

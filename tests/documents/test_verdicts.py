@@ -198,6 +198,10 @@ AMBIGUOUS = r"a, b, \sigma > 0 ;; A, B \in \mathbb{R}^{n \times n} ;; x \in \mat
         ([r"\sum_{ij} x_i A_{ij}^{-1} x_j = x^T A^{-1} x"], "(A^{-1})_{i,j}"),
         ([r"\nabla_x (Ax)^2 = 2 A^T A x"], r"\lVert A x \rVert^{2}"),
         ([r"\prod_i x_i \prod_j x_j = \prod_i x_i^2"], r"(\prod_{i} x_i) (\prod_{j} x_j)"),
+        (
+            [r"\prod_i \prod_j e^{x_i x_j} \prod_j x_j = e^{(\sum_i x_i)^2} \prod_i x_i"],
+            r"(\prod_{i} \prod_{j} e^{x_i x_j}) (\prod_{j} x_j)",
+        ),
         ([r"\prod_i x_i / a = \frac1a \prod_i x_i"], r"\frac{\prod_{i} x_i}{a}"),
         ([r"\nabla_a a^2 + ab = 2a + b"], r"\nabla_{a} (a^{2} + a b)"),
         ([r"\frac{d}{da} a^3 = a^2 + \frac{d}{da} [a^2] a"], r"\partial a}) a"),

@@ -137,7 +137,9 @@ def _short_product(node: Node) -> Node | None:
     """\\prod_i p(x_i | t) p(t)"""
     if node.kind != "over" or node.text != r"\prod" or node[0].bracketed:
         return None
-    body, indices = node[0], set(bound_by(node))
+    # Inner products end first, which leaves their later factors in this one's reach.
+    body, indices = node[0].rewritten(_short_product), set(bound_by(node))
+    node = node.with_children(body, *node.children[1:])
     if body.kind == "fraction" and body.end == body[1].end:  # written with a slash
         apart = indices and indices.isdisjoint(free_symbols(body[1]))
         above = node.with_children(body[0], *node.children[1:])

@@ -21,6 +21,7 @@ from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import Node, subscripts_of
 
 _COUNTS = tuple("dkmnCDKMNT")
+_NOISE = ("e", "E", r"\eta", r"\xi", r"\nu")
 
 
 def inferred_in(link: Link) -> list[Term]:
@@ -82,7 +83,8 @@ def _doubtful_definitions(link: Link, mentioned: Collection[str]) -> Iterator[st
 
 
 def _is_noise(term: Node) -> bool:
-    return term.kind == "symbol" and "epsilon" in term.text
+    letter = term.text.removeprefix(r"\mathbf{").removesuffix("}")
+    return term.kind == "symbol" and ("epsilon" in letter or letter in _NOISE)
 
 
 def _inverted_vector(link: Link) -> str | None:
