@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from verify.documents import roles
@@ -67,6 +68,7 @@ class Reading:
         self.origins: dict[Definition, Parsed] = {}
         self._declared = [(-1, declaration) for declaration in inferred or ()]
         self._claimed: dict[str, int] = {}  # where a claim first used each name
+        self._statements_in = Counter(entry.passage for entry in contents.entries)
         entries = [entry for entry in contents.entries if not self._declares(entry)]
         self._parse([entry for entry in entries if self._has_links(entry)])
         for at, declaration in self._declared:
@@ -166,8 +168,7 @@ class Reading:
 
     def _is_only_an_expression(self, entry: Entry) -> bool:
         """Worth listing, since its `=` may be a macro that the note never defines."""
-        beside = [other for other in self.contents.entries if other.passage is entry.passage]
-        return entry.passage.kind == "display" and len(beside) == 1
+        return entry.passage.kind == "display" and self._statements_in[entry.passage] == 1
 
     def _parse(self, entries: list[Entry]) -> None:
         self._letters = {d.symbol.text for _, d in self._declared if not d.space.is_index}

@@ -135,11 +135,24 @@ def _ending_at(operator: Node, count: int) -> Node:
 
 def _short_product(node: Node) -> Node | None:
     """\\prod_i p(x_i | t) p(t)"""
+    whole = _inner_products_ended(node)
+    return _ended_with_its_index(whole) if whole else None
+
+
+def _inner_products_ended(node: Node) -> Node | None:
+    """They end first, which leaves their later factors in this product's reach."""
     if node.kind != "over" or node.text != r"\prod" or node[0].bracketed:
         return None
-    # Inner products end first, which leaves their later factors in this one's reach.
-    body, indices = node[0].rewritten(_short_product), set(bound_by(node))
-    node = node.with_children(body, *node.children[1:])
+
+    def ended(inner: Node) -> Node | None:
+        whole = _inner_products_ended(inner)
+        return (_ended_with_its_index(whole) or whole) if whole else None
+
+    return node.with_children(node[0].rewritten(ended), *node.children[1:])
+
+
+def _ended_with_its_index(node: Node) -> Node | None:
+    body, indices = node[0], set(bound_by(node))
     if body.kind == "fraction" and body.end == body[1].end:  # written with a slash
         apart = indices and indices.isdisjoint(free_symbols(body[1]))
         above = node.with_children(body[0], *node.children[1:])
