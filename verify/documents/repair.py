@@ -72,7 +72,7 @@ class _Search:
         return None
 
     def _candidates(self) -> Iterator[tuple[Edit, str]]:
-        definitions = sorted(self._link.chain.resolver.used, key=lambda d: d.symbol.start)
+        definitions = self._link.chain.resolver.used_in_order
         atoms = atoms_of(self._text, [*self._link.nodes, *(d.body for d in definitions)])
         nearly: list[tuple[Edit, str]] = []
         for edit in Editor(self._text, self._link.nodes[1], atoms, self._sizes).edits():

@@ -21,7 +21,7 @@ Rereading = Callable[[Node], Node | None]
 
 def rivals(link: Link) -> Iterator[tuple[str, Link]]:
     """The link under each other reading, after a sentence that says what to write for it."""
-    used = sorted(link.chain.resolver.used, key=lambda definition: definition.symbol.start)
+    used = link.chain.resolver.used_in_order
     trees = [*link.nodes, *(definition.body for definition in used)]
     for reread in _rereadings(link):
         found = (new for tree in trees for node in tree.walk() if (new := reread(node)))

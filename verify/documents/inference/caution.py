@@ -17,6 +17,7 @@ from verify.notation.meaning import algebra
 from verify.notation.meaning.built_in import Weights
 from verify.notation.meaning.terms import Term
 from verify.notation.problems import Unreadable
+from verify.notation.syntax.lexicon import without_bold
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import Node, subscripts_of
 
@@ -73,7 +74,7 @@ def _one_sided(link: Link) -> list[str]:
 def _doubtful_definitions(link: Link, mentioned: Collection[str]) -> Iterator[str]:
     """Equations that look like definitions, but that their author would not substitute."""
     derives = any(node.kind == "derivative" for side in link.nodes for node in side.walk())
-    for used in sorted(link.chain.resolver.used, key=lambda definition: definition.symbol.start):
+    for used in link.chain.resolver.used_in_order:
         if used.name not in mentioned:
             continue
         if used.head and is_constant(used.body):
@@ -83,7 +84,7 @@ def _doubtful_definitions(link: Link, mentioned: Collection[str]) -> Iterator[st
 
 
 def _is_noise(term: Node) -> bool:
-    letter = term.text.removeprefix(r"\mathbf{").removesuffix("}")
+    letter = without_bold(term.text)
     return term.kind == "symbol" and ("epsilon" in letter or letter in _NOISE)
 
 

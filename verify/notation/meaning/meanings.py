@@ -9,7 +9,7 @@ from functools import cached_property
 from verify.notation.meaning.declarations import Space, as_name
 from verify.notation.meaning.terms import Range
 from verify.notation.problems import Unreadable
-from verify.notation.syntax.lexicon import bold, word_of
+from verify.notation.syntax.lexicon import bold, without_bold, word_of
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import NONE, Node, free_symbols, unwrapped
 from verify.notation.syntax.vocabulary import Pattern, Vocabulary
@@ -117,7 +117,7 @@ class Meanings:
         """The symbol under the name that has a meaning: t_n may be an entry of the bold t."""
         if self.values(symbol):
             return symbol
-        plain = symbol.text.replace(r"\mathbf{", "", 1).replace("}", "", 1)
+        plain = without_bold(symbol.text)
         if symbol.children:
             options = [bold(symbol.text), rf"\vec{{{symbol.text}}}"]
         else:
@@ -162,7 +162,7 @@ class Meanings:
 def spellings(node: Node) -> Iterator[str]:
     """Each name under which a symbol of the tree might find its meaning."""
     for symbol in free_symbols(node):
-        plain = symbol.text.replace(r"\mathbf{", "", 1).replace("}", "", 1)
+        plain = without_bold(symbol.text)
         yield from (symbol.text, symbol.text.rstrip("'"), f"{symbol.text}^{{2}}")
         yield bold(symbol.text) if symbol.children else plain
     yield from (

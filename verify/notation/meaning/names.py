@@ -95,8 +95,7 @@ def _hides(resolver: Resolver, bound: Term, meaning: Meaning | None, node: Node)
     if isinstance(meaning, Definition):
         return len(bound.shape) >= len(node.children) and not above
     assert isinstance(meaning, Variable)
-    whole = len(meaning.ranges) + len(meaning.space.shape or ())
-    if len(bound.shape) == whole:
+    if len(bound.shape) == meaning.rank:
         return True
     letter = resolver.meanings.declared(unwrapped(node[0]))
     counts_members = node[0] == meaning.symbol[0] or (
@@ -106,9 +105,7 @@ def _hides(resolver: Resolver, bound: Term, meaning: Meaning | None, node: Node)
 
 
 def _is_kronecker(node: Node, meaning: Meaning) -> bool:
-    scalar = (
-        isinstance(meaning, Variable) and len(meaning.ranges) + len(meaning.space.shape or ()) < 2
-    )
+    scalar = isinstance(meaning, Variable) and meaning.rank < 2
     family = isinstance(meaning, Definition) and len(meaning.slots) == 1
     letters = len(node.children) == 2 and not any(meaning.pattern) and node[0].kind != "upper"
     return node.text == r"\delta" and letters and (scalar or family)

@@ -43,6 +43,10 @@ class Resolver:
         self.doubts: dict[str, Term] = {}  # other readings that would explain a refutation
         self.obstacles: dict[str, Term] = {}  # why a refutation cannot be trusted
 
+    @property
+    def used_in_order(self) -> list[Definition]:
+        return sorted(self.used, key=lambda definition: definition.symbol.start)
+
     def side(self, node: Node, bindings: Bindings) -> Term:
         try:
             term = self.term(node, bindings)

@@ -11,6 +11,7 @@ from verify.notation.meaning.declarations import Space, size_of
 from verify.notation.meaning.sizes import Size
 from verify.notation.meaning.terms import Range, Term
 from verify.notation.problems import Misfit
+from verify.notation.syntax.lexicon import COMPARISONS
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import (
     NONE,
@@ -97,7 +98,7 @@ def _partner(resolver: Resolver, node: Node, bindings: Bindings) -> list[Node]:
 
 
 def _compared_letter(node: Node) -> Node | None:
-    compares = node.kind == "over" and node[1].text in ("<", ">", r"\le", r"\ge", r"\ne")
+    compares = node.kind == "over" and node[1].text in COMPARISONS
     return node[1][1] if compares and not node[2] and node[1][1].is_plain_symbol else None
 
 

@@ -122,3 +122,7 @@ def bold(name: str) -> str:
         return f"{command}{{{bold(inner)}}}{rest}"
     stem = name.rstrip("'")
     return name if command == r"\mathbf" else rf"\mathbf{{{stem}}}{name[len(stem) :]}"
+
+
+def without_bold(name: str) -> str:
+    return name.replace(r"\mathbf{", "", 1).replace("}", "", 1)
