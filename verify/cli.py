@@ -12,8 +12,10 @@ from importlib.metadata import version
 
 def main(arguments: Sequence[str] | None = None) -> int:
     given = _parser().parse_args(arguments)
-    from verify.output.session import check_paths, watch
+    from verify.output.session import check_paths, page_is_safe, watch
 
+    if not page_is_safe(given):
+        return 2
     try:
         return watch(given) if given.watch else check_paths(given)
     except KeyboardInterrupt:

@@ -113,3 +113,19 @@ def test_help_imports_no_jax(flag):
     assert run.stdout.startswith(("usage: verify", "verify 0."))
     assert "argparse" in run.stderr
     assert "jax" not in run.stderr
+
+
+@pytest.mark.parametrize("name", ["notes/right.md", "notes/vague.md", "index.html"])
+def test_the_page_never_replaces_a_file_that_is_not_a_page(folder, capsys, name):
+    (folder / "index.html").write_text("<!doctype html>\n<html><head><title>Mine</title>")
+    before = (folder / name).read_bytes()
+    assert main(["check", "--html", name, "notes/right.md"]) == 2
+    assert (folder / name).read_bytes() == before
+    assert "is not a page" in capsys.readouterr().err
+
+
+def test_the_page_replaces_an_empty_file_and_an_earlier_page(folder):
+    (folder / "page.html").touch()
+    assert main(["check", "--html", "page.html", "notes/right.md"]) == 0
+    assert main(["check", "--html", "page.html", "notes/wrong.md"]) == 1
+    assert "wrong.md" in (folder / "page.html").read_text(encoding="utf-8")

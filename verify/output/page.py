@@ -16,11 +16,10 @@ from verify.notation.problems import Unreadable
 from verify.notation.syntax.macros import Macros
 from verify.notation.syntax.tokens import Token, tokenise
 from verify.output import compiler, page_findings, page_math, page_prose
+from verify.output.page_file import OPENING
 from verify.output.page_math import Mark
 from verify.render import html
 
-# The second line of defence: whatever got into the page, it could neither run nor fetch anything.
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 _LEGEND = (
     ("holds", "✓", "holds"),
     ("refuted", "✗", "refuted"),
@@ -44,10 +43,7 @@ def page(results: Sequence[NoteResult]) -> str:
     )
     notes = "".join(_Article(result, f"note-{i}").html() for i, result in enumerate(results, 1))
     document = (
-        '<!doctype html>\n<html><head><meta charset="utf-8">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>verify: {escape(title)}</title>\n<style>{style}</style></head>\n"
+        f"{OPENING}{escape(title)}</title>\n<style>{style}</style></head>\n"
         f'<body class="verify"><div class="legend">{legend}</div>\n'
         f"{f'<header>{contents}</header>' * (len(results) > 1)}{notes}</body></html>\n"
     )

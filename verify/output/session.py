@@ -20,6 +20,7 @@ from verify.documents.options import Options
 from verify.documents.results import NoteResult, Remark
 from verify.documents.source import Place
 from verify.output import compiler, github
+from verify.output.page_file import require_replaceable, write_page
 from verify.report import FORMAT
 
 Advance = Callable[[float], None]
@@ -104,10 +105,17 @@ def _present(
 def _write_page(name: str, results: Sequence[NoteResult]) -> bool:
     from verify.output.page import page
 
+    return _on_page_file(name, lambda path: write_page(path, page(results)))
+
+
+def page_is_safe(given: Namespace) -> bool:
+    """Asked before any work, since `--html *.md` takes the first note for the page."""
+    return not given.html or _on_page_file(given.html, require_replaceable)
+
+
+def _on_page_file(name: str, action: Callable[[Path], None]) -> bool:
     try:
-        if any(Path(name).resolve() in _files(result.path, result) for result in results):
-            raise OSError(0, "that is one of the notes")
-        Path(name).write_text(page(results), encoding="utf-8")
+        action(Path(name))
     except OSError as error:
         print(f"{name}: cannot write the page: {error.strerror}", file=sys.stderr)
         return False
