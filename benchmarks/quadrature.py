@@ -15,9 +15,10 @@ import numpy as np
 from scipy.special import betaln, gammaln
 
 from verify import Interval, Positive, Real, log_partition
-from verify.evaluate.arithmetic import Floats, Meter
+from verify.evaluate.arithmetic import Floats
 from verify.evaluate.notices import Unconverged
 from verify.evaluate.program import Program
+from verify.evaluate.protocols import Meter
 from verify.evaluate.xla import float64_scope
 
 LOG_TAU = np.log(2 * np.pi)

@@ -16,8 +16,9 @@ import numpy as np
 from verify.claim import DEFAULT_SIZES, Example, Formula
 from verify.domains import Domain, Labels
 from verify.errors import InvalidClaim
+from verify.render.values import describe_sizes
 from verify.report import Report
-from verify.shapes import Axis, Sizes, describe_sizes, length, size_names
+from verify.shapes import Axis, Sizes, length, size_names
 
 Inputs = Mapping[str, Any]  # each a domain, or a pytree of domains
 SizeRanges = Mapping[str, int | tuple[int, int]]

@@ -59,10 +59,6 @@ def length(axis: Axis, sizes: Sizes) -> int:
     return sizes[axis] if axis in sizes else _value(_tree(axis), sizes)
 
 
-def describe_sizes(sizes: Sizes) -> str:
-    return ", ".join(f"{name}={size}" for name, size in sizes.items())
-
-
 def _tree(axis: str) -> ast.expr:
     if axis.isidentifier():
         return ast.Name(axis, ast.Load())

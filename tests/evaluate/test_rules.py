@@ -8,9 +8,10 @@ from jax import lax
 from jax.ad_checkpoint import checkpoint_name
 from jax.scipy import linalg, special
 
-from verify.evaluate.arithmetic import Balls, Floats, Meter
+from verify.evaluate.arithmetic import Balls, Floats
 from verify.evaluate.balls import precision, to_floats
 from verify.evaluate.program import Program
+from verify.evaluate.protocols import Meter
 from verify.evaluate.rules import RULES
 from verify.evaluate.xla import float64_scope
 

@@ -6,9 +6,10 @@ import pytest
 from scipy import special
 
 from verify import Binary, Interval, Positive, Real, expectation, log_partition
-from verify.evaluate.arithmetic import Floats, Meter
+from verify.evaluate.arithmetic import Floats
 from verify.evaluate.notices import Unconverged
 from verify.evaluate.program import Program
+from verify.evaluate.protocols import Meter
 from verify.evaluate.xla import float64_scope
 from verify.integrate import integral
 

@@ -17,7 +17,8 @@ from verify import Real, Refuted, check_equal
 from verify.cli import main
 from verify.documents.results import Repair
 from verify.output.page import page
-from verify.report import Counterexample, Report
+from verify.report import Report
+from verify.report_data import Counterexample
 
 NOTE = r"""# Squares
 

@@ -16,7 +16,8 @@ from verify.derivations import partition, softmax
 from verify.derivations.partition import BOLTZMANN, NEURAL, QUARTIC, RBM, Model
 from verify.domains import Binary, Interval, OneHot, Positive, Real, Simplex
 from verify.errors import Inconclusive, Refuted
-from verify.report import Report, Verdict
+from verify.report import Report
+from verify.report_data import Verdict
 
 
 @dataclass(frozen=True)

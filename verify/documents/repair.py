@@ -25,7 +25,7 @@ from verify.notation.syntax.spelling import respell
 from verify.notation.syntax.statements import statements
 from verify.notation.syntax.tokens import tokenise
 from verify.notation.syntax.tree import Node
-from verify.report import Diagnosis
+from verify.report_data import Diagnosis
 
 # Characters read and terms evaluated, so that a slow machine finds the same repair.
 _MOST_WORK = 600_000

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from verify.documents.source import Place, Source
-from verify.report import Counterexample, Report
+from verify.report import Report
+from verify.report_data import Counterexample
 
 NoteVerdict = Literal["holds", "refuted", "inconclusive", "unreadable"]
 Span = tuple[int, int]

@@ -24,7 +24,8 @@ from verify.notation.rivals import rivals
 from verify.notation.syntax.parser import parse_condition
 from verify.notation.syntax.printing import latex
 from verify.notation.syntax.tree import Node
-from verify.report import Counterexample, Report
+from verify.report import Report
+from verify.report_data import Counterexample
 
 _NEARBY = (300, 60)  # characters before and after a formula, in which a condition may govern it
 _SOLVING = "if this is an equation to solve, and no identity, put <!-- verify: skip --> above it"

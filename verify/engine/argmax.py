@@ -14,7 +14,7 @@ from verify.engine.instance import Instance
 from verify.engine.objective import Chart, Objective, Slice
 from verify.engine.peaks import Peak, find_peak
 from verify.engine.points import GENTLE_STYLES, Style
-from verify.report import Counterexample
+from verify.report_data import Counterexample
 
 _SAMPLE_SCALES = (1, 1, 1, 0.3, 3, 3, 10)
 _UNBOUNDED = "an objective is unbounded, or has its supremum on the edge of the domain"

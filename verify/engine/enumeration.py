@@ -16,7 +16,7 @@ from verify.evaluate.arithmetic import Floats, Shaken
 from verify.evaluate.choices import NotEnumerable
 from verify.evaluate.draws import key_of
 from verify.evaluate.outcomes import Enumeration
-from verify.shapes import describe_sizes
+from verify.render.values import describe_sizes
 
 
 class EnumerationJudge(EstimatorJudge):

@@ -18,7 +18,7 @@ from verify.evaluate.arithmetic import Floats, Shaken
 from verify.evaluate.functions import arrays_of
 from verify.evaluate.notices import Unconverged
 from verify.render.values import number
-from verify.report import Counterexample, Diagnosis
+from verify.report_data import Counterexample, Diagnosis
 
 _PROBES = 4  # points of each shape at which a factor must explain the bias
 

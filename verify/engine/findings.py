@@ -10,7 +10,7 @@ from typing import Any
 from verify.claim import Claim, Point
 from verify.engine.instance import Instance
 from verify.engine.points import STYLES, Style
-from verify.report import Counterexample
+from verify.report_data import Counterexample
 
 
 class Outcome(Enum):

@@ -12,9 +12,10 @@ from verify.claim import Point
 from verify.domains import Interval
 from verify.engine.instance import Instance
 from verify.engine.points import ORDINARY, draw_direction, nearby
-from verify.evaluate.arithmetic import Floats, Meter
+from verify.evaluate.arithmetic import Floats
 from verify.evaluate.notices import Endless, Unconverged
 from verify.evaluate.program import Program, Step
+from verify.evaluate.protocols import Meter
 
 # Far from zero these are constant to every digit, so whatever they do is done near it.
 _SATURATING = frozenset({"exp", "exp2", "expm1", "tanh", "logistic", "erf", "erfc", "cosh"})

@@ -15,16 +15,17 @@ from verify.claim import Claim, Derivative, Formula, Point
 from verify.domains import Complex, Directions, Domain, Real
 from verify.engine.points import ORDINARY, Style, draw_point, point_key
 from verify.errors import InvalidClaim
-from verify.evaluate.arithmetic import Arithmetic, Floats, Meter
+from verify.evaluate.arithmetic import Arithmetic, Floats
 from verify.evaluate.balls import to_balls
 from verify.evaluate.constants import written_numbers
 from verify.evaluate.derivatives import DerivativeSide
 from verify.evaluate.functions import Block, prepare
 from verify.evaluate.program import Program
+from verify.evaluate.protocols import Meter
 from verify.evaluate.sides import FormulaSide, Side, unflatten
-from verify.render.values import named
-from verify.report import Value
-from verify.shapes import Sizes, describe_sizes
+from verify.render.values import describe_sizes, named
+from verify.report_data import Value
+from verify.shapes import Sizes
 
 MOST_ENTRIES = 2**25  # in one array: 256 MiB of float64
 

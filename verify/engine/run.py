@@ -20,7 +20,8 @@ from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.evaluate.xla import float64_scope
 from verify.render.values import count
-from verify.report import Diagnosis, Report, Verdict
+from verify.report import Report
+from verify.report_data import Diagnosis, Verdict
 
 
 def run(claim: Claim, sides: Sides | None = None) -> Report:

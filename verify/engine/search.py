@@ -14,8 +14,8 @@ from verify.engine.instance import Instance, Sides
 from verify.engine.points import ORDINARY, Style, point_key
 from verify.engine.shrink import Failure
 from verify.engine.sizes import choose_sizes, shrink_sizes
-from verify.evaluate.arithmetic import Meter
 from verify.evaluate.notices import Endless, Unconverged
+from verify.evaluate.protocols import Meter
 from verify.evaluate.xla import float64_scope
 from verify.shapes import Sizes
 

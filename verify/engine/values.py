@@ -26,7 +26,7 @@ from verify.evaluate.balls import has_zero, to_floats
 from verify.evaluate.derivatives import DerivativeSide
 from verify.evaluate.program import Step
 from verify.evaluate.sides import FormulaSide
-from verify.report import Counterexample
+from verify.report_data import Counterexample
 
 _SETTLED_ENTRIES = 4  # of a derivative at one point, since each costs runs of f
 _AUDITED_ENTRIES = 12

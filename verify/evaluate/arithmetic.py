@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -14,6 +13,7 @@ import numpy as np
 from verify.evaluate.balls import to_balls, to_floats
 from verify.evaluate.notices import NoExactRule, Notice, running
 from verify.evaluate.program import Program, Step, is_real
+from verify.evaluate.protocols import Meter
 from verify.evaluate.rules import Kind
 
 _SHAKE = 2.0  # in units of the last place
@@ -21,13 +21,6 @@ _NOISE = np.random.default_rng(0).uniform(0.5, 1, 1 << 14) * np.random.default_r
     (-_SHAKE, _SHAKE), 1 << 14
 )
 _DOUBLE_FACTORS = 1 + np.finfo(np.float64).eps * _NOISE
-
-
-@dataclass
-class Meter:
-    """Work done, counted from the programs that ran. A unit is about a microsecond on a laptop."""
-
-    work: float = 0.0
 
 
 class Arithmetic:

@@ -13,8 +13,9 @@ import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, mlir
 
-from verify.evaluate.arithmetic import Floats, Meter
+from verify.evaluate.arithmetic import Floats
 from verify.evaluate.program import Program, Step
+from verify.evaluate.protocols import Meter
 
 # Primes, so that the axis over points can be told from the user's own axes.
 _SHORT, _LONG = 509, 4093

@@ -20,7 +20,8 @@ from verify.evaluate.balls import each, to_balls
 from verify.evaluate.functions import Block, Opaque, Traced, arrays_of, prepare
 from verify.evaluate.program import Program, is_real
 from verify.evaluate.sides import Side, flatten, unflatten
-from verify.shapes import Sizes, describe_sizes
+from verify.render.values import describe_sizes
+from verify.shapes import Sizes
 
 Direction = dict[int, np.ndarray]  # a change of some inputs, by position
 

@@ -10,8 +10,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from verify.evaluate.arithmetic import Meter
 from verify.evaluate.program import Program
+from verify.evaluate.protocols import Meter
 
 _MOST_AT_ONCE = 2**14
 _MOST_ENTRIES = 2**22  # in one array, over all the draws of a batch

@@ -16,7 +16,8 @@ from verify.errors import InvalidClaim
 from verify.evaluate.arithmetic import Arithmetic, Shaken
 from verify.evaluate.notices import NoExactRule, Notice, Unconverged, notice
 from verify.evaluate.program import Program
-from verify.shapes import Sizes, describe_sizes
+from verify.render.values import describe_sizes
+from verify.shapes import Sizes
 
 _CALL_WORK = 100  # what one call of a function that we cannot see into is taken to cost
 

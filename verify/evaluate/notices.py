@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from contextvars import ContextVar
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from verify.evaluate.arithmetic import Arithmetic
+from verify.evaluate.protocols import Runner
 
 
 class Notice(Enum):
@@ -29,7 +27,7 @@ class Unconverged(Exception):
     """An integral has no trustworthy value at this point; the message says why."""
 
 
-running: ContextVar[Arithmetic | None] = ContextVar("running", default=None)
+running: ContextVar[Runner | None] = ContextVar("running", default=None)
 
 
 def notice(what: Notice) -> None:

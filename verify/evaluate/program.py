@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
@@ -14,11 +14,9 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
 
 from verify.evaluate import xla
 from verify.evaluate.balls import compare, each, to_balls
+from verify.evaluate.protocols import Runner
 from verify.evaluate.rules import RULES, Kind, Rule
 from verify.evaluate.rules.special import APPROXIMATED
-
-if TYPE_CHECKING:
-    from verify.evaluate.arithmetic import Arithmetic
 
 # The parameter that holds the body of each primitive that is only a call.
 _CALLS = {
@@ -81,7 +79,7 @@ class Program:
         # A fresh lambda, because JAX caches traces on the function and keeps its old constants.
         return cls(jax.make_jaxpr(lambda *args: function(*args))(*examples))
 
-    def run(self, args: Sequence[Any], arithmetic: Arithmetic) -> list[Any]:
+    def run(self, args: Sequence[Any], arithmetic: Runner) -> list[Any]:
         values = arithmetic.start(self)
         values[: len(args)] = args
         apply = arithmetic.apply

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from verify.evaluate.arithmetic import Floats, Meter
+from verify.evaluate.arithmetic import Floats
 from verify.evaluate.closure import Batched, widen
 from verify.evaluate.notices import Notice, Unconverged, notice, running
+from verify.evaluate.protocols import Meter
 from verify.evaluate.xla import float64_scope
 from verify.integrate.integrand import EPS, ERROR, SIZE, TAIL, VALUE, Sample
 from verify.integrate.plane import Function, quadrature

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verify.evaluate.arithmetic import Floats, Meter, Shaken
+from verify.evaluate.arithmetic import Floats, Shaken
 from verify.evaluate.closure import Signals
+from verify.evaluate.protocols import Meter
 from verify.integrate.hill import integrate_hill
 from verify.integrate.integrand import Sample, Signs
 from verify.integrate.landmarks import find_landmarks

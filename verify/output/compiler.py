@@ -12,8 +12,7 @@ from rich.text import Text
 from verify.documents.results import LinkResult, NoteResult, Remark
 from verify.documents.source import Place, Source
 from verify.render import text
-from verify.render.values import count
-from verify.shapes import describe_sizes
+from verify.render.values import count, describe_sizes
 
 _STYLES = {
     "holds": "green",

@@ -21,7 +21,7 @@ from verify.documents.results import NoteResult, Remark
 from verify.documents.source import Place
 from verify.output import compiler, github
 from verify.output.page_file import require_replaceable, write_page
-from verify.report import FORMAT
+from verify.report_data import FORMAT
 
 Advance = Callable[[float], None]
 

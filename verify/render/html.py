@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from verify.render import text, values
-from verify.shapes import describe_sizes
-
-if TYPE_CHECKING:
-    from verify.report import Counterexample, Report
+from verify.render.values import describe_sizes
+from verify.report_data import Counterexample, ReportData
 
 Axes = Sequence[tuple[str, int]]  # the name and first value of each leading axis that has one
 
@@ -49,7 +46,7 @@ STYLE = """
 """
 
 
-def report(found: Report) -> str:
+def report(found: ReportData) -> str:
     example = found.counterexample
     parts = [f"<p>{verdict(found.verdict)} {escape(found.statement)}</p>", why(found)]
     if example:
@@ -74,17 +71,17 @@ def labelled(label: str, sentence: str) -> str:
     return f"<p><b>{escape(label)}:</b> {escape(sentence)}</p>"
 
 
-def why(found: Report) -> str:
+def why(found: ReportData) -> str:
     return labelled("Why", found.diagnosis.message) if found.diagnosis else ""
 
 
-def remarks(found: Report, label: str) -> str:
+def remarks(found: ReportData, label: str) -> str:
     reason = labelled("Reason", found.reason) if found.reason else ""
     return reason + "".join(labelled(label, warning) for warning in found.warnings)
 
 
 def counterexample(
-    found: Report,
+    found: ReportData,
     example: Counterexample,
     sides: tuple[str, str] = ("expected", "claimed"),
     first: int = 0,

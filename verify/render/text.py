@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from verify.render import values
-from verify.shapes import describe_sizes
-
-if TYPE_CHECKING:
-    from verify.report import Counterexample, Report, Value
+from verify.render.values import describe_sizes
+from verify.report_data import Counterexample, ReportData, Value
 
 _WIDTH = 96
 _METHODS = {"exact": "settled exactly", "measured noise": "judged by measured noise"}
 
 
-def report(found: Report) -> str:
+def report(found: ReportData) -> str:
     lines = [f"{found.verdict}: {found.statement}"]
     example = found.counterexample
     if example:
@@ -38,11 +36,11 @@ def report(found: Report) -> str:
     return "\n".join(lines)
 
 
-def how(found: Report) -> str:
+def how(found: ReportData) -> str:
     return _METHODS.get(found.method, f"by {found.method}")
 
 
-def evidence(found: Report) -> str:
+def evidence(found: ReportData) -> str:
     points, shapes = values.count(found.points, "point"), values.count(found.shapes, "shape")
     return f"{points} in {shapes}, {how(found)}"
 
@@ -101,7 +99,7 @@ def label(side: str, path: str) -> str:
     return f"{side}{path}" if not path or path[0] in "[." else f"{side} for {path}"
 
 
-def replay(example: Counterexample, found: Report) -> str:
+def replay(example: Counterexample, found: ReportData) -> str:
     if found.method == "sampling":
         return f"Replay: run the same check with seed={found.seed}."
     if sum(value.size for value in example.inputs.values()) > values.MOST_SHOWN:

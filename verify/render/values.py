@@ -53,3 +53,7 @@ def digits_to_tell_apart(one: np.ndarray, other: np.ndarray, differs: np.ndarray
 
 def count(amount: int, noun: str) -> str:
     return f"{amount} {noun}{'' if amount == 1 else 's'}"
+
+
+def describe_sizes(sizes: Mapping[str, int]) -> str:
+    return ", ".join(f"{name}={size}" for name, size in sizes.items())

@@ -21,7 +21,7 @@ from verify.engine.diagnose.words import Clause
 from verify.engine.instance import Instance
 from verify.engine.search import Search
 from verify.engine.shrink import Failure
-from verify.report import Diagnosis
+from verify.report_data import Diagnosis
 
 MOST_KINDS = 2
 

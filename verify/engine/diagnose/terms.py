@@ -18,8 +18,9 @@ from verify.engine.diagnose.evidence import Evidence
 from verify.engine.diagnose.factors import by_how_much, monomial
 from verify.engine.diagnose.probe import Probe, Sample, with_input
 from verify.engine.diagnose.words import Clause
-from verify.evaluate.arithmetic import Floats, Meter
+from verify.evaluate.arithmetic import Floats
 from verify.evaluate.program import Step, is_real
+from verify.evaluate.protocols import Meter
 from verify.evaluate.sides import Side
 
 _SUMS = ("add", "add_any", "sub")

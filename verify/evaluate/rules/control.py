@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from verify.evaluate import factorise
 from verify.evaluate.balls import each, to_balls, to_floats
 from verify.evaluate.notices import Endless, NoExactRule
+from verify.evaluate.protocols import Runnable, Runner
 from verify.evaluate.rules.table import Kind, rule
-
-if TYPE_CHECKING:
-    from verify.evaluate.arithmetic import Arithmetic
-    from verify.evaluate.program import Program
 
 MOST_ITERATIONS = 20_000
 
 
 @rule("stop_gradient", kind=Kind.NESTS)
-def stop_gradient(arithmetic: Arithmetic, x: np.ndarray, *, site: object) -> np.ndarray:
+def stop_gradient(arithmetic: Runner, x: np.ndarray, *, site: object) -> np.ndarray:
     return arithmetic.held(site, x)
 
 
@@ -32,16 +29,16 @@ def platform_index(*, platforms: tuple[Any, ...]) -> int:
 
 @rule("cond", kind=Kind.NESTS, ignores=("branches_platforms",))
 def cond(
-    arithmetic: Arithmetic, index: np.ndarray, *operands: np.ndarray, branches: tuple[Program, ...]
+    arithmetic: Runner, index: np.ndarray, *operands: np.ndarray, branches: tuple[Runnable, ...]
 ) -> list[np.ndarray]:
     return branches[min(max(int(index), 0), len(branches) - 1)].run(operands, arithmetic)
 
 
 @rule("scan", kind=Kind.NESTS, ignores=("unroll", "linear", "_split_transpose"))
 def scan(
-    arithmetic: Arithmetic,
+    arithmetic: Runner,
     *operands: np.ndarray,
-    jaxpr: Program,
+    jaxpr: Runnable,
     length: int,
     reverse: bool,
     num_consts: int,
@@ -60,11 +57,11 @@ def scan(
 
 @rule("while", kind=Kind.NESTS)
 def while_loop(
-    arithmetic: Arithmetic,
+    arithmetic: Runner,
     *operands: np.ndarray,
-    cond_jaxpr: Program,
+    cond_jaxpr: Runnable,
     cond_nconsts: int,
-    body_jaxpr: Program,
+    body_jaxpr: Runnable,
     body_nconsts: int,
 ) -> list[np.ndarray]:
     test, body = operands[:cond_nconsts], operands[cond_nconsts : cond_nconsts + body_nconsts]
@@ -82,7 +79,7 @@ def while_loop(
 
 
 def _solve_in_balls(
-    arithmetic: Arithmetic, *operands: np.ndarray, const_lengths: Any, jaxprs: tuple[Program, ...]
+    arithmetic: Runner, *operands: np.ndarray, const_lengths: Any, jaxprs: tuple[Runnable, ...]
 ) -> list[np.ndarray]:
     """Solve the system that `matvec` gives. JAX's `solve` factorises stop_gradient(a)."""
     fixed, targets = operands[: const_lengths[0]], operands[sum(const_lengths) :]
@@ -118,7 +115,7 @@ def _solve_in_balls(
 
 
 def _coupled_axes(
-    matvec: Program, fixed: tuple[np.ndarray, ...], b: np.ndarray, arithmetic: Arithmetic
+    matvec: Runnable, fixed: tuple[np.ndarray, ...], b: np.ndarray, arithmetic: Runner
 ) -> list[int]:
     """The axes of b that the operator mixes. Along the others it is a stack of small systems."""
     rng = np.random.default_rng(0)
@@ -135,7 +132,7 @@ def _coupled_axes(
 
 @rule("custom_linear_solve", kind=Kind.NESTS, balls=_solve_in_balls)
 def linear_solve(
-    arithmetic: Arithmetic, *operands: np.ndarray, const_lengths: Any, jaxprs: tuple[Program, ...]
+    arithmetic: Runner, *operands: np.ndarray, const_lengths: Any, jaxprs: tuple[Runnable, ...]
 ) -> list[np.ndarray]:
     first = const_lengths[0] + const_lengths[1]
     fixed, targets = operands[first : first + const_lengths[2]], operands[sum(const_lengths) :]
