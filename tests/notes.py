@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from verify.documents.checking import check_note, read_note
-from verify.documents.options import Options
-from verify.notation.links import values
+from verify.policy.account import account
+from verify.policy.checking import check_note, read_note
+from verify.policy.options import Options
+from verify.worlds.claims import claim_of, quick_value
 
 
 def _on_file(function, text, name, options):
@@ -19,6 +20,11 @@ def _on_file(function, text, name, options):
 
 def read(text, name="note.md", **options):
     return _on_file(read_note, text, name, options)
+
+
+def accounted(text, **options):
+    """All but the verdicts."""
+    return account(read(text, **options))
 
 
 def check(text, name="note.md", **options):
@@ -33,18 +39,25 @@ def note(declarations, *displays):
 
 def statements(text, **options):
     """How each link was read."""
-    return [placed.link.claim(0).statement for placed in read(text, **options).links]
+    return [placed.link.statement for placed in read(text, **options).links]
 
 
 def agrees(link):
     """Whether the sides are close at two ordinary points. Far quicker than a check."""
-    claim, rng, found = link.claim(0), np.random.default_rng(0), []
+    claim, rng, found = claim_of(link, 0), np.random.default_rng(0), []
     for shift in (0, 1):
         sizes = {
             name: 1 if high == 2 else min(max(2 + (i + shift) % 3, low), high)
             for i, (name, (low, high)) in enumerate(claim.sizes.items())
         }
         point = [np.asarray(domain.at(sizes).draw(rng)) for domain in claim.inputs.values()]
-        left, right = (values(link, side, sizes, point) for side in (0, 1))
+        left, right = (quick_value(link, side, sizes, point) for side in link.compared)
         found.append(left.shape == right.shape and np.allclose(left, right, 1e-4, 1e-4))
     return all(found)
+
+
+def verdicts(text, **options):
+    """Of each link. Nothing may be left unread."""
+    result = check(text, **options)
+    assert [remark.message for remark in result.unread] == []
+    return [link.report.verdict for link in result.claims]

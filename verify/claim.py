@@ -70,5 +70,10 @@ class Claim:
     where: Callable[..., Any] | None = None  # (sizes, *point): is the point in the domain?
     estimator: Estimator | None = None  # if given, `claimed` is one of its draws
     on_paper: bool = False  # from a note, whose author cancels and inverts freely
+    hidden: frozenset[str] = frozenset()  # inputs that mean nothing to the user
     # Names for the leading axes of both sides, which run over the free indices of a note.
     indices: Mapping[str, str | int] = field(default_factory=dict)
+
+    def exists_at(self, sizes: Sizes) -> bool:
+        """Whether every input has values there, as a tall matrix has not where it is wide."""
+        return all(domain.at(sizes).exists for domain in self.inputs.values())

@@ -42,7 +42,12 @@ def _parser() -> argparse.ArgumentParser:
     add = check.add_argument
     add("paths", nargs="+", metavar="PATH", help="a note, or a folder of notes")
     add("-v", "--verbose", action="store_true", help="show every link, and how it was read")
-    add("--infer", action="store_true", help="guess the declarations that a note lacks")
+    add(
+        "--infer",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="guess what a note does not declare (default: on)",
+    )
     add("--lines", type=_lines, metavar="A-B", help="check only these lines, or a notebook's cells")
     add("--seed", type=int, default=0, help="of the search (default: 0)")
     add("--format", choices=("text", "json", "github"), default="text", help="of what is printed")

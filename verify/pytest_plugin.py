@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from verify.documents.formats import SUFFIXES
+from verify.source.formats import SUFFIXES
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("verify_notes", "globs of notes to check, such as notes/*.md", type="args")
+    parser.addini("verify_infer", "guess what a note does not declare", type="bool", default=True)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -26,8 +27,8 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 def _has_mathematics(path: Path) -> bool:
     """A file with no equation was named for the sake of some other plugin."""
-    from verify.documents.passages import find_passages
-    from verify.documents.source import UnreadableFile, load
+    from verify.source.files import UnreadableFile, load
+    from verify.source.passages import find_passages
 
     try:
         source = load(str(path))
@@ -35,5 +36,5 @@ def _has_mathematics(path: Path) -> bool:
         return True
     return any(
         p.kind == "unclosed" or "=" in source.text[p.start : p.end]
-        for p in find_passages(source)[0]
+        for p in find_passages(source).passages
     )

@@ -15,8 +15,8 @@ import pytest
 from tests.notes import check
 from verify import Real, Refuted, check_equal
 from verify.cli import main
-from verify.documents.results import Repair
 from verify.output.page import page
+from verify.policy.results import Repair
 from verify.report import Report
 from verify.report_data import Counterexample
 

@@ -14,6 +14,7 @@ from numpy.random import Generator
 from verify.claim import Claim, Derivative, Formula, Point
 from verify.domains import Complex, Directions, Domain, Real
 from verify.engine.points import ORDINARY, Style, draw_point, point_key
+from verify.engine.remedies import Obstacle, remedy
 from verify.errors import InvalidClaim
 from verify.evaluate.arithmetic import Arithmetic, Floats
 from verify.evaluate.balls import to_balls
@@ -31,7 +32,7 @@ MOST_ENTRIES = 2**25  # in one array: 256 MiB of float64
 
 
 class Sides:
-    """Formulas traced so far, with their float values, so that the links of a chain share them."""
+    """Formulas traced so far, so that the links of a chain share them."""
 
     def __init__(self) -> None:
         self._known: dict[tuple[Formula, tuple[Any, ...]], FormulaSide] = {}
@@ -43,7 +44,10 @@ class Sides:
         return self._known[key]
 
     def keep_only(self, formula: Formula) -> None:
+        """Only the trace is kept, so that no link's verdict can depend on another's search."""
         self._known = {key: side for key, side in self._known.items() if key[0] is formula}
+        for side in self._known.values():
+            side.forget()
 
 
 class Instance:
@@ -70,19 +74,23 @@ class Instance:
         inputs = [np.array(value) for value in point[: len(self.inputs)]]
         return bool(np.all(self.claim.where(self.sizes, *inputs)))
 
+    def on_edge(self, point: Point) -> bool:
+        return any(domain.on_edge(x) for domain, x in zip(self.domains, point, strict=True))
+
     def named(self, point: Point) -> dict[str, np.ndarray]:
         return dict(zip(self.names, point, strict=True))
 
     def describe(self, point: Point) -> str:
         """For a message. A claim with no inputs has only its sizes to show."""
-        return named(self.named(point)) or describe_sizes(self.sizes) or "its only point"
+        shown = {n: v for n, v in self.named(point).items() if n not in self.claim.hidden}
+        return named(shown) or describe_sizes(self.sizes) or "its only point"
 
     def require_room(self, what: str, entries: int) -> None:
         if entries > MOST_ENTRIES:
             at = f" at {describe_sizes(self.sizes)}" if self.sizes else ""
             raise InvalidClaim(
                 f"{what} would have {entries:,} entries{at}, past the memory limit of "
-                f"{MOST_ENTRIES:,} for one array. Lower `sizes`: mistakes show at small ones."
+                f"{MOST_ENTRIES:,} for one array. {remedy(Obstacle.TOO_LARGE, self.claim)}"
             )
 
     @cached_property

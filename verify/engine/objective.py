@@ -62,7 +62,9 @@ class Chart:
                 levels = np.arange(domain.classes) if isinstance(domain, Labels) else [-1.0, 1.0]
                 choices += [np.reshape(levels, (-1, 1))] * length
         if math.prod(map(len, choices)) > MOST_STATES:
-            raise InvalidClaim(f"wrt has more than {MOST_STATES} states to compare. Lower `sizes`.")
+            raise InvalidClaim(
+                f"there are more than {MOST_STATES} states to compare. Use smaller sizes."
+            )
         return [np.concatenate(state) for state in itertools.product(*choices)]
 
 

@@ -90,7 +90,8 @@ def _exactly(
     bits = ((order + 1) * step_bits + 64) * multiple
     arithmetic = Balls(instance.meter, bits, nudge)
     with precision(bits), arithmetic.active():
-        lifted = tuple(arithmetic.lift(value) for value in point)
+        pairs = zip(instance.domains, point, strict=True)
+        lifted = tuple(domain.refined(arithmetic.lift(value)) for domain, value in pairs)
         if not order:
             values = to_balls(quantity(lifted, arithmetic, None))
             return Reading(values, to_balls(np.zeros(len(values))), arithmetic.notices, True)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from verify.claim import Claim, Derivative
 from verify.engine.argmax import ArgmaxJudge
@@ -12,6 +13,7 @@ from verify.engine.enumeration import EnumerationJudge
 from verify.engine.estimator import EstimatorJudge
 from verify.engine.findings import Judge, Outcome
 from verify.engine.instance import Sides
+from verify.engine.remedies import Obstacle, remedy
 from verify.engine.sampling import SamplingJudge
 from verify.engine.search import Search
 from verify.engine.shrink import Failure
@@ -25,25 +27,36 @@ from verify.report_data import Diagnosis, Verdict
 
 
 def run(claim: Claim, sides: Sides | None = None) -> Report:
+    return search(claim, sides)[1]()
+
+
+def search(claim: Claim, sides: Sides | None = None) -> tuple[Report, Callable[[], Report]]:
+    """The verdict, and a way to add the counterexample and the diagnosis, which cost more."""
     with float64_scope():
         judge = _judge(claim)
-        search = Search(claim, judge, sides or Sides())
-        _require_room(search)
-        failure = search.find()
-        report = Report("holds", claim.statement, len(search.judged), search.points, claim.seed)
+        found = Search(claim, judge, sides or Sides())
+        _require_room(found)
+        failure = found.find()
+        report = Report("holds", claim.statement, len(found.judged), found.points, claim.seed)
         if failure:
-            failure = search.shrink(failure)
-            example = judge.counterexample(failure.instance, failure.point, failure.finding)
-            report = replace(report, verdict="refuted", method=judge.method, counterexample=example)
-            return replace(report, diagnosis=_diagnosis(search, failure))
-        reason = judge.doubt() or _reason_to_doubt(search)
+            return replace(report, verdict="refuted"), partial(_explained, report, found, failure)
+        reason = judge.doubt() or _reason_to_doubt(found)
         if not reason:
             judge.conclude()
-        warnings = [*judge.warnings.values(), *([] if reason else _gaps(search))]
+        warnings = [*judge.warnings.values(), *([] if reason else _gaps(found))]
         verdict: Verdict = "inconclusive" if reason else "holds"
-        return replace(
+        report = replace(
             report, verdict=verdict, method=judge.method, reason=reason, warnings=warnings
         )
+        return report, lambda: report
+
+
+def _explained(report: Report, found: Search, failure: Failure) -> Report:
+    with float64_scope():
+        failure, judge = found.shrink(failure), found.judge
+        example = judge.counterexample(failure.instance, failure.point, failure.finding)
+        report = replace(report, verdict="refuted", method=judge.method, counterexample=example)
+        return replace(report, diagnosis=_diagnosis(found, failure))
 
 
 def holds(claim: Claim) -> bool:
@@ -90,7 +103,7 @@ def _judge(claim: Claim) -> Judge:
 def _require_room(search: Search) -> None:
     """Refuse sizes past the memory limit before any work is done on small ones."""
     largest = {name: high for name, (_, high) in search.claim.sizes.items()}
-    if max(largest.values(), default=0) > 8:
+    if max(largest.values(), default=0) > 8 and search.claim.exists_at(largest):
         search.judge.prepare(search.instance(largest))
 
 
@@ -99,7 +112,7 @@ def _reason_to_doubt(search: Search) -> str | None:
     if ordinary[Outcome.UNCONVERGED] > 0.05 * ordinary.total():
         instance, point, cause = search.unjudged[Outcome.UNCONVERGED]
         at = f", at {instance.describe(point)}" if point else ""
-        return f"{cause}{at}. Narrow the domains to where it has an answer."
+        return f"{cause}{at}. {remedy(Obstacle.UNCONVERGED, search.claim)}"
     fewest = search.judge.fewest_points
     few_shapes = 3 * len(search.judged) <= len(search.tried) - 1
     if search.exhausted:
@@ -112,7 +125,7 @@ def _reason_to_doubt(search: Search) -> str | None:
         f"{count(len(search.tried), 'shape')}, could be judged"
     )
     if not search.unjudged:
-        return f"{judged} within the budget of work. Lower `sizes`."
+        return f"{judged} within the budget of work. {remedy(Obstacle.TOO_LARGE, search.claim)}"
     outcome = max(search.unjudged, key=search.outcomes.__getitem__)
     return f"{judged}. {_advice(search, outcome)}"
 
@@ -122,17 +135,16 @@ def _advice(search: Search, outcome: Outcome) -> str:
     wanted = search.claim.expected
     subject = wanted.f.name if isinstance(wanted, Derivative) else "A side"
     such = f"at most points, such as {instance.describe(point)}" if point else "here"
-    return {
-        Outcome.UNDEFINED: f"{subject} is NaN or infinite {such}. Declare domains and sizes on "
-        "which it is defined, such as Positive or PositiveDefinite.",
-        Outcome.KINK: f"{subject} has a kink or a tie {such}. Choose domains that avoid it.",
-        Outcome.EXCLUDED: "The condition `where` rejects too much. Narrow the domains instead, or "
-        "build the constrained value from free inputs.",
-    }.get(
-        outcome,
-        f"{cause[:1].upper() + cause[1:] or 'Rounding or overflow hides the answer'} {such}. "
-        "Narrow the domains, or lower `sizes`.",
-    )
+    match outcome:
+        case Outcome.UNDEFINED:
+            lacks = "has no value" if search.claim.on_paper else "is NaN or infinite"
+            return f"{subject} {lacks} {such}. {remedy(Obstacle.UNDEFINED, search.claim)}"
+        case Outcome.KINK:
+            return f"{subject} has a kink or a tie {such}. {remedy(Obstacle.KINK, search.claim)}"
+        case Outcome.EXCLUDED:
+            return remedy(Obstacle.EXCLUDED, search.claim)
+    cause = cause[:1].upper() + cause[1:] or "Rounding or overflow hides the answer"
+    return f"{cause} {such}. {remedy(Obstacle.ROUNDING, search.claim)}"
 
 
 def _gaps(search: Search) -> list[str]:
@@ -147,7 +159,10 @@ def _gaps(search: Search) -> list[str]:
             f"there is no value to compare with on part of the domain, such as at "
             f"{instance.describe(point)}. Such points were passed over."
         )
-    if search.outcomes[Outcome.EXCLUDED] > search.outcomes.total() / 4:
+    if (
+        search.outcomes[Outcome.EXCLUDED] > search.outcomes.total() / 4
+        and not search.claim.on_paper
+    ):
         gaps.append(
             "the condition `where` rejects most points, so the search saw little of the domain"
         )

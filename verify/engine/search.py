@@ -14,12 +14,14 @@ from verify.engine.instance import Instance, Sides
 from verify.engine.points import ORDINARY, Style, point_key
 from verify.engine.shrink import Failure
 from verify.engine.sizes import choose_sizes, shrink_sizes
+from verify.errors import InvalidClaim
 from verify.evaluate.notices import Endless, Unconverged
 from verify.evaluate.protocols import Meter
 from verify.evaluate.xla import float64_scope
 from verify.shapes import Sizes
 
 WANTED_SHAPES = 20
+_OVERDRAWN = 4  # times as many sizes are drawn, where an input has no values at some
 _MOST_VISITS = 120  # beyond the first to each shape
 _PASSED_OVER = (
     "a point that you gave could not be judged, and was passed over. It may lie on a kink, have "
@@ -75,6 +77,8 @@ class Search:
 
         def fails(sizes: Sizes) -> bool:
             with float64_scope():  # Hypothesis may call from another thread
+                if not self.claim.exists_at(sizes):
+                    return False
                 instance = self.instance(sizes)
                 for point in self._smaller_points(instance, list(failures.values())[-1]):
                     finding = self.recheck(instance, point)
@@ -124,13 +128,13 @@ class Search:
             yield instance, point, claim.around_examples
             if self.points == judged and not repeated:
                 judge.warnings.setdefault("given", _PASSED_OVER)
-        plan = choose_sizes(claim.sizes, WANTED_SHAPES, claim.seed)
+        plan = self._sizes(WANTED_SHAPES)
         share = judge.budget / len(plan)
         for sizes in plan:
             yield from self._visit(self.instance(sizes), 0, share)
         # Shapes where nothing could be judged do not count, so others take their place.
         if len(self.judged) < len(plan):
-            for sizes in choose_sizes(claim.sizes, 2 * WANTED_SHAPES, claim.seed)[len(plan) :]:
+            for sizes in self._sizes(2 * WANTED_SHAPES)[len(plan) :]:
                 if 0 < len(self.judged) < WANTED_SHAPES and self.meter.work < judge.budget:
                     yield from self._visit(self.instance(sizes), 0, share)
         useful = [instance for instance in self.tried if instance in self.judged] or self.tried
@@ -149,6 +153,16 @@ class Search:
                 break
         if not claim.around_examples and self.points:
             yield from ((*found, False) for found in judge.further_points(useful))
+
+    def _sizes(self, wanted: int) -> list[Sizes]:
+        claim = self.claim
+        found = choose_sizes(claim.sizes, wanted, claim.seed)
+        if not all(map(claim.exists_at, found)):
+            more = choose_sizes(claim.sizes, _OVERDRAWN * wanted, claim.seed)
+            found = list(filter(claim.exists_at, more))[:wanted]
+        if not found:
+            raise InvalidClaim("no array has the stated properties at any of these sizes")
+        return found
 
     def _hopeless(self) -> bool:
         tried = self.outcomes.total() - self.outcomes[Outcome.EXCLUDED]

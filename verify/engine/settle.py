@@ -33,6 +33,7 @@ from verify.evaluate.sides import Side
 AGREEMENT = 1e-12  # of the entry: what a constant computed in float64 can be trusted to
 LITERAL_MARGIN = 64
 NEAR = 2.0**-30
+_WHOLE_GAP = 2.0**-10  # on paper, large whole numbers that differ by one must be told apart
 _SATURATION = 15  # tanh rounds to 1 from about 19
 
 
@@ -99,6 +100,8 @@ class Settler:
     def compare(self, point: Point, entries: np.ndarray, first: int = 0) -> Settlement:
         """Raise the precision until the sides are told apart or not. No excuse is heard."""
         previous = None
+        if self._instance.claim.on_paper and not point and not first:
+            first = len(LEVELS) - 1  # there is only this one point, so it gets every digit
         for level in range(first, len(LEVELS)):
             expected, claimed = (
                 read(self._instance, s, point, entries, level) for s in self._sides
@@ -138,16 +141,21 @@ class Settler:
             scale = max(both, default=arb(0))
             scale = scale.max(self._typical)
             unit = scale if scale > 0 else arb(1)
-            # A gap that no float can show is none: exp(-1e9) in a mask is meant as zero.
-            floor = scale * self._distrust(point, expected, claimed) + sys.float_info.min
+            exact = expected.exact and claimed.exact
+            # In code, a gap that no float can show is none: exp(-1e9) in a mask is meant as zero.
+            strict = exact and self._instance.claim.on_paper
+            floor = scale * self._distrust(point, expected, claimed)
+            floor += 0 if strict else sys.float_info.min
             # A quotient's own error can be the same on both sides, as for x**3 at 0.
             floor += unit * max(expected.step, claimed.step) * 2.0**-20
-            resolution = unit * (1e-18 if expected.exact and claimed.exact else self._coarsest())
+            resolution = unit * (1e-18 if exact else self._coarsest())
+            if strict and not (expected.step or claimed.step):
+                resolution = resolution.min(_WHOLE_GAP)
             earlier = (previous.expected, previous.claimed) if previous else (None, None)
             return [
                 Entry.KINKED
                 if _kinked(expected, earlier[0], i, unit) or _kinked(claimed, earlier[1], i, unit)
-                else _state(expected, claimed, i, floor, resolution)
+                else _state(expected, claimed, i, floor, resolution, 0 if strict else AGREEMENT)
                 for i in range(len(expected.values))
             ]
 
@@ -294,6 +302,10 @@ class Settler:
         if self._derivative:
             return None if fills or self._continuous(found, around) else Outcome.KINK
         if found.cause == "value":
+            if instance.on_edge(point) and not any(side.order for side in self._sides):
+                # The edge belongs to the claim, unless a side got its value there through a pole.
+                poles = Notice.POLE in found.expected.notices | found.claimed.notices
+                return None if fills or (found.exact and not poles) else Outcome.UNDEFINED
             return None if fills or not self._at_tie(found) else Outcome.KINK
         lacking = 0 if found.cause == "expected" else 1
         side, reading = self._sides[lacking], (found.expected, found.claimed)[lacking]
@@ -346,7 +358,9 @@ def _kinked(reading: Reading, earlier: Reading | None, i: int, unit: Ball) -> bo
     return earlier is not None and earlier.exact and bool(spread > earlier.spread[i] / 4)
 
 
-def _state(expected: Reading, claimed: Reading, i: int, floor: Ball, resolution: Ball) -> Entry:
+def _state(
+    expected: Reading, claimed: Reading, i: int, floor: Ball, resolution: Ball, agreement: float
+) -> Entry:
     wanted, given = expected.values[i], claimed.values[i]
     has_wanted, has_given = wanted.is_finite(), given.is_finite()
     if not (has_wanted and has_given):
@@ -360,7 +374,7 @@ def _state(expected: Reading, claimed: Reading, i: int, floor: Ball, resolution:
             return Entry.OPEN
         return Entry.NO_CLAIMED if has_wanted else Entry.NO_EXPECTED
     gap, slack = abs(wanted - given), 4 * (expected.spread[i] + claimed.spread[i]).upper()
-    allowed = AGREEMENT * abs(wanted).max(abs(given)).upper() + floor
+    allowed = agreement * abs(wanted).max(abs(given)).upper() + floor
     margin = 1 if expected.exact and claimed.exact else 4
     if gap.mid() > allowed + slack + margin * gap.rad():
         return Entry.DIFFERENT

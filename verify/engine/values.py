@@ -279,7 +279,7 @@ class ValueJudge(Judge):
             if ordinary and seen.suspicion.all():  # the screen took no measure of this point
                 self._observe(float(max(found.expected.sizes(), default=0)))
             self._warn_of_floats(instance, point, seen, found)
-        elif found.outcome is Outcome.UNDEFINED and found.cause:
+        elif found.outcome is Outcome.UNDEFINED and found.cause and not instance.on_edge(point):
             side = instance.claimed if found.cause == "claimed" else instance.expected
             self.warnings.setdefault(
                 "undefined",

@@ -24,6 +24,9 @@ class Side:
     fast: Program | None  # what `value` runs, if it is traced
 
     def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
         self.remembered: dict[int, Any] = {}  # plain float values, by point
         self.beyond_balls = False  # whether it met a primitive with no exact rule
         self.roughness: float | None = None  # of its outputs, relative to them, once measured

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from verify.documents.results import LinkResult, NoteResult, Remark
-from verify.documents.source import Place, Source
+from verify.policy.results import LinkResult, NoteResult, Remark
 from verify.render import text
 from verify.render.values import count, describe_sizes
+from verify.source.files import Place, Source
 
 _STYLES = {
     "holds": "green",
@@ -38,24 +38,31 @@ def note(result: NoteResult, verbose: bool = False) -> Iterator[Text]:
         "assuming": [r for r in result.assumptions if r.at is not None],
     }
     if verbose:
-        remarks |= {"definition": result.definitions, "skipped": result.skipped}
+        remarks |= {
+            "fact": result.facts,
+            "definition": result.definitions,
+            "skipped": result.skipped,
+        }
     for label, group in remarks.items():
         found += [(r.at or 0, [_heading(r.place, label, r.message)]) for r in group]
     for _, lines in sorted(found, key=lambda pair: pair[0]):
         yield from lines
         yield from [Text()] * (len(lines) > 1)
-    if result.declarations:
+    if result.declarations and (verbose or not was_guessed(result)):
         yield from map(_plain, declaration_lines(result))
     if not result.claims and not result.unread:
         yield _plain(f"{result.path}: inconclusive: it holds no claim to check", "yellow")
 
 
+def was_guessed(result: NoteResult) -> bool:
+    return any(remark.at is None for remark in result.assumptions)
+
+
 def declaration_lines(result: NoteResult) -> list[str]:
-    inferred = any(remark.at is None for remark in result.assumptions)
     advice = (
-        "was checked under this comment"
-        if inferred
-        else "lacks declarations. Review and paste this comment, or run with --infer"
+        "was checked under guesses, which this comment would fix"
+        if was_guessed(result)
+        else "lacks declarations. Review and paste this comment, or leave out --no-infer"
     )
     return [f"{result.path} {advice}:", "", *(result.declarations or "").splitlines(), ""]
 

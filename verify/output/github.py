@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from verify.documents.results import NoteResult
-from verify.documents.source import Place
 from verify.output import compiler
+from verify.policy.results import NoteResult
+from verify.source.files import Place
 
 _IN_MESSAGES = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 _IN_PROPERTIES = _IN_MESSAGES | {":": "%3A", ",": "%2C"}

@@ -12,14 +12,14 @@ from typing import Any
 import pytest
 from rich.text import Text
 
-from verify.documents import checking
-from verify.documents.entries import Marker
-from verify.documents.note import PlacedLink
-from verify.documents.options import Options
-from verify.documents.results import LinkResult, NoteResult, Remark
-from verify.documents.source import Place, UnreadableFile
+from verify.context.entries import Marker
 from verify.engine.instance import Sides
 from verify.output import compiler
+from verify.policy import checking
+from verify.policy.note import PlacedLink
+from verify.policy.options import Options
+from verify.policy.results import LinkResult, Remark
+from verify.source.files import Place
 
 Failure = Callable[[], Iterable[Text]]  # the lines of the message, or none if the test passes
 
@@ -35,14 +35,11 @@ class NoteFile(pytest.File):
 
     def _tests(self) -> Iterator[tuple[Place, str, Failure]]:
         name = os.path.relpath(self.path, self.config.invocation_params.dir)
-        try:
-            self._note = note = checking.read_note(name, Options())
-        except UnreadableFile as error:
-            self._result = NoteResult(name, unread=[Remark(error.place, error.message)])
-        else:
-            self._result, self._sides = note.account(), Sides()
-            self._result.declarations = checking.missing_declarations(note)
-            self._checked: dict[int, LinkResult] = {}
+        note, self._result = checking.open_note(
+            name, Options(infer=self.config.getini("verify_infer"))
+        )
+        if note:
+            self._note, self._sides, self._checked = note, Sides(), dict[PlacedLink, LinkResult]()
             for placed in note.links:
                 yield note.source.place(placed.at), "", partial(self._link, placed)
             for marker in checking.wrong_markers(note):
@@ -53,9 +50,9 @@ class NoteFile(pytest.File):
             yield remark.place, "-unread", partial(self._unread, remark)
 
     def _check(self, placed: PlacedLink) -> LinkResult:
-        if id(placed) not in self._checked:
-            self._checked[id(placed)] = checking.check(self._note, placed, Options(), self._sides)
-        return self._checked[id(placed)]
+        if placed not in self._checked:
+            self._checked[placed] = checking.check(self._note, placed, self._sides)
+        return self._checked[placed]
 
     def _link(self, placed: PlacedLink) -> Iterable[Text]:
         found = self._check(placed)
@@ -64,12 +61,12 @@ class NoteFile(pytest.File):
 
     def _marked(self, marker: Marker) -> Iterator[Text]:
         links = [self._check(placed) for placed in self._note.links if placed.wrong is marker]
-        for found in checking.unmet(self._note, marker, links, Options()):
+        for found in checking.unmet(self._note, marker, links):
             yield from compiler.link_lines(self._result, found)
 
     def _unread(self, remark: Remark) -> Iterator[Text]:
         yield from compiler.unread_lines(self._result, remark)
-        if self._result.declarations:
+        if self._result.declarations and not compiler.was_guessed(self._result):
             yield from map(Text, compiler.declaration_lines(self._result))
 
 

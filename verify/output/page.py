@@ -9,16 +9,16 @@ from html import escape
 from importlib.resources import files
 from itertools import groupby
 
-from verify.documents.passages import Passage, find_passages
-from verify.documents.results import LinkResult, NoteResult, Remark
-from verify.documents.source import Segment, Source
-from verify.notation.problems import Unreadable
-from verify.notation.syntax.macros import Macros
-from verify.notation.syntax.tokens import Token, tokenise
 from verify.output import compiler, page_findings, page_math, page_prose
 from verify.output.page_file import OPENING
 from verify.output.page_math import Mark
+from verify.policy.results import LinkResult, NoteResult, Remark
+from verify.problems import Unreadable
 from verify.render import html
+from verify.source.files import Segment, Source
+from verify.source.passages import Passage, find_passages
+from verify.syntax.macros import Macros
+from verify.syntax.tokens import Token, tokenise
 
 _LEGEND = (
     ("holds", "✓", "holds"),
@@ -107,7 +107,8 @@ class _Article:
         return page_findings.finding(self._result, link, anchor, number)
 
     def _prose(self) -> Iterator[str]:
-        passages, text = find_passages(self._source)
+        document = find_passages(self._source)
+        passages, text = document.passages, document.maths
         for syntax, group in groupby(self._source.segments, lambda segment: segment.syntax):
             texts = [self._without_formulas(segment, passages, text) for segment in group]
             if syntax == "tex":

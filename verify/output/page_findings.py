@@ -6,8 +6,8 @@ import re
 from difflib import SequenceMatcher
 from html import escape
 
-from verify.documents.results import LinkResult, NoteResult, Remark
 from verify.output.page_math import Mark
+from verify.policy.results import LinkResult, NoteResult, Remark
 from verify.render import html, text
 
 DEFINITION = Mark("definition", "def", "a definition")

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
 
-from verify.notation.syntax.tokens import Token, argument, closing, step, text_at
+from verify.syntax.tokens import Token, argument, closing, step, text_at
 
 _LEAVES = ("mi", "mn", "mo", "mtext")
 _ELEMENTS = {

@@ -15,13 +15,13 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from verify.documents.formats import SIDECAR, SUFFIXES
-from verify.documents.options import Options
-from verify.documents.results import NoteResult, Remark
-from verify.documents.source import Place
 from verify.output import compiler, github
 from verify.output.page_file import require_replaceable, write_page
+from verify.policy.options import Options
+from verify.policy.results import NoteResult, Remark
 from verify.report_data import FORMAT
+from verify.source.files import Place
+from verify.source.formats import SIDECAR, SUFFIXES
 
 Advance = Callable[[float], None]
 
@@ -143,6 +143,6 @@ def _check(name: str, options: Options, progress: Callable[..., None] | None = N
     if Path(name).is_dir():
         message = f"this folder holds no note ({', '.join(SUFFIXES)})"
         return NoteResult(name, unread=[Remark(Place(name, 1), message)])
-    from verify.documents.checking import check_note
+    from verify.policy.checking import check_note
 
     return check_note(name, options, progress)

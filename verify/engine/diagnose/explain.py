@@ -37,6 +37,8 @@ def diagnose(search: Search, failure: Failure) -> Diagnosis | None:
     kinds: dict[str, None] = {}
     texts: list[str] = []
     for clause in clauses:
+        if any(name in clause.text for name in search.claim.hidden):
+            continue
         if not texts or len({*kinds, clause.kinds[0]}) <= MOST_KINDS:
             kinds |= dict.fromkeys(clause.kinds)
             texts.append(clause.text)

@@ -99,6 +99,8 @@ class Probe:
     def instance(self, sizes: Sizes) -> Instance | None:
         """The claim at these sizes, if its sides can be evaluated there."""
         self._spend(0)
+        if not self.claim.exists_at(sizes):
+            return None
         try:
             instance = self._search.instance(sizes)
             _ = instance.same_shape

@@ -1,0 +1,211 @@
+"""The statements of a note in order, and the markers among them."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass, field, replace
+from enum import Enum
+
+from verify.context.facts import END, Layout, Origin, Scope, Span
+from verify.problems import Unreadable, contained, limit
+from verify.source.passages import Document, Passage
+from verify.syntax.lexicon import RELATIONS
+from verify.syntax.macros import Macros
+from verify.syntax.reasons import Skip, Skipped
+from verify.syntax.spelling import respell
+from verify.syntax.statements import Statement, statements
+from verify.syntax.tokens import Token, tokenise
+
+_MARKER = re.compile(
+    r"(skip|wrong)(?:\s+lines?\s+(\d{1,9})(?:\s*-\s*(\d{1,9}))?)?\s*([:(].*)?", re.IGNORECASE
+)
+_LAYOUT = re.compile(r"layout\s*[:：]\s*(numerator|denominator)\s*", re.IGNORECASE)
+_MOST_BETWEEN = 60  # statements between a chain and the formula that continues it
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    statement: Statement
+    passage: Passage
+
+    @property
+    def start(self) -> int:
+        return self.statement.tokens[0].start
+
+    @property
+    def span(self) -> Span:
+        return self.start, max(token.end for token in self.statement.tokens)
+
+
+class Mark(Enum):
+    SKIP = "skip"
+    WRONG = "wrong"
+    ASSUME = "assume"
+
+
+@dataclass(frozen=True, eq=False)
+class Marker:
+    kind: Mark
+    at: int
+    condition: tuple[Token, ...] = ()
+    covers: range = range(0)
+
+
+@dataclass
+class Contents:
+    document: Document
+    macros: Macros = field(default_factory=Macros)
+    entries: list[Entry] = field(default_factory=list)
+    formulas: dict[Passage, list[Token]] = field(default_factory=dict)
+    markers: list[Marker] = field(default_factory=list)
+    resets: list[int] = field(default_factory=list)
+    layouts: list[Layout] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    problems: list[Unreadable] = field(default_factory=list)
+
+    def marked(self, kind: Mark, at: int) -> list[Marker]:
+        return [marker for marker in self.markers if marker.kind is kind and at in marker.covers]
+
+
+def contents_of(document: Document) -> Contents:
+    return _Collector(document).contents()
+
+
+class _Collector:
+    def __init__(self, document: Document) -> None:
+        self._document, self._source, self._found = document, document.source, Contents(document)
+        self._waiting: list[Marker] = []  # for the display that they mark
+        self._before: Passage | None = None  # the last formula
+        self._displays = [p.outer[0] for p in document.passages if p.kind == "display"]
+
+    def contents(self) -> Contents:
+        found = self._found
+        for passage in self._document.passages:
+            if passage.kind == "indented":
+                found.skipped.append(Skipped(passage.start, Skip.INDENTED))
+                continue
+            problems: list[Unreadable] = []
+            with contained(passage.start, problems):
+                self._read(passage)
+            self._attach_markers(passage)
+            claims = (
+                passage.kind != "inline" or "=" in self._source.text[passage.start : passage.end]
+            )
+            if problems and claims and not found.marked(Mark.SKIP, passage.start):
+                found.problems += problems
+            limit("markers", len(found.markers) + len(self._waiting), passage.start)
+            self._before = passage if passage.kind in ("display", "inline") else self._before
+        for marker in self._waiting:
+            found.problems.append(
+                Unreadable(f"no display follows this `{marker.kind.value}`", marker.at)
+            )
+        return found
+
+    def _tokens(self, start: int, end: int) -> list[Token]:
+        return respell(self._found.macros.expand(tokenise(self._document.maths, start, end)))
+
+    def _read(self, passage: Passage) -> None:
+        if passage.kind == "unclosed":
+            # An environment's opener is part of its content, and ends at its brace.
+            text, start, end = (
+                self._source.text,
+                passage.outer[0],
+                max(passage.outer[1], passage.end),
+            )
+            opener = text[start : end if end > start else text.find("}", end) + 1]
+            raise Unreadable(f"this `{opener}` is never closed", passage.start)
+        if passage.kind != "comment" or not self._directive(passage):
+            self._add_statements(passage)
+
+    def _directive(self, passage: Passage) -> bool:
+        line, at = self._document.maths[passage.start : passage.end].strip(), passage.start
+        if found := _MARKER.fullmatch(line):
+            marker = Marker(Mark(found[1].lower()), at)
+            if found[2]:
+                lines = self._lines(int(found[2]), int(found[3] or found[2]), at)
+                self._found.markers.append(replace(marker, covers=lines))
+            else:
+                self._waiting.append(marker)
+        elif found := _LAYOUT.fullmatch(line):
+            numerator, scope = found[1].lower() == "numerator", Scope(range(at, END))
+            self._found.layouts.append(
+                Layout(span=passage.outer, origin=Origin.WRITTEN, scope=scope, numerator=numerator)
+            )
+        elif line.lower() == "reset":
+            self._found.resets.append(at)
+        elif found := re.match(r"assume\b:?", line, re.IGNORECASE):
+            condition = self._tokens(at + found.end(), passage.end)
+            self._waiting.append(Marker(Mark.ASSUME, at, tuple(condition)))
+        else:
+            return False
+        return True
+
+    def _lines(self, first: int, last: int, at: int) -> range:
+        source = self._source
+        offsets = [
+            segment.start + found.start()
+            for segment in source.segments
+            if segment.place.path == source.path
+            for i, found in enumerate(
+                re.finditer("(?m)^", source.text[segment.start : segment.end])
+            )
+            if first <= segment.place.line + i <= last
+        ]
+        lines = range(offsets[0], source.line_span(offsets[-1])[1] + 1) if offsets else range(0)
+        passages = self._document.passages
+        if not any(p.outer[0] < lines.stop and lines.start < p.outer[1] for p in passages):
+            where = f"line {first}" if first == last else f"lines {first}-{last}"
+            raise Unreadable(f"the note has no formula on {where}. Has it changed since?", at)
+        return lines
+
+    def _attach_markers(self, passage: Passage) -> None:
+        """A marker is for the next display, or for a formula that opens the very next line."""
+        if passage.kind in ("comment", "macro"):
+            return
+        for marker in list(self._waiting):
+            end = passage.outer[1]
+            if passage.kind == "inline":
+                end = self._source.line_span(passage.outer[0])[1]
+                if self._source.text.count("\n", marker.at, passage.start) > 1:
+                    continue
+                later = bisect_left(self._displays, end) > bisect_left(
+                    self._displays, passage.start
+                )
+                if later or not self._is_claim(passage):
+                    continue
+            self._waiting.remove(marker)
+            self._found.markers.append(replace(marker, covers=range(passage.outer[0], end + 1)))
+
+    def _is_claim(self, passage: Passage) -> bool:
+        """Whether an inline formula is more than a setting such as x = 0."""
+        last = self._found.entries[-1].statement if self._found.entries else None
+        if not last or last.tokens[-1].start < passage.start:
+            return False
+        return len(last.tokens) > 5 and any(token.text == "=" for token in last.relations)
+
+    def _add_statements(self, passage: Passage) -> None:
+        found, before = self._found, self._before
+        tokens = found.formulas[passage] = self._tokens(passage.start, passage.end)
+        gap = self._document.prose[before.outer[1] : passage.outer[0]] if before else "no formula"
+        touching = not re.search(r"\w", gap)
+        if before and gap.strip() == "=":
+            found.skipped.append(Skipped(before.outer[1] + gap.index("="), Skip.OUTSIDE))
+        for i, statement in enumerate(statements(tokens)):
+            opener = statement.tokens[0].text
+            continues = not i and (opener in RELATIONS or (opener == "+" and touching))
+            if continues and (at := self._chain_before(passage, touching)) is not None:
+                chain = found.entries[at]
+                found.entries[at] = replace(chain, statement=chain.statement.continued(statement))
+            else:
+                found.entries.append(Entry(statement, passage))
+
+    def _chain_before(self, passage: Passage, touching: bool) -> int | None:
+        entries = self._found.entries
+        for at in reversed(range(max(len(entries) - _MOST_BETWEEN, 0), len(entries))):
+            kind, related = entries[at].passage.kind, entries[at].statement.relations
+            if kind != "comment" and (
+                touching or kind == "display" or (passage.kind == "inline" and related)
+            ):
+                return at
+        return None

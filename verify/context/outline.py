@@ -1,0 +1,69 @@
+"""The sections of a note, which bound how far a fact reaches."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from verify.context.facts import END
+from verify.context.sentences import Sentence
+from verify.conventions.words import Cue, cue_at, has_cue
+from verify.source.passages import Document, Heading
+
+_LOWEST = 7  # the level of a part such as "**Example 2.**"
+_SET_OFF = re.compile(r"(?:\*\*|__|\\textbf\{|\\textit\{|\\emph\{|[*_])[ (\d.)]*$")
+_ENVIRONMENT = re.compile(r"\\begin\{([A-Za-z]+)\*?\}")
+
+
+class Outline:
+    def __init__(self, document: Document, sentences: Sequence[Sentence]) -> None:
+        headings = [Heading(0, 0, 0), *document.headings, *_parts(document, sentences)]
+        self._headings = sorted(headings, key=lambda heading: heading.start)
+        self._starts = [heading.start for heading in self._headings]
+        self._displays = [p.start for p in document.passages if p.kind == "display"]
+        self._notation = {
+            self.section(s.start)
+            for s in sentences
+            if s.is_heading and has_cue(s.texts, Cue.NOTATION)
+        }
+
+    def section(self, at: int) -> int:
+        """Its number. Every heading starts one, whatever its level."""
+        return max(bisect_right(self._starts, at) - 1, 0)
+
+    def start(self, at: int) -> int:
+        return self._starts[self.section(at)]
+
+    def end(self, at: int) -> int:
+        later = self.section(at) + 1
+        return self._starts[later] if later < len(self._starts) else END
+
+    def supposed_until(self, at: int) -> int:
+        """The next heading. But what precedes all of a section's displays covers its subsections."""
+        end, number = self.end(at), self.section(at)
+        if self.has_display(self.start(at), end):
+            return end
+        level = self._headings[number].level
+        return next((h.start for h in self._headings[number + 1 :] if h.level <= level), END)
+
+    def has_display(self, start: int, end: int) -> bool:
+        return bisect_right(self._displays, end) > bisect_right(self._displays, start)
+
+    def is_notation(self, at: int) -> bool:
+        return self.section(at) in self._notation
+
+
+def _parts(document: Document, sentences: Sequence[Sentence]) -> list[Heading]:
+    """Theorems, examples and their like, where the author sets them off."""
+    text = document.source.text
+    starts = [m.start() for m in _ENVIRONMENT.finditer(text) if cue_at([m[1].lower()], 0, Cue.PART)]
+    starts += [
+        sentence.start
+        for sentence in sentences
+        if sentence.opens_paragraph
+        and not sentence.is_heading
+        and cue_at(sentence.texts, 0, Cue.PART)
+        and _SET_OFF.search(text, max(sentence.start - 16, 0), sentence.start)
+    ]
+    return [Heading(start, start, _LOWEST) for start in starts]

@@ -1,0 +1,67 @@
+"""Which of the functions that share a name a call means."""
+
+from __future__ import annotations
+
+from verify.context.facts import Definition
+from verify.context.meanings import Meanings
+from verify.conventions.letters import Custom, looks_like
+from verify.syntax.tree import Call, Node, Relation, Symbol
+from verify.syntax.trees import as_name, free_names, name_of
+
+
+def is_density(name: str) -> bool:
+    return looks_like(name, Custom.DENSITY)
+
+
+def parameter_name(parameter: Node) -> Symbol | None:
+    """What a parameter binds: `x`, `x_i`, `\\sigma^2`, or the k of `y = k`. Else it is literal."""
+    return as_name(parameter.operands[-1] if isinstance(parameter, Relation) else parameter)
+
+
+def overload(meanings: Meanings, call: Call) -> Definition | None:
+    """The function that a call means, told by its separators and then by its arguments' names."""
+    options = [m for m in meanings.values(call.function) if isinstance(m, Definition)]
+    ranked = [(rank, i) for i, m in enumerate(options) if (rank := _misfit(m, call)) is not None]
+    if not ranked:
+        return None
+    (rank, best), *others = sorted(ranked)
+    tied = any(r == rank and options[i].pattern == options[best].pattern for r, i in others)
+    return None if tied and is_density(call.function.name) else options[best]
+
+
+def _misfit(definition: Definition, call: Call) -> tuple[int, ...] | None:
+    arguments, parameters = call.arguments, definition.parameters
+    if not definition.head or len(arguments) > len(parameters):
+        return None
+    strangers = namesakes = 0
+    for parameter, argument in zip(parameters, arguments, strict=False):
+        name = None if parameter in definition.literals else parameter_name(parameter)
+        if argument == parameter:
+            strangers -= name is None
+            continue
+        if name is None or not _fits(parameter, argument):
+            return None
+        unasked = isinstance(argument, Relation) and not isinstance(parameter, Relation)
+        value = argument.children[0] if unasked else argument
+        strangers += name.name not in {stem.rstrip("'") for stem in free_names(value)}
+        namesakes += 1  # such as x_0 for x_1
+    own, used = definition.head.separators, call.separators
+    if own == used and len(arguments) == len(parameters):
+        return 0, strangers, namesakes
+    if is_density(definition.name) and arguments:
+        # p(x), p(x, z) and p(x | z) differ, but p(x; t) may be written p(x | t) or p(x).
+        dropped = own[len(used) : len(used) + 1]
+        alike = own[: len(used)].replace(";", "|")[:1] == used.replace(";", "|")[:1]
+        if strangers or not alike or (dropped and dropped != ";" and ";" not in used):
+            return None
+    return 1, strangers, namesakes
+
+
+def _fits(parameter: Node, argument: Node) -> bool:
+    """An argument such as `y = 1` must set what the parameter sets."""
+    if not isinstance(argument, Relation):
+        return True
+    same = not isinstance(parameter, Relation) or (
+        name_of(argument.operands[0]) == name_of(parameter.operands[0])
+    )
+    return argument.sign == "=" and same

@@ -1,0 +1,246 @@
+"""Read a note into its context, and the claims that are made in it."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from verify.context.clauses import Clause, Clauses
+from verify.context.context import Context
+from verify.context.counting import Counting
+from verify.context.entries import Contents, Entry, Mark, contents_of
+from verify.context.facts import END, Condition, Definition, Fact, Origin, Scope
+from verify.context.meanings import Meanings
+from verify.context.mentions import Mention, Mentions
+from verify.context.outline import Outline
+from verify.context.parsed import Parsed, Parsing
+from verify.context.scopes import Scopes
+from verify.context.sentences import sentences_of
+from verify.context.sorting import Claims, Sorter
+from verify.context.spaces import Space
+from verify.context.worded import defined_in_words, takes_an_argument, unread_steps
+from verify.conventions.letters import Custom, is_a
+from verify.conventions.phrases import FORMULAS, LOGISTIC, Trait
+from verify.problems import Unreadable, contained
+from verify.source.passages import Document
+from verify.syntax.parser import parse_condition
+from verify.syntax.printing import latex
+from verify.syntax.reasons import Skip, Skipped
+from verify.syntax.tokens import Token, text_at
+from verify.syntax.tree import Call, Node, Symbol, Unparsed
+from verify.syntax.trees import free_values, name_of, unwrapped
+from verify.syntax.vocabulary import Pattern
+
+_NOT_A_DIRECTIVE = (
+    "this line of a `verify` comment is no declaration, definition or marker. The markers are "
+    "skip, wrong, reset, assume and layout"
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    contents: Contents
+    context: Context
+    claims: Sequence[Claims]
+    origins: Mapping[Definition, Parsed]
+    skipped: Sequence[Skipped]
+    problems: Sequence[Unreadable]
+
+    def meanings(self, statement: Parsed, also: Fact | None = None) -> Meanings:
+        return self.context.meanings(statement.start, statement.vocabulary, also)
+
+
+def read(document: Document, infer: bool) -> Reading:
+    return _Reader(document, infer).reading()
+
+
+class _Reader:
+    def __init__(self, document: Document, infer: bool) -> None:
+        self._infer, self._contents = infer, contents_of(document)
+        self._sentences = sentences_of(document)
+        self._outline = Outline(document, self._sentences)
+        equations = {
+            passage.outer[0]
+            for passage, tokens in self._contents.formulas.items()
+            if any(token.text == "=" for token in tokens)
+            and not any(t.text == r"\dots" for t in tokens[:8])
+        }
+        self._clauses = Clauses(self._sentences, self._outline, equations)
+        self._skipped, self._problems = list(self._contents.skipped), list(self._contents.problems)
+
+    def reading(self) -> Reading:
+        contents, outline = self._contents, self._outline
+        found = Mentions(contents, self._sentences, outline, self._clauses)
+        entries = self._with_relations([e for e in contents.entries if e not in found.declaring])
+        mentions = self._functions_only_if_called(found.found, entries)
+        parsing = Parsing(outline, self._clauses, mentions, self._infer)
+        unheaded = [
+            e for e in entries if contents.marked(Mark.SKIP, e.statement.relations[0].start)
+        ]
+        statements = parsing.statements(entries, unheaded)
+        mentions = sorted(
+            [*self._guessed(parsing.guessed_functions), *mentions], key=lambda m: m.at
+        )
+        mentions = [self._as_logistic(mention) for mention in mentions]
+        trees = [side for statement in statements for side in statement.sides]
+        heads = [(s.head, s.sides[1]) for s in statements if isinstance(s.head, Symbol)]
+        counting = Counting(outline, mentions, trees, heads)
+        values = {symbol.name for tree in trees for symbol in free_values(tree)}
+        values |= {m.symbol.name for m in mentions if m.symbol and not m.symbol.indices}
+
+        def pattern(symbol: Symbol, space: Space) -> Pattern:
+            """The subscript of a function may also be one of its parameters."""
+            return tuple(
+                None
+                if counting.ever_counts(unwrapped(i), symbol.start)
+                or (space.is_function and name_of(unwrapped(i)) in values)
+                else latex(i)
+                for i in symbol.indices
+            )
+
+        declared = Scopes(outline, pattern, self._infer).facts(
+            [m for m in mentions if not m.formula], self._sentences
+        )
+        facts = [*declared, *contents.layouts, *unread_steps(self._sentences, outline)]
+        context = Context(outline, counting, self._usual_arguments(trees), facts)
+        for entry, tokens in found.conditions:
+            context.add(self._condition(parsing, tokens, range(entry.start, entry.span[1] + 1)))
+        for marker in (marker for marker in contents.markers if marker.kind is Mark.ASSUME):
+            context.add(self._condition(parsing, marker.condition, marker.covers))
+        sorter = Sorter(contents, context, self._infer)
+        worded = [m for m in mentions if m.formula and not self._is_written_out(m, statements)]
+        parts: list[Mention | Parsed] = [*worded, *statements]
+        for part in sorted(
+            parts, key=lambda p: p.clause.start if isinstance(p, Mention) else p.start
+        ):
+            with contained(part.at if isinstance(part, Mention) else part.start, self._problems):
+                if isinstance(part, Parsed):
+                    sorter.sort(part)
+                elif definition := defined_in_words(
+                    part, outline, parsing.vocabularies.at(part.at)
+                ):
+                    context.add(definition)
+        skipped = [*self._skipped, *found.skipped, *sorter.skipped]
+        return Reading(
+            contents,
+            context,
+            sorter.claims,
+            sorter.origins,
+            skipped,
+            [*self._problems, *found.problems],
+        )
+
+    def _with_relations(self, entries: Sequence[Entry]) -> list[Entry]:
+        """The statements that have sides. The others are accounted for here."""
+        statements_in = Counter(entry.passage for entry in self._contents.entries)
+        kept = []
+        for entry in entries:
+            statement, kind = entry.statement, entry.passage.kind
+            signs = {token.text for token in statement.relations}
+            if (
+                kind == "comment"
+                and not signs & {"=", ":="}
+                and not (statement.problem and not signs)
+            ):
+                self._problems.append(Unreadable(_NOT_A_DIRECTIVE, entry.start))
+            elif signs:
+                kept.append(entry)
+            elif kind == "inline":
+                continue
+            elif statement.problem and not self._contents.marked(Mark.SKIP, entry.start):
+                if any(token.text == "=" for token in statement.tokens):
+                    self._problems.append(statement.problem)
+            elif statement.no_claim:
+                self._skipped.append(Skipped(entry.start, statement.no_claim))
+            elif kind == "display" and statements_in[entry.passage] == 1:
+                # Worth listing, since its `=` may be a macro that the note never defines.
+                self._skipped.append(Skipped(entry.start, Skip.NO_RELATION))
+        return kept
+
+    def _functions_only_if_called(
+        self, mentions: Sequence[Mention], entries: Sequence[Entry]
+    ) -> list[Mention]:
+        """ "The loss function L" may never be given an argument."""
+        called = {name for entry in entries for name in _before_brackets(entry.statement.tokens)}
+        found = []
+        for mention in mentions:
+            space = mention.space
+            worded = takes_an_argument(mention)
+            if (space.is_function and space.parameters is None) or worded:
+                if mention.symbol and mention.symbol.name in called:
+                    kept = space.traits - {Trait.SCALAR, Trait.VECTOR, Trait.MATRIX, Trait.SQUARE}
+                    space = replace(space, traits=kept | {Trait.FUNCTION}, shape=None)
+                    mention = replace(mention, space=space)
+                else:
+                    space = space.without([Trait.FUNCTION]).narrowed(
+                        Space.of(Trait.UNKNOWN) if worded else Space()
+                    )
+                    mention = replace(mention, space=space, formula="", free=False)
+            found.append(mention)
+        return found
+
+    def _guessed(self, functions: Sequence[tuple[int, Symbol]]) -> Iterator[Mention]:
+        for at, symbol in functions:
+            space = Space.of(Trait.FUNCTION)
+            yield Mention(symbol, space, (at, at), Origin.GUESSED, Clause(at, at), free=False)
+
+    def _as_logistic(self, mention: Mention) -> Mention:
+        """In a note that speaks of the sigmoid, a σ that is called and never defined is that."""
+        symbol = mention.symbol
+        if not (symbol and mention.origin is Origin.GUESSED and is_a(symbol.name, Custom.LOGISTIC)):
+            return mention
+        earlier = (s for s in self._sentences if s.start < self._outline.end(mention.at))
+        if not symbol.indices and any(word in LOGISTIC for s in earlier for word in s.texts):
+            return replace(mention, formula=FORMULAS[(LOGISTIC[0],)])
+        return mention
+
+    def _is_written_out(self, mention: Mention, statements: Sequence[Parsed]) -> bool:
+        """A formula in the same section says it better than the name of one."""
+        section = self._outline.section(mention.at)
+        return any(
+            s.defined == mention.symbol
+            and isinstance(s.head, Call) == takes_an_argument(mention)
+            and self._outline.section(s.start) == section
+            and all(
+                isinstance(a, Symbol)
+                for a in (s.head.arguments if isinstance(s.head, Call) else ())
+            )
+            and mention.symbol not in set(s.sides[1].walk())
+            for s in statements
+        )
+
+    def _usual_arguments(self, trees: Sequence[Node]) -> dict[int, dict[str, Sequence[Node]]]:
+        found: dict[int, dict[str, Sequence[Node]]] = defaultdict(dict)
+        for call in (call for tree in trees for call in tree.find(Call)):
+            longest = found[self._outline.section(call.start)]
+            if len(call.arguments) > len(longest.get(call.function.name, ())):
+                longest[call.function.name] = call.arguments
+        carried: dict[str, Sequence[Node]] = {}
+        for section in range(self._outline.section(END) + 1):
+            own = {n: a for n, a in found[section].items() if len(a) >= len(carried.get(n, ()))}
+            found[section] = carried = carried | own
+        return found
+
+    def _condition(self, parsing: Parsing, tokens: Sequence[Token], covers: range) -> Condition:
+        span = (tokens[0].start, tokens[-1].end) if tokens else (covers.start, covers.start)
+        problems: list[Unreadable] = []
+        relation: Node | None = None
+        with contained(span[0], problems):
+            relation = parse_condition(tokens, parsing.vocabularies.at(covers.start), span[0])
+        relation = relation or Unparsed(problems[0])
+        return Condition(span=span, origin=Origin.WRITTEN, scope=Scope(covers), relation=relation)
+
+
+def _before_brackets(tokens: Sequence[Token]) -> Iterator[str]:
+    """The names that a bracket follows, past any primes and short scripts."""
+    for at, token in enumerate(tokens):
+        end = at + 1
+        while text_at(tokens, end) in ("'", "_", "^"):
+            braced = text_at(tokens, end + 1) == "{" and tokens[end].text != "'"
+            closers = (
+                i + 1 for i in range(end, min(end + 12, len(tokens))) if tokens[i].text == "}"
+            )
+            end = next(closers, end + 2) if braced else end + 1 + (tokens[end].text != "'")
+        if text_at(tokens, end) in ("(", "["):
+            yield token.text

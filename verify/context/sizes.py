@@ -1,0 +1,142 @@
+"""Sizes such as N or 2D + 1, and the unknown ones that take the size that fits."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+
+from verify.problems import Unreadable
+from verify.syntax.printing import latex
+from verify.syntax.tree import Add, Bars, Negate, Node, Number, Product, Symbol
+
+_unknowns = count()
+
+
+@dataclass(frozen=True)
+class Size:
+    """A whole number, linear in named sizes. A name that starts with ? is still unknown."""
+
+    constant: int = 0
+    parts: tuple[tuple[str, int], ...] = ()
+
+    @classmethod
+    def named(cls, name: str) -> Size:
+        return cls(0, ((name, 1),))
+
+    @classmethod
+    def unknown(cls) -> Size:
+        return cls.named(f"?{next(_unknowns)}")
+
+    def __add__(self, other: Size | int) -> Size:
+        other = other if isinstance(other, Size) else Size(other)
+        parts = dict(self.parts)
+        for name, factor in other.parts:
+            parts[name] = parts.get(name, 0) + factor
+        kept = sorted(part for part in parts.items() if part[1])
+        return Size(self.constant + other.constant, tuple(kept))
+
+    def __mul__(self, factor: int) -> Size:
+        return Size() + Size(self.constant * factor, tuple((n, k * factor) for n, k in self.parts))
+
+    def __sub__(self, other: Size | int) -> Size:
+        return self + other * -1
+
+    def __str__(self) -> str:
+        terms = [f"{k if k != 1 else ''}{'?' if n[0] == '?' else n}" for n, k in self.parts]
+        terms += [str(self.constant)] if self.constant or not terms else []
+        return "+".join(terms).replace("+-", "-")
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self.parts]
+
+    @property
+    def is_known(self) -> bool:
+        return not any(name.startswith("?") for name in self.names)
+
+    def at(self, sizes: Mapping[str, int]) -> int:
+        return self.constant + sum(factor * sizes[name] for name, factor in self.parts)
+
+
+ONE = Size(1)
+Shape = tuple[Size, ...]
+
+
+@dataclass(frozen=True)
+class Range:
+    """The whole numbers from `first` to `last`."""
+
+    first: Size
+    last: Size
+
+    @property
+    def count(self) -> Size:
+        return self.last - self.first + 1
+
+
+def size_of(node: Node) -> Size:
+    match node:
+        case Number(digits) if digits.isdigit():
+            return Size(int(digits))
+        case Bars(Symbol(name, ())):
+            return Size.named(f"|{name}|")
+        case Symbol(_, indices) if all(isinstance(i, Symbol | Number) for i in indices):
+            return Size.named(size_name(node))
+        case Add(terms):
+            return sum(map(size_of, terms), Size())
+        case Negate(operand):
+            return size_of(operand) * -1
+        case Product([Number(digits), factor]) if digits.isdigit():
+            return size_of(factor) * int(digits)
+    raise Unreadable(
+        "a size must be a letter, a number or a sum of them, such as D + 1", node.start
+    )
+
+
+def size_name(node: Node) -> str:
+    """The name that the node has as a size, if it could be one."""
+    if not isinstance(node, Symbol):
+        return ""
+    below = "".join(map(latex, node.indices))
+    return f"{node.name}_{below}" if below else node.name
+
+
+class Unifier:
+    """What has been learnt about the unknown sizes."""
+
+    def __init__(self) -> None:
+        self.solved: dict[str, Size] = {}
+
+    def resolve(self, size: Size) -> Size:
+        if not any(name in self.solved for name in size.names):
+            return size
+        result = Size(size.constant)
+        for name, factor in size.parts:
+            known = self.resolve(self.solved[name]) if name in self.solved else Size.named(name)
+            result += known * factor
+        return result
+
+    def agree(self, one: Size, other: Size) -> bool:
+        """Make two sizes equal, if they are or can be."""
+        gap = self.resolve(one - other)
+        for name, factor in reversed(gap.parts):
+            if name.startswith("?") and abs(factor) == 1:
+                self.solved[name] = Size.named(name) - gap * factor
+                return True
+        return gap == Size()
+
+    def identify(self, one: Size, other: Size) -> bool:
+        """As `agree`, but two named sizes may become one, as when a matrix is said to be square."""
+        if self.agree(one, other):
+            return True
+        one, other = self.resolve(one), self.resolve(other)
+        for size, value in ((other, one), (one, other)):
+            if (
+                size.names
+                and size == Size.named(size.names[0])
+                and size.names[0] not in value.names
+            ):
+                self.solved[size.names[0]] = value
+                return True
+        return False

@@ -1,0 +1,295 @@
+"""Sort each relation of a note, from the top down, into a definition, a condition or a claim."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from verify.context import roles
+from verify.context.clauses import Stance
+from verify.context.context import Context
+from verify.context.definitions import Role, literals_of, pattern_of, role_of
+from verify.context.entries import Contents, Mark
+from verify.context.facts import (
+    END,
+    NOWHERE,
+    Bearing,
+    Condition,
+    Definition,
+    Open,
+    Origin,
+    Scope,
+    UnreadCondition,
+    Variable,
+)
+from verify.context.meanings import Meanings
+from verify.context.parsed import Parsed
+from verify.conventions.words import Cue
+from verify.problems import limit
+from verify.syntax.lexicon import COMPARISONS
+from verify.syntax.reasons import Skip, Skipped
+from verify.syntax.tree import Call, Derivative, Relation
+from verify.syntax.trees import as_name, equation, is_constant, is_zero
+
+_NO_EQUALITY = {r"\approx": Skip.APPROXIMATION, r"\propto": Skip.PROPORTION}
+_NO_EQUALITY |= dict.fromkeys(COMPARISONS, Skip.INEQUALITY)
+
+
+@dataclass(frozen=True, eq=False)
+class Claims:
+    """A statement that has links. Each joins the side at its position to the next."""
+
+    statement: Parsed
+    positions: tuple[int, ...]
+
+
+class Sorter:
+    def __init__(self, contents: Contents, context: Context, infer: bool) -> None:
+        self.claims: list[Claims] = []
+        self.skipped: list[Skipped] = []
+        self.origins: dict[Definition, Parsed] = {}
+        self._contents, self._context, self._infer = contents, context, infer
+        self._used: dict[str, int] = {}  # where a claim last used each name
+        self._on_both_sides: dict[str, int] = {}
+        self._last: Parsed | None = None
+
+    def sort(self, statement: Parsed) -> None:
+        meanings = self._context.meanings(statement.start, statement.vocabulary)
+        signs = {relation.text for relation in statement.relations}
+        if statement.is_inline and not signs & {"=", ":="}:
+            if signs <= COMPARISONS:
+                self._add_condition(statement)
+            return
+        positions = []
+        for position, relation in enumerate(statement.relations):
+            reason = self._plain_reason(statement, position)
+            if not reason and relation.text in ("=", ":="):
+                reason = roles.reason_to_skip(
+                    statement,
+                    position,
+                    meanings,
+                    self._context.counting,
+                    self._in_use(statement, meanings),
+                )
+                role = None if reason else self._define(statement, position, meanings)
+                reason = reason or {Role.RECURS: Skip.RECURRENCE, Role.REPEATS: Skip.REPEATED}.get(
+                    role or Role.CLAIMS
+                )
+                if not reason and role not in (Role.DEFINES, Role.REDEFINES, Role.CHOOSES):
+                    positions.append(position)
+            if reason:
+                self._skip(statement, position, reason)
+        if positions:
+            self._add_claims(statement, positions, meanings)
+        self._last = statement
+
+    def _plain_reason(self, statement: Parsed, position: int) -> Skip | None:
+        written, relation = statement.entry.statement, statement.relations[position]
+        if self._contents.marked(Mark.SKIP, relation.start):
+            return Skip.MARKED
+        # What follows from a definition is an identity. What follows from a claim may not be.
+        if written.follows and self._last not in self.origins.values():
+            return Skip.IMPLICATION
+        return written.no_claim or _NO_EQUALITY.get(relation.text)
+
+    def _skip(self, statement: Parsed, position: int, reason: Skip) -> None:
+        self.skipped.append(Skipped(statement.relations[position].start, reason))
+        if position:
+            return
+        imposed = reason is Skip.INEQUALITY and roles.is_imposed(statement)
+        if reason in (Skip.CONDITION, Skip.CONSTRAINT) or imposed:
+            self._add_condition(statement)
+        elif reason is Skip.IMPLICATION:
+            self._doubt(statement, Bearing.EQUATIONS, self._rest_of_section(statement))
+
+    def _rest_of_section(self, statement: Parsed) -> range:
+        return range(statement.entry.span[1], self._context.outline.end(statement.start))
+
+    def _doubt(self, statement: Parsed, bearing: Bearing, where: range) -> None:
+        span = statement.entry.span
+        self._context.add(
+            UnreadCondition(span=span, origin=Origin.WRITTEN, scope=Scope(where), bearing=bearing)
+        )
+
+    def _add_condition(self, statement: Parsed) -> None:
+        clause, outline, at = statement.clause, self._context.outline, statement.start
+        if clause.denied:
+            return
+        start = min(clause.start, at)
+        section = range(start, outline.end(at))
+        signs = tuple(relation.text for relation in statement.relations)
+        is_example = (
+            signs == ("=",) and is_constant(statement.sides[1]) and as_name(statement.sides[0])
+        )
+        if clause.stance in (Stance.CONDITIONAL, Stance.RANGING) or (
+            is_example and clause.stance is not Stance.SUPPOSED
+        ):
+            governs = clause.looks_ahead or clause.trailing or clause.follows(Cue.EXPLAINING)
+            scope = Scope(range(start, clause.end) if governs else NOWHERE, section)
+        elif (
+            clause.looks_ahead
+            or clause.trailing
+            or roles.is_imposed(statement)
+            or clause.follows(Cue.EXPLAINING)
+        ):
+            temporary = clause.says(Cue.AFRESH) or (
+                outline.has_display(0, at) and clause.stance is Stance.SUPPOSED
+            )
+            scope = Scope(
+                range(
+                    start,
+                    outline.supposed_until(at)
+                    if temporary and not clause.says(Cue.LASTING)
+                    else END,
+                )
+            )
+        else:
+            scope = Scope(NOWHERE, section)
+        relation = Relation(signs, statement.sides, start=at, end=statement.entry.span[1])
+        self._context.add(
+            Condition(
+                span=statement.entry.span, origin=Origin.PROSE, scope=scope, relation=relation
+            )
+        )
+
+    def _in_use(self, statement: Parsed, meanings: Meanings) -> bool:
+        """Whether earlier claims have used the name on its left, with the meaning that it has now.
+
+        One that is not declared, and has stood on one side only, was waiting for its definition.
+        """
+        if not (symbol := statement.defined):
+            return False
+        found = meanings.meaning(symbol)
+        before = (
+            statement.start
+            if not statement.entry.statement.explains
+            else statement.entry.passage.start
+        )
+        if isinstance(found, Definition):
+            return found.at < self._used.get(found.name, -1)
+        if isinstance(found, Variable) and found.facts and Open.VALUE not in found.open:
+            return found.facts[0].scope.sure.start <= self._used.get(found.name, -1) < before
+        return (
+            self._context.outline.start(statement.start)
+            <= self._on_both_sides.get(symbol.name, -1)
+            < before
+        )
+
+    def _define(self, statement: Parsed, position: int, meanings: Meanings) -> Role | None:
+        left, right = statement.sides[position : position + 2]
+        head, body = statement.head, right
+        if position:  # a chain may end by naming its value: ... =: L
+            named = right if isinstance(right, Call) else as_name(right)
+            head, body = named if statement.relations[position].text == ":=" else None, left
+        if not head:
+            return None
+        context, in_use = self._context, self._in_use(statement, meanings)
+        new = Definition(
+            span=statement.entry.span,
+            origin=Origin.WRITTEN,
+            scope=Scope(NOWHERE),
+            symbol=head.function if isinstance(head, Call) else head,
+            pattern=pattern_of(head, body, meanings, context),
+            at=statement.start,
+            body=body,
+            head=head if isinstance(head, Call) else None,
+            literals=literals_of(head, body, meanings) if isinstance(head, Call) else (),
+        )
+        role = role_of(
+            new, replace(statement, head=None) if position else statement, meanings, context, in_use
+        )
+        if role in (Role.CLAIMS, Role.RECURS, Role.REPEATS):
+            return role
+        doubtful = role is Role.RESTATES_OR_REDEFINES
+        # A statement that is also a claim must itself be read under the old meaning.
+        at = statement.entry.span[1] if doubtful else new.at
+        anew = role in (Role.REDEFINES, Role.RESTATES_OR_REDEFINES)
+        new = replace(
+            new,
+            scope=self._scope(new, role, statement, meanings),
+            at=at,
+            anew=anew,
+            doubtful=doubtful,
+        )
+        context.add(new)
+        sign = statement.relations[0].start
+        if doubtful:
+            self._doubt(statement, Bearing.NEW_MEANING, range(sign, sign + 1))
+        elif role is Role.SOLVES:
+            self._doubt(statement, Bearing.SOLUTION, range(sign, sign + 1))
+            self._doubt(statement, Bearing.EQUATIONS, self._rest_of_section(statement))
+        elif role is not Role.RESTATES:
+            self.origins[new] = statement
+            limit("definitions", len(self.origins), statement.start)
+        return role
+
+    def _scope(self, new: Definition, role: Role, statement: Parsed, meanings: Meanings) -> Scope:
+        outline, clause, at = self._context.outline, statement.clause, statement.start
+        resets = self._contents.resets
+        first = max((reset for reset in resets if reset <= at), default=0)
+        last = min((reset for reset in resets if reset > at), default=END)
+        after = statement.entry.span[1]
+        match role:
+            case Role.RESTATES | Role.SOLVES:
+                return Scope(NOWHERE, range(after, min(last, outline.end(at))))
+            case Role.RESTATES_OR_REDEFINES:
+                return Scope(range(after, last))
+            case Role.CHOOSES:
+                return Scope(range(at, min(last, outline.supposed_until(at))), range(at, last))
+        known = meanings.meaning(new.symbol)
+        if role is Role.REDEFINES and known:
+            return Scope(range(at, last))
+        if statement.entry.passage.kind == "comment" or not self._infer or outline.is_notation(at):
+            return Scope(range(first, last))
+        narrows = (
+            clause.is_hypothesis
+            or clause.says(Cue.AFRESH)
+            or clause.follows(Cue.CHOOSING)
+            or is_constant(new.body)
+        )
+        if narrows and not (clause.trailing or statement.entry.statement.explains):
+            start = statement.entry.passage.start
+            return Scope(
+                range(start, last),
+                range(max(first, outline.start(at)), start) if is_constant(new.body) else NOWHERE,
+            )
+        start = max(first, outline.start(at))
+        declared = isinstance(known, Variable) and Open.VALUE not in known.open
+        return Scope(range(start, last), NOWHERE if declared else range(first, start))
+
+    def _add_claims(self, statement: Parsed, positions: list[int], meanings: Meanings) -> None:
+        self.claims.append(Claims(statement, tuple(positions)))
+        for position in positions:
+            left, right = (
+                meanings.reach(side) for side in statement.sides[position : position + 2]
+            )
+            self._used |= dict.fromkeys(left | right, statement.start)
+            self._on_both_sides |= dict.fromkeys(left & right, statement.start)
+        first, last = statement.sides[0], statement.sides[-1]
+        at_end = statement.relations[-1].start
+        if (
+            isinstance(first, Derivative)
+            and is_zero(last)
+            and not statement.entry.statement.conditions
+            and not statement.clause.is_hypothesis
+        ):
+            self._doubt(
+                statement, Bearing.STATIONARY, range(at_end, self._context.outline.end(at_end))
+            )
+        elif positions == [0] and roles.may_be_a_condition(statement, meanings):
+            self._doubt(statement, Bearing.OWN_CONDITION, range(at_end, at_end + 1))
+            if statement.clause.stance is not Stance.CONCLUDED:
+                scope = Scope(
+                    NOWHERE,
+                    range(
+                        min(statement.clause.start, statement.start),
+                        self._context.outline.end(at_end),
+                    ),
+                )
+                self._context.add(
+                    Condition(
+                        span=statement.entry.span,
+                        origin=Origin.PROSE,
+                        scope=scope,
+                        relation=equation(first, last),
+                    )
+                )

@@ -1,0 +1,65 @@
+"""What each letter stands for by custom. No other module may favour one letter over another."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum, auto
+from string import ascii_lowercase, ascii_uppercase
+
+
+class Custom(Enum):
+    BUILT_IN = auto()  # is notation by itself unless the note gives it a meaning, as e and I are
+    MAY_COUNT = auto()  # can be an index
+    INDEX = auto()  # is an index, though nothing sums over it
+    COMPARED_INDEX = auto()  # "i = j" beside a formula is a condition on it
+    SIZE = auto()  # may be the number of terms in a sum
+    FUNCTION = auto()  # is called by a bracket after it
+    DENSITY = auto()  # names many functions, which their arguments tell apart
+    MATRIX = auto()  # is a matrix among matrices
+    NUMBER = auto()  # is a number, even among matrices
+    COVARIANCE = auto()
+    DEVIATION = auto()  # a standard deviation
+    SPREAD = auto()  # of a normal density, in a sense that authors differ on
+    LOGISTIC = auto()
+    NOISE = auto()
+    OUTCOME = auto()  # may take only two values
+
+
+def _letters(latin: str = "", greek: str = "") -> frozenset[str]:
+    return frozenset([*latin, *(f"\\{name}" for name in greek.split())])
+
+
+LETTERS: dict[Custom, frozenset[str]] = {
+    Custom.BUILT_IN: _letters("deDEIRST", "pi delta iota Gamma Delta Omega"),
+    Custom.MAY_COUNT: _letters(ascii_lowercase, "ell iota tau alpha beta mu nu"),
+    Custom.INDEX: _letters("ijkl"),
+    Custom.COMPARED_INDEX: _letters("ijklmn"),
+    Custom.SIZE: _letters("dkmnCDKMNT"),
+    Custom.FUNCTION: _letters("fghpqFGLJPQ", "pi sigma phi varphi psi ell"),
+    Custom.DENSITY: _letters("pqPQ", "pi") | {"Pr"},
+    Custom.MATRIX: _letters(ascii_uppercase, "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"),
+    Custom.NUMBER: _letters("NZTJLCKE", "lambda alpha eta epsilon varepsilon gamma Delta"),
+    Custom.COVARIANCE: _letters(greek="Sigma"),
+    Custom.DEVIATION: _letters(greek="sigma"),
+    Custom.SPREAD: _letters(greek="sigma tau beta Lambda"),
+    Custom.LOGISTIC: _letters(greek="sigma"),
+    Custom.NOISE: _letters("eE", "epsilon varepsilon eta xi nu"),
+    Custom.OUTCOME: _letters("stxyz"),
+}
+
+
+def is_a(name: str, custom: Custom) -> bool:
+    """Whether the name is such a letter, with primes at most."""
+    return name.rstrip("'") in LETTERS[custom]
+
+
+def looks_like(name: str, custom: Custom) -> bool:
+    """Whether it is such a letter under any accents, fonts and marks."""
+    core = re.sub(r"\^\{.*|'", "", name).rstrip("}").rpartition("{")[2]
+    return core in LETTERS[custom]
+
+
+def alike(one: str, other: str) -> bool:
+    """Whether putting one letter for the other can change no verdict."""
+    customs = [{c for c in Custom if letter in LETTERS[c]} for letter in (one, other)]
+    return customs[0] == customs[1] and Custom.BUILT_IN not in customs[0]

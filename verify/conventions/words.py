@@ -1,0 +1,195 @@
+"""The small words that say how a formula or a description is put forward."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from enum import Enum, auto
+from functools import cache
+
+Phrase = tuple[str, ...]
+
+_WORD = re.compile(
+    r"(?i:(?:[a-z]\.){2,}|\b(?:eqs?|eqn|fig|sec|thm|cf|vs|resp|def|ch|approx)\.)"
+    r"|[A-Za-zÀ-ž]+(?:['’][a-z]+)?|\d+(?:\.\d+)?|[\u4e00-\u9fff]|[.,;:!?()×。，；：（）、]"
+)
+_PLAIN = str.maketrans("。，；：（）、’!?", ".,;:(),'..")
+_SPELLED_OUT = {"can't": "can not", "cannot": "can not", "won't": "will not", "let's": "let us"}
+
+
+def words_in(text: str, start: int = 0, end: int | None = None) -> list[tuple[str, int, int]]:
+    """Words and punctuation in lower case, with their spans. Hyphens part words."""
+    found = []
+    for match in _WORD.finditer(text, start, len(text) if end is None else end):
+        word = match[0].lower().translate(_PLAIN)
+        word = _SPELLED_OUT.get(word, word).replace("n't", " not").replace("'re", " are")
+        word = re.sub(r"^(it|that)'s$", r"\1 is", word).replace("'ll", " will")
+        word = word.replace(".", "") if word[0].isalpha() else word
+        found += [(part, *match.span()) for part in word.split()]
+    return found
+
+
+def phrases(listing: str) -> frozenset[Phrase]:
+    """Phrases are parted by commas, and `a/b` stands for either word."""
+    found: set[Phrase] = set()
+    for phrase in filter(str.strip, listing.split(",")):
+        options: list[Phrase] = [()]
+        for choice in phrase.split():
+            parts = [tuple(w for w, _, _ in words_in(word)) for word in choice.split("/")]
+            options = [option + part for option in options for part in parts]
+        found.update(options)
+    return frozenset(found - {()})
+
+
+class Cue(Enum):
+    INTRODUCING = auto()  # gives a name its meaning
+    CHOOSING = auto()  # gives a free name a value
+    SUPPOSING = auto()  # for the rest of the section
+    CONDITIONAL = auto()  # for the rest of the sentence
+    RANGING = auto()  # introduces a new name, and is a condition on an old one
+    CONSTRAINING = auto()
+    EXPLAINING = auto()  # looks back to the formula before it
+    REASONING = auto()
+    CONCLUDING = auto()
+    CONTINUING = auto()  # opens a sentence that stays under the condition of the last
+    REWRITING = auto()  # the formula restates what is already defined
+    NAMING = auto()  # the formula is what the words before it name
+    CONNECTING = auto()  # between two statements of one display
+    OTHERWISE = auto()
+    AFRESH = auto()  # a name drops what was said of it before
+    BESIDES = auto()  # a name keeps it
+    LASTING = auto()  # a supposition outlives its section
+    IN_GENERAL = auto()  # ends suppositions
+    LIFTING = auto()  # ends a supposition that it names
+    SOLVING = auto()  # the equations that follow are no identities
+    EQUATION = auto()  # names a formula that picks out points, and is no identity
+    ZERO = auto()
+    HOLDING = auto()
+    FIXED = auto()
+    POSSIBLY = auto()
+    CONSTANT = auto()  # stands in a formula for any constant
+    NOTATION = auto()  # heads a section that declares names for the whole note
+    PART = auto()  # heads a part of a section
+    DENYING = auto()
+    EVERY = auto()
+    ARTICLE = auto()
+    COPULA = auto()
+    HAVING = auto()
+    PREPOSITION = auto()
+    JOINING = auto()
+    FILLER = auto()  # may stand anywhere in a description, and says nothing
+
+
+_CUES = {
+    Cue.INTRODUCING: """let, consider, take, fix, given, define, defining, put, write, writing,
+        denote, denoting, call, introduce, introducing, pick, choose, start with, reuse, redefine,
+        for any/all/every/each, 设, 令, 记, 定义""",
+    Cue.CHOOSING: """set, setting, take, taking, choose, choosing, pick, picking, put, putting,
+        substitute, substituting, plug in, plugging in, letting, try, 取, 令""",
+    Cue.SUPPOSING: """suppose, supposing, assume, assuming, assumed, assumption/assumptions,
+        special/particular case, specialise/specialize/specialising/specializing,
+        restrict/restricting/restricted, require, impose, 假设, 假定""",
+    Cue.CONDITIONAL: """if, when, whenever, provided, unless, as/so long as, in case,
+        in/for the case, case 1/2/3/4/i/ii/iii, 当, 若, 如果""",
+    Cue.RANGING: "for, at, evaluated at, 对, 对于, 在",
+    Cue.CONSTRAINING: """such that, subject to, s.t., satisfying, satisfies, satisfy, obeys, obey,
+        obeying, constraint/constraints, constraint/constraints is/are, condition/conditions,
+        with the property, we need/want/require, normalised/normalized so that, 满足, 使得, 约束""",
+    Cue.EXPLAINING: """where, with, here, in which, in this formula/expression/equation, above,
+        this/which holds, this/which is valid/true, valid, 其中, 这里""",
+    Cue.REASONING: """since, because, as, by, using, from, recall, recalling, note, remember, use,
+        used, 因为, 由于, 由""",
+    Cue.CONCLUDING: """then, so, hence, thus, therefore, consequently, it follows, implies, means,
+        shows, show, prove, proves, we have/get/obtain/find/see/conclude, 则, 所以, 因此, 那么""",
+    Cue.CONTINUING: """then, so, hence, thus, therefore, consequently, it follows, this, that,
+        in this/that case, and, substituting, plugging, expanding, indeed, 则, 所以, 此时""",
+    Cue.REWRITING: """expand/expanding/expands/expanded, rewrite/rewriting/rewritten, written,
+        simplify/simplifying/simplifies, becomes, reduces, gives, yields, recall, again,
+        substituting, equivalently, then, so, hence, thus, therefore, get, obtain, collecting,
+        can/may write, rearranging, factor/factoring, in terms of, also, 展开, 化简, 可得, 得到, 代入""",
+    Cue.NAMING: "given/defined by/as, reads, of the form",
+    Cue.CONNECTING: "and, where, with, so, thus, hence, then, i.e., 其, 且, 和, 而",
+    Cue.OTHERWISE: "otherwise, other, else, elsewhere, o.w., ow, 其他, 其它, 否则",
+    Cue.AFRESH: """now, next, instead, this time, another, new, second, different, reuse, redefine,
+        from here/now on, in this section/part/example/problem/exercise""",
+    Cue.BESIDES: """also, further, furthermore, moreover, additionally, in addition, too, as well,
+        still, again, same, as before/above, on top""",
+    Cue.LASTING: """throughout, from here/now on, henceforth, hereafter, for/in the rest/remainder,
+        in what follows, always, everywhere, in the sequel""",
+    Cue.IN_GENERAL: """in general, general case/setting/situation, more generally, full generality,
+        otherwise, back to the/a general/original, return/returning to the/a general/original""",
+    Cue.LIFTING: """drop/dropping/dropped, relax/relaxing, remove/removing, lift/lifting, forget,
+        abandon, give/giving up, without, no longer""",
+    Cue.SOLVING: """solve/solved for, solving, the solution is/of/satisfies, stationary,
+        stationarity, critical point/points, first order condition/conditions, optimality,
+        at the/a/an/its optimum/minimum/maximum/minimiser/minimizer/equilibrium, equating,
+        normal equation/equations, must satisfy/vanish/have, fixed point, steady state,
+        为0, 为零, 等于0, 等于零, 解得, 求解""",
+    Cue.EQUATION: """equation/equations, system, plane/hyperplane, line, curve, surface, boundary,
+        constraint/constraints, condition/conditions, root/roots, solve/solves, solution/solutions,
+        satisfy/satisfies, iff, only if, set of, 方程, 平面""",
+    Cue.ZERO: "to zero/0, equal zero/0",
+    Cue.HOLDING: "held, hold, holding, kept, keep, keeping, treat, treating, treated",
+    Cue.FIXED: "fixed, constant, constants, frozen",
+    Cue.POSSIBLY: "may, might, can, could, possibly, perhaps, allowed to",
+    Cue.CONSTANT: "const, constant, cst",
+    Cue.NOTATION: "notation/notations, symbols, nomenclature, glossary, 符号",
+    Cue.PART: """theorem, lemma, proposition, corollary, example, exercise, problem, question, case,
+        part, claim, special/general case""",
+    Cue.DENYING: """not, non, no, never, neither, nor, no longer, without, rather than, instead of,
+        whether, 不, 非""",
+    Cue.EVERY: "any, every, all, each, arbitrary",
+    Cue.ARTICLE: """a, an, the, any, every, all, each, some, this, that, these, those, its, their,
+        our, your, another, both, two, three, four, several, such""",
+    Cue.COPULA: """is, are, be, being, was, were, denote/denotes, stand/stands for, remains, stays,
+        represent/represents, form/forms, becomes, as, to be, 是, 为, 表示""",
+    Cue.HAVING: "with, has, have, having, whose, 具有",
+    Cue.PREPOSITION: """of, for, in, to, from, on, at, between, over, by, under, into, that, which,
+        where, when, if, than, per, along, about, via, through, like, except, unlike""",
+    Cue.JOINING: "and, or, but, nor, yet, though, although, hence, 且, 和",
+    Cue.FILLER: """now, also, still, again, just, only, simply, both, all, each, always, strictly,
+        necessarily, itself, here, further, additionally, instead, therefore, indeed, assumed,
+        taken, supposed, known, chosen, required, must, will, shall, should, need, needs,
+        do, does, merely, completely, otherwise, actually, really, throughout, too, 一个""",
+}
+CUES = {cue: phrases(listing) for cue, listing in _CUES.items()}
+
+
+@cache
+def _longest(table: frozenset[Phrase]) -> int:
+    return max(map(len, table))
+
+
+def starting(words: Sequence[str], at: int, table: frozenset[Phrase]) -> int:
+    """The length of the longest phrase of the table that starts at a position, or 0."""
+    lengths = range(min(_longest(table), len(words) - at), 0, -1)
+    return next((n for n in lengths if tuple(words[at : at + n]) in table), 0)
+
+
+def cue_at(words: Sequence[str], at: int, *cues: Cue) -> int:
+    return max(starting(words, at, CUES[cue]) for cue in cues)
+
+
+def cue_before(words: Sequence[str], end: int, *cues: Cue) -> int:
+    """The length of the longest such cue that ends just before a position, or 0."""
+    lengths = range(min(end, 6), 0, -1)
+    return next(
+        (n for n in lengths if any(tuple(words[end - n : end]) in CUES[c] for c in cues)), 0
+    )
+
+
+def has_cue(words: Sequence[str], *cues: Cue) -> bool:
+    return any(cue_at(words, at, *cues) for at in range(len(words)))
+
+
+def plain_words(text: str) -> list[str]:
+    return [word for word, _, _ in words_in(text) if word[0].isalnum()]
+
+
+def opens_with(text: str, *cues: Cue) -> bool:
+    return bool(cue_at(plain_words(text), 0, *cues))
+
+
+def is_cue(text: str, *cues: Cue) -> bool:
+    words: Collection[str] = plain_words(text)
+    return any(tuple(words) in CUES[cue] for cue in cues)

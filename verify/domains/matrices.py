@@ -1,0 +1,249 @@
+"""Matrices with some structure, over the last two axes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from verify.domains.base import ROUNDING, Domain, unit_of
+from verify.errors import InvalidClaim
+from verify.shapes import ShapeLike, Sizes
+
+_RANK_GAP = 1e-12  # a singular value counts as zero below this share of the largest
+
+
+class _Square(Domain):
+    def __init__(self, shape: ShapeLike = "") -> None:
+        super().__init__(shape)
+        if len(self.shape) < 2 or self.shape[-1] != self.shape[-2]:
+            name = type(self).__name__
+            raise InvalidClaim(f'{self!r} is not square. Repeat the size, as in {name}("D D").')
+
+    def simpler(self, value: np.ndarray) -> Iterator[np.ndarray]:
+        yield np.broadcast_to(np.eye(self.shape[-1]), value.shape).copy()
+        yield from super().simpler(value)
+
+
+class Symmetric(_Square):
+    """Matrices equal to their transposes, over the last two axes."""
+
+    flat = False
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        return np.tril(raw) + np.tril(raw, -1).mT
+
+    def tangent(self, change: np.ndarray) -> np.ndarray:
+        return (change + change.swapaxes(-1, -2)) / 2
+
+
+class PositiveDefinite(Symmetric):
+    """Symmetric matrices with positive eigenvalues."""
+
+    def draw(self, rng: Generator) -> np.ndarray:
+        root = rng.standard_normal(self.shape)
+        return self.coerce(root @ root.mT / self.shape[-1] + 0.3 * np.eye(self.shape[-1]))
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        matrix = super().coerce(raw)
+        spectrum = np.linalg.eigvalsh(matrix)
+        if (spectrum[..., 0] > _RANK_GAP * spectrum[..., -1]).all():
+            return matrix
+        unit = unit_of(raw)
+        return super().coerce(raw @ raw.mT / unit + unit * np.eye(self.shape[-1]))
+
+    def room(self, value: np.ndarray) -> float:
+        return np.linalg.eigvalsh(value).min()
+
+
+class Semidefinite(PositiveDefinite):
+    """Symmetric matrices with no negative eigenvalue. Special ones are exactly singular."""
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        matrix = Symmetric.coerce(self, raw)
+        spectrum = np.linalg.eigvalsh(matrix)
+        if (spectrum[..., 0] > _RANK_GAP * spectrum[..., -1]).all() or _is_semidefinite(matrix):
+            return matrix
+        # With few digits in the root, its square has no rounding.
+        grid = unit_of(raw) / 2**12
+        root = np.round(raw / grid)[..., 1:] * grid
+        return root @ root.mT / unit_of(raw)
+
+    def on_edge(self, value: np.ndarray) -> bool:
+        spectrum = np.linalg.eigvalsh(value)
+        return bool((spectrum[..., 0] <= _RANK_GAP * spectrum[..., -1]).any())
+
+    def room(self, value: np.ndarray) -> float:
+        spectrum = np.linalg.eigvalsh(value)
+        return spectrum[spectrum > _RANK_GAP * spectrum.max()].min(initial=1.0)
+
+
+def _is_semidefinite(matrices: np.ndarray) -> bool:
+    """By elimination in exact fractions."""
+    size = matrices.shape[-1]
+    for matrix in matrices.reshape(-1, size, size):
+        rest = np.array([[Fraction(entry) for entry in row] for row in matrix], object)
+        while rest.size:
+            pivot, row = rest[0, 0], rest[0, 1:]
+            if pivot < 0 or (pivot == 0 and row.any()):
+                return False
+            rest = rest[1:, 1:] - (np.outer(row, row) / pivot if pivot else 0)
+    return True
+
+
+class Skew(_Square):
+    """Matrices that are minus their transposes."""
+
+    flat = False
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        return np.tril(raw, -1) - np.tril(raw, -1).mT
+
+    def tangent(self, change: np.ndarray) -> np.ndarray:
+        return (change - change.swapaxes(-1, -2)) / 2
+
+
+class Triangular(_Square):
+    """Zero above the diagonal, and below it too unless `lower`. `diagonal` is a domain of numbers."""
+
+    flat = False
+
+    def __init__(self, shape: ShapeLike, *, diagonal: Domain, lower: bool) -> None:
+        super().__init__(shape)
+        self.diagonal, self.lower = diagonal, lower
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        entries = self.diagonal.coerce(np.diagonal(raw, 0, -2, -1)[..., None])
+        return entries * np.eye(self.shape[-1]) + (np.tril(raw, -1) if self.lower else 0.0) + 0.0
+
+    def tangent(self, change: np.ndarray) -> np.ndarray:
+        return change * (np.tri if self.lower else np.eye)(self.shape[-1])
+
+    def room(self, value: np.ndarray) -> float:
+        return self.diagonal.room(np.diagonal(value, 0, -2, -1))
+
+
+class FullRank(Domain):
+    """Matrices whose rank is as large as their shape allows."""
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        shift = unit_of(raw) * np.eye(*self.shape[-2:])
+        while True:
+            spectrum = np.linalg.svd(raw, compute_uv=False)
+            if (spectrum[..., -1] > _RANK_GAP * spectrum[..., 0]).all():
+                return raw
+            raw = raw + shift
+
+    def room(self, value: np.ndarray) -> float:
+        return np.linalg.svdvals(value).min()
+
+
+class IndependentColumns(FullRank):
+    @property
+    def exists(self) -> bool:
+        return self.shape[-2] >= self.shape[-1]
+
+
+class Invertible(_Square, FullRank):
+    """Square matrices with a nonzero determinant."""
+
+
+class Orthonormal(Domain):
+    """Matrices whose columns are orthonormal. A square one is orthogonal."""
+
+    flat = False
+
+    @property
+    def exists(self) -> bool:
+        return self.shape[-2] >= self.shape[-1]
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        if np.allclose(raw.mT @ raw, np.eye(self.shape[-1]), 0, ROUNDING):
+            return raw
+        basis, triangle = np.linalg.qr(raw)
+        # Without these signs, the determinant would depend on the size alone.
+        return basis * np.where(np.diagonal(triangle, 0, -2, -1) < 0, -1, 1)[..., None, :] + 0.0
+
+    def refined(self, balls: np.ndarray) -> np.ndarray:
+        """By Gram and Schmidt."""
+        columns: list[np.ndarray] = []
+        for column in np.moveaxis(balls, -1, 0):
+            for earlier in columns:
+                column = column - earlier * (earlier * column).sum(-1, keepdims=True)
+            columns.append(column / np.sqrt((column * column).sum(-1, keepdims=True)))
+        return np.stack(columns, -1)
+
+
+class Rotation(_Square, Orthonormal):
+    """Orthogonal matrices with determinant one."""
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        matrix = np.array(super().coerce(raw))
+        matrix[..., -1] *= np.sign(np.linalg.det(matrix))[..., None]
+        return matrix + 0.0
+
+
+class Idempotent(_Square):
+    """Projections, of any rank."""
+
+    flat = False
+    _STEPS = 9  # each doubles the digits, and balls have fewer than 53 * 2**9 bits
+
+    def __init__(self, shape: ShapeLike, *, symmetric: bool) -> None:
+        super().__init__(shape)
+        self.symmetric = symmetric
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        fits = not self.symmetric or np.array_equal(raw, raw.mT)
+        if fits and np.abs(raw).max() < 8 and np.allclose(raw @ raw, raw, 0, ROUNDING):
+            return raw
+        basis = np.linalg.qr(raw)[0]
+        kept = np.diagonal(raw, 0, -2, -1) > 0
+        inner = kept[..., None] * np.eye(self.shape[-1])
+        if not self.symmetric:
+            inner = inner + np.tanh(raw) * (kept[..., :, None] & ~kept[..., None, :])
+        matrix = basis @ inner @ basis.mT
+        return (matrix + matrix.mT) / 2 if self.symmetric else matrix
+
+    def refined(self, balls: np.ndarray) -> np.ndarray:
+        """By McWeeny's iteration."""
+        for _ in range(self._STEPS):
+            square = balls @ balls
+            balls = 3 * square - 2 * square @ balls
+        return balls
+
+
+class Transposed(Domain):
+    """The transposes of another domain's members."""
+
+    def __init__(self, of: Domain) -> None:
+        self.shape, self.of = (*of.shape[:-2], of.shape[-1], of.shape[-2]), of
+        self.flat, self.continuous = of.flat, of.continuous
+
+    def at(self, sizes: Sizes) -> Self:
+        return type(self)(self.of.at(sizes))
+
+    @property
+    def exists(self) -> bool:
+        return self.of.exists
+
+    def draw(self, rng: Generator) -> np.ndarray:
+        return self.of.draw(rng).mT
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        return self.of.coerce(raw.mT).mT
+
+    def refined(self, balls: np.ndarray) -> np.ndarray:
+        return self.of.refined(balls.mT).mT
+
+    def tangent(self, change: np.ndarray) -> np.ndarray:
+        return self.of.tangent(change.swapaxes(-1, -2)).swapaxes(-1, -2)
+
+    def on_edge(self, value: np.ndarray) -> bool:
+        return self.of.on_edge(value.mT)
+
+    def room(self, value: np.ndarray) -> float:
+        return self.of.room(value.mT)

@@ -1,0 +1,1 @@
+"""Shapes and domains for the symbols that a note leaves open. No verdict is consulted."""

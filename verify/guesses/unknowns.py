@@ -1,0 +1,296 @@
+"""The symbols of a section that have no shape, and the forms in which it writes them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from verify.context.counting import Counting
+from verify.context.facts import Condition, Definition, Meaning, Variable
+from verify.context.meanings import Meanings
+from verify.context.overloads import overload, parameter_name
+from verify.context.sizes import size_name
+from verify.conventions.letters import Custom, is_a
+from verify.syntax.lexicon import bold
+from verify.syntax.printing import latex
+from verify.syntax.tree import (
+    WHOLE_AXIS,
+    Add,
+    Apply,
+    Call,
+    Expectation,
+    Index,
+    Integral,
+    Node,
+    Norm,
+    Number,
+    Over,
+    Power,
+    Product,
+    Relation,
+    Symbol,
+    Transpose,
+    Upper,
+)
+from verify.syntax.trees import (
+    bound_by,
+    free_values,
+    is_constant,
+    is_plain,
+    name_of,
+    subscripts_of,
+    unprimed,
+    unwrapped,
+)
+from verify.terms import built_in
+
+_MOST_DEFINITIONS = 500  # followed from one statement
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """What a guess needs of a statement with links."""
+
+    sides: Sequence[Node]
+    positions: Sequence[int]
+    meanings: Meanings
+    conditions: Sequence[Condition]
+    at: int
+
+
+class Serves(Enum):
+    AS_VALUE = auto()
+    AS_LABEL = auto()  # it is a subscript
+    AS_STATE = auto()  # a sum runs over its values
+    AS_INTEGRATED = auto()
+
+
+@dataclass(eq=False)
+class Unknown:
+    key: Hashable  # the same in every section
+    symbol: Symbol  # with its labels, but without its indices
+    counts: set[int] = field(default_factory=set)  # of the indices that it is written with
+    above: bool = False  # as in x^{(i)}
+    from_zero: bool = False
+    serves: set[Serves] = field(default_factory=set)
+    as_vector: bool = False  # it is transposed, or has a norm
+    in_matrix_algebra: bool = False
+    # Each with what its words say of the symbol, if anything.
+    statements: dict[Statement, Variable | None] = field(default_factory=dict)
+
+    @property
+    def described(self) -> Variable | None:
+        return next(iter(self.statements.values()))
+
+
+def find_unknowns(statements: Sequence[Statement], counting: Counting) -> list[Unknown]:
+    uses = [(statement, *use) for statement in statements for use in _uses(statement)]
+    trees = {statement: _trees(statement) for statement in statements}
+    nodes = [
+        node
+        for tree in {id(t): t for own in trees.values() for t in own}.values()
+        for node in tree.walk()
+    ]
+    subscripts = _Subscripts(statements[0], counting, nodes)
+    as_vectors = {_stem(symbol) for symbol in map(_vector_in, nodes) if symbol}
+    bare = {symbol.name for _, symbol, _, _ in uses if not symbol.indices}
+    written = {symbol.name for _, symbol, _, _ in uses}
+    with_matrices = {s for s in statements if any(map(_is_matrix_algebra, trees[s]))}
+    found: dict[Hashable, Unknown] = {}
+    for statement, symbol, described, serves in uses:
+        if described:
+            key: Hashable = described.facts[0]
+            plain, above = described.symbol, False
+            indices = (described.takes(symbol) or [])[len(described.slots) :]
+        elif is_plain(symbol) and symbol.name in subscripts.letters:
+            continue
+        else:
+            labels = [index for index in symbol.indices if subscripts.is_label(index, symbol)]
+            indices = [index for index in symbol.indices if index not in labels]
+            in_bold = indices and bold(symbol.name) in written and symbol.name not in bare
+            plain = Symbol(bold(symbol.name) if in_bold else symbol.name, tuple(labels))
+            above = any(isinstance(index, Upper) for index in indices)
+            key = latex(plain), above
+        unknown = found.setdefault(key, Unknown(key, plain, above=above))
+        unknown.counts.add(len(indices))
+        unknown.from_zero |= any(
+            counting.starts_at_zero(unwrapped(i), statement.at) for i in indices[:1]
+        )
+        unknown.serves.add(serves)
+        unknown.as_vector |= _stem(symbol) in as_vectors
+        unknown.in_matrix_algebra |= statement in with_matrices
+        unknown.statements[statement] = described
+    return list(found.values())
+
+
+class _Subscripts:
+    """Tells an index, as in x_i, from a label that is part of a name, as in u_o."""
+
+    def __init__(self, first: Statement, counting: Counting, nodes: list[Node]) -> None:
+        self._sizes = first.meanings.sizes
+        lists = [subscripts_of(node) for node in nodes]
+        written = {index for indices in lists for index in indices if is_plain(index)}
+        compared = {part for node in nodes if isinstance(node, Relation) for part in node.operands}
+        compared |= {i for node in nodes if isinstance(node, Index) for i in subscripts_of(node)}
+        self.letters = {
+            index.name
+            for index in written
+            if counting.is_index(index, first.at)
+            or is_a(index.name, Custom.INDEX)
+            or (index in compared and is_a(index.name, Custom.MAY_COUNT))
+        }
+        pairs = [pair for pair in lists if len(pair) == 2 and any(map(self._is_index, pair))]
+        self.letters |= {
+            i.name for pair in pairs for i in pair if is_plain(i) and is_a(i.name, Custom.MAY_COUNT)
+        }
+        self._families = {
+            (node.name, isinstance(index, Upper))
+            for node in nodes
+            if isinstance(node, Symbol)
+            for index in node.indices
+            if self._is_index(unwrapped(index))
+        }
+
+    def _is_index(self, node: Node) -> bool:
+        compound = isinstance(node, Add) or bool(subscripts_of(node))
+        return compound or node == WHOLE_AXIS or name_of(node) in self.letters
+
+    def is_label(self, index: Node, of: Symbol) -> bool:
+        value = unwrapped(index)
+        numeral = isinstance(value, Number) or size_name(value) in self._sizes
+        member = numeral and (of.name, isinstance(index, Upper)) in self._families
+        return not (self._is_index(value) or member)
+
+
+def _stem(symbol: Symbol) -> tuple[str, int]:
+    return symbol.name, len(symbol.indices)
+
+
+def _vector_in(node: Node) -> Symbol | None:
+    """The symbol that a node transposes or measures, or that follows a transposed one."""
+    match node:
+        case Transpose(Symbol() as x) | Norm(Symbol() as x) | Product([Transpose(), Symbol() as x]):
+            return x
+    return None
+
+
+def _is_matrix_algebra(tree: Node) -> bool:
+    return any(
+        isinstance(n, Transpose | Norm)
+        or (isinstance(n, Apply) and n.function in ("tr", "det", "diag"))
+        or (isinstance(n, Add) and any(name_of(term) in ("I", r"\mathbf{I}") for term in n.terms))
+        for n in tree.walk()
+    )
+
+
+def _claimed(statement: Statement) -> list[Node]:
+    sides = sorted({p for position in statement.positions for p in (position, position + 1)})
+    return [*(statement.sides[p] for p in sides), *(c.relation for c in statement.conditions)]
+
+
+def _trees(statement: Statement) -> list[Node]:
+    """Its sides, and the definitions that they use."""
+    meanings, own = statement.meanings, _claimed(statement)
+    reached = (m for name in sorted(meanings.reach(*own)) for m in meanings.named(name))
+    return [*own, *(m.body for m in reached if isinstance(m, Definition))]
+
+
+def _uses(statement: Statement) -> Iterator[tuple[Symbol, Variable | None, Serves]]:
+    """The shapeless symbols of a statement's claims, and of the definitions that those use."""
+    meanings = statement.meanings
+    waiting = [(tree, frozenset[str]()) for tree in _claimed(statement)]
+    seen: set[tuple[Definition, frozenset[str]]] = set()
+    while waiting and len(seen) < _MOST_DEFINITIONS:
+        tree, hidden = waiting.pop(0)
+        serves, calls = _serves(tree), {id(call.function): call for call in tree.find(Call)}
+        states = [s for s in serves if serves[s] in (Serves.AS_STATE, Serves.AS_INTEGRATED)]
+        squares = {id(p.base): name for p in tree.find(Power) if (name := meanings.squared_name(p))}
+        parameters = [
+            i
+            for call in calls.values()
+            for i in _parameters_below(call, meanings)
+            if i.name not in hidden
+        ]
+        for written in (*free_values(tree, hidden), *states, *parameters):
+            call, symbol = calls.get(id(written)), squares.get(id(written), written)
+            plain = (
+                symbol
+                if meanings.values(symbol) or not meanings.vocabulary.is_function(symbol)
+                else unprimed(symbol)
+            )
+            meaning = (
+                call and overload(meanings, replace(call, function=plain))
+            ) or meanings.meaning(plain)
+            meaning = meaning or meanings.meaning(replace(symbol, name=f"{symbol.name}^{{2}}"))
+            if isinstance(meaning, Definition) and not _lacks_axes(meaning, symbol):
+                own = _hidden_in(
+                    meaning, call, hidden | {s.name for n in tree.walk() for s in bound_by(n)}
+                )
+                waiting += [] if (meaning, own) in seen else [(meaning.body, own)]
+                seen.add((meaning, own))
+            elif symbol.name in hidden and symbol.indices:
+                continue
+            elif isinstance(meaning, Variable) and not meaning.has_shape:
+                yield plain, meaning, serves.get(symbol, Serves.AS_VALUE)
+            elif not call and _is_unknown(symbol, meaning, meanings):
+                yield symbol, None, serves.get(symbol, Serves.AS_VALUE)
+
+
+def _parameters_below(call: Call, meanings: Meanings) -> list[Symbol]:
+    """The θ of f_θ(x)."""
+    meaning = meanings.meaning(call.function)
+    given = meaning.takes(call.function) if isinstance(meaning, Variable) else None
+    return [
+        index for index in given or () if is_plain(index) and not is_a(index.name, Custom.INDEX)
+    ]
+
+
+def _hidden_in(definition: Definition, call: Call | None, outer: frozenset[str]) -> frozenset[str]:
+    """A parameter needs no declaration, unless the call passes it on as it is."""
+    pairs = zip(definition.parameters, call.arguments, strict=False) if call else ()
+    names = (parameter_name(parameter) for parameter, argument in pairs if parameter != argument)
+    slots = {slot.name for slot in definition.slots if is_a(slot.name, Custom.MAY_COUNT)}
+    return frozenset({name.name for name in names if is_plain(name)} | slots | outer)
+
+
+def _lacks_axes(meaning: Meaning, symbol: Symbol) -> bool:
+    """A number y says nothing about y_j."""
+    if len(symbol.indices) <= len(meaning.pattern):
+        return False
+    if isinstance(meaning, Definition):
+        return not meaning.head and is_constant(meaning.body)
+    return not meaning.space.shape and not meaning.space.is_function
+
+
+def _is_unknown(symbol: Symbol, meaning: Meaning | None, meanings: Meanings) -> bool:
+    known = meaning and not _lacks_axes(meaning, symbol)
+    reserved = size_name(symbol) in meanings.sizes or symbol.name in (":", r"\mathbb{R}")
+    return not (
+        known or reserved or built_in.is_constant(symbol) or meanings.vocabulary.is_function(symbol)
+    )
+
+
+def _serves(tree: Node) -> dict[Symbol, Serves]:
+    """What the tree shows about symbols that are more than plain values."""
+    found: dict[Symbol, Serves] = {}
+    indices = {index for node in tree.walk() for index in subscripts_of(node)}
+    for node in tree.walk():
+        match node:
+            case Symbol(indices=[_, *_]) if node in indices:
+                found[node] = Serves.AS_LABEL
+            case Relation(["=" | r"\ne"], operands):
+                for one, other in (operands, operands[::-1]):
+                    if (
+                        isinstance(one, Symbol)
+                        and one.indices
+                        and is_plain(other)
+                        and is_a(other.name, Custom.MAY_COUNT)
+                    ):
+                        found[one] = Serves.AS_LABEL
+            case Over("sum" | "prod", upper=None):
+                own = (s for s in node.limits if isinstance(s, Symbol) and s not in indices)
+                found |= {s: Serves.AS_STATE for s in own if not is_a(s.name, Custom.INDEX)}
+            case Expectation() | Integral(high=None) | Over("argmax" | "argmin"):
+                found |= {s: Serves.AS_INTEGRATED for s in bound_by(node) if s not in indices}
+    return found

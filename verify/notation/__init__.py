@@ -1,1 +1,0 @@
-"""LaTeX to claims: `syntax` makes trees, `meaning` terms, `evaluation` values, `links` claims."""

@@ -1,1 +1,0 @@
-"""From LaTeX to tokens, statements and trees. Nothing here knows what a name stands for."""

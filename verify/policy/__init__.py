@@ -1,0 +1,1 @@
+"""A report and the other readings of its link to a verdict, with a repair."""

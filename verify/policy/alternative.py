@@ -1,0 +1,20 @@
+"""The one form that every doubt takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from verify.terms.links import Link
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Another reading of a link, which its author may have meant. None can make a link hold.
+
+    A refutation stands only if every alternative fails too. One with no `link` cannot be tried,
+    and so cannot fail.
+    """
+
+    advice: str
+    link: Callable[[], Link] | None = None  # may raise `Unreadable`, if it makes no sense

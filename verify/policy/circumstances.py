@@ -1,0 +1,139 @@
+"""Alternatives in the facts: what may still be in force, and what was said but cannot be followed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from verify.context.facts import Bearing, Condition, Fact, Property, UnreadCondition
+from verify.context.spaces import Space
+from verify.policy.account import cited, in_words, predicates
+from verify.policy.alternative import Alternative
+from verify.policy.narrowings import narrowed, suits
+from verify.policy.note import Note, PlacedLink
+from verify.problems import Unreadable
+from verify.syntax.lexicon import without_bold
+from verify.syntax.printing import latex
+from verify.syntax.tree import Derivative
+from verify.syntax.trees import is_zero
+from verify.terms.links import Link
+from verify.terms.operations import Named, Slope
+from verify.worlds.inputs import unmet
+
+_SKIP = "put <!-- verify: skip --> above it"
+
+
+def possible_facts(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    link, source = placed.link, note.source
+    names = link.chain.meanings.reach(*link.nodes)
+
+    def under(fact: Fact) -> Link:
+        return link.under(note.meanings(placed, fact))
+
+    for fact in note.reading.context.possible(placed.parsed.start, names):
+        said = (
+            in_words(fact)
+            if isinstance(fact, Property)
+            else f"{latex(fact.left)} is {latex(fact.body)}"
+        )
+        advice = (
+            f"it holds if {said}, as in {cited(fact, source)}. If that is meant here too, say so."
+        )
+        yield Alternative(advice, partial(under, fact))
+    for condition in placed.doubted:
+        advice = f"it holds where {cited(condition, source)}. If that is meant here too, say so."
+        yield Alternative(advice, partial(link.assuming, condition))
+    for unread in note.reading.context.in_force(UnreadCondition, placed.at):
+        if unread.bearing is Bearing.TRAITS:
+            suited = [v for v in link.variables if suits(link, v, unread.space)]
+            for chosen in [*([v] for v in suited), *([suited] if len(suited) > 1 else [])]:
+                said = " and ".join(
+                    f"{v.label} {' and '.join(predicates(unread.space))}" for v in chosen
+                )
+                advice = (
+                    f"it holds if {said}. If {cited(unread, source)} means that, name the symbol."
+                )
+                yield Alternative(
+                    advice, partial(narrowed, link, dict.fromkeys(chosen, unread.space))
+                )
+
+
+def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    link, source = placed.link, note.source
+    failed: list[Fact] = [*link.chain.imposed.failed]
+    failed += [c for c in placed.doubted if _cannot_be_imposed(link, c)]
+    for term in link.inputs:
+        if term.variable and (left := unmet(term, link.graph.sizes)) != Space():
+            failed += [
+                f for f in term.variable.facts if isinstance(f, Property) and _gave(f.space, left)
+            ][:1]
+    for fact in failed:
+        yield _unread(
+            f"it may rest on {cited(fact, source)}, which cannot be imposed. Define the symbol by a formula that meets it."
+        )
+    for unread in note.reading.context.in_force(UnreadCondition, placed.at):
+        if doubt := _bearing(unread, link, cited(unread, source)):
+            yield _unread(doubt)
+
+
+def _unread(doubt: str) -> Alternative:
+    return Alternative(f"the sides differ, but {doubt}")
+
+
+def _cannot_be_imposed(link: Link, condition: Condition) -> bool:
+    try:
+        return condition in link.assuming(condition).chain.imposed.failed
+    except Unreadable:
+        return False
+
+
+def _gave(said: Space, left: Space) -> bool:
+    return bool(said.traits & left.traits) or (
+        not left.traits and said.limits != Space(traits=said.limits.traits)
+    )
+
+
+def _bearing(fact: UnreadCondition, link: Link, words: str) -> str | None:
+    match fact.bearing:
+        case Bearing.NAMES:
+            names = {without_bold(name) for name in link.chain.meanings.reach(*link.nodes)}
+            free = {without_bold(v.name) for v in link.variables}
+            own = set(map(without_bold, fact.names))
+            if len(own & names) >= min(len(own), 2) and without_bold(fact.subject) in free:
+                return f"it may rest on {words}, which cannot be imposed. Write it as a definition."
+        case Bearing.EQUATIONS | Bearing.STATIONARY if _may_be_an_equation(link):
+            return (
+                f"after {words} this may be an equation to solve, and no identity. If so, {_SKIP}."
+            )
+        case Bearing.DERIVATIVES if _passes_through_a_name(link):
+            return f"after {words} this derivative may hold fixed a name that is defined from its variable."
+        case Bearing.NEW_MEANING:
+            return (
+                'its left side was defined before. If this is a new meaning, write := or say "let".'
+            )
+        case Bearing.OWN_CONDITION:
+            return f'this may be a condition, and no identity. If so, say "suppose", or {_SKIP}.'
+        case Bearing.SOLUTION:
+            return f"its left side has been a free variable, so this may be an equation to solve. If so, {_SKIP}."
+    return None
+
+
+def _may_be_an_equation(link: Link) -> bool:
+    """Working out a derivative is none, and nor is a step that only rearranges."""
+    left, right = link.nodes
+    if is_zero(left) or is_zero(right):
+        return True
+    same = all(all(term in side for side in link.sides) for term in link.inputs)
+    return not isinstance(left, Derivative) and not (link.position and same)
+
+
+def _passes_through_a_name(link: Link) -> bool:
+    return any(
+        isinstance(part.op, Named)
+        and part.op.definition
+        and slope.args[1] in part
+        and part not in (slope.args[0].root, slope.args[1])
+        for slope in link.terms
+        if isinstance(slope.op, Slope)
+        for part in slope.args[0].walk()
+    )

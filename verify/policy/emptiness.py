@@ -1,0 +1,83 @@
+"""A link that holds for an empty reason does not hold."""
+
+from __future__ import annotations
+
+from verify.conventions.phrases import Trait
+from verify.syntax.printing import latex
+from verify.syntax.tree import Symbol
+from verify.terms.graph import Term
+from verify.terms.links import Link
+from verify.terms.operations import Input, Named, Slope
+from verify.worlds.claims import quick_value
+from verify.worlds.inputs import identifier
+
+
+def empty_reason(link: Link) -> str | None:
+    if empty := empty_derivatives(link, through_names=False):
+        return f"the sides agree, but {unrelated(empty[0])}"
+    slopes = [[t for t in side.walk() if isinstance(t.op, Slope)] for side in link.sides]
+    if all(slopes) and all(
+        _is_empty(t) and _has_free_variables(t.args[0]) for own in slopes for t in own
+    ):
+        return f"the sides agree, but {unrelated(slopes[0][0])}"
+    if (
+        link.mask
+        and not any(term.variable for term in link.mask.walk())
+        and not _ever_true(link, link.mask)
+    ):
+        return "no values of its indices meet all the conditions on it."
+    return None
+
+
+def empty_derivatives(link: Link, through_names: bool) -> list[Term]:
+    """Those that are zero for want of a formula.
+
+    `through_names` adds derivatives in a defined name that the body spells out, or may invert.
+    """
+    found = []
+    for term in link.terms:
+        if not isinstance(term.op, Slope) or not _is_empty(term):
+            continue
+        body, target, written = *term.args, term.op.of
+        bare = isinstance(written, Symbol)
+        variable = body.root.op.variable if isinstance(body.root.op, Input) else None
+        entries = (
+            variable is not None
+            and target.variable is not None
+            and variable.name == target.variable.name
+        )
+        lacks_formula = (
+            bare and variable and Trait.CONSTANT not in variable.space.traits and not entries
+        )
+        # For a function f(x), df/du may mean f'(u).
+        chained = isinstance(written, Symbol) and link.chain.meanings.vocabulary.is_function(
+            written
+        )
+        arbitrary = isinstance(body.op, Named) and body.op.function is not None and bare
+        if (
+            lacks_formula
+            or arbitrary
+            or (through_names and (chained or isinstance(target.op, Named)))
+        ):
+            found.append(term)
+    return found
+
+
+def unrelated(derivative: Term) -> str:
+    assert isinstance(derivative.op, Slope)
+    of, by = (latex(node) if node else "it" for node in (derivative.op.of, derivative.op.by))
+    return f"{of} is not defined in terms of {by}, so this derivative is zero. Give it a formula, or call it a constant."
+
+
+def _is_empty(derivative: Term) -> bool:
+    body, target = derivative.args
+    return target not in body
+
+
+def _has_free_variables(body: Term) -> bool:
+    return any(t.variable and Trait.CONSTANT not in t.variable.space.traits for t in body.walk())
+
+
+def _ever_true(link: Link, mask: Term) -> bool:
+    sizes = {identifier(name): high for name, (_, high) in link.sizes.items()}
+    return bool(quick_value(link, mask, sizes, [0] * len(link.inputs)).any())

@@ -1,0 +1,248 @@
+"""Alternatives in the guesses: the usual conditions and shapes that an author leaves unsaid."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+from verify.context.facts import END, Condition, Open, Origin, Scope, Variable
+from verify.context.sizes import Size
+from verify.context.spaces import Bound, Space
+from verify.conventions.letters import Custom, is_a, looks_like
+from verify.conventions.phrases import Trait
+from verify.policy.alternative import Alternative
+from verify.problems import Unreadable
+from verify.syntax.lexicon import bold
+from verify.syntax.tree import ONE, AllOf, Apply, Node, Norm, Over, Symbol, Transpose
+from verify.syntax.trees import equation
+from verify.terms.links import Link
+from verify.terms.operations import Op, Slope, WholePower
+
+T = Trait
+_DECLARE = "Say so if that is meant."
+_POSITIVE, _DEFINITE = Space.of(T.POSITIVE), Space.of(T.DEFINITE)
+# Weaker conditions come first: a one-hot vector also has length one, and sums to one.
+_USUAL = {
+    "is symmetric": Space.of(T.SYMMETRIC),
+    "is positive definite": _DEFINITE,
+    "is positive": _POSITIVE,
+    "sums to one": Space.of(T.SUMS_TO_ONE, T.POSITIVE),
+    "has length one": Space.of(T.UNIT),
+    "has orthonormal columns": Space.of(T.ORTHONORMAL_COLUMNS),
+    "is a projection": Space.of(T.IDEMPOTENT, T.SYMMETRIC),
+    "is 0 or 1": Space.of(T.BINARY),
+    "is -1 or 1": Space.of(T.SPIN),
+    "is one-hot": Space.of(T.ONE_HOT),
+    "lies between 0 and 1": Space(low=Bound(0), high=Bound(1)),
+}
+
+
+def narrowed(link: Link, spaces: Mapping[Variable, Space]) -> Link:
+    new = [replace(v, space=v.space.narrowed(space).completed()) for v, space in spaces.items()]
+    return link.under(link.chain.meanings.changed(new, spaces))
+
+
+def suits(link: Link, variable: Variable, space: Space) -> bool:
+    """Whether a variable of its shape could be narrowed so."""
+    own, shape = (
+        variable.space,
+        [link.graph.sizes.resolve(size) for size in variable.space.shape or ()],
+    )
+    if own.is_function or own.is_discrete or own.narrowed(space) == own:
+        return False
+    if T.SQUARE in space.traits:
+        return len(shape) == 2 and shape[0] == shape[1]
+    if space.traits & {T.MATRIX, T.ORTHOGONAL, T.ORTHONORMAL, T.INVERTIBLE}:
+        return len(shape) == 2
+    if T.UNIT in space.traits:
+        return len(shape) == 1
+    return bool(variable.rank) or not space.traits & {T.SUMS_TO_ONE, T.SUMS_TO_ZERO, T.ONE_HOT}
+
+
+def missing_definitions(link: Link) -> Iterator[Alternative]:
+    """A guessed symbol that stands on one side only is probably short for a formula."""
+    lonely = [
+        term.variable.label
+        for term in link.inputs
+        if term.variable
+        and Open.VALUE in term.variable.open
+        and (term.variable.space.is_function or sum(term in side for side in link.sides) == 1)
+    ]
+    if names := " or ".join(list(dict.fromkeys(lonely))[:4]):
+        yield Alternative(
+            f"the sides differ, but a definition of {names} is probably missing. Give it, or say that the symbol is arbitrary."
+        )
+
+
+def narrowings(link: Link, speaks_of_symmetry: bool) -> Iterator[Alternative]:
+    guessed = [v for v in link.variables if Open.DOMAIN in v.open]
+    for words, space in _USUAL.items():
+        suited = [
+            v
+            for v in guessed
+            if suits(link, v, space) and _makes_sense(link, v, space, speaks_of_symmetry)
+        ]
+        for variable in suited:
+            yield Alternative(
+                f"it holds if {variable.label} {words}. {_DECLARE}",
+                partial(narrowed, link, {variable: space}),
+            )
+        if len(suited) > 1:
+            each = ", ".join(variable.label for variable in suited)
+            yield Alternative(
+                f"it holds if each of {each} {words}. {_DECLARE}",
+                partial(narrowed, link, dict.fromkeys(suited, space)),
+            )
+    both = {
+        v: _DEFINITE if suits(link, v, _DEFINITE) else _POSITIVE
+        for v in guessed
+        if suits(link, v, _POSITIVE)
+    }
+    if len(set(both.values())) > 1 and speaks_of_symmetry:
+        advice = f"it holds if every matrix is positive definite and all else positive. {_DECLARE}"
+        yield Alternative(advice, partial(narrowed, link, both))
+
+
+def _makes_sense(link: Link, variable: Variable, space: Space, speaks_of_symmetry: bool) -> bool:
+    if space.traits & {T.BINARY, T.SPIN, T.ONE_HOT}:
+        # An outcome is never differentiated by, nor the base of a series.
+        varied = [t.args[1] for t in link.terms if isinstance(t.op, Slope)]
+        varied += [
+            t.args[0].root
+            for t in link.terms
+            if t.op is Op.POWER or (isinstance(t.op, WholePower) and t.op.exponent != Size(2))
+        ]
+        return looks_like(variable.name, Custom.OUTCOME) and not any(
+            t.variable is variable for t in varied
+        )
+    if T.SYMMETRIC in space.traits and T.IDEMPOTENT not in space.traits:
+        usual = speaks_of_symmetry or looks_like(variable.name, Custom.COVARIANCE)
+        return usual or _is_square_on_the_left(link, variable)
+    return True
+
+
+def _is_square_on_the_left(link: Link, variable: Variable) -> bool:
+    """Else only the right side made it square, as a lost transpose would."""
+    if Open.SIZES not in variable.open:
+        return True
+    guessed = [v for v in link.variables if Open.SIZES in v.open and not v.space.is_function]
+    loose = {
+        v: replace(
+            v, space=replace(v.space, shape=tuple(Size.unknown() for _ in v.space.shape or ()))
+        )
+        for v in guessed
+    }
+    chain = replace(link.chain, meanings=link.chain.meanings.changed(loose.values(), loose))
+    try:
+        chain.term(link.position)
+    except Unreadable:
+        return True
+    return len(set(map(chain.resolver.graph.sizes.resolve, loose[variable].space.shape or ()))) == 1
+
+
+def other_shapes(link: Link) -> Iterator[Alternative]:
+    ranked = [v for v in link.variables if Open.RANK in v.open]
+    sized = [
+        v
+        for v in link.variables
+        if v.open & (Open.RANK | Open.SIZES) or any("_max" in str(r.last) for r in v.ranges)
+    ]
+    if not sized:
+        return
+    meanings = link.chain.meanings
+    if (
+        not meanings.numerator_layout
+        and any(isinstance(t.op, Slope) and t.shape for t in link.terms)
+        and (ranked or not link.same_shape)
+    ):
+        if not link.same_shape or any(
+            isinstance(t.op, Slope) and all(a.shape for a in t.args) for t in link.terms
+        ):
+            advice = "it holds in the other layout. If that is meant, put <!-- verify: layout: numerator --> above."
+            yield Alternative(advice, partial(link.under, replace(meanings, numerator_layout=True)))
+    if not link.same_shape:
+        left, right = map(link.graph.describe, link.sides)
+        if ranked or (
+            len(link.sides[0].shape) == len(link.sides[1].shape)
+            and link.sides[0].lie == link.sides[1].lie
+        ):
+            yield Alternative(
+                f"under the guessed shapes one side is {left} and the other {right}. Declare the shapes."
+            )
+        return
+    yield from _counts(link)
+    for term in link.terms:
+        base = (
+            term.args[0].variable
+            if isinstance(term.op, WholePower) and term.shape and term.op.exponent.constant < 0
+            else None
+        )
+        if base in ranked:
+            yield Alternative(
+                f"the sides differ, but {base.label} is inverted here and was taken for a vector. Declare its shape."
+            )
+    yield from _fewer_axes(link, ranked)
+
+
+def _where(link: Link, **sizes: Node) -> Link:
+    meanings = replace(
+        link.chain.meanings, sizes=dict.fromkeys(link.sizes, 1) | dict(link.chain.meanings.sizes)
+    )
+    relation = AllOf(tuple(equation(Symbol(name), value) for name, value in sizes.items()))
+    condition = Condition(
+        span=(0, 0), origin=Origin.WRITTEN, scope=Scope(range(END)), relation=relation
+    )
+    return link.under(meanings).assuming(condition)
+
+
+def _counts(link: Link) -> Iterator[Alternative]:
+    """The m of 1/m may count the terms of a sum that has no limits."""
+    axes = {
+        name
+        for term in link.inputs
+        for size in term.shape
+        for name in link.graph.sizes.resolve(size).names
+    }
+    letters = [
+        v.label
+        for v in link.variables
+        if Open.RANK in v.open and not v.rank and is_a(v.label, Custom.SIZE)
+    ]
+    letters += sorted(link.sizes.keys() - axes)
+    for letter in letters:
+        for size in sorted(axes):
+            yield Alternative(
+                f"it holds if {letter} is the size {size}. Declare the shapes.",
+                partial(_where, link, **{letter: Symbol(size)}),
+            )
+
+
+def _fewer_axes(link: Link, ranked: list[Variable]) -> Iterator[Alternative]:
+    """A capital letter may be a random vector, and a bold one a number."""
+    shapes = {
+        v: [link.graph.sizes.resolve(size) for size in v.space.shape or ()] for v in link.variables
+    }
+    for size in link.sizes:
+        users = [v for v, shape in shapes.items() if Size.named(size) in shape]
+        if users and all(
+            v in ranked and len(shapes[v]) == 2 and shapes[v][0] != Size.named(size) for v in users
+        ):
+            names = " and ".join(v.label for v in users)
+            yield Alternative(
+                f"it holds if {names} have one column. Declare the shapes.",
+                partial(_where, link, **{size: ONE}),
+            )
+    trees = (*link.nodes, *(definition.body for definition in link.definitions))
+    shows_arrays = any(
+        isinstance(node, Transpose | Over | Norm)
+        or (isinstance(node, Apply) and node.function in ("tr", "det"))
+        or (isinstance(node, Symbol) and (node.indices or node.name == bold(node.name)))
+        for tree in trees
+        for node in tree.walk()
+    )
+    if link.sizes and not shows_arrays and all(v in ranked for v in link.variables if v.rank):
+        advice = (
+            "it holds for numbers, and nothing shows that arrays are meant. Declare the shapes."
+        )
+        yield Alternative(advice, partial(_where, link, **dict.fromkeys(link.sizes, ONE)))

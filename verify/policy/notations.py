@@ -1,0 +1,101 @@
+"""Alternatives that cannot be tried: notation that may mean something which we do not compute."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from verify.context.facts import Definition, Open, Variable
+from verify.context.overloads import is_density, overload
+from verify.policy.alternative import Alternative
+from verify.policy.emptiness import empty_derivatives, unrelated
+from verify.syntax.printing import latex
+from verify.syntax.tree import Call, Differential, Joint, Node, Number, Product, Symbol
+from verify.syntax.trees import is_constant, name_of
+from verify.terms.graph import Term
+from verify.terms.links import Link
+from verify.terms.operations import Entrywise, Input, Op
+from verify.worlds.claims import quick_value
+
+
+def other_notations(link: Link) -> Iterator[Alternative]:
+    for doubt in _doubts(link):
+        yield Alternative(f"the sides differ, but {doubt}")
+    if _is_rounded(link):
+        yield Alternative(r"the sides agree only to the digits shown. Write \approx.")
+
+
+def _doubts(link: Link) -> Iterator[str]:
+    yield from map(unrelated, empty_derivatives(link, through_names=True))
+    for term in link.terms:
+        if (
+            isinstance(term.op, Entrywise)
+            and term.op.function in ("exp", "log", "sqrt")
+            and _is_square_variable(link, term.args[0])
+        ):
+            yield f"{term.op.function} of a square matrix is read entry by entry, and may be meant otherwise."
+    for side in link.nodes:
+        if (
+            isinstance(side, Differential)
+            and isinstance(side.body, Symbol)
+            and link.chain.meanings.declared(side.body)
+        ):
+            name = latex(side.body)
+            yield f"d{name} is read as a differential, and may be the name of a gradient. If so, declare it."
+    for tree in (*link.nodes, *(definition.body for definition in link.definitions)):
+        yield from _brackets(link, tree)
+    for used in link.definitions:
+        if used.head and is_constant(used.body):
+            yield f"{latex(used.head)} = {latex(used.body)} may be one case, and no definition."
+
+
+def _brackets(link: Link, tree: Node) -> Iterator[str]:
+    meanings = link.chain.meanings
+    for product in tree.find(Product):
+        for (before, after), joint in zip(pairwise(product.factors), product.joints, strict=True):
+            lone = isinstance(after, Symbol | Number) and after.bracketed and joint is Joint.NONE
+            meaning = meanings.meaning(before) if lone and isinstance(before, Symbol) else None
+            restates = isinstance(meaning, Definition) and name_of(after) in meanings.mentions(
+                meaning
+            )
+            if (
+                meaning
+                and not restates
+                and (isinstance(meaning, Definition) or Open.RANK in meaning.open)
+            ):
+                name = latex(before)
+                yield f"{name}({latex(after)}) is read as a product. If it is a call, define {name} with its argument."
+    for call in (call for call in tree.find(Call) if is_density(call.function.name)):
+        definition = overload(meanings, call)
+        for own, given in zip(
+            definition.parameters if definition else (), call.arguments, strict=False
+        ):
+            other = (
+                meanings.meaning(given)
+                if isinstance(given, Symbol) and given.name.rstrip("'") != name_of(own)
+                else None
+            )
+            if definition and isinstance(other, Variable) and Open.VALUE in other.open:
+                yield f"{latex(call)} is read as {latex(definition.left)} at another argument, and may be another density."
+
+
+def _is_square_variable(link: Link, term: Term) -> bool:
+    """Or a multiple of one. Its exponential may be the matrix exponential."""
+    while term.op in (Op.NEGATE, Op.MULTIPLY, Op.TRANSPOSE):
+        term = max(term.args, key=lambda part: len(part.shape))
+    sizes = set(map(link.graph.sizes.resolve, term.shape))
+    return isinstance(term.op, Input) and len(term.shape) == 2 and len(sizes) == 1
+
+
+def _is_rounded(link: Link) -> bool:
+    """As in \\ln 2 = 0.693"""
+    numbers = [number.digits for side in link.nodes for number in side.find(Number)]
+    places = [len(digits.partition(".")[2]) for digits in numbers if "." in digits]
+    if link.inputs or link.sizes or not places or not link.same_shape:
+        return False
+    left, right = (quick_value(link, side, {}, []) for side in link.compared)
+    return bool(
+        np.abs(left - right).max() < 10.0 ** -max(len(numbers[-1].partition(".")[2]), min(places))
+    )

@@ -1,0 +1,153 @@
+"""A note, read: its links ready to check, and an account of everything else in it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from verify.context.entries import Mark, Marker
+from verify.context.facts import Condition, Definition, Fact, Open, Origin
+from verify.context.meanings import Meanings
+from verify.context.overloads import parameter_name
+from verify.context.parsed import Parsed
+from verify.context.reading import Reading
+from verify.context.sorting import Claims
+from verify.guesses.guesser import Guesser
+from verify.guesses.unknowns import Statement
+from verify.guesses.wording import declaration
+from verify.policy.options import Options
+from verify.problems import Undeclared, Unreadable, contained
+from verify.source.files import Source
+from verify.syntax.tree import Unparsed
+from verify.terms.links import Chain, Link
+from verify.terms.resolver import Resolver
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedLink:
+    at: int  # the offset of its =
+    link: Link
+    parsed: Parsed
+    statement: Statement
+    doubted: Sequence[Condition]  # conditions that are only possible here
+    wrong: Marker | None
+
+    @cached_property
+    def guesses(self) -> list[str]:
+        return guesses_in(self.link)
+
+
+def guesses_in(link: Link) -> list[str]:
+    """As the lines of a `verify` comment."""
+    variables = [v for v in link.variables if v.open & Open.GUESSED]
+    definitions = [d for d in link.definitions if d.origin is Origin.GUESSED]
+    return [*map(declaration, variables), *map(declaration, definitions)]
+
+
+class Note:
+    """Each statement is resolved whole, whichever of its links are wanted."""
+
+    def __init__(self, reading: Reading, options: Options) -> None:
+        self.reading, self.options = reading, options
+        self.links: list[PlacedLink] = []
+        self.problems = [problem for problem in reading.problems if self.covers(problem.at)]
+        self.unread_links: list[int] = []
+        self.reached: set[Definition] = set()  # by any claim, read or not
+        self.statements: dict[Claims, tuple[Statement, list[Condition]]] = {}
+        for claims in reading.claims:
+            with contained(claims.statement.start, self.problems):
+                self.statements[claims] = self._statement(claims)
+        self.guesser = Guesser(reading.context, [s for s, _ in self.statements.values()])
+        for claims, (statement, doubted) in self.statements.items():
+            if any(self.covers(claims.statement.relations[p].start) for p in claims.positions):
+                with contained(statement.at, self.problems):
+                    self._add_links(claims.statement, statement, doubted)
+
+    @property
+    def source(self) -> Source:
+        return self.reading.contents.document.source
+
+    def covers(self, at: int) -> bool:
+        if not (lines := self.options.lines):
+            return True
+        place = self.source.place(at)
+        return place.path == self.source.path and lines[0] <= (place.cell or place.line) <= lines[1]
+
+    def meanings(self, placed: PlacedLink, also: Fact) -> Meanings:
+        """Those of a link, if one more fact were in force."""
+        known = self.reading.meanings(placed.parsed, also)
+        return self.guesser.meanings(placed.statement, known) if self.options.infer else known
+
+    def _statement(self, claims: Claims) -> tuple[Statement, list[Condition]]:
+        parsed = claims.statement
+        meanings, at = self.reading.meanings(parsed), parsed.relations[claims.positions[0]].start
+        names = meanings.reach(*parsed.sides)
+        self.reached |= {
+            m for name in names for m in meanings.named(name) if isinstance(m, Definition)
+        }
+        found = self.reading.context.conditions(at, meanings, names)
+        sure = [
+            fact for fact in found if at in fact.scope.sure and fact.origin is not Origin.WRITTEN
+        ]
+        statement = Statement(
+            parsed.sides, claims.positions, meanings, [*sure, *self._written(at)], parsed.start
+        )
+        return statement, [fact for fact in found if at not in fact.scope.sure]
+
+    def _written(self, at: int) -> list[Condition]:
+        return [
+            c for c in self.reading.context.in_force(Condition, at) if c.origin is Origin.WRITTEN
+        ]
+
+    def _add_links(self, parsed: Parsed, statement: Statement, doubted: list[Condition]) -> None:
+        meanings = self.guesser.meanings(statement) if self.options.infer else statement.meanings
+        in_prose = [fact for fact in statement.conditions if fact.origin is not Origin.WRITTEN]
+        chains: dict[tuple[Condition, ...], Chain] = {}
+        for position in statement.positions:
+            at, problems = parsed.relations[position].start, list[Unreadable]()
+            # A marker may cover only some lines of a chain.
+            conditions = (*in_prose, *self._written(at))
+            chain = chains.setdefault(conditions, Chain(meanings, statement.sides, conditions))
+            with contained(at, problems):
+                for side in statement.sides[position : position + 2]:
+                    if isinstance(side, Unparsed):
+                        raise side.problem
+                link = chain.link(position)
+                wrong = next(iter(self.reading.contents.marked(Mark.WRONG, at)), None)
+                if self.covers(at):
+                    self.links.append(PlacedLink(at, link, parsed, statement, doubted, wrong))
+            if problems and self.covers(at):
+                self.problems += problems
+                self.unread_links.append(at)
+
+    def fault_in(self, definition: Definition) -> Unreadable | None:
+        """Why a definition that no claim uses cannot be formed, if it cannot."""
+        resolver = Resolver(
+            self.reading.meanings(self.reading.origins[definition]),
+            [definition.body, definition.symbol],
+        )
+        parameters = [name for p in definition.parameters if (name := parameter_name(p))]
+        own = {name.name for name in (*parameters, *definition.slots)}
+        problems: list[Unreadable] = []
+        with contained(definition.symbol.start, problems):
+            resolver.side(definition.body, {})
+        return next(
+            (p for p in problems if not (isinstance(p, Undeclared) and p.name in own)), None
+        )
+
+    def lacking(self) -> list[str]:
+        """Declarations for what is guessed, or with guessing off for what would be. One a name."""
+        links = [placed.link for placed in self.links]
+        if not self.options.infer and any(isinstance(p, Undeclared) for p in self.problems):
+            for statement, _ in self.statements.values():
+                chain = Chain(
+                    self.guesser.meanings(statement), statement.sides, statement.conditions
+                )
+                for position in statement.positions:
+                    with contained(statement.at, list[Unreadable]()):
+                        links.append(chain.link(position))
+        lines = [line for link in links for line in guesses_in(link)]
+        return list({line.split(" ")[0].rstrip(",:"): line for line in reversed(lines)}.values())[
+            ::-1
+        ]

@@ -1,0 +1,210 @@
+"""Search for a small edit of a refuted side under which its link passes a full check."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from verify.errors import InvalidClaim
+from verify.policy.edits import Edit, Editor, atoms_of
+from verify.policy.emptiness import empty_reason
+from verify.policy.note import Note, PlacedLink
+from verify.policy.results import LinkResult, Repair
+from verify.policy.verdicts import link_holds
+from verify.problems import Unreadable
+from verify.report_data import Diagnosis
+from verify.syntax.parser import parse
+from verify.syntax.spelling import respell
+from verify.syntax.statements import statements
+from verify.syntax.tokens import tokenise
+from verify.syntax.tree import Node
+from verify.terms.graph import Term
+from verify.terms.links import Link
+from verify.worlds.claims import along_domain, claim_of, quick_value
+from verify.worlds.frames import Frame
+from verify.worlds.inputs import identifier
+from verify.worlds.rules import evaluate
+
+# Characters read and terms evaluated, so that a slow machine finds the same repair.
+_MOST_WORK = 600_000
+_MOST_EDITS = 1500
+_MOST_FULL_CHECKS = 4
+
+
+def with_repair(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
+    if not (repair := _Search(note, placed, found.report.seed).first()):
+        return found
+    edit, mended = repair
+    words = " ".join(edit.words.split())
+    diagnosis = found.report.diagnosis or Diagnosis([edit.kind], f"{words}.")
+    report = replace(found.report, diagnosis=replace(diagnosis, repair=mended.latex))
+    return replace(found, report=report, repair=mended)
+
+
+class _Search:
+    def __init__(self, note: Note, placed: PlacedLink, seed: int) -> None:
+        self._reading, self._placed, self._link, self._seed = (
+            note.reading,
+            placed,
+            placed.link,
+            seed,
+        )
+        self._text = note.reading.contents.document.maths
+        tokens = placed.parsed.entry.statement.sides[placed.link.position + 1]
+        self._span = _balanced(self._text, tokens[0].start, max(token.end for token in tokens))
+        self._sizes = [name for name in placed.link.sizes if name in self._text]
+        self._probes = _Probes(placed.link, seed)
+        self._full_checks = 0
+
+    def first(self) -> tuple[Edit, Repair] | None:
+        source = self._text[slice(*self._span)]
+        if self._tree(source) != self._link.nodes[1]:
+            return None  # its text cannot be told apart from what surrounds it
+        seen = {source}
+        for edit, text in islice(self._candidates(), _MOST_EDITS):
+            if self._probes.work > _MOST_WORK or self._full_checks >= _MOST_FULL_CHECKS:
+                break
+            if text not in seen and self._mends(text):
+                return edit, Repair(self._span, text)
+            seen.add(text)
+        return None
+
+    def _candidates(self) -> Iterator[tuple[Edit, str]]:
+        definitions = [d for d in self._link.definitions if d.body.start < d.body.end]
+        atoms = atoms_of(self._text, [*self._link.nodes, *(d.body for d in definitions)])
+        nearly: list[tuple[Edit, str]] = []
+        for edit in Editor(self._text, self._link.nodes[1], atoms, self._sizes).edits():
+            text = _tidy(edit.applied(self._text, *self._span))
+            self._probes.proportional = False
+            yield edit, text
+            nearly += [(edit, text)] * self._probes.proportional
+        for edit, text in nearly[:4]:
+            tree = self._tree(text)
+            for second in Editor(text, tree, (), self._sizes).whole_side() if tree else ():
+                both = Edit(edit.kind, f"{edit.words}, and so is a constant factor", ())
+                yield both, _tidy(second.applied(text, 0, len(text)))
+
+    def _tree(self, text: str) -> Node | None:
+        try:
+            tokens = respell(self._reading.contents.macros.expand(tokenise(text)))
+            found = statements(tokens)
+            if len(found) != 1 or found[0].problem or found[0].relations:
+                return None
+            return parse(found[0].tokens, self._placed.parsed.vocabulary)
+        except Unreadable:
+            return None
+
+    def _mends(self, text: str) -> bool:
+        tree = self._tree(text)
+        self._probes.work += len(text)
+        if tree is None or tree in self._link.nodes:  # copying the other side mends nothing
+            return False
+        try:
+            link = self._link.with_sides(self._link.nodes[0], tree)
+        except Unreadable:
+            return False
+        if not self._probes.agree(link):
+            return False
+        self._full_checks += 1
+        return link_holds(link, self._seed) and not empty_reason(link)
+
+
+class _Probes:
+    """A quick comparison in floats, at one ordinary point."""
+
+    def __init__(self, link: Link, seed: int) -> None:
+        self.work, self.proportional = 0, False
+        self._link, self._left = link, dict[tuple[object, ...], np.ndarray]()
+        claim, rng = claim_of(link, seed), np.random.default_rng(seed % 2**32)
+        # The dimension of an integral, which stops at 2, stays at 1.
+        self._sizes = {
+            name: low if high == 2 else min(max(2 + i % 2, low), high)
+            for i, (name, (low, high)) in enumerate(claim.sizes.items())
+        }
+        if not claim.exists_at(self._sizes):
+            self._sizes = {
+                name: min(max(3, low), high) for name, (low, high) in claim.sizes.items()
+            }
+        self._point = {
+            name: np.asarray(d.at(self._sizes).draw(rng)) for name, d in claim.inputs.items()
+        }
+
+    def agree(self, link: Link) -> bool:
+        labels = [term.label for term in link.inputs]
+        known = (
+            set(labels) <= self._point.keys()
+            and {identifier(n) for n in link.sizes} <= self._sizes.keys()
+        )
+        if not known:
+            return False
+        point = [self._point[label] for label in labels]
+        try:
+            if link.maximise:
+                return self._same_peak(link, point)
+            right = self._value(link, 1, point)
+            key = (*(index.label for index in link.indices), right.shape)
+            if key not in self._left:
+                self._left[key] = self._value(link, 0, point)
+        except (InvalidClaim, ArithmeticError, np.linalg.LinAlgError):
+            return False
+        left = self._left[key]
+        if left.shape != right.shape:
+            return False
+        pairs = [(left, right)]
+        if change := along_domain(link):
+            pairs.append((change(left), change(right)))
+        with np.errstate(all="ignore"):
+            ratios = (left / right)[np.abs(left) > 1e-6]
+            self.proportional = (
+                ratios.size > 1
+                and _close(ratios, ratios.flat[0])
+                and bool(np.isfinite(ratios).all())
+            )
+            return any(_close(a, b) for a, b in pairs)
+
+    def _value(self, link: Link, side: int, point: list[np.ndarray]) -> np.ndarray:
+        return quick_value(link, link.compared[side], self._sizes, point, self._counted)
+
+    def _counted(self, frame: Frame, term: Term) -> object:
+        self.work += 1
+        if self.work > _MOST_WORK:
+            raise InvalidClaim("the search for a repair has spent its budget")
+        return evaluate(frame, term)
+
+    def _same_peak(self, link: Link, point: list[np.ndarray]) -> bool:
+        """Objectives with the same maximisers are, as a rule, linear functions of one another."""
+        moved = [
+            [
+                x * scale if term in link.maximise else x
+                for term, x in zip(link.inputs, point, strict=True)
+            ]
+            for scale in (1, 0.5, 0.8)
+        ]
+        if () not in self._left:
+            self._left[()] = np.diff([self._value(link, 0, at) for at in moved])
+        left, right = self._left[()], np.diff([self._value(link, 1, at) for at in moved])
+        with np.errstate(all="ignore"):
+            return _close(left[0] / right[0], left[1] / right[1]) and bool(left[0] * right[0] > 0)
+
+
+def _close(a: np.ndarray, b: np.ndarray) -> bool:
+    return bool(
+        np.allclose(a, b, rtol=1e-4, atol=1e-6 * max(1.0, np.abs(a).max(initial=0)))
+    ) and math.isfinite(np.sum(a))
+
+
+def _balanced(text: str, start: int, end: int) -> tuple[int, int]:
+    """The span, with any closing braces that its text needs."""
+    bare = re.sub(r"\\.", "", text[start:end])
+    while bare.count("{") > bare.count("}") and text[end:].lstrip().startswith("}"):
+        end, bare = text.index("}", end) + 1, bare + "}"
+    return start, end
+
+
+def _tidy(text: str) -> str:
+    return re.sub(r"(?<![\\\n ]) {2,}", " ", text).strip()

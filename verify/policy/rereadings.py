@@ -1,0 +1,284 @@
+"""Alternatives in the tree: other readings of notation that is ambiguous on paper."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from verify.conventions.letters import Custom, is_a, looks_like
+from verify.policy.alternative import Alternative
+from verify.syntax.printing import latex
+from verify.syntax.tree import (
+    MINUS_ONE,
+    TWO,
+    WHOLE_AXIS,
+    Add,
+    Apply,
+    Call,
+    Derivative,
+    Expectation,
+    Fraction,
+    Held,
+    Index,
+    Integral,
+    Joint,
+    Node,
+    Norm,
+    Over,
+    Power,
+    Product,
+    Symbol,
+    Transpose,
+)
+from verify.syntax.trees import bound_by, free_symbols, is_plain, name_of, product_of
+from verify.syntax.vocabulary import built_in_function
+from verify.terms.links import Link
+from verify.terms.operations import Op, WholePower
+
+Rereading = Callable[[Node], Node | None]
+
+
+def rereadings(link: Link) -> Iterator[Alternative]:
+    trees = [*link.nodes, *(definition.body for definition in link.definitions)]
+    for reread in _rereadings(link):
+        if first := next(
+            (new for tree in trees for node in tree.walk() if (new := reread(node))), None
+        ):
+            advice = f"it holds only if {latex(first)} is meant. If so, write that."
+            yield Alternative(advice, partial(_reread, link, reread))
+    yield from _as_antiderivative(link)
+    yield from _as_data(link)
+
+
+def _rereadings(link: Link) -> Iterator[Rereading]:
+    yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse)
+    yield from (_short_product, _moment_of_power, _standard_deviation)
+    yield from (_short_function, _score_times, _tight_entrywise, _row_as_column)
+    left = link.nodes[0]
+    yield lambda node: _short_derivative(node, stated=node is left)
+    yield lambda node: _long_derivative(node) if node is left else None
+    vectors = [term.op for term in link.terms if len(term.shape) == 1]
+    if any(isinstance(op, WholePower) for op in vectors):
+        yield _squared_norm
+    if Op.POWER in vectors:
+        yield _upper_index
+    if vectors:
+        yield _entrywise_dot
+
+
+def _reread(link: Link, reread: Rereading) -> Link:
+    changed = [replace(old, body=old.body.rewritten(reread)) for old in link.definitions]
+    meanings = link.chain.meanings.changed(changed, link.definitions)
+    nodes = list(link.chain.nodes)
+    nodes[link.position : link.position + 2] = (node.rewritten(reread) for node in link.nodes)
+    return replace(link.chain, meanings=meanings, nodes=nodes).link(link.position)
+
+
+def _as_antiderivative(link: Link) -> Iterator[Alternative]:
+    """An integral with no limits covers its variable's domain, where a calculus book's does not."""
+    for node, other in (link.nodes, link.nodes[::-1]):
+        if isinstance(node, Integral) and not node.low and node.variable in set(other.walk()):
+            nodes = Derivative(other, (node.variable,)), node.body
+            written = " = ".join(map(latex, nodes))
+            advice = f"it is right as an antiderivative. To have that checked, write {written}"
+            yield Alternative(advice, partial(link.with_sides, *nodes))
+
+
+def _as_data(link: Link) -> Iterator[Alternative]:
+    """y = Xw + ε says how data came about. Nobody differentiates through it."""
+    for model in link.definitions:
+        terms = model.body.terms if isinstance(model.body, Add) else ()
+        if any(looks_like(name_of(term), Custom.NOISE) for term in terms):
+            held = link.chain.meanings.changed([replace(model, body=Held(model.body))], [model])
+            advice = f"it holds if {model.label}, which is modelled with noise, is data that stays fixed."
+            yield Alternative(advice, partial(link.under, held))
+
+
+def _is_open(node: Node, function: str) -> bool:
+    return isinstance(node, Apply) and node.function == function and not node.bracketed
+
+
+def _power_inside(node: Node) -> Node | None:
+    """\\log(a + b)^n"""
+    match node:
+        case Power(Apply("log", [inside], bare=False, bracketed=False), exponent) if (
+            exponent.start > inside.start
+        ):
+            return Apply("log", (Power(inside, exponent),))
+    return None
+
+
+def _factors_inside(node: Node) -> Node | None:
+    """\\operatorname{tr}(A - B)^T (A - B)"""
+    if not isinstance(node, Product):
+        return None
+    for i, factor in enumerate(node.factors[:-1]):
+        function = factor.base if isinstance(factor, Transpose) else factor
+        if _is_open(function, "tr") and set(node.joints[i:]) == {Joint.NONE}:
+            first = function.children[0]
+            first = replace(factor, base=first) if isinstance(factor, Transpose) else first
+            trace = Apply("tr", (product_of((first, *node.factors[i + 1 :])),))
+            return product_of((*node.factors[:i], trace), node.joints[:i])
+    return None
+
+
+def _divisor_inside(node: Node) -> Node | None:
+    """\\log a / b"""
+    match node:
+        case Fraction(Apply("log", [inside], bare=True, bracketed=False), bottom, slash=True):
+            return Apply("log", (Fraction(inside, bottom),))
+    return None
+
+
+def _short_slash(node: Node) -> Node | None:
+    """1/2x"""
+    match node:
+        case Fraction(top, Product([first, *others], joints, bracketed=False), slash=True):
+            return Product((Fraction(top, first), *others), joints)
+    return None
+
+
+def _entry_of_inverse(node: Node) -> Node | None:
+    """S_{ij}^{-1}"""
+    match node:
+        case Power(Symbol(name, [_, _] as indices, bracketed=False), exponent) if (
+            exponent == MINUS_ONE
+        ):
+            return Index(Power(Symbol(name), exponent), tuple(indices))
+    return None
+
+
+def _squared_norm(node: Node) -> Node | None:
+    """(Xw - y)^2"""
+    if isinstance(node, Power) and node.exponent == TWO and not isinstance(node.base, Norm):
+        return Power(Norm(node.base), TWO)
+    return None
+
+
+def _ending_at(operator: Node, count: int) -> Node:
+    """The operator on the first `count` factors of its body, times the others."""
+    body = operator.children[0]
+    assert isinstance(body, Product)
+    inside = product_of(body.factors[:count], body.joints[: count - 1])
+    closed = replace(operator.mapped(lambda part: inside if part is body else part), bracketed=True)
+    return product_of((closed, *body.factors[count:]), body.joints[count - 1 :])
+
+
+def _short_product(node: Node) -> Node | None:
+    """\\prod_i p(x_i | t) p(t)"""
+    whole = _inner_products_ended(node)
+    return _ended_with_its_index(whole) if whole else None
+
+
+def _inner_products_ended(node: Node) -> Over | None:
+    """They end first, which leaves their later factors in this product's reach."""
+    if not isinstance(node, Over) or node.operator != "prod" or node.body.bracketed:
+        return None
+
+    def ended(inner: Node) -> Node | None:
+        whole = _inner_products_ended(inner)
+        return (_ended_with_its_index(whole) or whole) if whole else None
+
+    return replace(node, body=node.body.rewritten(ended))
+
+
+def _ended_with_its_index(node: Over) -> Node | None:
+    body, indices = node.body, set(bound_by(node))
+    if isinstance(body, Fraction) and body.slash:
+        apart = indices and indices.isdisjoint(free_symbols(body.bottom))
+        return replace(body, top=replace(node, body=body.top)) if apart else None
+    factors = body.factors if isinstance(body, Product) else ()
+    using = [i for i, factor in enumerate(factors) if indices.intersection(free_symbols(factor))]
+    return _ending_at(node, using[-1] + 1) if using and using[-1] + 1 < len(factors) else None
+
+
+def _short_derivative(node: Node, stated: bool) -> Node | None:
+    """\\frac{d}{dx} [u] v. As a whole left side, that is rather a forgotten product rule."""
+    if not (
+        isinstance(node, Derivative) and node.prefix and isinstance(body := node.body, Product)
+    ):
+        return None
+    later = [i for i, factor in enumerate(body.factors) if i and isinstance(factor, Derivative)]
+    joints = [i + 1 for i, joint in enumerate(body.joints) if joint is not Joint.NONE]
+    closed = isinstance(body.factors[0], Call | Apply) or body.factors[0].bracketed
+    if body.bracketed or not (later or joints or closed) or (stated and not later):
+        return None
+    return _ending_at(node, min([*later, *joints], default=1))
+
+
+def _short_function(node: Node) -> Node | None:
+    """\\log p(x) r(x)"""
+    match node:
+        case Apply(_, [Product([Call(), *_])], bare=True):
+            return _ending_at(node, 1)
+    return None
+
+
+def _score_times(node: Node) -> Node | None:
+    """\\nabla \\log p(x) r(x), where r is neither in the logarithm nor differentiated."""
+    if isinstance(node, Derivative) and (body := _short_function(node.body)):
+        return _ending_at(replace(node, body=body), 1)
+    return None
+
+
+def _long_derivative(node: Node) -> Node | None:
+    """\\nabla_w \\frac12 w^2 + bw"""
+    match node:
+        case Add([Derivative(body, prefix=True, bracketed=False) as first, *later]) if (
+            not body.bracketed
+        ):
+            others = any(part for term in later for part in term.find(Derivative))
+            return None if others else replace(first, body=Add((body, *later)))
+    return None
+
+
+def _moment_of_power(node: Node) -> Node | None:
+    """\\mathbb{E}(x - m)^2"""
+    match node:
+        case Power(Expectation(body=Add() as body, bracketed=False) as mean, exponent):
+            return replace(mean, body=Power(body, exponent))
+    return None
+
+
+def _standard_deviation(node: Node) -> Node | None:
+    """\\mathcal{N}(\\mu, \\sigma)"""
+    if isinstance(node, Call) and node.arguments and built_in_function(node.function) == "normal":
+        *others, spread = node.arguments
+        if is_a(name_of(spread), Custom.DEVIATION):
+            return replace(node, arguments=(*others, Power(spread, TWO)))
+    return None
+
+
+def _tight_entrywise(node: Node) -> Node | None:
+    """W^T a \\odot b"""
+    if not isinstance(node, Product):
+        return None
+    for at in range(1, len(node.joints)):
+        if node.joints[at - 1 : at + 1] == (Joint.NONE, Joint.ENTRYWISE):
+            pair = Product(node.factors[at : at + 2], (Joint.ENTRYWISE,), bracketed=True)
+            factors = (*node.factors[:at], pair, *node.factors[at + 2 :])
+            return product_of(factors, node.joints[:at] + node.joints[at + 1 :])
+    return None
+
+
+def _entrywise_dot(node: Node) -> Node | None:
+    """a \\cdot b"""
+    if isinstance(node, Product) and Joint.DOT in node.joints:
+        joints = tuple(Joint.ENTRYWISE if joint is Joint.DOT else joint for joint in node.joints)
+        return replace(node, joints=joints)
+    return None
+
+
+def _row_as_column(node: Node) -> Node | None:
+    """W_{k,:}"""
+    if isinstance(node, Symbol) and node.indices[1:] == (WHOLE_AXIS,):
+        return replace(node, indices=node.indices[:1])
+    return None
+
+
+def _upper_index(node: Node) -> Node | None:
+    """x^i"""
+    if isinstance(node, Power) and isinstance(node.base, Symbol) and is_plain(node.exponent):
+        return replace(node.base, indices=(node.exponent, *node.base.indices))
+    return None

@@ -1,0 +1,109 @@
+"""The verdict on one link: what the engine finds of its first reading, weighed against the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from verify.conventions.phrases import SYMMETRY
+from verify.engine.instance import Sides
+from verify.engine.run import holds, search
+from verify.errors import InvalidClaim
+from verify.evaluate.functions import UsersError
+from verify.policy.alternative import Alternative
+from verify.policy.circumstances import possible_facts, unread_conditions
+from verify.policy.emptiness import empty_reason
+from verify.policy.narrowings import missing_definitions, narrowings, other_shapes
+from verify.policy.notations import other_notations
+from verify.policy.note import Note, PlacedLink
+from verify.policy.rereadings import rereadings
+from verify.policy.results import LinkResult
+from verify.problems import Unreadable
+from verify.report import Report
+from verify.syntax.printing import latex
+from verify.terms.links import Link
+from verify.worlds.claims import along_domain, claim_of
+from verify.worlds.examples import at_one_index, axes_of, in_own_symbols
+
+
+def check_link(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:
+    link = placed.link
+    report = _report(note, placed, sides)
+    whole = report.counterexample and in_own_symbols(link, report.counterexample)
+    axes = axes_of(link, whole) if whole else ()
+    left, right = link.nodes
+    return LinkResult(
+        note.source.place(placed.at),
+        placed.at,
+        replace(report, counterexample=whole and at_one_index(whole, axes)),
+        ((left.start, left.end), (right.start, right.end)),
+        (latex(left), latex(right)),
+        bool(placed.wrong),
+        tuple(placed.guesses),
+        whole,
+        axes,
+    )
+
+
+def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """Those whose advice is most telling come first."""
+    link = placed.link
+    yield from rereadings(link)
+    yield from possible_facts(note, placed)
+    yield from unread_conditions(note, placed)
+    yield from other_notations(link)
+    yield from other_shapes(link)
+    words = note.reading.contents.document.prose[
+        note.reading.context.outline.start(placed.at) : placed.at + 400
+    ].lower()
+    yield from narrowings(link, any(word in words for word in SYMMETRY))
+    yield from missing_definitions(link)
+
+
+def _withheld(note: Note, placed: PlacedLink, alternatives: Iterator[Alternative]) -> str | None:
+    """The advice of the first alternative that does not fail. A `wrong` marker leaves none."""
+    for alternative in () if placed.wrong else alternatives:
+        with suppress(Unreadable):
+            if not alternative.link or link_holds(alternative.link(), note.options.seed):
+                return alternative.advice
+    return None
+
+
+def link_holds(link: Link, seed: int) -> bool:
+    """A gradient on a constrained domain may be right freely, or only along the domain."""
+    change = along_domain(link)
+    try:
+        return holds(claim_of(link, seed)) or bool(change and holds(claim_of(link, seed, change)))
+    except InvalidClaim:
+        return False
+
+
+def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
+    link, seed = placed.link, note.options.seed
+    try:
+        claim = claim_of(link, seed)
+        report, explain = search(claim, sides)
+        if report.verdict == "refuted" and (change := along_domain(link)):
+            along, _ = search(claim_of(link, seed, change))
+            warning = "this is right only along the constrained domain"
+            if along.verdict != "refuted":
+                report = replace(along, warnings=[*along.warnings, warning])
+        if report.verdict == "holds":
+            reason = empty_reason(link)
+        else:
+            others = (
+                _alternatives(note, placed) if report.verdict == "refuted" else rereadings(link)
+            )
+            reason = _withheld(note, placed, others)
+        if reason:
+            report = replace(report, verdict="inconclusive", reason=reason, warnings=[])
+        elif report.verdict == "refuted":
+            report = explain()
+    except (InvalidClaim, UsersError) as error:
+        cause = error.args[0] if isinstance(error, UsersError) else error
+        return Report(
+            "inconclusive", link.statement, seed=seed, reason=f"it cannot be evaluated: {cause}"
+        )
+    sides.keep_only(claim.claimed)
+    return report

@@ -1,0 +1,1 @@
+"""A file to spans of maths and prose, with their places."""

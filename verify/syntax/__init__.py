@@ -1,0 +1,1 @@
+"""A span of maths to statements, and their sides to typed trees."""

@@ -1,0 +1,247 @@
+"""Whatever has two ends: brackets, bars, tuples, matrices, cases and conditions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from verify.conventions.words import Cue, has_cue, plain_words
+from verify.problems import Unreadable
+from verify.syntax.cursor import Cursor
+from verify.syntax.ellipsis import expand
+from verify.syntax.lexicon import RELATIONS, is_letter, is_prose, word_of
+from verify.syntax.tokens import (
+    Token,
+    argument,
+    closing,
+    outside_brackets,
+    spelled,
+    split,
+    step,
+    text_at,
+)
+from verify.syntax.tree import (
+    AllOf,
+    AnyOf,
+    Apply,
+    Bars,
+    Cases,
+    Column,
+    Dots,
+    Fraction,
+    Indicator,
+    Node,
+    Norm,
+    Relation,
+    Row,
+    Set,
+    Symbol,
+)
+from verify.syntax.trees import name_of
+
+_BARS = ("|", r"\lvert", r"\rvert")
+_NORMS = (r"\|", r"\lVert", r"\rVert")
+_INDICATORS = ("1", "I", r"\mathbb{1}", r"\mathbf{1}", r"\mathbb{I}", r"\mathbf{I}", r"\delta")
+_MATRIX = re.compile(r"\\begin\{([bpvB]?matrix|smallmatrix|array)\}")
+
+
+def enclosed(cursor: Cursor) -> Node | None:
+    text, start = cursor.peek(), cursor.here
+    if text in ("(", "[", "{", r"\{"):
+        return bracket(cursor)
+    if text in (*_BARS[:2], *_NORMS[:2]):
+        return _bars(cursor)
+    if text in (r"\lfloor", r"\lceil"):
+        return cursor.since(start, Apply(text[2:], (cursor.whole(cursor.inside()),)))
+    if text == r"\langle":
+        pair = tuple(cursor.whole(part) for part in split(cursor.inside(), ","))
+        if len(pair) != 2:
+            raise Unreadable("angle brackets are read only as an inner product of two", start)
+        return cursor.since(start, Apply("inner", pair))
+    if text in (r"\begin{cases}", r"\begin{dcases}"):
+        return _cases(cursor)
+    return _matrix(cursor) if _MATRIX.fullmatch(text) else None
+
+
+def bracket(cursor: Cursor) -> Node:
+    opener, start = cursor.peek(), cursor.here
+    tokens = cursor.inside()
+    if _is_condition(tokens):
+        if opener not in ("[", r"\{"):
+            raise Unreadable(
+                r"a relation stands in brackets. For an indicator write \mathbb{1}[..]", start
+            )
+        return cursor.since(start, Indicator(condition(cursor, tokens)))
+    if len(halves := split(tokens, r"\over")) == 2:
+        return cursor.since(start, Fraction(*map(cursor.whole, halves)))
+    if len(halves := split(tokens, r"\choose")) == 2:
+        return cursor.since(start, Apply("binom", tuple(map(cursor.whole, halves))))
+    if len(rows := split(tokens, ";")) > 1:
+        return cursor.since(start, Column(tuple(expand([_row(cursor, r, ",") for r in rows]))))
+    parts = split(tokens, ",")
+    if len(parts) > 1 and opener == r"\{":
+        return cursor.since(start, Set(tuple(map(cursor.whole, parts))))
+    made = _row(cursor, tokens, ",")
+    return replace(
+        made,
+        start=start,
+        end=cursor.tokens[cursor.position - 1].end,
+        bracketed=opener != "{" or not isinstance(made, Symbol),
+    )
+
+
+def _row(cursor: Cursor, tokens: list[Token], separator: str) -> Node:
+    entries = [cursor.whole(part) for part in split(tokens, separator)]
+    if len(entries) == 1:
+        return entries[0]
+    if not all(isinstance(entry, Dots) for entry in entries):
+        entries = expand(entries)
+    return Row(tuple(entries), start=tokens[0].start, end=tokens[-1].end)
+
+
+def _table(cursor: Cursor) -> list[list[Token]]:
+    is_array = cursor.peek() == r"\begin{array}"
+    tokens = cursor.inside()
+    tokens = tokens[argument(tokens, 0)[1] :] if is_array and tokens else tokens
+    return [row for row in split(tokens, r"\\") if row]
+
+
+def _matrix(cursor: Cursor) -> Node:
+    start, determinant = cursor.here, cursor.peek() == r"\begin{vmatrix}"
+    rows: list[Node] = []
+    for row in _table(cursor):
+        dots = all(token.text in (r"\dots", "&") for token in row)
+        rows.append(Dots(start=row[0].start) if dots else _row(cursor, row, "&"))
+    if not rows:
+        raise Unreadable("this matrix is empty", start)
+    column = cursor.since(start, Column(tuple(expand(rows))))
+    made = column.entries[0].at(column) if len(rows) == 1 else column
+    return cursor.since(start, Apply("det", (made,))) if determinant else made
+
+
+def _cases(cursor: Cursor) -> Cases:
+    start, values, conditions = cursor.here, list[Node](), list[Node | None]()
+    for row in _table(cursor):
+        cuts = (
+            i
+            for i, t in outside_brackets(row)
+            if t.text in ("&", ",", r"\quad") or is_prose(t.text)
+        )
+        cut = next((i for i in cuts if i), len(row))
+        rest = [token for token in row[cut:] if token.text not in ("&", r"\quad")]
+        while rest and rest[-1].text in ",.;":
+            rest.pop()
+        said = "".join(t.text if is_letter(t.text) else word_of(t.text) or " " for t in rest)
+        otherwise = has_cue(plain_words(said), Cue.OTHERWISE)
+        while rest and (rest[0].text == "," or word_of(rest[0].text)):
+            rest.pop(0)
+        rest = rest[2:] if spelled(rest[:2]) == "if" else rest
+        if not rest and not otherwise:
+            raise Unreadable("this case has no condition", row[0].start)
+        values.append(cursor.whole(row[:cut]))
+        conditions.append(None if otherwise else condition(cursor, rest))
+    if not values:
+        raise Unreadable("there are no cases here", start)
+    return cursor.since(start, Cases(tuple(values), tuple(conditions)))
+
+
+def _bars(cursor: Cursor) -> Node:
+    start, outer = cursor.here, (cursor.closers, cursor.integrals)
+    family = _BARS if cursor.take().text in _BARS else _NORMS
+    cursor.closers, cursor.integrals = (family[0], family[2]), 0
+    body = cursor.expression()
+    if not cursor.accept(*cursor.closers):
+        raise Unreadable("this bar is never closed", start)
+    cursor.closers, cursor.integrals = outer
+    if family is _BARS:
+        return cursor.since(start, Bars(body))
+    above: list[Token] = []
+    if cursor.peek() == "^":  # ^2_2: put the subscript first
+        end = argument(cursor.tokens, cursor.position + 1)[1]
+        if text_at(cursor.tokens, end) == "_":
+            above = cursor.tokens[cursor.position : end]
+            del cursor.tokens[cursor.position : end]
+    order = spelled(cursor.argument()) if cursor.accept("_") else ""
+    made = cursor.since(start, Norm(body, order))
+    cursor.tokens[cursor.position : cursor.position] = above
+    return made
+
+
+def _is_condition(tokens: Sequence[Token]) -> bool:
+    return any(token.text in RELATIONS for _, token in outside_brackets(tokens))
+
+
+def indicator(cursor: Cursor) -> Indicator | None:
+    """`1\\{c\\}`, `I(c)`, `\\mathbb{1}_{c}` and their like."""
+    if cursor.peek() not in _INDICATORS:
+        return None
+    start, at = cursor.here, cursor.position + 1 + (cursor.peek(1) == "_")
+    if at >= len(cursor.tokens) or step(cursor.tokens[at]) <= 0:
+        return None
+    end = closing(cursor.tokens, at)
+    tokens = cursor.tokens[at + 1 : end]
+    while tokens and step(tokens[0]) > 0 and closing(tokens, 0) == len(tokens) - 1:
+        tokens = tokens[1:-1]
+    if not _is_condition(tokens):
+        return None
+    cursor.position = end + 1
+    return cursor.since(start, Indicator(condition(cursor, tokens)))
+
+
+def condition(cursor: Cursor, tokens: Sequence[Token]) -> Node:
+    """Relations joined by commas, "and" or "or". A part with no relation is an expression."""
+    if not tokens:
+        raise Unreadable("a condition is missing here", cursor.here)
+    start, end = tokens[0].start, tokens[-1].end
+    if len(parts := split(tokens, r"\text{or}")) > 1:
+        return AnyOf(tuple(condition(cursor, part) for part in parts), start=start, end=end)
+    if len(parts := split(tokens, ",", ";", ":", r"\\", r"\text{and}")) > 1:
+        return AllOf(tuple(condition(cursor, part) for part in parts), start=start, end=end)
+    signs = tuple(token.text for _, token in outside_brackets(tokens) if token.text in RELATIONS)
+    operands = tuple(cursor.whole(part) for part in split(tokens, *RELATIONS))
+    return Relation(signs, operands, start=start, end=end) if signs else operands[0]
+
+
+def arguments(tokens: Sequence[Token]) -> tuple[list[list[Token]], str]:
+    """The tokens of each argument of a call, and the separators: `,` `;` `|` or `‖`."""
+    outside = list(outside_brackets(tokens))
+    cuts = {
+        i: "|" if t.text == r"\mid" else t.text for i, t in outside if t.text in (",", ";", r"\mid")
+    }
+    for family, mark in ((_BARS, "|"), (_NORMS, "‖")):
+        bars = [i for i, token in outside if token.text in family]
+        if len(bars) % 2:  # else they pair up, as absolute values or norms
+            opening = bars[0] == 0 or tokens[bars[0] - 1].text in ("+", "-", ",")
+            cuts[bars[-1] if opening else bars[0]] = mark
+    order = sorted(cuts)
+    for a, b in pairwise(order):
+        if b == a + 1 and cuts[a] == cuts[b] == "|":  # \mid\mid
+            return [list(tokens[:a]), list(tokens[b + 1 :])], "‖"
+    ends = zip([-1, *order], [*order, len(tokens)], strict=True)
+    return [list(tokens[a + 1 : b]) for a, b in ends], "".join(cuts[i] for i in order)
+
+
+def parsed_arguments(cursor: Cursor, tokens: Sequence[Token]) -> tuple[tuple[Node, ...], str]:
+    """A dot leaves an argument open, and `x_1, \\dots, x_n` is the one argument `x`."""
+    parts, separators = arguments(tokens)
+    values = [
+        Dots(start=part[0].start, end=part[0].end)
+        if spelled(part) == r"\cdot"
+        else condition(cursor, part)
+        for part in parts
+    ]
+    marks = ["", *separators]
+    for at in reversed([i for i, part in enumerate(parts) if spelled(part) == r"\dots"]):
+        last = values[at + 1] if at + 1 < len(values) else None
+        first = at
+        while first and name_of(values[first - 1]) == name_of(last):
+            first -= 1
+        if first == at or not isinstance(last, Symbol) or len(last.indices) != 1:
+            raise Unreadable(
+                "this ellipsis does not list the entries of one name", values[at].start
+            )
+        values[first : at + 2] = [replace(last, indices=())]
+        del marks[first + 1 : at + 2]
+    return tuple(values), "".join(marks)

@@ -1,0 +1,92 @@
+"""Expand `a_1 + \\dots + a_n` and `(x_1, \\dots, x_n)` into the pattern that they stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from verify.problems import Unreadable
+from verify.syntax.tree import MINUS_ONE, ZERO, Add, Dots, Node, Number, Row, Run, Symbol
+from verify.syntax.trees import whole_number
+
+_Ends = list[tuple[Node, Node]]
+
+
+def expand(entries: Sequence[Node], gather: Callable[[Run], Node] = lambda run: run) -> list[Node]:
+    """The entries, with each ellipsis and the neighbours that follow its pattern made one."""
+    entries = list(entries)
+    while (at := next((i for i, e in enumerate(entries) if _is_dots(e)), None)) is not None:
+        dots = entries[at]
+        if not 0 < at < len(entries) - 1:
+            raise Unreadable(
+                "an ellipsis needs an entry before it and a last one after", dots.start
+            )
+        first, last = at - 1, at + 1
+        counter = _fresh(entries)
+        ends: _Ends = []
+        template = _generalise(entries[first], entries[last], counter, ends)
+        low = whole_number(ends[0][0]) if len(set(ends)) == 1 else None
+        if template is None or low is None:
+            raise Unreadable(
+                "the entries around this ellipsis do not differ in just one counter", dots.start
+            )
+        high = ends[0][1]
+        while first and (earlier := _counter_in(entries[first - 1], template, counter)):
+            if earlier != Number(str(low - 1)):
+                raise Unreadable("the counter of this ellipsis does not step by one", dots.start)
+            first, low = first - 1, low - 1
+        later = _counter_in(entries[last + 1], template, counter) if entries[last + 1 :] else None
+        if later and high == Add((later, MINUS_ONE)):
+            last, high = last + 1, later
+        made = gather(Run(template, counter, Number(str(low)), high))
+        entries[first : last + 1] = [
+            replace(made, start=entries[first].start, end=entries[last].end)
+        ]
+    return entries
+
+
+def _is_dots(entry: Node) -> bool:
+    inside = entry.entries if isinstance(entry, Row) else (entry,)
+    return all(isinstance(part, Dots) for part in inside)
+
+
+def _fresh(entries: Sequence[Node]) -> Symbol:
+    used = {symbol.name for entry in entries for symbol in entry.find(Symbol)}
+    name = r"\iota"
+    while name in used:
+        name += "'"
+    return Symbol(name).at(entries[0])
+
+
+def _counter_in(entry: Node, template: Node, counter: Symbol) -> Node | None:
+    ends: _Ends = []
+    if _generalise(template, entry, counter, ends) is None or len(set(ends)) != 1:
+        return None
+    return ends[0][1] if ends[0][0] == counter else None
+
+
+def _generalise(a: Node, b: Node, counter: Symbol, ends: _Ends) -> Node | None:
+    """The tree that both fit, with the counter where they differ. `ends` gets the differences."""
+    if a == b:
+        return a
+    if isinstance(a, Number) or a == counter:
+        ends.append((a, b))
+        return counter
+    if isinstance(a, Symbol) and isinstance(b, Symbol) and len(a.indices) != len(b.indices):
+        a, b = _digits_apart(a), _digits_apart(b)
+    if a.mapped(lambda _: ZERO) != b.mapped(lambda _: ZERO):
+        return None
+    pairs = zip(a.children, b.children, strict=True)
+    children = [_generalise(x, y, counter, ends) for x, y in pairs]
+    known = iter([child for child in children if child])
+    return None if None in children else a.mapped(lambda _: next(known))
+
+
+def _digits_apart(symbol: Symbol) -> Symbol:
+    """x_{11}, beside x_{1n}, has two indices."""
+    indices = [
+        part
+        for index in symbol.indices
+        for part in (map(Number, index.digits) if isinstance(index, Number) else [index])
+    ]
+    return replace(symbol, indices=tuple(indices))

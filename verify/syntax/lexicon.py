@@ -1,0 +1,133 @@
+"""The commands that the reader knows, by the part that they play."""
+
+from __future__ import annotations
+
+from verify.syntax.tree import Joint
+
+
+def commands(names: str) -> frozenset[str]:
+    return frozenset(f"\\{name}" for name in names.split())
+
+
+GREEK = commands(
+    "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi "
+    "pi varpi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta "
+    "Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell hbar"
+)
+ACCENTS = commands("hat bar tilde vec dot ddot check breve underline")
+ALPHABETS = commands("mathbb mathcal mathfrak")
+
+# These take the adjacent factors as their argument, as in \log 2\pi.
+FUNCTIONS = commands(
+    "exp log ln sin cos tan cot sec csc sinh cosh tanh coth sech arcsin arccos arctan arsinh "
+    "arcosh artanh det tr diag sign erf"
+)
+# These need brackets, and give way to a function of the same name in the note.
+NAMED_FUNCTIONS = frozenset({"softmax", "sigmoid", "relu", "softplus", "logit", "logsumexp", "abs"})
+BIG_OPERATORS = commands("sum prod max min argmax argmin")
+
+DEFINING = frozenset({":="})
+COMPARISONS = frozenset({"<", ">", r"\le", r"\ge", r"\ne"})
+RELATIONS = COMPARISONS | DEFINING | {"="} | commands("approx propto in notin sim succ succeq")
+ARROWS = commands("implies gets to")
+SIGNS = frozenset({"+", "-"})
+JOINTS = {r"\cdot": Joint.DOT, r"\times": Joint.CROSS, "*": Joint.CROSS, r"\odot": Joint.ENTRYWISE}
+IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\operatorname{Id}")
+ONES = (r"\mathbf{1}", r"\mathbb{1}", r"\vec{1}")
+TRANSPOSES = ("T", r"\top", r"\mathcal{T}", r"\mathbf{T}", r"\dagger")
+
+_SYNONYMS = {
+    r"\frac": "dfrac tfrac cfrac nicefrac",
+    r"\binom": "dbinom tbinom",
+    r"\dots": "ldots cdots vdots ddots dotsc dotsb dotsm dotso hdots",
+    r"\le": "leq leqslant",
+    r"\ge": "geq geqslant",
+    r"\ne": "neq",
+    "<": "lt ll",
+    ">": "gt gg",
+    ":=": "coloneqq coloneq triangleq doteq defeq",
+    ":": "colon",
+    "*": "ast star",
+    "/": "div",
+    "=": "equiv",
+    "|": "vert",
+    r"\|": "Vert parallel",
+    r"\{": "lbrace",
+    r"\}": "rbrace",
+    "[": "lbrack",
+    "]": "rbrack",
+    r"\\": "cr newline",
+    r"\approx": "simeq approxeq cong",
+    r"\odot": "circ",
+    r"\cdot": "bullet centerdot",
+    r"\top": "intercal",
+    r"\quad": "qquad",
+    r"\implies": "iff Rightarrow Leftrightarrow Longrightarrow Longleftrightarrow Leftarrow "
+    "impliedby therefore leftrightarrow",
+    r"\gets": "leftarrow longleftarrow",
+    r"\to": "rightarrow longrightarrow mapsto",
+    r"\hat": "widehat",
+    r"\bar": "overline",
+    r"\tilde": "widetilde",
+    r"\vec": "overrightarrow",
+    r"\mathbf": "boldsymbol bm pmb textbf bold mathbfit symbf",
+    r"\mathcal": "mathscr",
+    r"\mathbb": "mathds mathbbm Bbb",
+    r"\mathrm": "operatorname mathsf mathit mathtt mathop",
+    r"\text": "textrm textit textsf texttt textnormal mbox hbox textsc emph",
+    r"\mathbb{R}": "R reals Reals",
+    r"\Sigma": "varSigma",
+    r"\tr": "Tr trace",
+    r"\sign": "sgn",
+    r"\operatorname{softmax}": "softmax",
+    r"\operatorname{Pr}": "Pr",
+    r"\text{and}": "land wedge",
+    r"\text{or}": "lor vee",
+    r"\text{for}": "forall",
+    r"\text{because}": "because",
+}
+SYNONYMS = {old: new for new, names in _SYNONYMS.items() for old in commands(names)}
+
+OPERATOR_WORDS = (
+    {name[1:]: name for name in FUNCTIONS | (BIG_OPERATORS - {r"\sum", r"\prod"})}
+    | {"trace": r"\tr", "sgn": r"\sign", "arg": r"\arg", "sqrt": r"\sqrt"}
+    | {f"{arc}{name}": f"\\ar{name}" for arc in ("a", "arc") for name in ("sinh", "cosh", "tanh")}
+)
+
+
+def is_letter(text: str) -> bool:
+    return len(text) == 1 and text.isascii() and text.isalpha()
+
+
+def is_name(text: str) -> bool:
+    command = text.partition("{")[0]
+    decorated = command in ACCENTS | ALPHABETS or command in (r"\mathbf", r"\operatorname")
+    return is_letter(text) or text in GREEK or (decorated and "{" in text)
+
+
+def is_prose(text: str) -> bool:
+    return text.startswith(r"\text{")
+
+
+def word(name: str) -> str:
+    return rf"\operatorname{{{name}}}"
+
+
+def word_of(text: str) -> str:
+    """What stands inside a word or a piece of prose, else nothing."""
+    inside = text.startswith((r"\operatorname{", r"\text{"))
+    return text.partition("{")[2].partition("}")[0] if inside else ""
+
+
+def bold(name: str) -> str:
+    """Bold goes inside any accents, so that each name has one spelling."""
+    command, _, inner = name.partition("{")
+    if command in ACCENTS:
+        inner, _, rest = inner.rpartition("}")
+        return f"{command}{{{bold(inner)}}}{rest}"
+    stem = name.rstrip("'")
+    return name if command == r"\mathbf" else rf"\mathbf{{{stem}}}{name[len(stem) :]}"
+
+
+def without_bold(name: str) -> str:
+    return name.replace(r"\mathbf{", "", 1).replace("}", "", 1)

@@ -1,0 +1,324 @@
+"""Operators that stand before what they act on: sums, integrals, derivatives and functions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from verify.problems import MOST_ORDER, Unreadable
+from verify.syntax import brackets, scripts
+from verify.syntax.cursor import Cursor
+from verify.syntax.lexicon import BIG_OPERATORS, FUNCTIONS, is_name, word
+from verify.syntax.tokens import (
+    Token,
+    argument,
+    closing,
+    outside_brackets,
+    spelled,
+    split,
+    step,
+    text_at,
+)
+from verify.syntax.tree import (
+    ONE,
+    Apply,
+    Call,
+    Derivative,
+    Differential,
+    Evaluated,
+    Expectation,
+    Fraction,
+    Index,
+    Integral,
+    Moment,
+    Negate,
+    Node,
+    Over,
+    Power,
+    Product,
+    Row,
+    Set,
+    Sign,
+    Symbol,
+    Transpose,
+)
+from verify.syntax.trees import is_plain, is_relation, members, whole_number
+
+_INTEGRALS = {r"\int": 1, r"\iint": 2}
+_D = ("d", r"\dd")
+_MOMENTS = {
+    r"\mathbb{E}": Moment.MEAN,
+    "E": Moment.MEAN,
+    r"\mathbf{E}": Moment.MEAN,
+    word("Var"): Moment.VARIANCE,
+    r"\mathbb{V}": Moment.VARIANCE,
+}
+_INVERSES = {name: "arc" + name for name in ("sin", "cos", "tan")} | {
+    name: "ar" + name for name in ("sinh", "cosh", "tanh")
+}
+
+
+def starts_operator(cursor: Cursor) -> bool:
+    text = cursor.peek()
+    if text == r"\frac":
+        return _is_derivative(*_halves(cursor.tokens, cursor.position + 1)[:2])
+    prefixes = (r"\nabla", r"\partial", r"\dd", *_INTEGRALS)
+    return text in FUNCTIONS or text in BIG_OPERATORS or text in prefixes or _at_moment(cursor)
+
+
+def operator(cursor: Cursor) -> Node | None:
+    text = cursor.peek()
+    if text == r"\frac":
+        return _fraction(cursor)
+    if text in FUNCTIONS or (text in (r"\max", r"\min") and cursor.peek(1) != "_"):
+        return _function(cursor)
+    if text in BIG_OPERATORS:
+        return _over(cursor)
+    if text in _INTEGRALS:
+        return _integral(cursor)
+    if text == r"\nabla" or (text == r"\partial" and cursor.peek(1) == "_"):
+        return _gradient(cursor)
+    if text in (r"\partial", "{", *_D) and (found := _slashed_derivative(cursor)):
+        return found
+    if _is_differential(cursor):
+        start = cursor.take().start
+        return cursor.since(start, Differential(cursor.factor()))
+    return _moment(cursor) if _at_moment(cursor) else None
+
+
+def _function(cursor: Cursor) -> Node:
+    token = cursor.take()
+    name = token.text[1:].replace("ln", "log")
+    below, above, primes = scripts.take_scripts(cursor)
+    if primes and not (below or above) and cursor.peek() == "(":
+        head = cursor.since(token.start, Symbol(word(name) + "'" * primes))
+        return cursor.since(token.start, Call(head, (brackets.bracket(cursor),)))
+    if primes or (below and name != "log"):
+        raise Unreadable(f"`{token.text}` cannot take this script", token.start)
+    if spelled(above) == "-1" and name in _INVERSES:
+        name, above = _INVERSES[name], []
+    bare = cursor.peek() not in ("(", "[", r"\{") and not _at_braced_argument(cursor)
+    inside = cursor.adjacent() if bare else brackets.bracket(cursor)
+    listed = name in ("max", "min") and isinstance(inside, Row | Set)
+    values = inside.children if listed else (inside,)
+    if below:
+        name, values = "logbase", (*values, cursor.whole(below))
+    made = cursor.since(token.start, Apply(name, values, bare=bare))
+    return scripts.raised(cursor, made, above) if above else made
+
+
+def _at_braced_argument(cursor: Cursor) -> bool:
+    """`\\log{x}` is a call, but the braces of `\\log{p}(x)` and `\\log{x}_i` are idle."""
+    if cursor.peek() != "{":
+        return False
+    end = closing(cursor.tokens, cursor.position)
+    typed = cursor.tokens[end].start < cursor.tokens[end].end
+    return typed and text_at(cursor.tokens, end + 1) not in ("(", "_", "^")
+
+
+def _over(cursor: Cursor) -> Node:
+    token = cursor.take()
+    below, above, _ = scripts.take_scripts(cursor)
+    limits = members(brackets.condition(cursor, below)) if below else ()
+    match limits:
+        case [Product(factors)] if all(map(is_plain, factors)):
+            limits = factors
+    upper = cursor.whole(above) if above else None
+    return cursor.since(token.start, Over(token.text[1:], _signed_product(cursor), limits, upper))
+
+
+def _signed_product(cursor: Cursor) -> Node:
+    start = cursor.here
+    return cursor.since(start, Negate(cursor.product())) if cursor.accept("-") else cursor.product()
+
+
+def at_differential(cursor: Cursor) -> bool:
+    """Inside an integral: whether its `dx` comes next."""
+    return cursor.peek() in _D and is_name(cursor.peek(1)) and cursor.peek(2) != "/"
+
+
+def _integral(cursor: Cursor) -> Node:
+    token = cursor.take()
+    below, above, _ = scripts.take_scripts(cursor)
+    low, high = (cursor.whole(tokens) if tokens else None for tokens in (below, above))
+    count = _INTEGRALS[token.text]
+    if at_differential(cursor):  # the physicist's order, or nothing to integrate but 1
+        variables = [_variable(cursor, token) for _ in range(count)]
+        body = cursor.product() if cursor.starts_factor() else ONE
+    else:
+        _free_the_differential(cursor)
+        cursor.integrals += 1
+        body = cursor.expression()
+        cursor.integrals -= 1
+        variables = [_variable(cursor, token) for _ in range(count)]
+    for variable in variables:
+        body = cursor.since(token.start, Integral(body, variable, low, high))
+    return body
+
+
+def _free_the_differential(cursor: Cursor) -> None:
+    """Rewrite `\\frac{f dx}{g}` as `\\frac{f}{g} dx`, and drop a dot before `dx`."""
+    tokens = cursor.tokens
+    if cursor.peek() == r"\frac":
+        top, bottom, end = _halves(tokens, cursor.position + 1)
+        if text_at(top, len(top) - 2) in _D and not _is_derivative(top, bottom):
+            made = tokens[cursor.position].respelled
+            halves = [[made("{"), *half, made("}")] for half in (top[:-2] or [made("1")], bottom)]
+            tokens[cursor.position + 1 : end] = [*halves[0], *halves[1], *top[-2:]]
+    for i in reversed(range(cursor.position, len(tokens) - 2)):
+        if (tokens[i].text, tokens[i + 1].text) == (r"\cdot", r"\dd"):
+            del tokens[i]
+
+
+def _variable(cursor: Cursor, integral: Token) -> Node:
+    if not at_differential(cursor):
+        raise Unreadable("this integral has no differential, such as dx", integral.start)
+    cursor.take()
+    symbol = cursor.primary()
+    return scripts.postfix(cursor, symbol) if cursor.peek() in ("_", "'", "^") else symbol
+
+
+def _is_differential(cursor: Cursor) -> bool:
+    following = cursor.peek(1)
+    acts = is_name(following) or following in FUNCTIONS or following in ("(", "[", "|", r"\lvert")
+    plain = cursor.peek() == "d" and not cursor.vocabulary.owns("d") and acts
+    return plain or cursor.peek() == r"\dd"
+
+
+def _halves(tokens: list[Token], at: int) -> tuple[list[Token], list[Token], int]:
+    top, at = argument(tokens, at)
+    bottom, at = argument(tokens, at)
+    return _unbraced(top), _unbraced(bottom), at
+
+
+def _unbraced(tokens: list[Token]) -> list[Token]:
+    """Open the braces around a leading `\\partial` or `d`."""
+    while text_at(tokens, 0) == "{" and text_at(tokens, 1) in ("{", r"\partial", *_D):
+        end = closing(tokens, 0)
+        if text_at(tokens, 1) == "{" and end < len(tokens) - 1:
+            break
+        tokens = tokens[1:end] + tokens[end + 1 :]
+    return tokens
+
+
+def _is_derivative(top: list[Token], bottom: list[Token]) -> bool:
+    heads = text_at(top, 0), text_at(bottom, 0)
+    if not all(head in (r"\partial", *_D) for head in heads) or len(bottom) < 2:
+        return False
+    sums = any(token.text in "+-" for _, token in outside_brackets(bottom))
+    return heads[0] == r"\partial" or not (sums or bottom[1].text in "_^" or text_at(top, 1) == "_")
+
+
+def _fraction(cursor: Cursor) -> Node:
+    start = cursor.take().start
+    top, bottom, cursor.position = _halves(cursor.tokens, cursor.position)
+    if _is_derivative(top, bottom):
+        return _derivative(cursor, top, bottom, start)
+    return cursor.since(start, Fraction(cursor.whole(top), cursor.whole(bottom)))
+
+
+def _derivative(cursor: Cursor, top: list[Token], bottom: list[Token], start: int) -> Node:
+    order, rest = _order(top)
+    sign = Sign.PARTIAL if bottom[0].text == r"\partial" else Sign.TOTAL
+    marks = (r"\partial",) if sign is Sign.PARTIAL or order == 1 else _D
+    repeats, bottom = _order(bottom)
+    variables = [cursor.whole(part) for part in split(bottom, *marks)] * repeats
+    for i, variable in reversed(list(enumerate(variables))):
+        if isinstance(variable, Power):
+            power = whole_number(variable.exponent) or 1
+            if 1 < power <= order - len(variables) + 1:
+                variables[i : i + 1] = [variable.base] * power
+    if len(variables) != order and order > 1:
+        raise Unreadable(f"this derivative of order {order} has another order below", start)
+    body = cursor.whole(rest) if rest else _operand(cursor)
+    made = Derivative(body, tuple(variables), sign, len(variables), prefix=not rest)
+    return cursor.since(start, made)
+
+
+def _operand(cursor: Cursor) -> Node:
+    cursor.accept(r"\cdot")
+    return _signed_product(cursor)
+
+
+def _order(half: list[Token]) -> tuple[int, list[Token]]:
+    """The power of the leading `\\partial`, and what follows it."""
+    if text_at(half, 1) != "^":
+        return 1, half[1:]
+    power, at = argument(half, 2)
+    if spelled(power) not in [str(n + 1) for n in range(MOST_ORDER)]:
+        raise Unreadable(f"the order of a derivative must be from 1 to {MOST_ORDER}", half[0].start)
+    return int(spelled(power)), half[at:]
+
+
+def _slashed_derivative(cursor: Cursor) -> Node | None:
+    """`\\partial y / \\partial x`, with or without braces around the halves."""
+    tokens, start = cursor.tokens[cursor.position :], cursor.here
+    stops = ("+", "-", "/", r"\cdot")
+    slash = next((i for i, token in outside_brackets(tokens) if token.text in stops), None)
+    if slash is None or tokens[slash].text != "/" or slash + 2 >= len(tokens):
+        return None
+    end = closing(tokens, slash + 1) + 1 if tokens[slash + 1].text == "{" else slash + 3
+    while text_at(tokens, end) in ("_", "^") and tokens[slash + 1].text != "{":
+        end = argument(tokens, end + 1)[1]
+    top, bottom = _unbraced(tokens[:slash]), _unbraced(tokens[slash + 1 : end])
+    if not _is_derivative(top, bottom) or step(bottom[-1]) > 0:
+        return None
+    cursor.position += end
+    return _derivative(cursor, top, bottom, start)
+
+
+def _gradient(cursor: Cursor) -> Node:
+    token = cursor.take()
+    below, above, _ = scripts.take_scripts(cursor)
+    if spelled(above) not in ("", "2"):
+        raise Unreadable(r"only \nabla and \nabla^2 can be checked", token.start)
+    variables = (cursor.whole(below),) * (2 if above else 1) if below else ()
+    match variables:
+        case [Product([_, _] as pair), *_]:
+            variables = tuple(pair)
+    order = len(variables) or (2 if above else 1)
+
+    def of(body: Node, prefix: bool = False) -> Derivative:
+        made = Derivative(body, variables, Sign.NABLA, order, prefix=prefix)
+        return cursor.since(token.start, made)
+
+    if below or not is_name(cursor.peek()):
+        return of(_operand(cursor), prefix=True)
+    body = cursor.factor()
+    # In \nabla f(x)^T it is the gradient that is transposed.
+    if isinstance(body, Transpose | Power | Index) and isinstance(body.base, Call | Symbol):
+        return replace(body, base=of(body.base), start=token.start)
+    return of(body)
+
+
+def is_evaluation_bar(cursor: Cursor) -> bool:
+    bar = cursor.peek() in ("|", r"\rvert") and cursor.peek() not in cursor.closers
+    return bar and cursor.peek(1) == "_"
+
+
+def evaluated(cursor: Cursor, body: Node) -> Node:
+    start = cursor.take().start
+    below, above, _ = scripts.take_scripts(cursor)
+    values = members(brackets.condition(cursor, below))
+    settings = tuple(value for value in values if is_relation(value, "="))
+    if above or len(settings) < len(values):
+        raise Unreadable("an evaluation bar is read only in the form |_{x = a}", start)
+    return cursor.since(body.start, Evaluated(body, settings))
+
+
+def _at_moment(cursor: Cursor) -> bool:
+    if cursor.peek() not in _MOMENTS or cursor.peek(1) != "_" or not cursor.peek(2):
+        return False
+    below, end = argument(cursor.tokens, cursor.position + 2)
+    if cursor.peek() == r"\mathbb{E}" or any(token.text == r"\sim" for token in below):
+        return True
+    own = [*cursor.vocabulary.values.get(cursor.peek(), ())]
+    own += [pattern for pattern in cursor.vocabulary.functions.get(cursor.peek(), ()) if pattern]
+    return not own and text_at(cursor.tokens, end) in ("[", "(", r"\{")
+
+
+def _moment(cursor: Cursor) -> Node:
+    token = cursor.take()
+    laws = members(brackets.condition(cursor, scripts.take_scripts(cursor)[0]))
+    opens = cursor.peek() in ("[", "(", r"\{")
+    body = brackets.bracket(cursor) if opens else cursor.product()
+    return cursor.since(token.start, Expectation(_MOMENTS[token.text], body, laws))

@@ -1,0 +1,205 @@
+"""A precedence parser from the tokens of one side to its tree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from verify.problems import Unreadable
+from verify.syntax import application, brackets, operators, scripts
+from verify.syntax.cursor import Cursor
+from verify.syntax.ellipsis import expand
+from verify.syntax.lexicon import JOINTS, SIGNS, is_name
+from verify.syntax.scope import extend_sums
+from verify.syntax.spelling import join_words
+from verify.syntax.tokens import Token, closing, spelled, step, text_at
+from verify.syntax.tree import (
+    Add,
+    Apply,
+    Dots,
+    Fraction,
+    Infinity,
+    Joint,
+    Negate,
+    Node,
+    Number,
+    Over,
+    Product,
+    Run,
+    Symbol,
+)
+from verify.syntax.trees import equation, product_of
+from verify.syntax.vocabulary import Vocabulary
+
+_MOST_DIGITS = 40
+
+
+def parse(tokens: Sequence[Token], vocabulary: Vocabulary, at: int = 0) -> Node:
+    """`at` is where to complain if there are no tokens."""
+    return _Parser([], vocabulary, 0, at).whole(_prepared(tokens, vocabulary))
+
+
+def parse_condition(tokens: Sequence[Token], vocabulary: Vocabulary, at: int = 0) -> Node:
+    return brackets.condition(_Parser([], vocabulary, 0, at), _prepared(tokens, vocabulary))
+
+
+class _Parser(Cursor):
+    def expression(self) -> Node:
+        start, terms = self.here, [self._term()]
+        while self.peek() in SIGNS:
+            terms.append(self._term())
+        if len(terms) > 1:
+            terms = extend_sums(expand(terms, lambda run: _over("sum", run)))
+        return terms[0] if len(terms) == 1 else self.since(start, Add(tuple(terms)))
+
+    def _term(self) -> Node:
+        start, negative = self.here, False
+        while self.peek() in SIGNS:
+            negative ^= self.take().text == "-"
+        term = self.product()
+        if operators.is_evaluation_bar(self):
+            term = operators.evaluated(self, term)
+            if self.starts_factor() or self.peek() in JOINTS:
+                joint = JOINTS[self.take().text] if self.peek() in JOINTS else Joint.NONE
+                term = self.since(start, Product((term, self.product()), (joint,)))
+        return self.since(start, Negate(term)) if negative and not isinstance(term, Dots) else term
+
+    def product(self) -> Node:
+        start, factors, joints = self.here, [self.factor()], list[Joint]()
+        while True:
+            if self.peek() in JOINTS:
+                joints.append(JOINTS[self.take().text])
+                factors.append(self._signed_factor())
+            elif self.peek() == "." and self.peek(1) and not self.peek(1).isdigit():
+                self.take()  # a full stop for a dot, as in a.b
+                joints.append(Joint.DOT)
+                factors.append(self.factor())
+            elif self.peek() == "/":
+                factors[-1] = self._divided(factors[-1])
+            elif self.starts_factor():
+                joints.append(Joint.NONE)
+                factors.append(self.factor())
+            else:
+                return self._multiplied(factors, start, joints)
+
+    def _multiplied(
+        self, factors: list[Node], start: int, joints: list[Joint] | None = None
+    ) -> Node:
+        if len(factors) > 1 and any(isinstance(factor, Dots) for factor in factors):
+            factors, joints = expand(factors, lambda run: _over("prod", run)), None
+        return factors[0] if len(factors) == 1 else self.since(start, product_of(factors, joints))
+
+    def adjacent(self) -> Node:
+        start, factors = self.here, [self._signed_factor()]
+        while self.starts_factor() and not operators.starts_operator(self):
+            factors.append(self.factor())
+        return self._multiplied(factors, start)
+
+    def _signed_factor(self) -> Node:
+        start = self.here
+        return self.since(start, Negate(self.factor())) if self.accept("-") else self.factor()
+
+    def _divided(self, top: Node) -> Node:
+        """In a/2b the b is below, but in 1/2 b and a/2 (b + c) it is not."""
+        self.take()
+        start, factors = self.here, [self._signed_factor()]
+        numbers = isinstance(top, Number) and isinstance(factors[0], Number)
+        while (
+            self.starts_factor()
+            and not operators.starts_operator(self)
+            and self.here == self.tokens[self.position - 1].end
+            and not (self.peek() in ("(", "[") and numbers)
+        ):
+            factors.append(self.factor())
+        return self.since(top.start, Fraction(top, self._multiplied(factors, start), slash=True))
+
+    def starts_factor(self) -> bool:
+        self._open_idle_braces()
+        text = self.peek()
+        if not text or text in self.closers or (self.integrals and operators.at_differential(self)):
+            return False
+        stops = (*SIGNS, *JOINTS, "/", ".", r"\rvert", r"\rVert", ",", ";", r"\mid")
+        return text not in stops and not operators.is_evaluation_bar(self)
+
+    def factor(self) -> Node:
+        self.require_room()
+        self.depth += 1
+        self._open_idle_braces()
+        made = operators.operator(self) or brackets.indicator(self) or self.primary()
+        made = scripts.postfix(self, application.applied(self, made))
+        self.depth -= 1
+        return made
+
+    def primary(self) -> Node:
+        text, start = self.peek(), self.here
+        if text.isdigit() or (text == "." and self.peek(1).isdigit()):
+            return self._number()
+        if is_name(text):
+            return self.since(start, Symbol(self.take().text))
+        if self.accept(r"\infty"):
+            return self.since(start, Infinity())
+        if self.accept(r"\dots"):
+            return self.since(start, Dots())
+        if self.accept(r"\binom"):
+            return self.since(
+                start, Apply("binom", tuple(self.whole(self.argument()) for _ in "nk"))
+            )
+        if self.accept(r"\sqrt"):
+            degree = self.whole(self.inside()) if self.peek() == "[" else None
+            inside = brackets.bracket(self) if self.peek() == "(" else self.whole(self.argument())
+            root = Apply("root", (inside, degree)) if degree else Apply("sqrt", (inside,))
+            return self.since(start, root)
+        if found := brackets.enclosed(self):
+            return found
+        raise self.unexpected()
+
+    def _number(self) -> Number:
+        start, digits = self.here, ""
+        while self.peek().isdigit() or (
+            self.peek() == "." and "." not in digits and self.peek(1).isdigit()
+        ):
+            digits += self.take().text
+        if digits == "1" and (self.peek(), self.peek(1)) == ("e", "-") and self.peek(2).isdigit():
+            self.position += 2
+            digits = "1e-" + self._number().digits
+        if len(digits) > _MOST_DIGITS:
+            raise Unreadable(f"this number has more than {_MOST_DIGITS} digits", start)
+        return self.since(start, Number(digits))
+
+    def _open_idle_braces(self) -> None:
+        """Braces do not show, so they group only where their author plainly meant them to."""
+        while self.peek() == "{":
+            end = closing(self.tokens, self.position)
+            inside = self.tokens[self.position + 1 : end]
+            before, after = self.peek(-1), text_at(self.tokens, end + 1)
+            bold_run = self.tokens[end].start == self.tokens[end].end and is_name(
+                spelled(inside[:1])
+            )
+            groups = after in ("^", "_", "'", "/", "!") or before == "/"
+            sums = any(t.text in (*SIGNS, r"\over", r"\choose", ",") for t in inside[:-1])
+            operator = text_at(inside, 0) in (r"\nabla", r"\partial") and after != "/"
+            letters = bold_run and all(is_name(token.text) for token in inside)  # \mathbf{UV}^T
+            if len(inside) > 1 and (sums or (groups and not operator)) and not letters:
+                return
+            self.tokens[self.position : end + 1] = inside
+
+
+def _over(operator: str, run: Run) -> Over:
+    return Over(operator, run.entry, (equation(run.counter, run.first),), run.last)
+
+
+def _prepared(tokens: Sequence[Token], vocabulary: Vocabulary) -> list[Token]:
+    return _without_crossing_braces(join_words(tokens, vocabulary.words, vocabulary.letters))
+
+
+def _without_crossing_braces(tokens: Sequence[Token]) -> list[Token]:
+    """Equation editors write `{[ a }]`."""
+    crossing, opened, depth = set(), [], 0
+    for i, token in enumerate(tokens):
+        if token.text == "{":
+            opened.append((i, depth))
+        elif token.text == "}" and opened:
+            start, before = opened.pop()
+            crossing |= {start, i} if before != depth else set()
+        else:
+            depth += step(token)
+    return [token for i, token in enumerate(tokens) if i not in crossing]

@@ -1,0 +1,38 @@
+"""Why a relation in a note is no claim."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Skip(Enum):
+    MARKED = "marked `skip`"
+    CONDITION = "a condition"
+    CONSTRAINT = "a constraint"
+    IMPLICATION = "an implication"
+    INEQUALITY = "an inequality"
+    APPROXIMATION = "an approximation"
+    PROPORTION = "a proportionality"
+    UP_TO_A_CONSTANT = "an equality up to a constant"
+    UPDATE = "an update"
+    RECURRENCE = "a recurrence, or an update"
+    SET = "a set"
+    ENTRIES = "a name for the entries"
+    REPEATED = "a definition, repeated"
+    NO_RELATION = "a display with no `=` in it"
+    OUTSIDE = "this `=` stands outside the formulas that it joins"
+    INDENTED = "indented so far that Markdown shows it as code"
+    NO_DECLARATION = "no declaration"
+    UNUSED = "a definition that no claim uses"
+
+
+@dataclass(frozen=True)
+class Skipped:
+    at: int
+    reason: Skip
+    detail: str = ""
+
+    @property
+    def message(self) -> str:
+        return f"{self.reason.value}: {self.detail}" if self.detail else self.reason.value

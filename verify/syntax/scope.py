@@ -1,0 +1,39 @@
+"""How far a sum runs: over later terms for as long as they use its index."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from verify.syntax.tree import Add, Derivative, Negate, Node, Over, Product
+from verify.syntax.trees import bound_by, free_names
+
+_Later = list[tuple[Node, set[str]]]  # the later terms, last first, with their free names
+
+
+def extend_sums(terms: list[Node]) -> list[Node]:
+    done: _Later = []
+    for term in reversed(terms):
+        extended = _extended(term, done) if done else term
+        done.append((extended, free_names(extended) if len(terms) > 1 else set()))
+    return [term for term, _ in reversed(done)]
+
+
+def _extended(node: Node, later: _Later) -> Node:
+    """The node with the open sums at its right end extended, by terms taken from `later`."""
+    match node:
+        case Negate(last) | Over(body=last) | Derivative(body=last) | Product([*_, last]):
+            if node.bracketed or last.end < node.end:
+                return node
+        case _:
+            return node
+    inner, taken = _extended(last, later), 0
+    if isinstance(node, Over):
+        indices = {symbol.name for symbol in bound_by(node)}
+        using = [i for i, (_, names) in enumerate(later) if names & indices]
+        whole_side = node.operator.startswith("arg")
+        taken = len(later) if whole_side else len(later) - min(using, default=len(later))
+    if taken:
+        terms = (inner, *(later.pop()[0] for _ in range(taken)))
+        inner = Add(terms, start=inner.start, end=terms[-1].end)
+    changed = node.mapped(lambda child: inner if child is last else child)
+    return replace(changed, end=max(node.end, inner.end))

@@ -1,0 +1,357 @@
+"""One spelling for each thing: drop what is only typesetting, and make each name one token."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
+
+from verify.conventions.words import Cue, is_cue
+from verify.problems import MOST_NESTING, Unreadable
+from verify.syntax import lexicon
+from verify.syntax.lexicon import commands, is_letter, is_name, is_prose
+from verify.syntax.tokens import (
+    Token,
+    argument,
+    closing,
+    outside_brackets,
+    spelled,
+    step,
+    text_at,
+)
+
+_IGNORED = commands(
+    ", ; : ! > / limits nolimits displaystyle textstyle scriptstyle nonumber notag thinspace "
+    "enspace space hfill small large Large normalsize footnotesize mathstrut strut allowbreak "
+    "qedhere tiny scriptsize middle hline mathrel mathbin mathord mathopen mathclose substack "
+    "smash mathclap ensuremath cancel it sf"
+) | {"~"}
+_IGNORED_WITH_ARGUMENT = commands(
+    "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref "
+    "textcircled cite footnote"
+)
+_SIZED = re.compile(r"\\(left|right|[bB]igg?([lrm]?))")
+_ROW_ENVIRONMENT = re.compile(
+    r"\\(begin|end)\{((fl)?align(ed)?(at)?|eqnarray|split|gather(ed)?|equation|multline|"
+    r"displaymath|subequations|math)\*?\}"
+)
+_SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal"}
+_CONNECTIVES = (
+    Cue.CONNECTING,
+    Cue.CONDITIONAL,
+    Cue.RANGING,
+    Cue.REASONING,
+    Cue.CONSTRAINING,
+    Cue.OTHERWISE,
+)
+_SIDED = {
+    "l": {"|": r"\lvert", r"\|": r"\lVert", "<": r"\langle"},
+    "r": {"|": r"\rvert", r"\|": r"\rVert", ">": r"\rangle"},
+}
+_JOINED = {
+    (":", "="): ":=",
+    ("<", "="): r"\le",
+    (">", "="): r"\ge",
+    ("=", "="): "=",
+    ("=", ">"): r"\implies",
+    (r"\not", "="): r"\ne",
+    (r"\not", r"\in"): r"\notin",
+    (r"\arg", r"\max"): r"\argmax",
+    (r"\arg", r"\min"): r"\argmin",
+    (r"\\", r"\\"): r"\\",
+    (r"\lvert", r"\lvert"): r"\lVert",
+    (r"\rvert", r"\rvert"): r"\rVert",
+}
+
+
+def respell(tokens: Sequence[Token]) -> list[Token]:
+    plain = [token.respelled(lexicon.SYNONYMS.get(token.text, token.text)) for token in tokens]
+    return _doubled_bars(_respell(plain, 0))
+
+
+def _respell(tokens: Sequence[Token], depth: int) -> list[Token]:
+    if depth > MOST_NESTING:
+        raise Unreadable(f"this nests past the limit of {MOST_NESTING} levels", tokens[0].start)
+    out: list[Token] = []
+    at = 0
+    while at < len(tokens):
+        found, at = _next(tokens, at, depth)
+        for token in found:
+            _append(out, token)
+    return out
+
+
+def _append(out: list[Token], token: Token) -> None:
+    last = text_at(out, len(out) - 1)
+    if (last, token.text) in _JOINED:
+        out[-1] = Token(_JOINED[last, token.text], out[-1].start, token.end)
+    elif token.text == "." and spelled(out[-2:]) == "..":
+        out[-2:] = [Token(r"\dots", out[-2].start, token.end)]
+    elif token.text in (".", r"\dots") and last == r"\dots":
+        out[-1] = Token(last, out[-1].start, token.end)
+    elif token.text == "}" and last == "{" and text_at(out, len(out) - 2) not in (r"\frac", "}"):
+        del out[-2 if text_at(out, len(out) - 2) in ("^", "_") else -1 :]
+    elif (
+        token.text.isdigit()
+        and re.fullmatch(r"0\{,\}", spelled(out[-4:]))
+        and (not text_at(out, len(out) - 5).isdigit())
+    ):
+        out[-3:] = [Token(".", out[-3].start, out[-1].end), token]  # a decimal comma
+    else:
+        out.append(token)
+
+
+def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], int]:
+    """What the token at `at` and its arguments become, and the position after them."""
+    token, text = tokens[at], tokens[at].text
+    at += 1
+    if text in _IGNORED:
+        return [], at
+    if text in _IGNORED_WITH_ARGUMENT:
+        return [], argument(tokens, at + (text_at(tokens, at) == "*"))[1]
+    if found := _ROW_ENVIRONMENT.fullmatch(text):
+        return [], argument(tokens, at)[1] if found[1] == "begin" and found[5] else at
+    if text == r"\\" and re.match(r"\[-?[\d.]+[a-z]{2}\]", spelled(tokens[at : at + 10])):
+        return [token], closing(tokens, at) + 1
+    if found := _SIZED.fullmatch(text):
+        return _delimiter(tokens, at, found[1][0] if found[2] is None else found[2]), at + 1
+    if text in _SWITCHES:
+        end = _end_of_group(tokens, at)
+        return _font(token.respelled(_SWITCHES[text]), tokens[at:end], depth), end
+    if text in (r"\mathbf", r"\mathrm", r"\text") or text in lexicon.ACCENTS | lexicon.ALPHABETS:
+        inside, at = _nested_argument(tokens, at + (text_at(tokens, at) == "*"))
+        return _font(Token(text, token.start, tokens[at - 1].end), inside, depth), at
+    if text in (r"\boxed", r"\underbrace", r"\overbrace", r"\overset", r"\stackrel", r"\underset"):
+        return _annotated(tokens, at, depth)
+    if text.endswith("matrix*}"):
+        aligned = text.startswith(r"\begin") and spelled(tokens[at : at + 3]) in (
+            "[l]",
+            "[c]",
+            "[r]",
+        )
+        return [token.respelled(text.replace("*", ""))], at + 3 * aligned
+    if text == r"\xlongequal":
+        return [token.respelled("=")], argument(tokens, at)[1]
+    if not text.isascii():
+        return [token.respelled(rf"\text{{{text}}}")], at
+    return [token], at
+
+
+def _delimiter(tokens: Sequence[Token], at: int, side: str) -> list[Token]:
+    text = text_at(tokens, at)
+    if text in ("", "."):
+        opens_cases = text == "." and side == "r"
+        return [tokens[at].respelled(r"\right.")] if opens_cases else []
+    sided = _SIDED.get(side, {}).get(text, text)
+    return [Token(sided, tokens[at - 1].start, tokens[at].end)]
+
+
+def _end_of_group(tokens: Sequence[Token], at: int) -> int:
+    while at < len(tokens) and tokens[at].text not in ("}", "&", r"\\"):
+        at = closing(tokens, at) + 1 if tokens[at].text == "{" else at + 1
+    return at
+
+
+def _nested_argument(tokens: Sequence[Token], at: int) -> tuple[list[Token], int]:
+    """As `argument`, but `\\hat\\mathbf x` decorates the decorated letter."""
+    start = at
+    while text_at(tokens, at) in {r"\mathbf", r"\mathrm", *lexicon.ACCENTS, *lexicon.ALPHABETS}:
+        at += 1
+    inside, end = argument(tokens, at)
+    return (inside if at == start else list(tokens[start:end])), end
+
+
+def _font(command: Token, inside: Sequence[Token], depth: int) -> list[Token]:
+    if not inside:
+        return []
+    if command.text in (r"\text", r"\mathrm"):
+        return _upright(command, inside, depth)
+    inner = _respell(inside, depth + 1)
+    if command.text == r"\mathbf":
+        if len(inner) > 3 and all(is_letter(t.text) for t in inner) and inner[1].text.islower():
+            return _upright(command, inner, depth)
+        made = _on_names(inner, lexicon.bold, ones=len(inner) == 1)
+    elif command.text in lexicon.ALPHABETS:
+        made = _on_names(inner, lambda name: f"{command.text}{{{name}}}", ones=True)
+    elif _decorates_one_name(command, inner):
+        made = [Token(f"{command.text}{{{inner[0].text}}}", command.start, inner[0].end)]
+        made += inner[1:]
+    elif command.text == r"\underline":
+        made = inner
+    else:
+        made = [command.respelled(f"{command.text}{{{spelled(inner)}}}")]
+    if len(made) <= 1:
+        return [command.respelled(token.text) for token in made]
+    return [Token("{", command.start, command.start), *made, Token("}", command.end, command.end)]
+
+
+def _decorates_one_name(accent: Token, inside: list[Token]) -> bool:
+    """Not so in \\overline{x^2}: the mean of the squares is not the square of the mean."""
+    averages = accent.text == r"\bar" and re.search(r"\^\{?\d", spelled(inside))
+    scripted = text_at(inside, 1) in ("", "_", "^", "'")
+    return is_name(text_at(inside, 0)) and scripted and not averages
+
+
+def _on_names(tokens: list[Token], change: Callable[[str], str], ones: bool) -> list[Token]:
+    """Change the names that stand on the line, and not those in its scripts."""
+    out, script_end = list(tokens), 0
+    for i, token in enumerate(tokens):
+        if token.text in ("_", "^") and i >= script_end:
+            script_end = argument(tokens, i + 1)[1]
+        elif i >= script_end and (is_name(token.text) or (ones and token.text == "1")):
+            out[i] = token.respelled(change(token.text))
+    return out
+
+
+def _upright(command: Token, inside: Sequence[Token], depth: int) -> list[Token]:
+    """Upright letters are an operator, a name of several letters, or prose."""
+    if any(token.text == "$" for token in inside):
+        parts: list[list[Token]] = [[]]
+        for token in inside:
+            parts.append([]) if token.text == "$" else parts[-1].append(token)
+        return [
+            token
+            for i, part in enumerate(parts)
+            if part
+            for token in (_respell(part, depth + 1) if i % 2 else [_prose(command, part)])
+        ]
+    kept = [token for token in inside if token.text not in _IGNORED]
+    name = spelled(kept)
+    if name.lower() in lexicon.OPERATOR_WORDS:
+        return [command.respelled(lexicon.OPERATOR_WORDS[name.lower()])]
+    if is_letter(name):
+        return [command.respelled(r"\dd" if name == "d" else name)]
+    spaced = any(a.end < b.start for a, b in pairwise(kept))
+    if name.lower() in ("or", "iff") or (name.islower() and is_cue(name, *_CONNECTIVES)):
+        return [_prose(command, kept)]
+    one_word = re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*[A-Za-z0-9]", name) and not spaced
+    if one_word and (command.text == r"\text" or name.isalnum()):
+        return [command.respelled(lexicon.word(name))]
+    if command.text == r"\text" and re.search(r"[^\W\d_]", name):
+        return [_prose(command, kept)]
+    inner = _respell(inside, depth + 1)
+    return [t.respelled(r"\dd") if i == 0 and t.text == "d" else t for i, t in enumerate(inner)]
+
+
+def _prose(command: Token, inside: Sequence[Token]) -> Token:
+    words, end = "", inside[0].start if inside else 0
+    for token in inside:
+        words, end = words + " " * (token.start > end) + token.text.strip("{}"), token.end
+    return command.respelled(rf"\text{{{words}}}")
+
+
+def _annotated(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], int]:
+    command = tokens[at - 1]
+    label: list[Token] = []
+    if command.text in (r"\overset", r"\stackrel", r"\underset"):
+        label, at = argument(tokens, at)
+    inside, at = argument(tokens, at)
+    if command.text.endswith("brace") and text_at(tokens, at) in ("_", "^"):
+        at = argument(tokens, at + 1)[1]
+    inner = _respell(inside, depth + 1) if inside else []
+    inner = join_words(inner, ()) if label else inner
+    left = Token("{", command.start, command.start)
+    right = Token("}", tokens[at - 1].end, tokens[at - 1].end)
+    if spelled(inner) == "=" and re.search(r"def|triangle|Delta", spelled(label)):
+        return [inner[0].respelled(":=")], at
+    if label and spelled(inner) in lexicon.BIG_OPERATORS | {r"\mathbb{E}", "E", r"\lim"}:
+        script = command.respelled("_" if command.text == r"\underset" else "^")
+        return [*inner, script, left, *_respell(label, depth + 1), right], at
+    related = any(token.text in lexicon.RELATIONS for _, token in outside_brackets(inner))
+    return (inner if related or len(inner) < 2 else [left, *inner, right]), at
+
+
+def _doubled_bars(tokens: Sequence[Token]) -> list[Token]:
+    """Read `||x||` as a norm, but `|a||b|` as two absolute values."""
+    out: list[Token] = []
+    open_bars, at = [False], 0
+    while at < len(tokens):
+        token = tokens[at]
+        at += 1
+        if token.text == r"\right.":
+            _close_lone_brace(out, token)
+            continue
+        if token.text == "|" and text_at(tokens, at) == "|" and not open_bars[-1]:
+            token, at = Token(r"\|", token.start, tokens[at].end), at + 1
+        elif token.text == "|":
+            open_bars[-1] = not open_bars[-1]
+        elif step(token) > 0:
+            open_bars.append(False)
+        elif step(token) < 0 and len(open_bars) > 1:
+            open_bars.pop()
+        out.append(token)
+    return out
+
+
+def _close_lone_brace(out: list[Token], end: Token) -> None:
+    """`\\left\\{ \\begin{array} ... \\right.` is another way to write cases."""
+    depth = 0
+    for i in reversed(range(len(out))):
+        depth += step(out[i])
+        if depth == 1:
+            inside = out[i + 1 :]
+            if out[i].text != r"\{" or not any(token.text == r"\\" for token in inside):
+                return
+            if inside[0].text.startswith(r"\begin{"):
+                skip = argument(inside, 1)[1] if inside[0].text == r"\begin{array}" else 1
+                inside = inside[skip:-1]
+            out[i:] = [out[i].respelled(r"\begin{cases}"), *inside, end.respelled(r"\end{cases}")]
+            return
+
+
+def join_words(
+    tokens: Sequence[Token], words: Collection[str], variables: Collection[str] = ()
+) -> list[Token]:
+    """Make one token of each run of letters that spells an operator or one of the note's words."""
+    out: list[Token] = []
+    at = script_end = 0
+    while at < len(tokens):
+        if tokens[at].text == "_" and at >= script_end:
+            script_end = _after_script(tokens, at + 1)
+        end = at
+        while is_letter(text_at(tokens, end)) and (
+            end == at or tokens[end - 1].end == tokens[end].start
+        ):
+            end += 1
+            if end - at == 12:
+                break
+        for stop in range(end, at + 1, -1) if at >= script_end else ():
+            bracket = text_at(tokens, stop) in ("(", "[", r"\{")
+            if name := _word(spelled(tokens[at:stop]), bracket, words, variables):
+                _append(out, Token(name, tokens[at].start, tokens[stop - 1].end))
+                at = stop
+                break
+        else:
+            _append(out, tokens[at])
+            at += 1
+    return out
+
+
+def _after_script(tokens: Sequence[Token], at: int) -> int:
+    depth = 0
+    for end in range(at, len(tokens)):
+        depth += {"{": 1, "}": -1}.get(tokens[end].text, 0)
+        if depth <= 0:
+            return end + 1
+    return len(tokens)
+
+
+def _word(run: str, bracket: bool, words: Collection[str], variables: Collection[str]) -> str:
+    if run in words:
+        return lexicon.word(run)
+    if all(letter in variables for letter in run):
+        return ""
+    if bracket and (run.lower() in lexicon.NAMED_FUNCTIONS or run in ("KL", "Var", "Cov", "Pr")):
+        return lexicon.word(run)
+    known = run if not bracket or run[1:] != run[1:].lower() else run.lower()
+    return lexicon.OPERATOR_WORDS.get(known, "") if bracket or run != "tr" else ""
+
+
+def is_remark(tokens: Sequence[Token]) -> bool:
+    """Whether a stretch beside a formula is a label or a reason, and no mathematics."""
+    text = spelled(tokens)
+    numbered = re.fullmatch(r"(\\dots)*[(\[][\d.*a-z-]{0,8}[)\]]", text) and re.search(
+        r"[\d*]", text
+    )
+    lone_word = re.fullmatch(r"\(?(\\operatorname\{\w+\})+\)?", text)
+    return bool(not text or numbered or lone_word or any(is_prose(t.text) for t in tokens[:2]))

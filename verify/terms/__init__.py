@@ -1,0 +1,1 @@
+"""A link and its facts to shaped terms. No JAX."""

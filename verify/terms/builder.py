@@ -1,0 +1,36 @@
+"""What the rules that turn trees into terms share, for the length of one statement."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from verify.context.facts import Definition
+from verify.context.meanings import Meanings
+from verify.context.sizes import Unifier
+from verify.syntax.tree import Node
+from verify.terms.graph import Graph, Term
+from verify.terms.indexing import Indexing
+
+# Names are bound dynamically: a parameter or a sum rebinds its name in every definition below it.
+Bindings = Mapping[str, Term]
+
+
+class Builder(ABC):
+    def __init__(
+        self, meanings: Meanings, sides: Sequence[Node], sizes: Unifier | None = None
+    ) -> None:
+        self.meanings, self.sides, self.graph = meanings, sides, Graph(sizes)
+        self.indexing = Indexing(self.graph)
+        self.free: dict[str, Term] = {}  # indices, for all of whose values a link must hold
+        self.written_out: dict[tuple[Any, ...], Term] = {}
+        self.expanding: list[Definition] = []
+        self.used: set[Definition] = set()
+        self.assumptions: dict[str, int] = {}  # with the offset of each
+
+    @abstractmethod
+    def term(self, node: Node, bindings: Bindings) -> Term: ...
+
+    @abstractmethod
+    def condition(self, node: Node, bindings: Bindings) -> Term: ...

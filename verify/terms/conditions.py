@@ -1,0 +1,89 @@
+"""Impose conditions on a chain: as values put in, as tests, and as fixed sizes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from verify.context.facts import Condition, Definition, Origin
+from verify.context.sizes import size_name
+from verify.problems import Unreadable, located
+from verify.syntax.printing import latex
+from verify.syntax.tree import Node, Relation
+from verify.syntax.trees import as_name, is_relation, members, whole_number
+from verify.terms import calculus, names
+from verify.terms.builder import Bindings, Builder
+from verify.terms.graph import Term
+
+
+@dataclass
+class Imposed:
+    bindings: Bindings = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
+    tests: list[tuple[Term, Condition]] = field(default_factory=list)
+    failed: list[Condition] = field(default_factory=list)  # in prose, and beyond us
+
+    def tests_on(self, sides: Sequence[Term]) -> list[Term]:
+        """A test from the prose counts only if the link has everything that it speaks of."""
+
+        def is_about(test: Term) -> bool:
+            leaves = (t for t in test.walk() if t.variable or t.bit & test.unbound)
+            return all(any(leaf in side for side in sides) for leaf in leaves)
+
+        return [
+            test for test, fact in self.tests if fact.origin is Origin.WRITTEN or is_about(test)
+        ]
+
+
+def impose(builder: Builder, conditions: Sequence[Condition]) -> Imposed:
+    imposed = Imposed()
+    # Values go in first, so that the tests see them.
+    parts = [(part, fact) for fact in conditions for part in members(fact.relation)]
+    for part, fact in sorted(parts, key=lambda pair: not is_relation(pair[0], "=")):
+        try:
+            with located(part.start):
+                _impose(builder, part, fact, imposed)
+        except Unreadable:
+            if fact.origin is Origin.WRITTEN:
+                raise
+            imposed.failed.append(fact)
+    return imposed
+
+
+def _impose(builder: Builder, node: Node, fact: Condition, imposed: Imposed) -> None:
+    if is_relation(node, "="):
+        left, right = node.operands
+        count = whole_number(right)
+        if size_name(left) in builder.meanings.sizes and count is not None:
+            imposed.sizes[size_name(left)] = max(count, 1)
+            return
+        one, other = (names.index(builder, side, imposed.bindings) for side in node.operands)
+        if one.whole and other.whole and builder.graph.sizes.identify(other.whole, one.whole):
+            return
+        if not (one.range and other.range) or one.shape or (one.variable and other.whole):
+            imposed.bindings = calculus.with_values(
+                builder, [_setting(builder, node)], imposed.bindings
+            )
+            return
+    for operand in node.children if isinstance(node, Relation) else ():
+        names.index(builder, operand, imposed.bindings)
+    test = builder.condition(node, imposed.bindings)
+    if test.shape:
+        raise Unreadable("a condition must compare numbers", node.start)
+    imposed.tests.append((test, fact))
+
+
+def _setting(builder: Builder, node: Relation) -> Relation:
+    """The equation, with the free variable that it sets on the left."""
+    for left, right in (node.operands, node.operands[::-1]):
+        name = as_name(left)
+        meaning = builder.meanings.meaning(name) if name else None
+        if (
+            name
+            and not isinstance(meaning, Definition)
+            and name.name not in builder.meanings.reach(right)
+        ):
+            whole = not meaning or not name.indices or len(meaning.pattern) == len(name.indices)
+            if whole:
+                return Relation(node.signs, (left, right)).at(node)
+    raise Unreadable(f"cannot assume {latex(node)}: declare a domain", node.start)

@@ -1,0 +1,164 @@
+"""What a term does with its arguments."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from verify.context.facts import Definition, Variable
+from verify.context.sizes import Shape, Size
+from verify.syntax.tree import Node
+
+
+class Op(Enum):
+    """The operations that need nothing but their arguments."""
+
+    SAME = auto()  # the same entries, lying another way
+    REAL = auto()  # a whole number, as a real one
+    FILL = auto()
+    RESHAPE = auto()
+    IDENTITY = auto()
+    HELD = auto()  # no derivative passes through it
+    NEGATE = auto()
+    ADD = auto()
+    MULTIPLY = auto()
+    DIVIDE = auto()
+    POWER = auto()
+    MATMUL = auto()
+    OUTER = auto()
+    MAXIMUM = auto()
+    MINIMUM = auto()
+    TRANSPOSE = auto()
+    DET = auto()
+    TRACE = auto()
+    DIAG = auto()
+    NORM = auto()
+    SOFTMAX = auto()
+    LOG_NORMAL = auto()  # of a gap from the mean, and a variance
+    ALL = auto()
+    ANY = auto()
+    INDICATOR = auto()
+    WHERE = auto()
+    EACH = auto()  # a variable, a body in it, and the array whose entries it takes
+    INTEGRAL = auto()  # a variable, a body in it, and the two limits
+    ALONG = auto()  # a body, then each term that varies with its change
+
+
+@dataclass(frozen=True)
+class Input:
+    variable: Variable
+
+
+@dataclass(frozen=True)
+class Weights:
+    """One array of the random numbers that make an arbitrary function."""
+
+    variable: Variable
+    role: str
+
+
+@dataclass(frozen=True)
+class Waves:
+    """A sum of sines: heights, phases, then frequencies and argument in turn."""
+
+    steep: bool  # its values grow far faster than its heights
+
+
+@dataclass(frozen=True)
+class Whole:
+    size: Size
+
+
+@dataclass(frozen=True)
+class Decimal:
+    value: float
+
+
+@dataclass(frozen=True)
+class Bound:
+    name: str
+    serial: int
+
+
+@dataclass(frozen=True)
+class Named:
+    """Its argument as a node of its own, at which a derivative can cut."""
+
+    label: str
+    definition: Definition | None = None
+    function: Variable | None = None  # if it is the value of an arbitrary one
+
+
+@dataclass(frozen=True)
+class Entrywise:
+    function: str
+
+
+@dataclass(frozen=True)
+class WholePower:
+    exponent: Size
+
+
+@dataclass(frozen=True)
+class MatrixPower:
+    exponent: Size
+
+
+@dataclass(frozen=True)
+class Compare:
+    sign: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    axis: int
+    first: int  # the index of the first entry on that axis
+
+
+@dataclass(frozen=True)
+class Reduce:
+    """Of all entries."""
+
+    operator: str  # sum, max, min or logsumexp
+
+
+@dataclass(frozen=True)
+class Across:
+    """A variable, a body in it, and perhaps a test that picks its values."""
+
+    operator: str  # sum, prod, max, min, argmax or argmin
+
+
+@dataclass(frozen=True)
+class Stack:
+    """An index, and a body whose values for it become a new first axis."""
+
+    of_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """An objective, and its real variables."""
+
+    greatest: bool
+
+
+@dataclass(frozen=True)
+class Blocks:
+    axis: int
+    extents: tuple[Shape, ...]
+
+
+@dataclass(frozen=True)
+class Slope:
+    """The Jacobian of a body in a term, shaped body + term."""
+
+    held: int = 0  # the bits of the terms that stay fixed meanwhile
+    of: Node | None = field(default=None, compare=False)  # as they were written
+    by: Node | None = field(default=None, compare=False)
+
+
+Operation = (
+    Op | Input | Weights | Waves | Whole | Decimal | Bound | Named | Entrywise | WholePower
+    | MatrixPower | Compare | Entry | Reduce | Across | Stack | Optimum | Blocks | Slope
+)  # fmt: skip

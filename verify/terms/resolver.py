@@ -1,0 +1,243 @@
+"""Turn the trees of one statement into terms, by looking up each name and fitting each shape."""
+
+from __future__ import annotations
+
+import math
+from typing import assert_never
+
+from verify.problems import Misfit, Unreadable, located
+from verify.syntax.lexicon import COMPARISONS
+from verify.syntax.printing import latex
+from verify.syntax.tree import (
+    Add,
+    AllOf,
+    AnyOf,
+    Applied,
+    Apply,
+    Bars,
+    Call,
+    Cases,
+    Column,
+    Derivative,
+    Differential,
+    Dots,
+    Evaluated,
+    Expectation,
+    Fraction,
+    Held,
+    Index,
+    Indicator,
+    Infinity,
+    Integral,
+    Joint,
+    Negate,
+    Node,
+    Norm,
+    Number,
+    Over,
+    Power,
+    Product,
+    Relation,
+    Row,
+    Run,
+    Set,
+    Symbol,
+    Transpose,
+    Unparsed,
+    Upper,
+)
+from verify.syntax.trees import as_name, equation, is_plain
+from verify.terms import algebra, built_in, calculus, calls, expectations, integrals, names, sums
+from verify.terms.builder import Bindings, Builder
+from verify.terms.graph import Term
+from verify.terms.operations import Bound, Compare, Op
+
+
+class Resolver(Builder):
+    def side(self, node: Node, bindings: Bindings) -> Term:
+        term = self.term(node, bindings)
+        self.indexing.settle(self.free.values())
+        return term
+
+    def term(self, node: Node, bindings: Bindings) -> Term:
+        with located(node.start):
+            return self._term(node, bindings)
+
+    def _term(self, node: Node, bindings: Bindings) -> Term:
+        graph = self.graph
+
+        def parts() -> list[Term]:
+            return [self.term(child, bindings) for child in node.children]
+
+        match node:
+            case Symbol():
+                return names.symbol(self, node, bindings)
+            case Number():
+                return built_in.number(graph, node)
+            case Product():
+                return self._product(node, bindings)
+            case Add():
+                return self._added(node, parts())
+            case Call():
+                if expectations.is_divergence(self, node):
+                    return expectations.divergence(self, node, bindings)
+                return calls.call(self, node, bindings)
+            case Apply(function):
+                return built_in.apply(graph, function, parts())
+            case Negate():
+                return algebra.negate(graph, *parts())
+            case Fraction():
+                return algebra.divide(graph, *parts())
+            case Power():
+                return self._power(node, bindings)
+            case Transpose():
+                return self._transpose(node, bindings)
+            case Index(base, indices):
+                return names.indexed(self, self.term(base, bindings), indices, bindings)
+            case Bars(inside):
+                if (size := f"|{latex(inside)}|") in self.meanings.sizes:
+                    return names.size(self, size)
+                return built_in.bars(graph, *parts())
+            case Norm():
+                return built_in.norm(self, node, *parts())
+            case Over():
+                return sums.over(self, node, bindings)
+            case Integral():
+                return integrals.integral(self, node, bindings)
+            case Expectation():
+                return expectations.expectation(self, node, bindings)
+            case Derivative():
+                return calculus.derivative(self, node, bindings)
+            case Differential():
+                return calculus.differential(self, node, bindings)
+            case Held(body):
+                value = self.term(body, bindings)
+                return graph.like(value, Op.HELD, value)
+            case Evaluated(body, settings):
+                return self.term(body, calculus.with_values(self, settings, bindings))
+            case Applied():
+                return calculus.applied(self, node, bindings)
+            case Indicator(condition):
+                test = self.condition(condition, bindings)
+                return graph.like(test, Op.INDICATOR, test)
+            case Cases():
+                return self._cases(node, bindings)
+            case Row() | Column():
+                return self._blocks(node, bindings)
+            case Unparsed(problem):
+                raise problem
+            case Infinity():
+                raise Misfit("infinity can stand only as the limit of an integral")
+            case Set():
+                raise Misfit("a set stands here, where a value is needed")
+            case Dots() | Run() | Upper():
+                raise Misfit("an ellipsis stands here, where a value is needed")
+            case Relation() | AllOf() | AnyOf():
+                raise Misfit("a relation stands here, where a value is needed")
+        assert_never(node)
+
+    def condition(self, node: Node, bindings: Bindings) -> Term:
+        match node:
+            case AllOf(conditions) | AnyOf(conditions):
+                op = Op.ALL if isinstance(node, AllOf) else Op.ANY
+                return self.graph.make(op, *(self.condition(c, bindings) for c in conditions))
+            case Relation([r"\in"], [value, place]) if spelled_out := _membership(value, place):
+                return self.condition(spelled_out, bindings)
+            case Relation(signs, operands) if set(signs) <= {"=", *COMPARISONS}:
+                terms = [self.term(operand, bindings) for operand in operands]
+                with located(node.start):
+                    pairs = list(map(self._compared, signs, terms, terms[1:]))
+                return pairs[0] if len(pairs) == 1 else self.graph.make(Op.ALL, *pairs)
+            case Unparsed(problem):
+                raise problem
+        raise Unreadable(f"{latex(node)} is not a comparison that can be checked", node.start)
+
+    def _compared(self, sign: str, a: Term, b: Term) -> Term:
+        self.indexing.compared(a, b)
+        return algebra.entrywise(self.graph, Compare(sign), "compare", a, b)
+
+    def _added(self, node: Add, terms: list[Term]) -> Term:
+        arrays = [term for term in terms if term.shape]
+        for child, term in zip(node.terms, terms, strict=True):
+            if term.shape:
+                with located(child.start):
+                    algebra.entrywise(self.graph, Op.ADD, "add", arrays[0], term)
+        return algebra.add(self.graph, *terms)
+
+    def _product(self, node: Product, bindings: Bindings) -> Term:
+        factors, joints = list(node.factors), list(node.joints)
+        for i in reversed(range(1, len(factors))):
+            before, after = factors[i - 1], factors[i]
+            if joints[i - 1] is not Joint.NONE or not after.bracketed:
+                continue
+            # Nobody brackets a lone symbol to multiply by it: L(w) restates what L depends on.
+            if calls.restates_arguments(self, before, [after], bindings):
+                del factors[i], joints[i - 1]
+            elif self._picks_entry(before, after, bindings):
+                factors[i - 1 : i + 1] = [Index(before, (after,)).at(before)]
+                del joints[i - 1]
+        return algebra.product(self.graph, [self.term(f, bindings) for f in factors], joints)
+
+    def _picks_entry(self, array: Node, index: Node, bindings: Bindings) -> bool:
+        """z[i]"""
+        if not (isinstance(array, Symbol) and is_plain(index)):
+            return False
+        counter = self.term(index, bindings)
+        counts = isinstance(counter.op, Bound) and counter.range and not counter.shape
+        return bool(counts and self.term(array, bindings).shape)
+
+    def _power(self, node: Power, bindings: Bindings) -> Term:
+        name = as_name(node)
+        if name and (latex(name) in bindings or self.meanings.squared_name(node)):
+            return names.symbol(self, name, bindings)
+        exponent = self.term(node.exponent, bindings)
+        euler = Symbol("e")
+        if node.base == euler and not names.has_meaning(self, euler, bindings):
+            return algebra.apply(self.graph, "exp", exponent)
+        return algebra.power(self.graph, self.term(node.base, bindings), exponent)
+
+    def _transpose(self, node: Transpose, bindings: Bindings) -> Term:
+        base, letter = self.term(node.base, bindings), Symbol("T").at(node)
+        if node.plain and not base.shape and names.has_meaning(self, letter, bindings):
+            return self._power(Power(node.base, letter).at(node), bindings)
+        return algebra.transpose(self.graph, base)
+
+    def _cases(self, node: Cases, bindings: Bindings) -> Term:
+        result = self.graph.decimal(math.nan)
+        for value, condition in reversed(list(zip(node.values, node.conditions, strict=True))):
+            term = self.term(value, bindings)
+            if condition:
+                test = self.condition(condition, bindings)
+                term = algebra.entrywise(self.graph, Op.WHERE, "choose between", test, term, result)
+            result = term
+        return result
+
+    def _blocks(self, node: Row | Column, bindings: Bindings) -> Term:
+        axis = int(isinstance(node, Row))
+        parts = [
+            sums.run(self, entry, bindings, axis)
+            if isinstance(entry, Run)
+            else self.term(entry, bindings)
+            for entry in node.entries
+        ]
+        counts = all(part.range and not part.shape for part in parts)
+        if (
+            not axis
+            and len(parts) == 2
+            and counts
+            and not isinstance(node.entries[0], Number | Negate)
+        ):
+            return built_in.apply(self.graph, "binom", parts)  # n over k, written as a column
+        return parts[0] if len(parts) == 1 else algebra.blocks(self.graph, parts, axis)
+
+
+def _membership(value: Node, place: Node) -> Node | None:
+    """x \\in [a, b] or x \\in \\{a, b\\}, as comparisons."""
+    if any(isinstance(part, Dots) for part in place.children):
+        return None
+    match place:
+        case Row([low, high]):
+            return Relation((r"\le", r"\le"), (low, value, high)).at(place)
+        case Set(members):
+            return AnyOf(tuple(equation(value, member) for member in members)).at(place)
+    return None

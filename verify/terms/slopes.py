@@ -1,0 +1,63 @@
+"""The derivative of one term in another, laid out as the note's layout has it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from verify.problems import MOST_ORDER, Misfit
+from verify.terms import algebra
+from verify.terms.builder import Builder
+from verify.terms.graph import Term
+from verify.terms.operations import Entry, Op, Slope
+
+_TOTAL = Slope()
+
+
+def by(
+    builder: Builder,
+    body: Term,
+    target: Term,
+    transposed: bool = False,
+    hessian: bool = False,
+    slope: Slope = _TOTAL,
+) -> Term:
+    """The derivative in a term, or in an entry of one, in the note's layout."""
+    graph = builder.graph
+    if order(body) >= MOST_ORDER:
+        raise Misfit(f"derivatives nest past the limit of {MOST_ORDER} here")
+    slopes = jacobian(builder, body, target, slope)
+    numerator = builder.meanings.numerator_layout and not hessian
+    if not body.shape:
+        slopes = algebra.lying(graph, slopes, target.lie)
+        return (
+            algebra.transpose(graph, slopes) if numerator != transposed and target.shape else slopes
+        )
+    if not target.shape:
+        return algebra.lying(graph, slopes, "row" if body.lie == "row" else "either")
+    if len(body.shape) == len(target.shape) == 1:
+        return slopes if transposed or numerator else algebra.transpose(graph, slopes)
+    raise Misfit(
+        f"the derivative of {graph.describe(body)} by {graph.describe(target)} has more than two "
+        "axes. State it for entries, with subscripts"
+    )
+
+
+def jacobian(builder: Builder, body: Term, target: Term, slope: Slope = _TOTAL) -> Term:
+    """Shaped body + target."""
+    graph, shape = builder.graph, body.shape + target.shape
+    if target.root is target:
+        return graph.make(slope, body, target, shape=shape)
+    whole = jacobian(builder, body, target.args[0], slope)
+    if not isinstance(target.op, Entry):
+        return whole
+    entry = replace(target.op, axis=len(body.shape) + target.op.axis)
+    return graph.make(entry, whole, target.args[1], shape=shape)
+
+
+def order(term: Term) -> int:
+    """How deeply derivatives nest in a term."""
+    orders: dict[Term, int] = {}
+    for part in sorted(term.walk(), key=lambda t: t.depth):
+        below = max((orders[arg] for arg in part.args), default=0)
+        orders[part] = below + (isinstance(part.op, Slope) or part.op is Op.ALONG)
+    return orders[term]

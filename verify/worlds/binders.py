@@ -1,0 +1,139 @@
+"""The rules of the terms that evaluate their bodies in inner frames."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+
+from verify.domains import Interval, Positive, Real
+from verify.errors import InvalidClaim
+from verify.terms.graph import Term
+from verify.terms.operations import Decimal, Op, Slope
+from verify.worlds.frames import Frame
+
+MOST_STATES = 2**12  # of one variable, or values of one index
+
+
+_NEUTRAL = {"sum": 0.0, "prod": 1.0, "max": -math.inf, "min": math.inf}
+
+
+def _members(frame: Frame, variable: Term) -> np.ndarray:
+    span = variable.range
+    levels = range(frame.size(span.first), frame.size(span.last) + 1) if span else (-1.0, 1.0)
+    shape = frame.shape(variable)
+    if len(levels) ** min(math.prod(shape), 64) > MOST_STATES:
+        raise InvalidClaim(f"{variable.label} takes more than {MOST_STATES} values here")
+    states = list(itertools.product(levels, repeat=math.prod(shape)))
+    return np.array(states, int if span else float).reshape(len(states), *shape)
+
+
+def each(frame: Frame, term: Term) -> Any:
+    xp, (variable, body, entries) = frame.xp, term.args
+    array = xp.asarray(frame.real(entries))
+    values = frame.backend.each(
+        lambda x: xp.asarray(frame.inner({variable: x}).real(body)), array.ravel()
+    )
+    return values.reshape(array.shape)
+
+
+def stack(frame: Frame, term: Term) -> Any:
+    variable, body = term.args
+    states = _members(frame, variable)
+    if not len(states):
+        return frame.xp.zeros(frame.shape(term))
+    return frame.backend.each(
+        lambda i: frame.xp.asarray(frame.inner({variable: i}).value(body)), states
+    )
+
+
+def across(frame: Frame, term: Term, operator: str) -> Any:
+    xp, (variable, body, *tests) = frame.xp, term.args
+    states, neutral = _members(frame, variable), _NEUTRAL[operator.removeprefix("arg")]
+    if not len(states):
+        return xp.full(frame.shape(term), neutral)
+
+    def at(state: Any) -> Any:
+        inner = frame.inner({variable: state})
+        value = inner.real(body)
+        return xp.where(inner.value(tests[0]), value, neutral) if tests else xp.asarray(value)
+
+    result = getattr(xp, operator)(frame.backend.each(at, states), axis=0)
+    return result + int(states[0]) if operator.startswith("arg") else result
+
+
+def integral(frame: Frame, term: Term) -> Any:
+    """Each variable is mapped onto a fixed domain, so limits may move, cross or nest."""
+    layers = [term]
+    while layers[-1].args[1].op is Op.INTEGRAL:
+        layers.append(layers[-1].args[1])
+    body, variables = layers[-1].args[1], sum(layer.args[0].bit for layer in layers)
+    _evaluate_constants(frame, body, variables)
+    infinite = [
+        tuple(isinstance(end.op, Decimal) and math.isinf(end.op.value) for end in layer.args[2:])
+        for layer in layers
+    ]
+    domains = [
+        Real(shape)
+        if all(ends)
+        else Positive(shape)
+        if any(ends)
+        else Interval(shape, low=0, high=1)
+        for ends, shape in zip(
+            infinite, (frame.shape(layer.args[0]) for layer in layers), strict=True
+        )
+    ]
+
+    def integrand(point: list[Any]) -> Any:
+        inner, weight = frame, 1.0
+        for layer, (no_low, no_high), u in zip(layers, infinite, point, strict=True):
+            low, high = (inner.real(end) for end in layer.args[2:])
+            if no_low or no_high:
+                way = math.copysign(1, high if no_high else -low)
+                x = u if no_low and no_high else (low + way * u if no_high else high - way * u)
+                weight = weight * way
+            else:
+                x, weight = low + (high - low) * u, weight * (high - low) ** u.size
+            inner = inner.inner({layer.args[0]: x})
+        return weight * frame.xp.asarray(inner.real(body))
+
+    return frame.backend.integral(integrand, domains)
+
+
+def _evaluate_constants(frame: Frame, body: Term, variables: int) -> None:
+    """What does not vary, such as a normaliser, is computed once and outside the integral."""
+    known, waiting, seen = sum(term.bit for term in frame.given), [body], 0
+    while waiting:
+        term = waiting.pop()
+        if seen & term.bit:
+            continue
+        seen |= term.bit
+        if not term.unbound & (variables | ~known):
+            if any(part.op is Op.INTEGRAL for part in term.walk()):
+                frame.value(term)
+        elif not isinstance(term.op, Slope):
+            waiting += term.args
+
+
+def derivative(frame: Frame, term: Term, held: int) -> Any:
+    body, target = term.args
+
+    def varied(offset: Any) -> Any:
+        return frame.xp.asarray(frame.inner({}, {target: offset}, held).real(body))
+
+    return frame.backend.derivative(varied, np.zeros(frame.shape(target)))
+
+
+def along(frame: Frame, term: Term) -> Any:
+    body, *pairs = term.args
+    changes = {
+        target: frame.real(change) for target, change in zip(pairs[::2], pairs[1::2], strict=True)
+    }
+
+    def varied(length: Any) -> Any:
+        offsets = {target: length * change for target, change in changes.items()}
+        return frame.xp.asarray(frame.inner({}, offsets).real(body))
+
+    return frame.backend.derivative(varied, np.zeros(()))

@@ -1,0 +1,143 @@
+"""A link as a claim for the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from verify import domains
+from verify.claim import Claim, Formula
+from verify.context.sizes import Unifier
+from verify.conventions.phrases import Trait
+from verify.errors import InvalidClaim
+from verify.shapes import Sizes
+from verify.syntax.printing import latex
+from verify.terms import slopes
+from verify.terms.graph import Term
+from verify.terms.links import Link
+from verify.terms.operations import Entry, Slope, Weights
+from verify.worlds.backends import JAX, NUMPY, Backend
+from verify.worlds.frames import Frame, Rule
+from verify.worlds.inputs import domain_of, identifier
+from verify.worlds.rules import evaluate
+
+Change = Callable[[Any], Any]
+_LONGEST_NAME = 69  # of a side, in a message
+# The search for a maximiser can stay inside these.
+_CLIMBED = domains.Real | domains.Positive | domains.Interval | domains.Simplex | domains.Symmetric
+
+
+@dataclass(frozen=True)
+class _Point:
+    """What gives the terms of a link their values."""
+
+    unifier: Unifier
+    inputs: tuple[Term, ...]
+    sizes: tuple[str, ...]
+
+    def frame(
+        self, backend: Backend, sizes: Sizes, point: Sequence[Any], rule: Rule = evaluate
+    ) -> Frame:
+        own = {name: sizes[identifier(name)] for name in self.sizes}
+        given = {
+            term: value + first
+            if term.range and (first := self.unifier.resolve(term.range.first).at(own))
+            else value
+            for term, value in zip(self.inputs, point, strict=True)
+        }
+        return Frame(rule, backend, self.unifier, own, given)
+
+
+def _point_of(link: Link) -> _Point:
+    return _Point(link.graph.sizes, link.inputs, tuple(link.sizes))
+
+
+def claim_of(link: Link, seed: int, change: Change | None = None) -> Claim:
+    """`change` is applied to the values of both sides."""
+    unifier, point = link.graph.sizes, _point_of(link)
+    inputs = {term.label: domain_of(term, unifier) for term in link.inputs}
+    for name in (term.label for term in link.maximise):
+        if inputs[name].continuous and not isinstance(inputs[name], _CLIMBED):
+            raise InvalidClaim(f"a maximiser cannot be sought in the set that {name} lies in")
+    left, right = (
+        _formula(point, side, f"the side {latex(node)}"[:_LONGEST_NAME], change)
+        for side, node in zip(link.compared, link.nodes, strict=True)
+    )
+    return Claim(
+        link.statement,
+        left,
+        right,
+        inputs,
+        {identifier(name): span for name, span in link.sizes.items()},
+        seed,
+        maximise=tuple(term.label for term in link.maximise),
+        where=partial(_allows, point, link.where) if link.where else None,
+        on_paper=True,
+        hidden=frozenset(term.label for term in link.inputs if isinstance(term.op, Weights)),
+        indices={i.label: unifier.resolve(i.range.first).constant for i in link.indices if i.range},
+    )
+
+
+@lru_cache(maxsize=4)
+def _formula(point: _Point, side: Term, name: str, change: Change | None) -> Formula:
+    """Cached, so that the next link of a chain finds this side already traced."""
+
+    def function(sizes: Sizes, *values: Any) -> Any:
+        value = JAX.xp.asarray(point.frame(JAX, sizes, values).real(side))
+        return change(value) if change else value
+
+    return Formula(name, function, slopes.order(side))
+
+
+def _allows(point: _Point, where: Term, sizes: Sizes, *values: Any) -> Any:
+    with np.errstate(all="ignore"):
+        return point.frame(NUMPY, sizes, values).value(where)
+
+
+def quick_frame(link: Link, sizes: Sizes, point: Sequence[Any], rule: Rule = evaluate) -> Frame:
+    """For values in plain floats, with derivatives by central differences."""
+    return _point_of(link).frame(NUMPY, sizes, point, rule)
+
+
+def quick_value(
+    link: Link, term: Term, sizes: Sizes, point: Sequence[Any], rule: Rule = evaluate
+) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return np.asarray(quick_frame(link, sizes, point, rule).real(term), float)
+
+
+def along_domain(link: Link) -> Change | None:
+    """If a side is a gradient on a constrained domain, the part that the domain can see."""
+    if not link.same_shape or link.maximise:
+        return None
+    rank, count = len(link.sides[0].shape), len(link.indices)
+    for target in (term.args[1] for term in link.terms if isinstance(term.op, Slope)):
+        traits = target.variable.space.traits if target.variable else frozenset()
+        own = [
+            link.indices.index(term.args[1])
+            for term in link.terms
+            if isinstance(term.op, Entry)
+            and term.args[1] in link.indices
+            and term.root.args[1:] == (target,)
+        ]
+        axes = list(range(count, count + rank)) or list(dict.fromkeys(own))
+        lengths = [*(link.compared[0].shape[axis] for axis in axes), *target.shape[-1:]]
+        if len(set(map(link.graph.sizes.resolve, lengths))) > 1:
+            continue
+        if Trait.SYMMETRIC in traits and Trait.DIAGONAL not in traits and len(axes) == 2:
+            return partial(_symmetric_part, axes)
+        if Trait.SUMS_TO_ONE in traits and len(axes) == 1 and link.sides[0].lie != "row":
+            return partial(_centred, axes[0])
+    return None
+
+
+def _symmetric_part(axes: Sequence[int], value: Any) -> Any:
+    return (value + value.swapaxes(*axes)) / 2
+
+
+def _centred(axis: int, value: Any) -> Any:
+    return value - value.mean(axis, keepdims=True)

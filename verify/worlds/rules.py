@@ -1,0 +1,224 @@
+"""One rule for each kind of term."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any, assert_never
+
+import jax
+import jax.scipy.special
+import numpy as np
+
+from verify.context.sizes import Shape
+from verify.terms.graph import Term
+from verify.terms.operations import (
+    Across,
+    Blocks,
+    Bound,
+    Compare,
+    Decimal,
+    Entry,
+    Entrywise,
+    Input,
+    MatrixPower,
+    Named,
+    Op,
+    Optimum,
+    Reduce,
+    Slope,
+    Stack,
+    Waves,
+    Weights,
+    Whole,
+    WholePower,
+)
+from verify.worlds import binders
+from verify.worlds.frames import Frame, Rule
+
+_COMPARE = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
+_COMPARE |= {r"\le": operator.le, r"\ge": operator.ge, r"\ne": operator.ne}
+_RECIPROCALS = {"cot": "tan", "sec": "cos", "csc": "sin", "coth": "tanh", "sech": "cosh"}
+
+
+def _entrywise(frame: Frame, term: Term, name: str) -> Any:
+    xp, special = frame.xp, frame.backend.special
+    if name == "log":
+        return frame.logarithm(term.args[0])
+    x = frame.real(term.args[0])
+    if name in _RECIPROCALS:
+        return 1 / getattr(xp, _RECIPROCALS[name])(x)
+    others = {
+        "sigmoid": special.expit,
+        "relu": lambda x: xp.maximum(x, 0.0),
+        "softplus": lambda x: xp.logaddexp(x, 0.0),
+    }
+    if name in ("gamma", "erf", "logit"):
+        return getattr(special, name)(x)
+    return (
+        others[name](x)
+        if name in others
+        else getattr(xp, name.replace("ar", "arc", name[-1] == "h"))(x)
+    )
+
+
+def _whole_power(frame: Frame, term: Term, exponent: int) -> Any:
+    base = term.args[0]
+    if base.op is Op.NORM and exponent % 2 == 0:
+        # A square root has no derivative at zero, though the squared norm has.
+        return _squares(frame, base) ** (exponent // 2)
+    return frame.xp.power(frame.xp.asarray(frame.real(base)), exponent)
+
+
+def _squares(frame: Frame, norm: Term) -> Any:
+    x = frame.real(norm.args[0])
+    return frame.xp.sum(frame.xp.multiply(x, x))
+
+
+def _entry(frame: Frame, term: Term, axis: int, start: int) -> Any:
+    array, index = frame.value(term.args[0]), frame.value(term.args[1])
+    if frame.xp is np:
+        return np.take(array, index - start, axis, mode="clip")
+    return jax.lax.dynamic_index_in_dim(
+        array, index - start, axis, False, allow_negative_indices=False
+    )
+
+
+def _blocks(frame: Frame, term: Term, axis: int, extents: Sequence[Shape]) -> Any:
+    parts = zip(frame.reals(term), extents, strict=True)
+    blocks = [
+        frame.xp.reshape(frame.xp.asarray(x), [frame.size(n) for n in extent])
+        for x, extent in parts
+    ]
+    return frame.xp.concatenate(blocks, axis).reshape(frame.shape(term))
+
+
+def _log_normal(frame: Frame, term: Term) -> Any:
+    xp, (gap, variance) = frame.xp, frame.reals(term)
+    if not term.args[0].shape:
+        return (
+            -(
+                xp.divide(xp.multiply(gap, gap), variance)
+                + xp.log(xp.multiply(2 * math.pi, variance))
+            )
+            / 2
+        )
+    spread = xp.log(xp.linalg.det(2 * math.pi * variance))
+    return -(gap @ (xp.linalg.inv(variance) @ gap) + spread) / 2
+
+
+def _waves(frame: Frame, term: Term, steep: bool) -> Any:
+    heights, angles, *pairs = frame.reals(term)
+    if steep:  # ordinary heights stay as they are, and large ones become huge
+        heights = heights * (1 + (heights / 4) ** 6)
+    for frequencies, x in zip(pairs[::2], pairs[1::2], strict=True):
+        angles = angles + frame.xp.tensordot(frequencies, frame.xp.asarray(x), frequencies.ndim - 1)
+    return heights @ frame.xp.sin(angles)
+
+
+def _softmax(frame: Frame, term: Term) -> Any:
+    powers = frame.xp.exp(frame.real(term.args[0]))
+    return powers / powers.sum(-1, keepdims=True)
+
+
+def _reduce(frame: Frame, term: Term, operator: str) -> Any:
+    x = frame.xp.asarray(frame.real(term.args[0]))
+    return (
+        frame.xp.log(frame.xp.exp(x).sum()) if operator == "logsumexp" else getattr(x, operator)()
+    )
+
+
+def _combined(name: str) -> Rule:
+    """Whole numbers stay whole, to serve as indices."""
+
+    def rule(frame: Frame, term: Term) -> Any:
+        values = [frame.value(arg) for arg in term.args] if term.range else frame.reals(term)
+        function = getattr(frame.xp, name)
+        return (
+            function(*values)
+            if name in ("negative", "matmul", "outer")
+            else reduce(function, values)
+        )
+
+    return rule
+
+
+def _on_reals(function: Callable[..., Any]) -> Rule:
+    return lambda frame, term: function(frame.xp, *frame.reals(term))
+
+
+_RULES: dict[Op, Rule] = {
+    Op.SAME: lambda frame, term: frame.value(term.args[0]),
+    Op.REAL: lambda frame, term: frame.real(term.args[0]),
+    Op.FILL: lambda frame, term: frame.xp.broadcast_to(frame.real(term.args[0]), frame.shape(term)),
+    Op.RESHAPE: lambda frame, term: frame.xp.reshape(frame.real(term.args[0]), frame.shape(term)),
+    Op.IDENTITY: lambda frame, term: np.eye(frame.shape(term)[0]),
+    Op.HELD: lambda frame, term: frame.apart({}).real(term.args[0]),
+    Op.NEGATE: _combined("negative"),
+    Op.ADD: _combined("add"),
+    Op.MULTIPLY: _combined("multiply"),
+    Op.DIVIDE: _combined("divide"),
+    Op.POWER: _combined("power"),
+    Op.MATMUL: _combined("matmul"),
+    Op.OUTER: _combined("outer"),
+    Op.MAXIMUM: _combined("maximum"),
+    Op.MINIMUM: _combined("minimum"),
+    Op.TRANSPOSE: _on_reals(lambda xp, x: x.T),
+    Op.DET: _on_reals(lambda xp, x: xp.linalg.det(x)),
+    Op.TRACE: _on_reals(lambda xp, x: xp.sum(x * np.eye(len(x)))),
+    Op.DIAG: _on_reals(
+        lambda xp, x: (x * np.eye(len(x))).sum(0) if x.ndim == 2 else x * np.eye(len(x))
+    ),
+    Op.NORM: lambda frame, term: frame.xp.sqrt(_squares(frame, term)),
+    Op.SOFTMAX: _softmax,
+    Op.LOG_NORMAL: _log_normal,
+    Op.ALL: lambda frame, term: reduce(operator.and_, map(frame.value, term.args)),
+    Op.ANY: lambda frame, term: reduce(operator.or_, map(frame.value, term.args)),
+    Op.INDICATOR: lambda frame, term: frame.real(term.args[0]),
+    Op.WHERE: lambda frame, term: frame.xp.where(
+        frame.value(term.args[0]), *map(frame.real, term.args[1:])
+    ),
+    Op.EACH: binders.each,
+    Op.INTEGRAL: binders.integral,
+    Op.ALONG: binders.along,
+}
+
+
+def evaluate(frame: Frame, term: Term) -> Any:
+    op = term.op
+    match op:
+        case Op():
+            return _RULES[op](frame, term)
+        case Whole(size):
+            return frame.size(size)
+        case Decimal(value):
+            return value
+        case Named():
+            return frame.value(term.args[0])
+        case Entrywise(function):
+            return _entrywise(frame, term, function)
+        case WholePower(exponent):
+            return _whole_power(frame, term, frame.size(exponent))
+        case MatrixPower(exponent):
+            return frame.xp.linalg.matrix_power(frame.real(term.args[0]), frame.size(exponent))
+        case Compare(sign):
+            return frame.xp.asarray(_COMPARE[sign](*map(frame.value, term.args)))
+        case Entry(axis, first):
+            return _entry(frame, term, axis, first)
+        case Reduce(name):
+            return _reduce(frame, term, name)
+        case Across(name):
+            return binders.across(frame, term, name)
+        case Stack():
+            return binders.stack(frame, term)
+        case Blocks(axis, extents):
+            return _blocks(frame, term, axis, extents)
+        case Slope(held):
+            return binders.derivative(frame, term, held)
+        case Waves(steep):
+            return _waves(frame, term, steep)
+        case Input() | Weights() | Bound() | Optimum():
+            raise ValueError(f"{term.label} has no value of its own")
+    assert_never(op)
