@@ -5,6 +5,7 @@ A block titled with a file name, as in ```markdown title=note.md, is written to 
 a `console` block runs its `$ verify ...` commands on those files.
 """
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -13,7 +14,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def lines_of(text):
@@ -48,8 +49,45 @@ def test_the_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, c
                 assert lines_of(printed) == lines_of(following.content)
 
 
+def without_code_blocks(page):
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", without_code_blocks(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files_that_exist(page):
-    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings_that_exist(page):
+    prose = re.sub(r"`[^`]*`", "", without_code_blocks(page))
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors_of(target)
+
+
+def test_each_listed_phrase_gives_a_fact(tmp_path, capsys):
+    from verify.cli import main
+
+    section = without_code_blocks(ROOT / "docs/facts.md").split("## Phrases")[1].split("\n## ")[0]
+    rows = [line for line in section.splitlines() if line.startswith("|")]
+    phrases = re.findall(r'"(.*?)"', "\n".join(rows))
+    assert len(phrases) > 40
+    note = tmp_path / "note.md"
+    for phrase in phrases:
+        note.write_text(f"Let $x$ be {phrase}.\n", encoding="utf-8")
+        main(["check", "--json", str(note)])
+        (result,) = json.loads(capsys.readouterr().out)["notes"]
+        (fact,) = result["facts"]
+        assert fact["message"].startswith("x "), phrase
+        assert "cannot" not in fact["message"], phrase
+
+
+def test_the_architecture_names_every_folder_and_only_files_that_exist():
+    package = ROOT / "verify"
+    named = re.findall(r"`([\w/]+(?:/|\.py))`", without_code_blocks(ROOT / "docs/architecture.md"))
+    assert {f"{path.parent.name}/" for path in package.glob("*/__init__.py")} <= set(named)
+    assert [
+        name for name in named if not any(package.rglob(name)) and not (ROOT / name).exists()
+    ] == []
