@@ -117,17 +117,16 @@ def test_assume_restricts_the_next_display_only():
 
 
 @pytest.mark.parametrize(
-    ("text", "hint"),
+    ("text", "verdict"),
     [
-        (note(*SOFTMAX) + f"When $i = j$,\n$${DIAGONAL}$$", "verify: assume i = j"),
-        (note("x > 0", "f(x) = x^2 - x", "f'(x) = 0"), "verify: skip"),
-        (note("x > 0", "f(x) = x^2", "f(x) = x^3"), "verify: reset"),
+        (note(*SOFTMAX) + f"When $i = j$,\n$${DIAGONAL}$$", "holds"),
+        (note(*SOFTMAX) + f"When $i \\ne j$,\n$${DIAGONAL}$$", "refuted"),
+        (note("x > 0", "f(x) = x^2 - x", "f'(x) = 0"), "inconclusive"),
+        (note("x > 0", "f(x) = x^2", "f(x) = x^3"), "refuted"),
     ],
 )
-def test_a_refutation_names_the_marker_that_may_be_missing(text, hint):
-    (link,) = check(text).claims
-    assert link.report.verdict == "refuted"
-    assert hint in link.report.warnings[0]
+def test_a_link_needs_no_marker_to_be_read_in_its_circumstances(text, verdict):
+    assert [link.report.verdict for link in check(text).claims] == [verdict]
 
 
 def test_a_derivative_of_a_name_that_was_never_defined_is_inconclusive():
@@ -204,7 +203,7 @@ AMBIGUOUS = r"a, b, \sigma > 0 ;; A, B \in \mathbb{R}^{n \times n} ;; x \in \mat
         ),
         ([r"\prod_i x_i / a = \frac1a \prod_i x_i"], r"\frac{\prod_{i} x_i}{a}"),
         ([r"\nabla_a a^2 + ab = 2a + b"], r"\nabla_{a} (a^{2} + a b)"),
-        ([r"\frac{d}{da} a^3 = a^2 + \frac{d}{da} [a^2] a"], r"\partial a}) a"),
+        ([r"\frac{d}{da} a^3 = a^2 + \frac{d}{da} [a^2] a"], r"\mathrm{d} a}) a"),
         ([r"\mathbb{E}_{z \sim \mathcal{N}(a, b)} (z - a)^2 = b"], "[(z - a)^{2}]"),
         ([r"\mathbb{E}_{z \sim \mathcal{N}(0, \sigma)} [z^2] = \sigma^2"], r"(0, \sigma^{2})"),
         ([r"x^T x \odot x = \sum_i x_i^3"], r"x^T (x \odot x)"),

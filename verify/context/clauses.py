@@ -12,6 +12,8 @@ from verify.context.sentences import DISPLAY, INLINE, Sentence
 from verify.conventions.words import Cue, cue_at, cue_before, has_cue
 
 _NEAR = 5  # words between a weak cue and what it governs
+_BLANK = "just"  # a word that says nothing
+_TRANSPARENT = (":", ";", "that", "of", "now", "also", "further", _BLANK)
 _BREAKS = (",", ";", ":", "(", "and", "but")
 
 
@@ -60,7 +62,7 @@ class Clause:
     def follows(self, *cues: Cue) -> bool:
         """Whether such a cue stands directly before it."""
         end = len(self.before)
-        while end and self.before[end - 1] in (":", ";", "that", "of", "now", "also", "further"):
+        while end and self.before[end - 1] in _TRANSPARENT:
             if cue_before(self.before, end, *cues):
                 return True
             end -= 1
@@ -81,7 +83,7 @@ class Clauses:
         if number < 0 or offset >= self._sentences[number].end:
             return Clause(offset, offset)
         sentence = self._sentences[number]
-        words, position = sentence.texts, sentence.position(offset)
+        words, position = _without_asides(sentence), sentence.position(offset)
         first = max((i + 1 for i in range(position) if words[i] == DISPLAY), default=0)
         stance, cue = _stance(words, first, position)
         if sentence.is_heading:
@@ -95,7 +97,7 @@ class Clauses:
             else sentence.words[cue].start,
             sentence.words[position].start if conditions else self._end(number, position),
             stance,
-            words,
+            sentence.texts,
             words[cue:position],
             words[first:position],
             anchor is not None,
@@ -144,9 +146,8 @@ class Clauses:
         later = range(position + 1, len(words))
         used = False
         for i in later:
-            turns = cue_at(words, i, Cue.CONDITIONAL, Cue.IN_GENERAL) or words[i] in (
-                "whereas",
-                "while",
+            turns = cue_at(words, i, Cue.CONDITIONAL, Cue.IN_GENERAL) or cue_at(
+                words, i, Cue.CONTRASTING
             )
             if used and turns and words[i - 1] in (*_BREAKS, DISPLAY):
                 return sentence.words[i].start
@@ -162,6 +163,17 @@ class Clauses:
             used |= DISPLAY in texts
             end = following.end
         return end
+
+
+def _without_asides(sentence: Sentence) -> list[str]:
+    """Its words, with those of "suppose, for now, that" blanked up to "suppose that"."""
+    words = list(sentence.texts)
+    for at in range(1, len(words)):
+        start = at - (words[at - 1] in (",", "("))
+        if (length := cue_at(words, at, Cue.ASIDE)) and cue_before(words, start, *_STANCES):
+            end = at + length + (words[at + length : at + length + 1] in ([","], [")"]))
+            words[start:end] = [_BLANK] * (end - start)
+    return words
 
 
 def _stance(words: Sequence[str], first: int, position: int) -> tuple[Stance, int]:
@@ -186,7 +198,8 @@ def _stance(words: Sequence[str], first: int, position: int) -> tuple[Stance, in
         if cue is Cue.INTRODUCING and has_cue(words[first:start], Cue.SUPPOSING):
             return Stance.SUPPOSED, start  # "in the special case, let"
         return _STANCES[cue], start
-    return Stance.MENTIONED, first
+    opens = bool(cue_at(words, first, Cue.MEANWHILE)) and not first
+    return (Stance.CONDITIONAL if opens else Stance.MENTIONED), first
 
 
 def _is_denied(words: Sequence[str], first: int, cue: int, position: int) -> bool:

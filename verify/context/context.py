@@ -92,18 +92,23 @@ class Context:
         for fact in self.all(Condition):
             if fact.origin is Origin.WRITTEN:
                 found |= {fact: fact} if at in fact.scope.sure else {}
-            elif (at in fact.scope.sure or at in fact.scope.possible) and not fact.span[
-                0
-            ] <= at <= fact.span[1]:
+            elif self._bears_on(fact, at, meanings, names):
                 own = frozenset(free_names(fact.relation))
-                if _speaks_of(fact.relation, own, meanings, names) and not self._is_outlived(
-                    fact, own, meanings
-                ):
-                    if at in fact.scope.sure:
-                        found[own] = fact
-                    elif own not in found or at not in found[own].scope.sure:
-                        found[fact] = fact
+                if at in fact.scope.sure:
+                    found[own] = fact
+                elif own not in found:
+                    found[fact] = fact
         return list(found.values())
+
+    def _bears_on(
+        self, fact: Condition, at: int, meanings: Meanings, names: Collection[str]
+    ) -> bool:
+        reaches = at in fact.scope.sure or at in fact.scope.possible
+        if not reaches or fact.span[0] <= at <= fact.span[1]:
+            return False
+        own = free_names(fact.relation)
+        speaks = _speaks_of(fact.relation, own, meanings, names)
+        return speaks and not self._is_outlived(fact, own, meanings)
 
     def _is_outlived(self, fact: Condition, names: Iterable[str], meanings: Meanings) -> bool:
         """Whether one of its names has since been declared again."""
@@ -115,7 +120,7 @@ class Context:
         )
 
     def possible(self, at: int, names: Iterable[str]) -> Iterator[Property | Definition]:
-        """The facts about these names that are not in force here, though the author may think so."""
+        """Facts about these names that are not in force here, though the author may think so."""
         for name in sorted(names):
             for fact in self._named.get(name, ()):
                 if isinstance(fact, Declaration) and at in fact.scope.sure:
@@ -124,6 +129,16 @@ class Context:
                         p for p in found if at in p.scope.possible and at not in p.scope.sure
                     )
             yield from self._possible_definitions(name, at)
+
+    def supposes(self, at: int, names: Collection[str]) -> bool:
+        """Whether this section has narrowed any of these names."""
+        found: list[Fact] = [
+            p for p in self.in_force(Property, at) if p.of.name in names and p.space.is_narrow
+        ]
+        found += [
+            c for c in self.in_force(Condition, at) if not free_names(c.relation).isdisjoint(names)
+        ]
+        return any(fact.span[0] >= self.outline.start(at) for fact in found)
 
     def _sizes(self, at: int) -> dict[str, int]:
         sizes = dict.fromkeys(self.counting.sizes(at), 1)
@@ -207,15 +222,15 @@ class Context:
         """The later fact that has given its name another meaning."""
         section = self.outline.section(definition.at)
         for fact in self._named[definition.name]:
-            if fact.stem != definition.stem or not definition.span[1] <= fact.span[0] <= at:
+            follows = fact is not definition and definition.span[1] <= fact.span[0] <= at
+            if fact.stem != definition.stem or not follows:
                 continue
             if isinstance(fact, Declaration):
                 later = self.outline.section(fact.span[0]) > section
                 if fact.renews and (later or fact.afresh):
                     return fact
-            elif fact.anew and at in fact.scope.sure and not is_density(fact.name):
-                if len(fact.slots) == len(definition.slots):
-                    return fact
+            elif at in fact.scope.sure and _replaces(fact, definition):
+                return fact
         if not definition.pattern and self.counting.sized_since(definition.name, definition.at, at):
             with suppress(Unreadable):
                 size_of(definition.body)
@@ -239,6 +254,10 @@ class Context:
                     else not getattr(ender, "afresh", False)
                 ):
                     yield fact
+
+
+def _replaces(new: Definition, old: Definition) -> bool:
+    return new.anew and len(new.slots) == len(old.slots) and not is_density(new.name)
 
 
 def _speaks_of(

@@ -76,9 +76,8 @@ def role_of(
         and variable.rank
         and symbol.indices
         and len(new.pattern) > len(variable.pattern) + len(new.slots)
-    ):
-        if all(isinstance(index, Number) for index in symbol.indices):
-            return Role.CHOOSES if _introduces(statement.clause) else Role.SOLVES
+    ) and all(isinstance(index, Number) for index in symbol.indices):
+        return Role.CHOOSES if _introduces(statement.clause) else Role.SOLVES
     if not in_use or statement.clause.trailing or statement.entry.statement.explains:
         return Role.DEFINES
     return Role.CHOOSES if _introduces(statement.clause) else Role.SOLVES
@@ -129,7 +128,8 @@ def _beside(
         return Role.RESTATES_OR_REDEFINES if names_it and not rewrites else Role.RESTATES
     if _is_stale(earlier, new, meanings, context) or (names_it and not rewrites):
         return Role.REDEFINES
-    return Role.RESTATES if rewrites else Role.RESTATES_OR_REDEFINES
+    in_entries = len(new.slots) > len(earlier.slots)
+    return Role.RESTATES if rewrites or in_entries else Role.RESTATES_OR_REDEFINES
 
 
 def _names_something(clause: Clause) -> bool:

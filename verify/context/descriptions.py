@@ -116,6 +116,8 @@ def _traits(
     is_noun = item.kind is Kind.ROLE or item.traits & {*RANKS, Trait.ROW, Trait.COVARIANCE}
     if is_noun and nouns_follow and not part and item.traits != {Trait.SCALAR}:
         return frozenset()  # a matrix product, variance reduction
+    if item.text == "square" and not later and any(i.kind is Kind.ARTICLE for i in earlier):
+        return frozenset()  # the square of a number
     if item.text == "unit" and not later and any(i.kind is Kind.UNKNOWN for i in earlier):
         return frozenset()  # a hidden unit
     if item.kind is Kind.ROLE and any(Trait.MATRIX in i.traits for i in later):

@@ -14,7 +14,7 @@ from verify.context.spaces import ANYTHING, Space
 from verify.conventions import phrases
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Part, Trait
-from verify.conventions.words import CUES, Cue, Phrase, cue_at, starting
+from verify.conventions.words import CUES, Cue, Phrase, cue_at, cue_before, starting
 from verify.problems import Unreadable
 from verify.source.passages import Passage
 from verify.syntax.lexicon import RELATIONS
@@ -101,6 +101,7 @@ _TABLES = {
     | CUES[Cue.AFRESH] - {("new",), ("second",), ("different",), ("next",)},
 }
 _NUMERALS = {"two": "2", "three": "3", "four": "4"}
+_AS_WORDS = {"0": "0", "1": "1", "+1": "1", "-1": "minusone"}
 _BY = ("by", "x", "×")
 
 
@@ -126,7 +127,7 @@ class _Itemiser:
         ]
         # "sums to $1$" is a phrase like any other.
         self._texts = [
-            text if (text := spelled(tokens)) in ("0", "1") else word.text
+            _AS_WORDS.get(spelled(tokens), word.text)
             for word, tokens in zip(sentence.words, self._tokens, strict=True)
         ]
 
@@ -153,6 +154,9 @@ class _Itemiser:
             return replace(
                 self._item(Kind.SUBJECT if declared else Kind.MATHS, at), declared=declared
             )
+        verb = cue_before(self._texts, at - 1, Cue.STANDING_FOR) if at > 1 else 0
+        if verb and self._texts[at - 1 : at + 1] == [INLINE, "for"]:
+            return self._item(Kind.COPULA, at)
         if self._texts[at] in ",;:.()":
             return self._item(Kind.PUNCTUATION, at)
         opens = cue_at(self._texts, at, Cue.CONSTRAINING)
@@ -178,6 +182,9 @@ class _Itemiser:
         # A length may be a norm.
         counts = not tokens or is_a(tokens[0].text, Custom.SIZE)
         sized = (before,) in phrases.SIZE_WORDS and (before != "length" or counts)
+        described = tuple(texts[at + 1 : at + 2]) in phrases.DESCRIPTIONS
+        if described and tuple(texts[at + 2 : at + 3]) in phrases.DIMENSIONAL and counts:
+            return replace(self._item(Kind.LENGTH, at), space=Space(shape))  # n real entries
         if (after,) in phrases.DIMENSIONAL or sized or (hyphenated and counts):
             count = 1 + ((after,) in phrases.DIMENSIONAL)
             return replace(self._item(Kind.LENGTH, at, count), space=Space(shape))

@@ -155,7 +155,8 @@ def variables_in(node: Node, meanings: Meanings) -> set[str]:
                 known = not meaning and (
                     call or symbol.name in (*IDENTITIES, *ONES, "e", r"\pi", r"\delta")
                 )
-                found |= set() if counts or known else {without_bold(symbol.name).partition("^")[0]}
+                name = unprimed(symbol).name if call else symbol.name
+                found |= set() if counts or known else {without_bold(name).partition("^")[0]}
             elif meaning not in seen:
                 seen.add(meaning)
                 given = meaning.parameters[: len(call.arguments)] if call else ()

@@ -7,11 +7,12 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from verify.context.facts import END
-from verify.context.sentences import Sentence
+from verify.context.sentences import INLINE, Sentence
 from verify.conventions.words import Cue, cue_at, has_cue
 from verify.source.passages import Document, Heading
 
 _LOWEST = 7  # the level of a part such as "**Example 2.**"
+_OPENING = 6  # words of a sentence
 _SET_OFF = re.compile(r"(?:\*\*|__|\\textbf\{|\\textit\{|\\emph\{|[*_])[ (\d.)]*$")
 _ENVIRONMENT = re.compile(r"\\begin\{([A-Za-z]+)\*?\}")
 
@@ -22,6 +23,10 @@ class Outline:
         self._headings = sorted(headings, key=lambda heading: heading.start)
         self._starts = [heading.start for heading in self._headings]
         self._displays = [p.start for p in document.passages if p.kind == "display"]
+        self.general_cases = [s.start for s in sentences if _turns_to_the_general_case(s)]
+        self._on_matrices = {
+            self.section(s.start) for s in sentences if has_cue(s.texts, Cue.MATRICES)
+        }
         self._notation = {
             self.section(s.start)
             for s in sentences
@@ -40,15 +45,24 @@ class Outline:
         return self._starts[later] if later < len(self._starts) else END
 
     def supposed_until(self, at: int) -> int:
-        """The next heading. But what precedes all of a section's displays covers its subsections."""
+        """The next heading, or a turn to the general case.
+
+        What precedes all of a section's displays covers its subsections too.
+        """
         end, number = self.end(at), self.section(at)
-        if self.has_display(self.start(at), end):
-            return end
-        level = self._headings[number].level
-        return next((h.start for h in self._headings[number + 1 :] if h.level <= level), END)
+        if not self.has_display(self.start(at), end):
+            level = self._headings[number].level
+            end = next((h.start for h in self._headings[number + 1 :] if h.level <= level), END)
+        return min(end, self.next_general_case(at))
+
+    def next_general_case(self, at: int) -> int:
+        return next((start for start in self.general_cases if start > at), END)
 
     def has_display(self, start: int, end: int) -> bool:
         return bisect_right(self._displays, end) > bisect_right(self._displays, start)
+
+    def speaks_of_matrices(self, at: int) -> bool:
+        return self.section(at) in self._on_matrices
 
     def is_notation(self, at: int) -> bool:
         return self.section(at) in self._notation
@@ -67,3 +81,13 @@ def _parts(document: Document, sentences: Sequence[Sentence]) -> list[Heading]:
         and _SET_OFF.search(text, max(sentence.start - 16, 0), sentence.start)
     ]
     return [Heading(start, start, _LOWEST) for start in starts]
+
+
+def _turns_to_the_general_case(sentence: Sentence) -> bool:
+    words = sentence.texts
+    opening = range(len(words) if sentence.is_heading else min(len(words), _OPENING))
+    if any(cue_at(words, at, Cue.IN_GENERAL) for at in opening):
+        return True
+    names_nothing = INLINE not in words and not has_cue(words, Cue.BESIDES)
+    lifts = has_cue(words, Cue.LIFTING) and has_cue(words, Cue.SUPPOSING)
+    return names_nothing and lifts and not has_cue(words, Cue.ASIDE)

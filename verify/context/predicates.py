@@ -75,10 +75,15 @@ class Predicates:
 
     def _ends_before(self, step: _Step) -> bool:
         copula = step.has(Kind.COPULA)
-        if step.says(*_ENDINGS) or (
-            self._first and copula and self._is_object and not step.says(*RELATIVES)
+        rephrases = step.says(",") and step.says("that") and copula  # ", that is"
+        if (
+            rephrases
+            or step.says(*_ENDINGS)
+            or (self._first and copula and self._is_object and not step.says(*RELATIVES))
         ):
             return True
+        if self._first and self._is_object and step.says(",") and step.article == "the":
+            return True  # "for b in R, the solution is"
         if step.prepositions and step.following and step.precedes_a_formula:
             if not self._in_tail:
                 self.own.add(_tied(self._previous, step.phrase, step.following))

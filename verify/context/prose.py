@@ -9,10 +9,12 @@ from verify.context.declarations import Declared, is_counter
 from verify.context.descriptions import Description, described, is_plural
 from verify.context.items import ADJECTIVES, IN_A_PHRASE, Item, Kind
 from verify.context.predicates import RELATIVES, Predicates
+from verify.context.sentences import DISPLAY
 from verify.context.spaces import Space
 from verify.conventions import phrases
 from verify.conventions.phrases import KINDS, Part
 from verify.conventions.words import Cue, cue_at, cue_before
+from verify.syntax.tree import Symbol
 
 _LONGEST = 9  # items in a phrase before its symbol
 
@@ -49,9 +51,10 @@ class _Sentence:
             at = self._group(at) if self._kind(at) is Kind.SUBJECT else self._reference(at)
         found = [said for group in self._groups for said in group]
         used = {item.start for said in found for item in said.description.items}
-        # After a display, "it" is more likely the display.
-        displays = any(item.text == "$$" for item in self._items)
-        self._antecedents.last = [] if displays else _declared(found)
+        # After an equation, "it" is more likely the equation.
+        equations = [i.start for i in self._items if i.text == DISPLAY or _is_equation(i)]
+        recent = (said for said in found if said.item.start >= max(equations, default=0))
+        self._antecedents.last = _declared([s for s in recent if not s.description.formula])
         loose = (i for i in self._items if i.kind is Kind.TRAIT and i.start not in used)
         return found + [Said(None, item, described([item])) for item in loose]
 
@@ -73,15 +76,27 @@ class _Sentence:
         ]
         everyone = [said for own in listed for said in own]
         self._groups.append(everyone)
-        phrase = self._phrase_before(first)
+        # In "for the rest of this page $u$ is", the page is no description of u.
+        opened = self._states(end) and self._only_an_opening(first)
+        phrase = () if opened else self._phrase_before(first)
         self._tell(everyone if is_plural(phrase) else listed[0], described(phrase), phrase[-1:])
         start = first - len(phrase)
         part = self._part_before(start)
+        if start > 1 and self._text(start - 1) == "of" and not phrase:
+            self._tell(everyone, _property_named(self._items[start - 2]), ())
         is_object = not part and _takes_an_object(self._items[start - 1] if start else None)
         declares = [any(d.space != Space() for d in self._items[at].declared) for at in places]
         alone = self._is_singular(end) or (declares[0] and not declares[-1])
         self._predicates(listed[-1] if alone else everyone, end, part, is_object, start)
         return end
+
+    def _only_an_opening(self, end: int) -> bool:
+        """Whether the words so far say only when or where, and leave the subject still to come."""
+        words = [word for item in self._items[:end] for word in item.words]
+        opens = self._kind(0) is Kind.PREPOSITION or cue_at(words, 0, Cue.LASTING)
+        plain = all(item.kind in (*IN_A_PHRASE, Kind.PREPOSITION) for item in self._items[1:end])
+        clause = cue_at(words, 0, Cue.CONDITIONAL, Cue.EXPLAINING)
+        return bool(opens and not clause) and plain and self._kind(end - 1) is Kind.UNKNOWN
 
     def _next_in_list(self, at: int, count: int) -> int | None:
         words = [self._text(at), self._text(at + 1)]
@@ -135,14 +150,15 @@ class _Sentence:
         """A pronoun, or a noun that named a symbol before, may stand for the symbol."""
         text, known = self._text(at), self._antecedents
         earlier = _declared(self._groups[-1]) if self._groups else known.last
+        several = len(earlier) > 1 or any(map(_is_family, earlier))
         end, meant, part = at + 1, list[Declared](), None
         if _takes_an_object(self._items[at - 1] if at else None):
             return end
         if text in ("both", "all", "each") and self._text(at + 1) == "of":
             end, meant = at + 3, earlier if self._text(at + 2) in ("them", "these") else []
-        elif (
-            text in ("they", "both", "these", "all") and len(earlier) > 1 and self._states(end)
-        ) or (text == "it" and len(earlier) == 1):
+        elif (text in ("they", "both", "these", "all") and several and self._states(end)) or (
+            text == "it" and len(earlier) == 1
+        ):
             meant = earlier
         elif text in ("its", "their") and at + 1 < len(self._items) and self._items[end].part:
             end, meant, part = at + 2, earlier, self._items[at + 1].part
@@ -204,6 +220,19 @@ class _Sentence:
 
 def _declared(group: Sequence[Said]) -> list[Declared]:
     return [s.declared for s in group if s.declared and not is_counter(s.declared.symbol)]
+
+
+def _property_named(noun: Item) -> Description:
+    """As in "by the symmetry of $A$"."""
+    return described([noun]) if noun.words in phrases.PROPERTIES else Description()
+
+
+def _is_equation(item: Item) -> bool:
+    return item.kind is Kind.MATHS and any(token.text == "=" for token in item.tokens)
+
+
+def _is_family(declared: Declared) -> bool:
+    return any(map(is_counter, declared.symbol.find(Symbol)))
 
 
 def _takes_an_object(item: Item | None) -> bool:

@@ -100,7 +100,7 @@ class _Reader:
             )
 
         declared = Scopes(outline, pattern, self._infer).facts(
-            [m for m in mentions if not m.formula], self._sentences
+            [m for m in mentions if not m.formula]
         )
         facts = [*declared, *contents.layouts, *unread_steps(self._sentences, outline)]
         context = Context(outline, counting, self._usual_arguments(trees), facts)
@@ -121,6 +121,9 @@ class _Reader:
                     part, outline, parsing.vocabularies.at(part.at)
                 ):
                     context.add(definition)
+        for claims in sorter.claims:
+            with contained(claims.statement.start, self._problems):
+                sorter.doubt_equations(claims)
         skipped = [*self._skipped, *found.skipped, *sorter.skipped]
         return Reading(
             contents,

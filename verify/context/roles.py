@@ -22,6 +22,7 @@ from verify.syntax.tree import (
     Negate,
     Node,
     Number,
+    Power,
     Product,
     Row,
     Run,
@@ -88,9 +89,10 @@ def _is_supposed(statement: Parsed, meanings: Meanings, in_use: bool) -> bool:
     if is_imposed(statement):
         if is_constant(right) or not statement.head:
             return True
-        found = name and meanings.meaning(name)
+        base = left.base if isinstance(left, Power) else left
+        known = any(meanings.meaning(s) for s in (name, base) if isinstance(s, Symbol))
         if clause.stance is Stance.CONDITIONAL or clause.follows(Cue.CONSTRAINING):
-            return bool(found) or in_use
+            return known or in_use
         return False
     if not statement.is_inline or len(statement.sides) > 2 or isinstance(left, Call):
         return False

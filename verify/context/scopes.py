@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from verify.context.clauses import Stance
+from verify.context.clauses import Clause, Stance
 from verify.context.declarations import is_counter
 from verify.context.facts import (
     END,
@@ -21,10 +21,9 @@ from verify.context.facts import (
 )
 from verify.context.mentions import Mention
 from verify.context.outline import Outline
-from verify.context.sentences import Sentence
 from verify.context.spaces import Space
 from verify.conventions.phrases import KINDS, Trait
-from verify.conventions.words import Cue, cue_at, has_cue
+from verify.conventions.words import Cue, has_cue
 from verify.syntax.lexicon import bold
 from verify.syntax.tree import Number, Symbol
 from verify.syntax.trees import is_written_above
@@ -50,17 +49,17 @@ class Scopes:
         self._lives: dict[str, list[_Life]] = defaultdict(list)
         self._unread: list[Fact] = []
 
-    def facts(self, mentions: Sequence[Mention], sentences: Sequence[Sentence]) -> list[Fact]:
-        general = [s for s in sentences if _turns_to_the_general_case(s)]
+    def facts(self, mentions: Sequence[Mention]) -> list[Fact]:
+        general = list(self._outline.general_cases)
         for mention in mentions:
-            while general and general[0].start <= mention.at:
-                self._end_suppositions(general.pop(0).start)
+            while general and general[0] <= mention.at:
+                self._end_suppositions(general.pop(0))
             if mention.symbol:
                 self._add(mention, mention.symbol)
             else:
                 self._add_loose(mention)
-        for sentence in general:
-            self._end_suppositions(sentence.start)
+        for at in general:
+            self._end_suppositions(at)
         found = list(self._unread)
         for life in (life for lives in self._lives.values() for life in lives):
             found.append(life.declaration)
@@ -92,9 +91,8 @@ class Scopes:
                 )
             )
         if old and not self._is_another(mention, symbol, old):
-            if mention.clause.sentence is old.first.clause.sentence or not self._has_been_used(
-                old, mention
-            ):
+            at_once = mention.clause.sentence is old.first.clause.sentence
+            if at_once or not self._has_been_used(old, mention):
                 left = old.declaration.open & _left_open(mention)
                 old.declaration = replace(old.declaration, open=left)
             self._narrow(old, mention, self._scope(mention, old, is_first=False))
@@ -121,9 +119,9 @@ class Scopes:
             if given is None or any(isinstance(index, Number) for index in given):
                 continue
             left = len(life.declaration.slots) + (rank or 0) - len(given)
-            if rank is None or (left >= 0 and mention.space.rank in (None, left)):
-                if len(given) <= len(life.declaration.slots) or None in pattern:
-                    return life
+            fits = rank is None or (left >= 0 and mention.space.rank in (None, left))
+            if fits and (len(given) <= len(life.declaration.slots) or None in pattern):
+                return life
         return None
 
     def _is_another(self, mention: Mention, symbol: Symbol, old: _Life) -> bool:
@@ -143,6 +141,9 @@ class Scopes:
                 return True
         introduces = clause.looks_ahead and not clause.denied
         if new.is_function != known.is_function and introduces and new.is_function:
+            return True
+        turned = Trait.ROW in new.traits - known.traits and known.rank == 1
+        if turned and self._has_been_used(old, mention):
             return True
         if new.rank is not None and known.rank not in (None, new.rank):
             named = bool(new.traits & {Trait.SCALAR, Trait.VECTOR}) or new.rank == 2
@@ -276,31 +277,10 @@ class Scopes:
     def _narrow(self, life: _Life, mention: Mention, scope: Scope) -> None:
         clause = mention.clause
         if mention.space.is_narrow and clause.looks_ahead and not clause.says(Cue.BESIDES):
-            # Each case ends the one before it.
-            turns = clause.says(Cue.AFRESH) or clause.stance is Stance.CONDITIONAL
-            for i, (earlier, old) in enumerate(life.said):
-                if (
-                    earlier.clause.sentence is clause.sentence
-                    and earlier.clause.start == clause.start
-                ):
-                    continue
-                temporary = old.sure.stop != END and (
-                    clause.says(Cue.AFRESH)
-                    or (
-                        earlier.clause.stance is Stance.CONDITIONAL
-                        and old.sure.stop <= clause.start
-                    )
-                )
-                if turns and (temporary or "instead" in clause.sentence):
-                    life.said[i] = (
-                        earlier,
-                        _ended(
-                            old,
-                            clause.start,
-                            lingers=clause.stance is not Stance.CONDITIONAL
-                            and "instead" not in clause.sentence,
-                        ),
-                    )
+            life.said = [
+                (earlier, _after_new_case(earlier.clause, old, clause))
+                for earlier, old in life.said
+            ]
         life.space = life.space.narrowed(
             replace(mention.space, shape=None) if life.space.shape is not None else mention.space
         )
@@ -345,7 +325,7 @@ class Scopes:
             clause.is_hypothesis
             or has_cue(near, Cue.EVERY)
             or clause.says(Cue.LASTING)
-            or "case" in clause.sentence
+            or clause.says(Cue.CASE)
         ):
             lasting = clause.says(Cue.LASTING) or has_cue(near, Cue.EVERY)
             end = END if lasting else self._outline.supposed_until(mention.at)
@@ -360,20 +340,18 @@ class Scopes:
             )
 
 
-def _turns_to_the_general_case(sentence: Sentence) -> bool:
-    words = sentence.texts
-    if any(
-        cue_at(words, at, Cue.IN_GENERAL) and (at < 6 or sentence.is_heading)
-        for at in range(len(words))
+def _after_new_case(earlier: Clause, scope: Scope, new: Clause) -> Scope:
+    """The scope of what was said earlier, once each case has ended the one before it."""
+    afresh, instead = new.says(Cue.AFRESH), new.says(Cue.INSTEAD)
+    conditional = new.stance is Stance.CONDITIONAL
+    if (earlier.sentence is new.sentence and earlier.start == new.start) or not (
+        afresh or conditional
     ):
-        return True
-    names_nothing = "$" not in words and not has_cue(words, Cue.BESIDES)
-    return (
-        names_nothing
-        and has_cue(words, Cue.LIFTING)
-        and any(w.startswith("assumption") for w in words)
-        and "generality" not in words
-    )
+        return scope
+    was_a_case = earlier.stance is Stance.CONDITIONAL and scope.sure.stop <= new.start
+    if instead or (scope.sure.stop != END and (afresh or was_a_case)):
+        return _ended(scope, new.start, lingers=not (conditional or instead))
+    return scope
 
 
 def _ended(scope: Scope, at: int, lingers: bool) -> Scope:
@@ -393,22 +371,8 @@ def _role(declaration: Declaration) -> tuple[str, Pattern, bool]:
 
 def _has_noun(mention: Mention) -> bool:
     """ "A symmetric matrix" has one, though "symmetric" alone implies as much."""
-    nouns = (
-        "matrix",
-        "matrices",
-        "vector",
-        "vectors",
-        "number",
-        "numbers",
-        "scalar",
-        "scalars",
-        "function",
-    )
-    return (
-        mention.free
-        and mention.space.rank is not None
-        and any(word in nouns for word in mention.clause.sentence)
-    )
+    is_kind = mention.free and mention.space.rank is not None
+    return is_kind and mention.clause.says(Cue.KIND)
 
 
 def _was_denied(mention: Mention, life: _Life) -> bool:

@@ -89,6 +89,8 @@ def _base(base: Sequence[Token], below: str, shape: Shape, at: int) -> Space | N
         return None
     if name in _REALS:
         return Space.of(Trait.REAL, *signs)
+    if name == r"\mathbb{C}":
+        return Space.of(Trait.COMPLEX)
     if name in _SYMMETRIC and len(shape) in (1, 2):
         definite = Trait.DEFINITE if Trait.POSITIVE in signs else Trait.SEMIDEFINITE
         return Space.of(definite if signs else Trait.SYMMETRIC, shape=(shape[0], shape[0]))

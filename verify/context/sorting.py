@@ -27,8 +27,8 @@ from verify.conventions.words import Cue
 from verify.problems import limit
 from verify.syntax.lexicon import COMPARISONS
 from verify.syntax.reasons import Skip, Skipped
-from verify.syntax.tree import Call, Derivative, Relation
-from verify.syntax.trees import as_name, equation, is_constant, is_zero
+from verify.syntax.tree import Call, Derivative, Relation, Symbol
+from verify.syntax.trees import as_name, equation, free_names, free_values, is_constant, is_zero
 
 _NO_EQUALITY = {r"\approx": Skip.APPROXIMATION, r"\propto": Skip.PROPORTION}
 _NO_EQUALITY |= dict.fromkeys(COMPARISONS, Skip.INEQUALITY)
@@ -50,6 +50,7 @@ class Sorter:
         self._contents, self._context, self._infer = contents, context, infer
         self._used: dict[str, int] = {}  # where a claim last used each name
         self._on_both_sides: dict[str, int] = {}
+        self._written: set[Symbol] = set()  # in any statement so far
         self._last: Parsed | None = None
 
     def sort(self, statement: Parsed) -> None:
@@ -80,6 +81,7 @@ class Sorter:
                 self._skip(statement, position, reason)
         if positions:
             self._add_claims(statement, positions, meanings)
+        self._written.update(symbol for side in statement.sides for symbol in free_values(side))
         self._last = statement
 
     def _plain_reason(self, statement: Parsed, position: int) -> Skip | None:
@@ -199,6 +201,10 @@ class Sorter:
         )
         if role in (Role.CLAIMS, Role.RECURS, Role.REPEATS):
             return role
+        sign = statement.relations[0].start
+        renews = role in (Role.REDEFINES, Role.RESTATES_OR_REDEFINES)
+        if renews and not position and self._contents.marked(Mark.WRONG, sign):
+            role = Role.RESTATES if meanings.meaning(new.symbol) else role
         doubtful = role is Role.RESTATES_OR_REDEFINES
         # A statement that is also a claim must itself be read under the old meaning.
         at = statement.entry.span[1] if doubtful else new.at
@@ -211,7 +217,6 @@ class Sorter:
             doubtful=doubtful,
         )
         context.add(new)
-        sign = statement.relations[0].start
         if doubtful:
             self._doubt(statement, Bearing.NEW_MEANING, range(sign, sign + 1))
         elif role is Role.SOLVES:
@@ -220,7 +225,17 @@ class Sorter:
         elif role is not Role.RESTATES:
             self.origins[new] = statement
             limit("definitions", len(self.origins), statement.start)
+            if not position:
+                self._add_last_form(new, statement)
         return role
+
+    def _add_last_form(self, definition: Definition, statement: Parsed) -> None:
+        """After `f = a = b`, the author may go on with b, though it rests on more than we know."""
+        last = statement.sides[-1]
+        equal = all(relation.text in ("=", ":=") for relation in statement.relations)
+        if equal and last is not definition.body and definition.name not in free_names(last):
+            scope = Scope(NOWHERE, self._rest_of_section(statement))
+            self._context.add(replace(definition, body=last, scope=scope, anew=False))
 
     def _scope(self, new: Definition, role: Role, statement: Parsed, meanings: Meanings) -> Scope:
         outline, clause, at = self._context.outline, statement.clause, statement.start
@@ -232,9 +247,14 @@ class Sorter:
             case Role.RESTATES | Role.SOLVES:
                 return Scope(NOWHERE, range(after, min(last, outline.end(at))))
             case Role.RESTATES_OR_REDEFINES:
-                return Scope(range(after, last))
-            case Role.CHOOSES:
-                return Scope(range(at, min(last, outline.supposed_until(at))), range(at, last))
+                # If it only restates, it may rest on a supposition, and must end with that.
+                supposed = self._context.supposes(after, meanings.reach(new.body, new.left))
+                until = min(last, outline.supposed_until(at)) if supposed else last
+                return Scope(range(after, until), range(until, last))
+        supposed = clause.is_hypothesis and not clause.trailing and new.symbol in self._written
+        if role is Role.CHOOSES or (supposed and not clause.says(Cue.LASTING)):
+            sure = range(at, min(last, outline.supposed_until(at)))
+            return Scope(sure, range(at, min(last, outline.next_general_case(at))))
         known = meanings.meaning(new.symbol)
         if role is Role.REDEFINES and known:
             return Scope(range(at, last))
@@ -264,32 +284,22 @@ class Sorter:
             )
             self._used |= dict.fromkeys(left | right, statement.start)
             self._on_both_sides |= dict.fromkeys(left & right, statement.start)
+
+    def doubt_equations(self, claims: Claims) -> None:
+        """Mark a claim that may be an equation and no identity. It needs every definition."""
+        statement = claims.statement
+        meanings = self._context.meanings(statement.start, statement.vocabulary)
         first, last = statement.sides[0], statement.sides[-1]
-        at_end = statement.relations[-1].start
-        if (
-            isinstance(first, Derivative)
-            and is_zero(last)
-            and not statement.entry.statement.conditions
-            and not statement.clause.is_hypothesis
-        ):
-            self._doubt(
-                statement, Bearing.STATIONARY, range(at_end, self._context.outline.end(at_end))
-            )
-        elif positions == [0] and roles.may_be_a_condition(statement, meanings):
-            self._doubt(statement, Bearing.OWN_CONDITION, range(at_end, at_end + 1))
-            if statement.clause.stance is not Stance.CONCLUDED:
-                scope = Scope(
-                    NOWHERE,
-                    range(
-                        min(statement.clause.start, statement.start),
-                        self._context.outline.end(at_end),
-                    ),
-                )
+        sign, clause = statement.relations[-1].start, statement.clause
+        end = self._context.outline.end(sign)
+        qualified = statement.entry.statement.conditions or clause.is_hypothesis
+        if isinstance(first, Derivative) and is_zero(last) and not qualified:
+            self._doubt(statement, Bearing.STATIONARY, range(sign, end))
+        elif claims.positions == (0,) and roles.may_be_a_condition(statement, meanings):
+            self._doubt(statement, Bearing.OWN_CONDITION, range(sign, sign + 1))
+            if clause.stance is not Stance.CONCLUDED:
+                scope = Scope(NOWHERE, range(min(clause.start, statement.start), end))
+                span, relation = statement.entry.span, equation(first, last)
                 self._context.add(
-                    Condition(
-                        span=statement.entry.span,
-                        origin=Origin.PROSE,
-                        scope=scope,
-                        relation=equation(first, last),
-                    )
+                    Condition(span=span, origin=Origin.PROSE, scope=scope, relation=relation)
                 )

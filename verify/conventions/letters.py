@@ -59,6 +59,11 @@ def looks_like(name: str, custom: Custom) -> bool:
     return core in LETTERS[custom]
 
 
+def marks_a_solution(name: str) -> bool:
+    """Whether the name has a star, as a minimiser or a fixed point does."""
+    return name.endswith(("^{*}", r"^{\star}", r"^{\ast}"))
+
+
 def alike(one: str, other: str) -> bool:
     """Whether putting one letter for the other can change no verdict."""
     customs = [{c for c in Custom if letter in LETTERS[c]} for letter in (one, other)]

@@ -56,6 +56,7 @@ class Trait(Enum):
     ROTATION = "is a rotation"
     PERMUTATION = "is a permutation matrix"
     IDEMPOTENT = "is idempotent"
+    COMPLEX = "is complex"
     UNKNOWN = "has a property that cannot be drawn"
 
 
@@ -93,6 +94,7 @@ _IMPLIES = {
 OPPOSITES = (
     {T.SYMMETRIC, T.SKEW},
     {T.LOWER, T.UPPER},
+    {T.REAL, T.COMPLEX},
     {T.SUMS_TO_ONE, T.SUMS_TO_ZERO},
     {T.BINARY, T.SPIN},
 )
@@ -119,6 +121,7 @@ _DESCRIPTIONS: dict[str, tuple[Trait, ...]] = {
     "integer/integers, whole number/numbers, integer valued, 整数": (T.WHOLE,),
     "natural number/numbers, 正整数": (T.WHOLE, T.POSITIVE),
     "binary, boolean, 0 or 1, zero or one, 0 1, bit/bits": (T.BINARY,),
+    "1 or minusone, minusone or 1, plus or minus one/1": (T.SPIN,),
     "positive, positivity, greater/larger than zero/0, above zero, 正数, 正实数": (T.POSITIVE,),
     "non/not negative, nonnegative, nonnegativity, at least zero/0, 非负": (T.NON_NEGATIVE,),
     "negative, less than zero/0": (T.NEGATIVE,),
@@ -162,16 +165,18 @@ _DESCRIPTIONS: dict[str, tuple[Trait, ...]] = {
     "idempotent, oblique projection/projector, 幂等": (T.IDEMPOTENT,),
     "orthogonal projection/projector/projections/projectors": (T.IDEMPOTENT, T.SYMMETRIC),
     "projection matrix/matrices, projector": (T.IDEMPOTENT, T.UNKNOWN),
+    "complex, complex valued, imaginary, imaginary unit, 复数": (T.COMPLEX,),
     # We know these for conditions, and cannot draw their members.
     """singular, nilpotent, involutory, involution, toeplitz, circulant, hankel, tridiagonal,
     triangular, banded, block diagonal, doubly stochastic, negative definite/semidefinite,
     negative semi definite, rank one/1/two/deficient, low rank, traceless, trace free,
     zero/unit trace/determinant/diagonal/mean/variance, unit lower/upper triangular,
     trace/determinant/mean/variance/sum zero/one/0/1, centred, centered, standardised, standardized,
-    whitened, normalised, normalized, complex, imaginary, even, odd, prime, commute/commutes,
+    whitened, normalised, normalized, even, odd, prime, commute/commutes,
     commuting, parallel, collinear, eigenvector/eigenvectors, eigenvalue/eigenvalues, eigenpair,
     singular value/values/vector/vectors, minimiser/minimizer/maximiser/maximizer, optimal, optimum,
-    minimises/minimizes/maximises/maximizes, solves, cholesky, factorisation/factorization, decomposition, svd, convex,
+    minimises/minimizes/maximises/maximizes, solves, cholesky,
+    factorisation/factorization, decomposition, svd, convex,
     concave, linear, affine, homogeneous, periodic, harmonic, monotone, increasing, decreasing,
     lipschitz, bounded, sorted, equal, identical, proportional, uncorrelated, antiderivative,
     null space, nullspace, kernel of, column/row space, span, reflection, laplacian, isotropic,
@@ -207,7 +212,7 @@ class Part(Enum):
 PARTS = {phrase: part for part in Part for phrase in phrases(part.value)}
 
 _OF_ENTRIES = (
-    *(T.REAL, T.WHOLE, T.BINARY, T.SPIN, T.PROBABILITY),
+    *(T.REAL, T.COMPLEX, T.WHOLE, T.BINARY, T.SPIN, T.PROBABILITY),
     *(T.POSITIVE, T.NON_NEGATIVE, T.NEGATIVE, T.NON_POSITIVE),
 )
 # What it says of the whole array that a part of it has a trait.
@@ -226,6 +231,10 @@ OF_PARTS: dict[tuple[Part, Trait], Trait] = {
     (Part.DIAGONAL, T.REAL): T.REAL,
     (Part.EIGENVALUES, T.REAL): T.REAL,
 }
+PROPERTIES = phrases(
+    """symmetry, antisymmetry, skew/anti symmetry, positivity, nonnegativity, invertibility,
+    positive definiteness, definiteness, orthogonality, orthonormality"""
+)
 INDEPENDENT = phrases("linearly independent, independent")
 OF_INDEPENDENT = {Part.COLUMNS: T.FULL_COLUMN_RANK, Part.ROWS: T.FULL_ROW_RANK}
 
@@ -242,7 +251,8 @@ DERIVED = phrases(
     transpose, negative, diagonal, projection, component, entry, element, row, column, logarithm,
     log, exponential, maximum, minimum, variance, rank, image, part, factor, complement, reciprocal,
     orthogonal, perpendicular, parallel, equal, proportional, eigenvector/eigenvectors,
-    eigenvalue/eigenvalues, commute/commutes, multiple, conjugate, version"""
+    eigenvalue/eigenvalues, commute/commutes, multiple, conjugate, version, less, greater,
+    smaller, larger, bigger"""
 )
 # These leave a name free, where other unknown words may hide a condition.
 HARMLESS = phrases(
@@ -252,7 +262,8 @@ HARMLESS = phrases(
     chosen, stored, computed, available, present, irrelevant, unchanged, before, above, usual,
     elementwise, entrywise, componentwise, pointwise, element, wise, valued, dimensional, data,
     possibly, typically, usually, very, sufficiently, enough, well, same, different, distinct,
-    input/inputs, output/outputs, parameter/parameters, variable/variables, weights, anything"""
+    input/inputs, output/outputs, parameter/parameters, variable/variables, weights, anything, less,
+    greater, smaller, larger, bigger"""
 )
 SIZE_WORDS = phrases("size, shape, dimension/dimensions, length, order")
 DIMENSIONAL = phrases("dimensional, dimensions, dim, d, entries, components, elements, classes")

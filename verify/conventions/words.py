@@ -47,6 +47,8 @@ class Cue(Enum):
     SUPPOSING = auto()  # for the rest of the section
     CONDITIONAL = auto()  # for the rest of the sentence
     RANGING = auto()  # introduces a new name, and is a condition on an old one
+    MEANWHILE = auto()  # is conditional only where it opens a sentence
+    CONTRASTING = auto()
     CONSTRAINING = auto()
     EXPLAINING = auto()  # looks back to the formula before it
     REASONING = auto()
@@ -57,8 +59,14 @@ class Cue(Enum):
     CONNECTING = auto()  # between two statements of one display
     OTHERWISE = auto()
     AFRESH = auto()  # a name drops what was said of it before
+    INSTEAD = auto()
+    CASE = auto()
+    KIND = auto()  # a noun for what sort of thing a name is
+    MATRICES = auto()
+    STANDING_FOR = auto()  # "write σ for"
     BESIDES = auto()  # a name keeps it
     LASTING = auto()  # a supposition outlives its section
+    ASIDE = auto()  # may stand between a cue and what it governs
     IN_GENERAL = auto()  # ends suppositions
     LIFTING = auto()  # ends a supposition that it names
     SOLVING = auto()  # the equations that follow are no identities
@@ -92,6 +100,8 @@ _CUES = {
     Cue.CONDITIONAL: """if, when, whenever, provided, unless, as/so long as, in case,
         in/for the case, case 1/2/3/4/i/ii/iii, 当, 若, 如果""",
     Cue.RANGING: "for, at, evaluated at, 对, 对于, 在",
+    Cue.MEANWHILE: "while, once",
+    Cue.CONTRASTING: "whereas, while",
     Cue.CONSTRAINING: """such that, subject to, s.t., satisfying, satisfies, satisfy, obeys, obey,
         obeying, constraint/constraints, constraint/constraints is/are, condition/conditions,
         with the property, we need/want/require, normalised/normalized so that, 满足, 使得, 约束""",
@@ -106,16 +116,26 @@ _CUES = {
     Cue.REWRITING: """expand/expanding/expands/expanded, rewrite/rewriting/rewritten, written,
         simplify/simplifying/simplifies, becomes, reduces, gives, yields, recall, again,
         substituting, equivalently, then, so, hence, thus, therefore, get, obtain, collecting,
-        can/may write, rearranging, factor/factoring, in terms of, also, 展开, 化简, 可得, 得到, 代入""",
+        can/may write, rearranging, factor/factoring, in terms of, also, leaving, leaves, left with,
+        展开, 化简, 可得, 得到, 代入""",
     Cue.NAMING: "given/defined by/as, reads, of the form",
     Cue.CONNECTING: "and, where, with, so, thus, hence, then, i.e., 其, 且, 和, 而",
     Cue.OTHERWISE: "otherwise, other, else, elsewhere, o.w., ow, 其他, 其它, 否则",
     Cue.AFRESH: """now, next, instead, this time, another, new, second, different, reuse, redefine,
         from here/now on, in this section/part/example/problem/exercise""",
+    Cue.INSTEAD: "instead",
+    Cue.CASE: "case",
+    Cue.KIND: "matrix, matrices, vector/vectors, number/numbers, scalar/scalars, function",
+    Cue.MATRICES: "matrix, matrices, 矩阵",
+    Cue.STANDING_FOR: "write, writing, use, using",
     Cue.BESIDES: """also, further, furthermore, moreover, additionally, in addition, too, as well,
         still, again, same, as before/above, on top""",
     Cue.LASTING: """throughout, from here/now on, henceforth, hereafter, for/in the rest/remainder,
         in what follows, always, everywhere, in the sequel""",
+    Cue.ASIDE: """just/only/ for/in this section/part/example/step/paragraph only/, for now,
+        for the/a moment, for the time being, for simplicity/convenience/brevity/concreteness,
+        for example/instance, to begin/start with, temporarily, first, next, moreover,
+        furthermore, in addition, additionally, without loss of generality""",
     Cue.IN_GENERAL: """in general, general case/setting/situation, more generally, full generality,
         otherwise, back to the/a general/original, return/returning to the/a general/original""",
     Cue.LIFTING: """drop/dropping/dropped, relax/relaxing, remove/removing, lift/lifting, forget,
@@ -150,7 +170,7 @@ _CUES = {
     Cue.FILLER: """now, also, still, again, just, only, simply, both, all, each, always, strictly,
         necessarily, itself, here, further, additionally, instead, therefore, indeed, assumed,
         taken, supposed, known, chosen, required, must, will, shall, should, need, needs,
-        do, does, merely, completely, otherwise, actually, really, throughout, too, 一个""",
+        do, does, either, merely, completely, otherwise, actually, really, throughout, too, 一个""",
 }
 CUES = {cue: phrases(listing) for cue, listing in _CUES.items()}
 

@@ -4,6 +4,7 @@ from verify.domains.base import Domain, leeway
 from verify.domains.discrete import Binary, Labels, OneHot, Permutations, Spins
 from verify.domains.entries import ClosedInterval, Complex, Interval, NonZero, Positive, Real
 from verify.domains.matrices import (
+    BoundedSymmetric,
     FullRank,
     Idempotent,
     IndependentColumns,
@@ -21,6 +22,7 @@ from verify.domains.vectors import ClosedSimplex, Directions, Simplex, Summing, 
 
 __all__ = [
     "Binary",
+    "BoundedSymmetric",
     "ClosedInterval",
     "ClosedSimplex",
     "Complex",

@@ -75,6 +75,10 @@ class Domain:
         """Whether a member lies on an edge that the domain includes."""
         return False
 
+    def at_bound(self, value: np.ndarray) -> np.ndarray:
+        """Which entries equal a bound that was given as a number, and so share its rounding."""
+        return np.zeros(np.shape(value), bool)
+
     def tangent(self, change: np.ndarray) -> np.ndarray:
         """The part of a change, over its trailing axes, that stays inside the domain."""
         return change

@@ -97,7 +97,10 @@ class ClosedInterval(Interval):
         return inside
 
     def on_edge(self, value: np.ndarray) -> bool:
-        return bool(((value == self.low) | (value == self.high)).any())
+        return bool(self.at_bound(value).any())
+
+    def at_bound(self, value: np.ndarray) -> np.ndarray:
+        return (value == self.low) | (value == self.high)
 
     def room(self, value: np.ndarray) -> float:
         gaps = np.minimum(value - self.low, self.high - value)

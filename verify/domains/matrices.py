@@ -40,6 +40,23 @@ class Symmetric(_Square):
         return (change + change.swapaxes(-1, -2)) / 2
 
 
+class BoundedSymmetric(Symmetric):
+    """Symmetric matrices whose entries lie in a domain of numbers."""
+
+    def __init__(self, shape: ShapeLike, *, entries: Domain) -> None:
+        super().__init__(shape)
+        self.entries = entries
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        return super().coerce(self.entries.coerce(raw))
+
+    def on_edge(self, value: np.ndarray) -> bool:
+        return self.entries.on_edge(value)
+
+    def room(self, value: np.ndarray) -> float:
+        return self.entries.room(value)
+
+
 class PositiveDefinite(Symmetric):
     """Symmetric matrices with positive eigenvalues."""
 
@@ -107,7 +124,7 @@ class Skew(_Square):
 
 
 class Triangular(_Square):
-    """Zero above the diagonal, and below it too unless `lower`. `diagonal` is a domain of numbers."""
+    """Zero above the diagonal, and below it unless `lower`. `diagonal` is a domain of numbers."""
 
     flat = False
 
@@ -190,6 +207,7 @@ class Idempotent(_Square):
     """Projections, of any rank."""
 
     flat = False
+    _NEAR = 1e-2  # from here the iteration converges
     _STEPS = 9  # each doubles the digits, and balls have fewer than 53 * 2**9 bits
 
     def __init__(self, shape: ShapeLike, *, symmetric: bool) -> None:
@@ -200,6 +218,10 @@ class Idempotent(_Square):
         fits = not self.symmetric or np.array_equal(raw, raw.mT)
         if fits and np.abs(raw).max() < 8 and np.allclose(raw @ raw, raw, 0, ROUNDING):
             return raw
+        near = (raw + raw.mT) / 2 if self.symmetric else raw
+        if np.abs(near).max() < 8 and np.allclose(near @ near, near, 0, self._NEAR):
+            near = self.refined(near)  # a small move from a member must stay small
+            return (near + near.mT) / 2 if self.symmetric else near
         basis = np.linalg.qr(raw)[0]
         kept = np.diagonal(raw, 0, -2, -1) > 0
         inner = kept[..., None] * np.eye(self.shape[-1])
@@ -212,7 +234,10 @@ class Idempotent(_Square):
         """By McWeeny's iteration."""
         for _ in range(self._STEPS):
             square = balls @ balls
+            converged = all(0 in gap for gap in (square - balls).flat)
             balls = 3 * square - 2 * square @ balls
+            if converged:
+                break
         return balls
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from flint import acb, arb
 
 from verify.claim import Point
+from verify.domains import Domain
 from verify.engine.instance import Instance
 from verify.engine.points import ORDINARY, draw_direction
 from verify.evaluate.arithmetic import Arithmetic, Balls, Floats, Shaken
@@ -91,7 +92,7 @@ def _exactly(
     arithmetic = Balls(instance.meter, bits, nudge)
     with precision(bits), arithmetic.active():
         pairs = zip(instance.domains, point, strict=True)
-        lifted = tuple(domain.refined(arithmetic.lift(value)) for domain, value in pairs)
+        lifted = tuple(_lifted(domain, value, arithmetic) for domain, value in pairs)
         if not order:
             values = to_balls(quantity(lifted, arithmetic, None))
             return Reading(values, to_balls(np.zeros(len(values))), arithmetic.notices, True)
@@ -99,6 +100,14 @@ def _exactly(
         forward, backward = (to_balls(quantity(lifted, arithmetic, h)) for h in (step, -step))
         spread = each(abs, forward - backward)
         return Reading((forward + backward) / 2, spread, arithmetic.notices, True, float(step))
+
+
+def _lifted(domain: Domain, value: np.ndarray, arithmetic: Balls) -> np.ndarray:
+    balls = arithmetic.lift(value)
+    if (at_bound := domain.at_bound(value)).any():
+        # A nudge must move the 0.3 of "x <= 0.3" with the 0.3 in a side, or x leaves the edge.
+        balls = np.where(at_bound, arithmetic.literal(np.asarray(value)), balls)
+    return domain.refined(balls)
 
 
 def _smallest(point: Point) -> float:

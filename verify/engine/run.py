@@ -118,6 +118,8 @@ def _reason_to_doubt(search: Search) -> str | None:
     if search.exhausted:
         fewest = min(fewest, max(1, (tried - search.outcomes[Outcome.EXCLUDED]) // 2))
     open_points = ordinary[Outcome.UNDECIDED] > ordinary[Outcome.AGREES]
+    # A random point is almost never on a kink, so there many differences were wrongly excused.
+    open_points |= search.claim.on_paper and ordinary[Outcome.KINK] > ordinary.total() / 4
     if search.points >= fewest and not few_shapes and not open_points:
         return None
     judged = (

@@ -143,7 +143,8 @@ class Settler:
             unit = scale if scale > 0 else arb(1)
             exact = expected.exact and claimed.exact
             # In code, a gap that no float can show is none: exp(-1e9) in a mask is meant as zero.
-            strict = exact and self._instance.claim.on_paper
+            rounded = Notice.ROUNDED in expected.notices | claimed.notices
+            strict = exact and self._instance.claim.on_paper and not rounded
             floor = scale * self._distrust(point, expected, claimed)
             floor += 0 if strict else sys.float_info.min
             # A quotient's own error can be the same on both sides, as for x**3 at 0.

@@ -157,6 +157,9 @@ class ValueJudge(Judge):
             remarks.append(
                 f"{self.claim.claimed.name} returns dtype {instance.as_written.blocks[0].dtype}."
             )
+        if found.cause == "value" and (expected == claimed)[differs].all():
+            gap = found.gaps()[found.wrong][0]
+            remarks.append(f"They differ by {gap.str(3, radius=False)}, which floats cannot show.")
         wanted, given, marks = (instance.shaped(flat) for flat in (expected, claimed, differs))
         return Counterexample(sizes, inputs, wanted, given, marks, " ".join(remarks) or None)
 

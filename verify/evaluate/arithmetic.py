@@ -179,7 +179,7 @@ class Balls(Arithmetic):
     def start(self, program: Program) -> list[Any]:
         self.meter.work += 8 * len(program.steps) + program.entries * self._weight
         if program not in self._literals:
-            self._literals[program] = [self._literal(value) for value in program.literals]
+            self._literals[program] = [self.literal(value) for value in program.literals]
         return self._literals[program].copy()
 
     def lift(self, values: np.ndarray) -> np.ndarray:
@@ -214,12 +214,14 @@ class Balls(Arithmetic):
         result = self.in_floats().apply(step, floats)
         if not step.reads_reals:
             return result
-        return [self._literal(part) for part in result] if step.multiple else self._literal(result)
+        if not step.balls:
+            self.notices.add(Notice.ROUNDED)
+        return [self.literal(part) for part in result] if step.multiple else self.literal(result)
 
     def _typed(self, value: Any, dtype: Any) -> Any:
         return to_balls(value) if is_real(dtype) else _cast(value, dtype)
 
-    def _literal(self, value: Any) -> Any:
+    def literal(self, value: Any) -> Any:
         if not isinstance(value, np.ndarray) or not is_real(value.dtype):
             return value
         if not self._nudge:

@@ -13,6 +13,7 @@ class Notice(Enum):
     POLE = auto()  # a division by zero, or the like
     OUTSIDE = auto()  # an argument outside its function's domain, such as log(-1)
     VAGUE = auto()  # a value was lost to rounding or overflow, and may well exist
+    ROUNDED = auto()  # a constant with no rule in balls was computed in floats
 
 
 class NoExactRule(Exception):

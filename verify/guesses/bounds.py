@@ -34,11 +34,11 @@ def bounded(terms: Sequence[Term]) -> dict[Variable, Variable]:
             open=variable.open | Open.BOUNDS,
         )
         for variable, space in needs.items()
-        if _is_open(variable) and (space != _DEFINITE or variable.space.rank == 2)
+        if is_open(variable) and (space != _DEFINITE or variable.space.rank == 2)
     }
 
 
-def _is_open(variable: Variable) -> bool:
+def is_open(variable: Variable) -> bool:
     """ "A vector" may be a positive one, but "a real vector" is not."""
     space = variable.space
     in_words = all(fact.origin is not Origin.WRITTEN for fact in variable.facts)
@@ -55,6 +55,8 @@ def _all_needs(terms: Sequence[Term]) -> Iterator[tuple[Variable, Space]]:
                 yield from _needs(term.args[0], False)
             case Op.LOG_NORMAL:
                 yield from _needs(term.args[1], bool(term.args[1].shape))
+            case Op.SYMMETRIC_POWER:
+                yield from _needs(term.args[0], True)
             case Op.POWER:
                 if not term.args[1].range:
                     yield from _needs(term.args[0], False)

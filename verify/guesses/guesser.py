@@ -51,6 +51,9 @@ class Guesser:
 
     def _guess(self, statements: Sequence[Statement]) -> None:
         unknowns = find_unknowns(statements, self._context.counting)
+        if self._context.outline.speaks_of_matrices(statements[0].at):
+            for unknown in unknowns:
+                unknown.in_matrix_algebra = True
         for group in _connected(unknowns):
             own = {statement for unknown in group for statement in unknown.statements}
             known = [

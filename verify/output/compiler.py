@@ -60,7 +60,7 @@ def was_guessed(result: NoteResult) -> bool:
 
 def declaration_lines(result: NoteResult) -> list[str]:
     advice = (
-        "was checked under guesses, which this comment would fix"
+        "was checked under guesses, which this comment would declare"
         if was_guessed(result)
         else "lacks declarations. Review and paste this comment, or leave out --no-infer"
     )

@@ -47,7 +47,8 @@ def account(note: Note) -> NoteResult:
             result.warnings.append(
                 remark(
                     at,
-                    f"{latex(definition.left)} is defined here, but no claim uses it. If this line was meant as a claim, check the spelling of its left side",
+                    f"{latex(definition.left)} is defined here, but no claim uses it. If this line "
+                    f"was meant as a claim, check the spelling of its left side",
                 )
             )
     result.unread = [remark(p.at, p.message) for p in _first_of_each_line(problems, source)]

@@ -1,11 +1,11 @@
-"""Alternatives in the facts: what may still be in force, and what was said but cannot be followed."""
+"""Alternatives in the facts: what may still be in force, and what we cannot follow."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
 
-from verify.context.facts import Bearing, Condition, Fact, Property, UnreadCondition
+from verify.context.facts import Bearing, Condition, Definition, Fact, Property, UnreadCondition
 from verify.context.spaces import Space
 from verify.policy.account import cited, in_words, predicates
 from verify.policy.alternative import Alternative
@@ -31,6 +31,8 @@ def possible_facts(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         return link.under(note.meanings(placed, fact))
 
     for fact in note.reading.context.possible(placed.parsed.start, names):
+        if isinstance(fact, Definition) and (fact.left, fact.body) == link.nodes:
+            continue  # that the same was claimed before is no excuse
         said = (
             in_words(fact)
             if isinstance(fact, Property)
@@ -69,10 +71,12 @@ def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
             ][:1]
     for fact in failed:
         yield _unread(
-            f"it may rest on {cited(fact, source)}, which cannot be imposed. Define the symbol by a formula that meets it."
+            f"it may rest on {cited(fact, source)}, which cannot be imposed. Define the symbol by "
+            f"a formula that meets it."
         )
     for unread in note.reading.context.in_force(UnreadCondition, placed.at):
-        if doubt := _bearing(unread, link, cited(unread, source)):
+        own = unread.bearing is Bearing.STATIONARY and placed.at < unread.span[1]
+        if doubt := _bearing(unread, link, "" if own else cited(unread, source)):
             yield _unread(doubt)
 
 
@@ -101,12 +105,16 @@ def _bearing(fact: UnreadCondition, link: Link, words: str) -> str | None:
             own = set(map(without_bold, fact.names))
             if len(own & names) >= min(len(own), 2) and without_bold(fact.subject) in free:
                 return f"it may rest on {words}, which cannot be imposed. Write it as a definition."
+        case Bearing.EQUATIONS if any(d.at in range(*fact.span) for d in link.definitions):
+            pass  # the words gave the solution, and the link uses it
         case Bearing.EQUATIONS | Bearing.STATIONARY if _may_be_an_equation(link):
-            return (
-                f"after {words} this may be an equation to solve, and no identity. If so, {_SKIP}."
-            )
+            after = f"after {words} " if words else ""
+            return f"{after}this may be an equation to solve, and no identity. If so, {_SKIP}."
         case Bearing.DERIVATIVES if _passes_through_a_name(link):
-            return f"after {words} this derivative may hold fixed a name that is defined from its variable."
+            return (
+                f"after {words} this derivative may hold fixed a name that is defined from its "
+                f"variable."
+            )
         case Bearing.NEW_MEANING:
             return (
                 'its left side was defined before. If this is a new meaning, write := or say "let".'
@@ -114,7 +122,10 @@ def _bearing(fact: UnreadCondition, link: Link, words: str) -> str | None:
         case Bearing.OWN_CONDITION:
             return f'this may be a condition, and no identity. If so, say "suppose", or {_SKIP}.'
         case Bearing.SOLUTION:
-            return f"its left side has been a free variable, so this may be an equation to solve. If so, {_SKIP}."
+            return (
+                f"its left side has been a free variable, so this may be an equation to solve. If "
+                f"so, {_SKIP}."
+            )
     return None
 
 

@@ -7,7 +7,7 @@ from verify.syntax.printing import latex
 from verify.syntax.tree import Symbol
 from verify.terms.graph import Term
 from verify.terms.links import Link
-from verify.terms.operations import Input, Named, Slope
+from verify.terms.operations import Across, Compare, Entrywise, Input, Named, Op, Reduce, Slope
 from verify.worlds.claims import quick_value
 from verify.worlds.inputs import identifier
 
@@ -15,6 +15,9 @@ from verify.worlds.inputs import identifier
 def empty_reason(link: Link) -> str | None:
     if empty := empty_derivatives(link, through_names=False):
         return f"the sides agree, but {unrelated(empty[0])}"
+    complex_ones = [v.label for v in link.variables if Trait.COMPLEX in v.space.traits]
+    if complex_ones and not all(map(_extends_to_complex_numbers, link.terms)):
+        return f"the sides agree for real {complex_ones[0]}, but complex values cannot be drawn."
     slopes = [[t for t in side.walk() if isinstance(t.op, Slope)] for side in link.sides]
     if all(slopes) and all(
         _is_empty(t) and _has_free_variables(t.args[0]) for own in slopes for t in own
@@ -66,7 +69,10 @@ def empty_derivatives(link: Link, through_names: bool) -> list[Term]:
 def unrelated(derivative: Term) -> str:
     assert isinstance(derivative.op, Slope)
     of, by = (latex(node) if node else "it" for node in (derivative.op.of, derivative.op.by))
-    return f"{of} is not defined in terms of {by}, so this derivative is zero. Give it a formula, or call it a constant."
+    return (
+        f"{of} is not defined in terms of {by}, so this derivative is zero. Give it a formula, or "
+        f"call it a constant."
+    )
 
 
 def _is_empty(derivative: Term) -> bool:
@@ -81,3 +87,15 @@ def _has_free_variables(body: Term) -> bool:
 def _ever_true(link: Link, mask: Term) -> bool:
     sizes = {identifier(name): high for name, (_, high) in link.sizes.items()}
     return bool(quick_value(link, mask, sizes, [0] * len(link.inputs)).any())
+
+
+def _extends_to_complex_numbers(term: Term) -> bool:
+    """An identity of analytic functions that is true of the reals is true of all numbers."""
+    match term.op:
+        case Entrywise(function):
+            return function in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+        case Across(operator) | Reduce(operator):
+            return operator in ("sum", "prod")
+        case Compare():
+            return all(arg.range for arg in term.args)
+    return term.op not in (Op.NORM, Op.POWER, Op.SYMMETRIC_POWER, Op.MAXIMUM, Op.MINIMUM)

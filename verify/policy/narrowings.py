@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from verify.context.facts import END, Condition, Open, Origin, Scope, Variable
+from verify.context.facts import END, Condition, Open, Origin, Property, Scope, Variable
 from verify.context.sizes import Size
 from verify.context.spaces import Bound, Space
-from verify.conventions.letters import Custom, is_a, looks_like
+from verify.conventions.letters import Custom, is_a, looks_like, marks_a_solution
 from verify.conventions.phrases import Trait
 from verify.policy.alternative import Alternative
 from verify.problems import Unreadable
@@ -30,6 +30,7 @@ _USUAL = {
     "sums to one": Space.of(T.SUMS_TO_ONE, T.POSITIVE),
     "has length one": Space.of(T.UNIT),
     "has orthonormal columns": Space.of(T.ORTHONORMAL_COLUMNS),
+    "is orthogonal": Space.of(T.ORTHOGONAL, T.SQUARE),
     "is a projection": Space.of(T.IDEMPOTENT, T.SYMMETRIC),
     "is 0 or 1": Space.of(T.BINARY),
     "is -1 or 1": Space.of(T.SPIN),
@@ -51,8 +52,11 @@ def suits(link: Link, variable: Variable, space: Space) -> bool:
     )
     if own.is_function or own.is_discrete or own.narrowed(space) == own:
         return False
+    if any(isinstance(f, Property) and f.denied & space.traits for f in variable.facts):
+        return False
     if T.SQUARE in space.traits:
-        return len(shape) == 2 and shape[0] == shape[1]
+        squared = T.ORTHOGONAL in space.traits and Open.SIZES in variable.open
+        return len(shape) == 2 and (squared or shape[0] == shape[1])
     if space.traits & {T.MATRIX, T.ORTHOGONAL, T.ORTHONORMAL, T.INVERTIBLE}:
         return len(shape) == 2
     if T.UNIT in space.traits:
@@ -67,11 +71,16 @@ def missing_definitions(link: Link) -> Iterator[Alternative]:
         for term in link.inputs
         if term.variable
         and Open.VALUE in term.variable.open
-        and (term.variable.space.is_function or sum(term in side for side in link.sides) == 1)
+        and (
+            term.variable.space.is_function
+            or marks_a_solution(term.variable.name)
+            or sum(term in side for side in link.sides) == 1
+        )
     ]
     if names := " or ".join(list(dict.fromkeys(lonely))[:4]):
         yield Alternative(
-            f"the sides differ, but a definition of {names} is probably missing. Give it, or say that the symbol is arbitrary."
+            f"the sides differ, but a definition of {names} is probably missing. Give it, or say "
+            f"that the symbol is arbitrary."
         )
 
 
@@ -155,12 +164,15 @@ def other_shapes(link: Link) -> Iterator[Alternative]:
         not meanings.numerator_layout
         and any(isinstance(t.op, Slope) and t.shape for t in link.terms)
         and (ranked or not link.same_shape)
+    ) and (
+        not link.same_shape
+        or any(isinstance(t.op, Slope) and all(a.shape for a in t.args) for t in link.terms)
     ):
-        if not link.same_shape or any(
-            isinstance(t.op, Slope) and all(a.shape for a in t.args) for t in link.terms
-        ):
-            advice = "it holds in the other layout. If that is meant, put <!-- verify: layout: numerator --> above."
-            yield Alternative(advice, partial(link.under, replace(meanings, numerator_layout=True)))
+        advice = (
+            "it holds in the other layout. If that is meant, put <!-- verify: layout: "
+            "numerator --> above."
+        )
+        yield Alternative(advice, partial(link.under, replace(meanings, numerator_layout=True)))
     if not link.same_shape:
         left, right = map(link.graph.describe, link.sides)
         if ranked or (
@@ -168,7 +180,8 @@ def other_shapes(link: Link) -> Iterator[Alternative]:
             and link.sides[0].lie == link.sides[1].lie
         ):
             yield Alternative(
-                f"under the guessed shapes one side is {left} and the other {right}. Declare the shapes."
+                f"under the guessed shapes one side is {left} and the other {right}. Declare the "
+                f"shapes."
             )
         return
     yield from _counts(link)
@@ -180,7 +193,8 @@ def other_shapes(link: Link) -> Iterator[Alternative]:
         )
         if base in ranked:
             yield Alternative(
-                f"the sides differ, but {base.label} is inverted here and was taken for a vector. Declare its shape."
+                f"the sides differ, but {base.label} is inverted here and was taken for a vector. "
+                f"Declare its shape."
             )
     yield from _fewer_axes(link, ranked)
 

@@ -35,7 +35,10 @@ def _doubts(link: Link) -> Iterator[str]:
             and term.op.function in ("exp", "log", "sqrt")
             and _is_square_variable(link, term.args[0])
         ):
-            yield f"{term.op.function} of a square matrix is read entry by entry, and may be meant otherwise."
+            yield (
+                f"{term.op.function} of a square matrix is read entry by entry, and may be meant "
+                f"otherwise."
+            )
     for side in link.nodes:
         if (
             isinstance(side, Differential)
@@ -43,7 +46,10 @@ def _doubts(link: Link) -> Iterator[str]:
             and link.chain.meanings.declared(side.body)
         ):
             name = latex(side.body)
-            yield f"d{name} is read as a differential, and may be the name of a gradient. If so, declare it."
+            yield (
+                f"d{name} is read as a differential, and may be the name of a gradient. If so, "
+                f"declare it."
+            )
     for tree in (*link.nodes, *(definition.body for definition in link.definitions)):
         yield from _brackets(link, tree)
     for used in link.definitions:
@@ -66,7 +72,10 @@ def _brackets(link: Link, tree: Node) -> Iterator[str]:
                 and (isinstance(meaning, Definition) or Open.RANK in meaning.open)
             ):
                 name = latex(before)
-                yield f"{name}({latex(after)}) is read as a product. If it is a call, define {name} with its argument."
+                yield (
+                    f"{name}({latex(after)}) is read as a product. If it is a call, define {name} "
+                    f"with its argument."
+                )
     for call in (call for call in tree.find(Call) if is_density(call.function.name)):
         definition = overload(meanings, call)
         for own, given in zip(
@@ -78,7 +87,10 @@ def _brackets(link: Link, tree: Node) -> Iterator[str]:
                 else None
             )
             if definition and isinstance(other, Variable) and Open.VALUE in other.open:
-                yield f"{latex(call)} is read as {latex(definition.left)} at another argument, and may be another density."
+                yield (
+                    f"{latex(call)} is read as {latex(definition.left)} at another argument, and "
+                    f"may be another density."
+                )
 
 
 def _is_square_variable(link: Link, term: Term) -> bool:

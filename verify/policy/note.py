@@ -22,6 +22,7 @@ from verify.source.files import Source
 from verify.syntax.tree import Unparsed
 from verify.terms.links import Chain, Link
 from verify.terms.resolver import Resolver
+from verify.terms.thresholds import past_thresholds
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +103,7 @@ class Note:
 
     def _add_links(self, parsed: Parsed, statement: Statement, doubted: list[Condition]) -> None:
         meanings = self.guesser.meanings(statement) if self.options.infer else statement.meanings
+        meanings = past_thresholds(meanings, statement.sides)
         in_prose = [fact for fact in statement.conditions if fact.origin is not Origin.WRITTEN]
         chains: dict[tuple[Condition, ...], Chain] = {}
         for position in statement.positions:

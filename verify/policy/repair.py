@@ -140,7 +140,8 @@ class _Probes:
             set(labels) <= self._point.keys()
             and {identifier(n) for n in link.sizes} <= self._sizes.keys()
         )
-        if not known:
+        indices = {index.label for index in self._link.indices}
+        if not known or any(index.label not in indices for index in link.indices):
             return False
         point = [self._point[label] for label in labels]
         try:

@@ -91,7 +91,10 @@ def _as_data(link: Link) -> Iterator[Alternative]:
         terms = model.body.terms if isinstance(model.body, Add) else ()
         if any(looks_like(name_of(term), Custom.NOISE) for term in terms):
             held = link.chain.meanings.changed([replace(model, body=Held(model.body))], [model])
-            advice = f"it holds if {model.label}, which is modelled with noise, is data that stays fixed."
+            advice = (
+                f"it holds if {model.label}, which is modelled with noise, is data that stays "
+                f"fixed."
+            )
             yield Alternative(advice, partial(link.under, held))
 
 

@@ -1,4 +1,4 @@
-"""The verdict on one link: what the engine finds of its first reading, weighed against the others."""
+"""The verdict on one link: the report on its first reading, weighed against the others."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from verify.evaluate.functions import UsersError
 from verify.policy.alternative import Alternative
 from verify.policy.circumstances import possible_facts, unread_conditions
 from verify.policy.emptiness import empty_reason
+from verify.policy.existence import where_defined
 from verify.policy.narrowings import missing_definitions, narrowings, other_shapes
 from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
@@ -72,7 +73,7 @@ def _withheld(note: Note, placed: PlacedLink, alternatives: Iterator[Alternative
 
 def link_holds(link: Link, seed: int) -> bool:
     """A gradient on a constrained domain may be right freely, or only along the domain."""
-    change = along_domain(link)
+    change, link = along_domain(link), where_defined(link) or link
     try:
         return holds(claim_of(link, seed)) or bool(change and holds(claim_of(link, seed, change)))
     except InvalidClaim:
@@ -84,6 +85,9 @@ def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
     try:
         claim = claim_of(link, seed)
         report, explain = search(claim, sides)
+        if report.verdict == "refuted" and (defined := where_defined(link)):
+            link, claim = defined, claim_of(defined, seed)
+            report, explain = search(claim, sides)
         if report.verdict == "refuted" and (change := along_domain(link)):
             along, _ = search(claim_of(link, seed, change))
             warning = "this is right only along the constrained domain"

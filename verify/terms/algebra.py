@@ -11,6 +11,7 @@ from verify.problems import Misfit
 from verify.syntax.tree import Joint
 from verify.terms.graph import Graph, Lie, Term
 from verify.terms.operations import Blocks, Entrywise, MatrixPower, Op, Operation, WholePower
+from verify.terms.symmetry import is_symmetric
 
 _MOST_MATRIX_POWER = 64
 
@@ -174,6 +175,10 @@ def power(graph: Graph, base: Term, exponent: Term) -> Term:
             return graph.like(base, WholePower(exponent.whole), base)
         return entrywise(graph, Op.POWER, "raise", base, exponent)
     require_square(graph, base, "a power of a matrix")
+    if not exponent.range and not exponent.shape:
+        if not is_symmetric(base):
+            raise Misfit("only a symmetric matrix can be raised to a power that is not whole")
+        return graph.like(base, Op.SYMMETRIC_POWER, base, exponent)
     if not exponent.whole or abs(exponent.whole.constant) > _MOST_MATRIX_POWER:
         raise Misfit(f"a matrix can be raised only to a whole power, up to {_MOST_MATRIX_POWER}")
     return graph.like(base, MatrixPower(exponent.whole), base)

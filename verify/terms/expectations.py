@@ -85,7 +85,8 @@ def _density(
             return symbols or own, law
         if is_open or overload(meanings, law):
             raise Misfit(
-                f"cannot tell that {latex(law)} is a density of {latex(symbols[0]) if symbols else 'any variable'}"
+                f"cannot tell that {latex(law)} is a density of "
+                f"{latex(symbols[0]) if symbols else 'any variable'}"
             )
     if isinstance(law, Symbol) and law.name not in bindings:
         defined = [m for m in meanings.functions(law.name) if m in meanings.values(law)]

@@ -18,6 +18,9 @@ from verify.terms.graph import Graph, Term
 from verify.terms.operations import Named, Op, Optimum
 from verify.terms.ranges import size_ranges
 from verify.terms.resolver import Resolver
+from verify.terms.thresholds import largest_threshold
+
+_LARGEST_COUNT = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +139,9 @@ class Chain:
             least = dict(resolver.indexing.least)
             least |= {n: max(k, least.get(n, 1)) for n, k in self.meanings.sizes.items()}
             sizes = size_ranges(parts, resolver.graph.sizes, least)
+        if not any(part.variable for part in parts):  # with no arrays, a size is only a count
+            past = min(largest_threshold(self.nodes[position : position + 2]) + 1, _LARGEST_COUNT)
+            sizes = {name: (low, max(high, past)) for name, (low, high) in sizes.items()}
         sizes |= {name: (size, size) for name, size in self.imposed.sizes.items() if name in sizes}
         inputs = tuple(part for part in parts if part.variable)
         return Link(

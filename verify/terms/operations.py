@@ -24,6 +24,7 @@ class Op(Enum):
     MULTIPLY = auto()
     DIVIDE = auto()
     POWER = auto()
+    SYMMETRIC_POWER = auto()  # of a matrix, through its eigenvalues
     MATMUL = auto()
     OUTER = auto()
     MAXIMUM = auto()

@@ -129,19 +129,19 @@ def _is_exponential(term: Term) -> bool:
     """Whether it is an exponential, scaled by what is surely positive."""
     if term.op in (Op.MULTIPLY, Op.DIVIDE) or isinstance(term.op, Named):
         scales = [arg for arg in term.args if not _is_exponential(arg)]
-        return len(scales) < len(term.args) and all(map(_is_positive, scales))
+        return len(scales) < len(term.args) and all(map(is_positive, scales))
     return term.op == Entrywise("exp")
 
 
-def _is_positive(term: Term) -> bool:
+def is_positive(term: Term) -> bool:
     match term.op:
         case Op.MULTIPLY | Op.DIVIDE | Op.ADD | Named():
-            return term.depth < _SHALLOW and all(map(_is_positive, term.args))
+            return term.depth < _SHALLOW and all(map(is_positive, term.args))
         case Op.INTEGRAL | Across():
             body = term.args[1]
-            return len(term.args) != 3 and _is_positive(body) and term.shape == body.shape
+            return len(term.args) != 3 and is_positive(body) and term.shape == body.shape
         case Op.POWER | Entry() | WholePower():
-            return _is_positive(term.args[0])
+            return is_positive(term.args[0])
         case Input(variable):
             return variable.space.low.value >= 0
         case Whole(size):

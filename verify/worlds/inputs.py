@@ -104,6 +104,10 @@ def _matrix(space: Space, shape: Shape) -> _Found | None:
     traits, square = space.traits, shape[-1] == shape[-2]
     if square and traits & {T.DIAGONAL, T.LOWER, T.UPPER}:
         return _triangular(space, shape)
+    bounds = Space(low=space.low, high=space.high)
+    if square and space.limits.traits == {T.SYMMETRIC} and bounds != Space():
+        entries = _entries(bounds, ())[0]
+        return domains.BoundedSymmetric(shape, entries=entries), space.traits, True
     for wanted, needs_square, make in _MATRICES:
         if wanted <= traits and (square or not needs_square):
             met = implied(*wanted) | ({T.FULL_COLUMN_RANK, T.FULL_ROW_RANK} if square else set())

@@ -13,6 +13,7 @@ import jax.scipy.special
 import numpy as np
 
 from verify.context.sizes import Shape
+from verify.conventions.phrases import Trait
 from verify.terms.graph import Term
 from verify.terms.operations import (
     Across,
@@ -40,6 +41,7 @@ from verify.worlds.frames import Frame, Rule
 
 _COMPARE = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
 _COMPARE |= {r"\le": operator.le, r"\ge": operator.ge, r"\ne": operator.ne}
+_EIGENVALUE_NOISE = 1e-14  # relative to the largest entry
 _RECIPROCALS = {"cot": "tan", "sec": "cos", "csc": "sin", "coth": "tanh", "sech": "cosh"}
 
 
@@ -109,6 +111,19 @@ def _log_normal(frame: Frame, term: Term) -> Any:
     return -(gap @ (xp.linalg.inv(variance) @ gap) + spread) / 2
 
 
+def _symmetric_power(frame: Frame, term: Term) -> Any:
+    xp, (matrix, exponent) = frame.xp, frame.reals(term)
+    variable = term.args[0].root.variable
+    if variable and Trait.DIAGONAL in variable.space.traits:
+        return xp.diagonal(matrix) ** exponent * np.eye(len(matrix))
+    values, vectors = xp.linalg.eigh(matrix)
+    # Rounding must not make a zero eigenvalue negative, or a product asymmetric.
+    noise = _EIGENVALUE_NOISE * xp.abs(matrix).max()
+    values = xp.where(xp.abs(values) <= noise, 0.0, values)
+    powers = xp.where(xp.abs(matrix - matrix.T).max() <= noise, values**exponent, math.nan)
+    return (vectors * powers) @ vectors.T
+
+
 def _waves(frame: Frame, term: Term, steep: bool) -> Any:
     heights, angles, *pairs = frame.reals(term)
     if steep:  # ordinary heights stay as they are, and large ones become huge
@@ -161,6 +176,7 @@ _RULES: dict[Op, Rule] = {
     Op.MULTIPLY: _combined("multiply"),
     Op.DIVIDE: _combined("divide"),
     Op.POWER: _combined("power"),
+    Op.SYMMETRIC_POWER: _symmetric_power,
     Op.MATMUL: _combined("matmul"),
     Op.OUTER: _combined("outer"),
     Op.MAXIMUM: _combined("maximum"),
