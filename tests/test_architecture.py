@@ -1,24 +1,14 @@
+"""The layers, and the ban on circles, are contracts of import-linter in pyproject.toml."""
+
 import ast
-import graphlib
 import subprocess
 import sys
 from pathlib import Path
 
+import grimp
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "verify"
-
-# A module may import only from its own layer and those before it.
-LAYERS = [
-    ["errors", "shapes", "domains", "claim", "report", "render"],
-    ["evaluate"],
-    ["integrate", "engine"],
-    ["arguments", "checks", "door", "strategies", "notation"],
-    ["documents", "derivations"],
-    ["output"],
-    ["cli", "pytest_plugin", "__main__", "__init__"],
-]
-RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
 
 
 def imports():
@@ -26,15 +16,9 @@ def imports():
         part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom):
-                yield path, part, node.module
+                yield part, node.module
             elif isinstance(node, ast.Import):
-                yield from ((path, part, alias.name) for alias in node.names)
-
-
-def test_imports_flow_one_way():
-    own = [(path, part, name) for path, part, name in imports() if name.startswith("verify.")]
-    assert len(own) > 100
-    assert [(path, name) for path, part, name in own if RANK[name.split(".")[1]] > RANK[part]] == []
+                yield from ((part, alias.name) for alias in node.names)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +26,7 @@ def test_imports_flow_one_way():
     [("jax.extend", {"evaluate"}), ("hypothesis", {"engine", "strategies"})],
 )
 def test_a_library_stays_in_its_part(library, allowed):
-    assert {part for _, part, name in imports() if name.startswith(library)} <= allowed
+    assert {part for part, name in imports() if name.startswith(library)} <= allowed
 
 
 def imports_jax(statement):
@@ -79,14 +63,9 @@ except verify.Refuted:
     assert run.stdout.split() == ["True", "float32"]
 
 
-def test_no_modules_import_one_another_in_a_circle():
-    graph = {}
-    for path in PACKAGE.rglob("*.py"):
-        name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
-        found = [
-            n for n in ast.parse(path.read_text("utf-8")).body if isinstance(n, ast.ImportFrom)
-        ]
-        graph[name] = {
-            m for n in found for a in n.names for m in (n.module, f"{n.module}.{a.name}")
-        }
-    assert "verify.engine.run" in graphlib.TopologicalSorter(graph).static_order()
+def test_no_module_imports_its_own_package_in_a_circle():
+    # Import-linter compares siblings, so it would miss a circle through an __init__.py.
+    graph = grimp.build_graph("verify", cache_dir=None)
+    pairs = [(p, m) for p in graph.modules for m in graph.find_descendants(p)]
+    assert ("verify.domains", "verify.domains.base") in pairs
+    assert [(p, m) for p, m in pairs if graph.chain_exists(p, m) and graph.chain_exists(m, p)] == []
