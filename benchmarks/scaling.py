@@ -14,8 +14,8 @@ import jax.numpy as jnp
 import numpy as np
 
 import verify
-from verify.documents.checking import check_note
-from verify.documents.options import Options
+from verify.policy.checking import check_note
+from verify.policy.options import Options
 
 
 def peak_megabytes():

@@ -29,8 +29,10 @@ def folder(tmp_path, monkeypatch):
         ("notes/right.md", 0),
         ("notes/wrong.md", 1),
         ("notes/wrong.md --lines 1-3", 0),
-        ("notes/vague.md", 2),
-        ("notes/vague.md --infer", 0),
+        ("notes/vague.md", 0),
+        ("notes/vague.md --no-infer", 2),
+        ("notes/vague.md --no-infer --infer", 0),
+        ("notes/wrong.md --no-infer", 1),
         ("absent.md", 2),
         ("notes -j 1", 1),
     ],
@@ -54,8 +56,16 @@ def test_verbose_shows_the_definitions_and_how_each_side_was_read(capsys):
 
 
 def test_inferred_declarations_stand_beside_every_verdict(capsys):
-    main(["check", "--infer", "notes/vague.md"])
+    main(["check", "notes/vague.md"])
     assert "vague.md:1: holds\n  Assuming x \\in \\mathbb{R}" in capsys.readouterr().out
+
+
+def test_without_inference_the_missing_declarations_are_offered_as_a_comment(capsys):
+    main(["check", "--no-infer", "notes/vague.md"])
+    printed = capsys.readouterr().out
+    assert "x is neither declared nor defined" in printed
+    assert "<!-- verify\nx \\in \\mathbb{R}\n-->" in printed
+    assert printed.endswith("0 links hold, 0 refuted, 0 skipped, 1 not read\n")
 
 
 def test_github_annotations_land_on_the_wrong_line(capsys):
@@ -67,10 +77,12 @@ def test_github_annotations_land_on_the_wrong_line(capsys):
 
 
 def test_several_jobs_give_the_same_json_in_the_same_order(capsys):
-    main(["check", "--json", "--seed", "7", "-j", "1", "notes"])
+    main(["check", "--json", "--no-infer", "--seed", "7", "-j", "1", "notes"])
     alone = capsys.readouterr().out
     run = subprocess.run(
-        [*COMMAND, "check", "--json", "--seed=7", "-j2", "notes"], capture_output=True, text=True
+        [*COMMAND, "check", "--json", "--no-infer", "--seed=7", "-j2", "notes"],
+        capture_output=True,
+        text=True,
     )
     assert run.stdout == alone
     saved = json.loads(alone)

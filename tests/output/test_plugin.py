@@ -21,17 +21,21 @@ def run(tmp_path):
 
 
 def test_a_named_note_gives_an_item_for_each_link_and_reruns_only_its_failures(run, tmp_path):
-    printed = run("a.md", "--junitxml=out.xml")
+    printed = run("a.md", "-o", "verify_infer=false", "--junitxml=out.xml")
     assert "2 failed, 3 passed" in printed
     assert "a.md:4: refuted" in printed
     assert "a.md:5:11: unread: q is neither declared nor defined" in printed
     assert 'name="line-4"' in (tmp_path / "out.xml").read_text()
-    assert "1 failed, " in run("a.md", "--lf", "-k", "not unread")
+    assert "1 failed, " in run("a.md", "-o", "verify_infer=false", "--lf", "-k", "not unread")
 
 
 def test_an_ini_glob_collects_notes_and_xdist_spreads_them(run, tmp_path):
     (tmp_path / "pytest.ini").write_text("[pytest]\nverify_notes = *.md\n")
-    assert "2 failed, 3 passed" in run("-n", "2")
+    printed = run("-n", "2")
+    assert "2 failed, 3 passed" in printed
+    # Without `verify_infer = false`, q is guessed and its link is checked.
+    assert "Assuming q" in printed
+    assert "unread" not in printed
 
 
 def test_an_unrelated_project_collects_no_note_and_imports_no_jax(run, tmp_path):
