@@ -53,6 +53,9 @@ class BoundedSymmetric(Symmetric):
     def on_edge(self, value: np.ndarray) -> bool:
         return self.entries.on_edge(value)
 
+    def at_bound(self, value: np.ndarray) -> np.ndarray:
+        return self.entries.at_bound(value)
+
     def room(self, value: np.ndarray) -> float:
         return self.entries.room(value)
 
@@ -234,7 +237,8 @@ class Idempotent(_Square):
         """By McWeeny's iteration."""
         for _ in range(self._STEPS):
             square = balls @ balls
-            converged = all(0 in gap for gap in (square - balls).flat)
+            # Two balls are unequal only if they do not overlap.
+            converged = not (square != balls).any()
             balls = 3 * square - 2 * square @ balls
             if converged:
                 break
