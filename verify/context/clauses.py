@@ -198,6 +198,8 @@ def _stance(words: Sequence[str], first: int, position: int) -> tuple[Stance, in
         if cue is Cue.INTRODUCING and has_cue(words[first:start], Cue.SUPPOSING):
             return Stance.SUPPOSED, start  # "in the special case, let"
         return _STANCES[cue], start
+    if position == 1 and cue_at(words, 0, Cue.GIVEN):
+        return Stance.INTRODUCED, 0
     opens = bool(cue_at(words, first, Cue.MEANWHILE)) and not first
     return (Stance.CONDITIONAL if opens else Stance.MENTIONED), first
 

@@ -15,6 +15,7 @@ from verify.conventions.words import Cue, cue_at, has_cue
 from verify.syntax.printing import latex
 from verify.syntax.tree import Add, Call, Node, Number, Symbol, Unparsed
 from verify.syntax.trees import (
+    free_names,
     free_symbols,
     free_values,
     is_plain,
@@ -53,6 +54,13 @@ def role_of(
     if earlier := _earlier(new, meanings):
         general = (
             not new.head or new.head == earlier.head or all(map(parameter_name, new.parameters))
+        )
+        # σ(Δ) = ..., with a defined Δ that the right side spells out, gives one value.
+        general = general and not any(
+            isinstance(p, Symbol)
+            and isinstance(meanings.meaning(p), Definition)
+            and p.name not in free_names(new.body)
+            for p in new.parameters
         )
         if not general or leads_back(new, meanings.changed([new], [earlier])):
             return Role.CLAIMS

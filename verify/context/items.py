@@ -181,10 +181,15 @@ class _Itemiser:
         hyphenated = after == "vector" and self._words[at + 1].start == self._words[at].end + 1
         # A length may be a norm.
         counts = not tokens or is_a(tokens[0].text, Custom.SIZE)
-        sized = (before,) in phrases.SIZE_WORDS and (before != "length" or counts)
+        # "Of size n" gives a length, but "the step size η" names a number.
+        measures = at > 1 and cue_at(texts, at - 2, Cue.PREPOSITION, Cue.HAVING, Cue.JOINING)
+        sized = (before,) in phrases.SIZE_WORDS and (counts or (measures and before != "length"))
+        sized = sized and not cue_at(texts, at + 1, Cue.COPULA) if not measures else sized
         described = tuple(texts[at + 1 : at + 2]) in phrases.DESCRIPTIONS
-        if described and tuple(texts[at + 2 : at + 3]) in phrases.DIMENSIONAL and counts:
-            return replace(self._item(Kind.LENGTH, at), space=Space(shape))  # n real entries
+        entries = described and tuple(texts[at + 2 : at + 3]) in phrases.DIMENSIONAL
+        plural = (after,) in phrases.ENTRIES or (described and after.endswith("s"))
+        if counts and (entries or (before == "of" and plural)):  # n real entries
+            return replace(self._item(Kind.LENGTH, at), space=Space(shape))
         if (after,) in phrases.DIMENSIONAL or sized or (hyphenated and counts):
             count = 1 + ((after,) in phrases.DIMENSIONAL)
             return replace(self._item(Kind.LENGTH, at, count), space=Space(shape))

@@ -19,7 +19,7 @@ from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue
 from verify.problems import Unreadable, contained
 from verify.source.passages import Passage
-from verify.syntax.lexicon import RELATIONS, bold, is_name
+from verify.syntax.lexicon import ONES, RELATIONS, bold, is_name
 from verify.syntax.reasons import Skip, Skipped
 from verify.syntax.tokens import Token, closing, text_at
 from verify.syntax.tree import Symbol
@@ -171,10 +171,15 @@ class Mentions:
         written = own != Space() or bool(declared and declared.denied)
         if not (written or is_family or words.says_anything or words.free):
             return
+        if declared and declared.symbol.name in ONES and not (written or words.formula):
+            return  # whatever the words, it is a vector of ones
         items = [said.item, *(words.items if words.says_anything else ())]
         span = min(item.start for item in items), max(item.end for item in items)
         tied = {t.text for item in words.tied_to for t in item.tokens if is_name(t.text)}
         extra = words.space.without([Trait.UNKNOWN, Trait.ORTHOGONAL]) if tied else words.space
+        single = any(item.text in ("a", "an") for item in words.items)
+        if is_family and single and extra.rank == 1 and not clause.says(Cue.EVERY):
+            extra = replace(extra.limits, shape=())  # its members are the entries of one vector
         space, denied = (
             own.narrowed(extra),
             frozenset(words.denied) | (declared.denied if declared else frozenset()),

@@ -10,7 +10,7 @@ from verify.context.clauses import Clause, Clauses, Stance
 from verify.context.entries import Entry
 from verify.context.functions import called_as_a_rule
 from verify.context.mentions import Mention
-from verify.context.names import head_of, word_on_the_left
+from verify.context.names import defines, head_of, word_on_the_left
 from verify.context.outline import Outline
 from verify.context.vocabularies import Use, Vocabularies
 from verify.conventions.words import Cue
@@ -55,6 +55,7 @@ class Parsing:
         self, outline: Outline, clauses: Clauses, mentions: Sequence[Mention], infer: bool
     ) -> None:
         self._outline, self._clauses, self._infer = outline, clauses, infer
+        self._letters: set[str] = set()  # that stand alone on a left side
         self.guessed_functions: list[tuple[int, Symbol]] = []  # from the start of a section
         self._declared = [
             Use(
@@ -84,6 +85,7 @@ class Parsing:
     def statements(self, entries: Sequence[Entry], unheaded: Sequence[Entry]) -> list[Parsed]:
         """`unheaded` are those of the entries that can define nothing."""
         skipped, declared = set(unheaded), self.vocabularies
+        self._letters = {e.statement.tokens[0].text for e in entries if _defines_a_letter(e)}
         heads = {
             entry: None if entry in skipped else self._head(entry, declared) for entry in entries
         }
@@ -106,7 +108,7 @@ class Parsing:
         vocabulary = declared.at(entry.span[1])
         values = {name for name in vocabulary.letters if name not in vocabulary.functions}
         with contained(entry.start, []):  # its sides will report the same fault
-            word = word_on_the_left(entry.statement, vocabulary.letters)
+            word = word_on_the_left(entry.statement, {*vocabulary.letters, *self._letters})
             return head_of(entry.statement, values, [*vocabulary.words, *([word] if word else [])])
         return None
 
@@ -152,6 +154,10 @@ class Parsing:
         )
         clause = self._clauses.at(entry.passage.outer[0])
         return Parsed(entry, clause, head, vocabulary, tuple(sides))
+
+
+def _defines_a_letter(entry: Entry) -> bool:
+    return defines(entry.statement) and len(entry.statement.sides[0]) == 1
 
 
 def _side(entry: Entry, tokens: list[Token], vocabulary: Vocabulary, at: int) -> Node:

@@ -84,6 +84,10 @@ class Predicates:
             return True
         if self._first and self._is_object and step.says(",") and step.article == "the":
             return True  # "for b in R, the solution is"
+        if step.article == "the" and any(
+            item.text in phrases.ORDINALS for item in step.phrase[1:2]
+        ):
+            return not copula or len(step.phrase) < 3
         if step.prepositions and step.following and step.precedes_a_formula:
             if not self._in_tail:
                 self.own.add(_tied(self._previous, step.phrase, step.following))
@@ -116,7 +120,8 @@ class Predicates:
         if not (step.has(Kind.COPULA) or having or known or apposed):
             if self._first and not step.lead and self._supposed:  # "suppose that A commutes"
                 self.own.add(Description({Trait.UNKNOWN}, items=list(step.phrase)))
-            return False
+            # "q, the teacher's output, is" goes on after the aside.
+            return step.says(",") and step.following is not None and step.following.text == ","
         self._in_tail = having and not (step.part or known)
         if not self._in_tail:
             self._describe(step)

@@ -154,6 +154,11 @@ class _Sentence:
         end, meant, part = at + 1, list[Declared](), None
         if _takes_an_object(self._items[at - 1] if at else None):
             return end
+        place = phrases.ORDINALS.get(self._text(end)) if text == "the" else None
+        pair = next((own for g in self._groups[::-1] if len(own := _declared(g)) == 2), known.last)
+        described_next = self._states(at + 2) or self._kind(at + 2) is Kind.TRAIT
+        if place is not None and len(pair) == 2 and described_next:
+            return self._refer(pair[place : place + 1], at, at + 2, None)
         if text in ("both", "all", "each") and self._text(at + 1) == "of":
             end, meant = at + 3, earlier if self._text(at + 2) in ("them", "these") else []
         elif (text in ("they", "both", "these", "all") and several and self._states(end)) or (
@@ -165,8 +170,9 @@ class _Sentence:
         elif self._kind(at) is Kind.ARTICLE and text not in ("a", "an"):
             end = next((i for i in range(at + 2, at + 5) if self._states(i)), end)
             meant = known.nouns.get(self._text(end - 1).removesuffix("s"), [])
-        if not meant or not self._states(end):
-            return at + 1
+        return self._refer(meant, at, end, part) if meant and self._states(end) else at + 1
+
+    def _refer(self, meant: list[Declared], at: int, end: int, part: Part | None) -> int:
         group = [Said(Declared(d.symbol, Space()), self._items[at]) for d in meant]
         self._predicates(group, end, part, False, at)
         self._groups.append([said for said in group if said.description.says_anything] or group)

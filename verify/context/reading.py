@@ -17,6 +17,7 @@ from verify.context.outline import Outline
 from verify.context.parsed import Parsed, Parsing
 from verify.context.scopes import Scopes
 from verify.context.sentences import sentences_of
+from verify.context.sizes import size_name
 from verify.context.sorting import Claims, Sorter
 from verify.context.spaces import Space
 from verify.context.worded import defined_in_words, takes_an_argument, unread_steps
@@ -29,7 +30,7 @@ from verify.syntax.printing import latex
 from verify.syntax.reasons import Skip, Skipped
 from verify.syntax.tokens import Token, text_at
 from verify.syntax.tree import Call, Node, Symbol, Unparsed
-from verify.syntax.trees import free_values, name_of, unwrapped
+from verify.syntax.trees import free_names, free_values, name_of, unwrapped
 from verify.syntax.vocabulary import Pattern
 
 _NOT_A_DIRECTIVE = (
@@ -99,6 +100,7 @@ class _Reader:
                 for i in symbol.indices
             )
 
+        mentions = [_unattached(mention, counting) for mention in mentions]
         declared = Scopes(outline, pattern, self._infer).facts(
             [m for m in mentions if not m.formula]
         )
@@ -206,7 +208,7 @@ class _Reader:
             and isinstance(s.head, Call) == takes_an_argument(mention)
             and self._outline.section(s.start) == section
             and all(
-                isinstance(a, Symbol)
+                isinstance(a, Symbol) and a.name in free_names(s.sides[1])
                 for a in (s.head.arguments if isinstance(s.head, Call) else ())
             )
             and mention.symbol not in set(s.sides[1].walk())
@@ -233,6 +235,14 @@ class _Reader:
             relation = parse_condition(tokens, parsing.vocabularies.at(covers.start), span[0])
         relation = relation or Unparsed(problems[0])
         return Condition(span=span, origin=Origin.WRITTEN, scope=Scope(covers), relation=relation)
+
+
+def _unattached(mention: Mention, counting: Counting) -> Mention:
+    """A size cannot be symmetric or sum to one, so such words were meant of another symbol."""
+    is_size = mention.symbol and size_name(mention.symbol) in counting.sizes(mention.at)
+    of_arrays = mention.space.limits.traits - {Trait.WHOLE, Trait.NONZERO, Trait.UNKNOWN}
+    misplaced = is_size and of_arrays and mention.space.rank is None
+    return replace(mention, symbol=None) if misplaced else mention
 
 
 def _before_brackets(tokens: Sequence[Token]) -> Iterator[str]:

@@ -147,7 +147,8 @@ class Scopes:
             return True
         if new.rank is not None and known.rank not in (None, new.rank):
             named = bool(new.traits & {Trait.SCALAR, Trait.VECTOR}) or new.rank == 2
-            return named and (introduces or self._is_later(mention, old))
+            stated = new.shape is not None or _has_noun(mention)
+            return named and (introduces or stated or self._is_later(mention, old))
         has_kind = new.shape is not None or _has_noun(mention)
         if not has_kind or clause.says(Cue.BESIDES) or clause.denied:
             return False
@@ -226,6 +227,8 @@ class Scopes:
         clause = mention.clause
         if mention.in_comment or self._outline.is_notation(mention.at):
             return 0
+        if self._infer and clause.says(Cue.ONWARD) and not clause.trailing:
+            return clause.start
         narrows = mention.space.is_narrow or (
             mention.space.values is not None and not mention.space.is_index
         )
@@ -305,7 +308,7 @@ class Scopes:
                         )
 
     def _add_loose(self, mention: Mention) -> None:
-        """ "Without symmetry" is said of every name, and "in the symmetric case" of any."""
+        """ "Without symmetry" is said of every name. Any other loose trait may be said of any."""
         clause, limits = mention.clause, mention.space.limits
         near = clause.before[-4:]
         if not limits.traits - {Trait.UNKNOWN} and not mention.denied:
@@ -321,12 +324,7 @@ class Scopes:
                         life.said.append(
                             (denial, Scope(range(clause.start, clause.end if conditional else END)))
                         )
-        elif (
-            clause.is_hypothesis
-            or has_cue(near, Cue.EVERY)
-            or clause.says(Cue.LASTING)
-            or clause.says(Cue.CASE)
-        ):
+        else:
             lasting = clause.says(Cue.LASTING) or has_cue(near, Cue.EVERY)
             end = END if lasting else self._outline.supposed_until(mention.at)
             self._unread.append(

@@ -251,10 +251,12 @@ class Sorter:
                 supposed = self._context.supposes(after, meanings.reach(new.body, new.left))
                 until = min(last, outline.supposed_until(at)) if supposed else last
                 return Scope(range(after, until), range(until, last))
-        supposed = clause.is_hypothesis and not clause.trailing and new.symbol in self._written
+        imposed = roles.is_imposed(statement) and not statement.entry.statement.explains
+        supposed = imposed and not clause.trailing and new.symbol in self._written
         if role is Role.CHOOSES or (supposed and not clause.says(Cue.LASTING)):
             sure = range(at, min(last, outline.supposed_until(at)))
-            return Scope(sure, range(at, min(last, outline.next_general_case(at))))
+            lingers = range(at, min(last, outline.next_general_case(at)))
+            return Scope(sure, NOWHERE if clause.is_hypothesis else lingers)
         known = meanings.meaning(new.symbol)
         if role is Role.REDEFINES and known:
             return Scope(range(at, last))
@@ -293,7 +295,9 @@ class Sorter:
         sign, clause = statement.relations[-1].start, statement.clause
         end = self._context.outline.end(sign)
         qualified = statement.entry.statement.conditions or clause.is_hypothesis
-        if isinstance(first, Derivative) and is_zero(last) and not qualified:
+        primed = isinstance(first, Call) and first.function.name.endswith("'")
+        general = primed and all(isinstance(a, Symbol) for a in first.children)
+        if (isinstance(first, Derivative) or general) and is_zero(last) and not qualified:
             self._doubt(statement, Bearing.STATIONARY, range(sign, end))
         elif claims.positions == (0,) and roles.may_be_a_condition(statement, meanings):
             self._doubt(statement, Bearing.OWN_CONDITION, range(sign, sign + 1))

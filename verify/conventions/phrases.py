@@ -129,6 +129,8 @@ _DESCRIPTIONS: dict[str, tuple[Trait, ...]] = {
     "between 0/zero and 1/one, in the unit interval": (T.PROBABILITY,),
     "non zero, nonzero, not zero, different from zero, 非零": (T.NONZERO,),
     """unit, unit norm/length/magnitude, unit euclidean norm/length, norm/length/magnitude one/1,
+    normalised/normalized/scaled/rescaled to have/ unit norm/length,
+    normalised/normalized/scaled/rescaled to have/ norm/length one/1,
     on the unit sphere/circle, 单位向量""": (T.UNIT,),
     "one hot, onehot, one/1 of k, 独热": (T.ONE_HOT,),
     """probability vector/vectors, vector/vectors of probabilities, stochastic vector,
@@ -231,6 +233,7 @@ OF_PARTS: dict[tuple[Part, Trait], Trait] = {
     (Part.DIAGONAL, T.REAL): T.REAL,
     (Part.EIGENVALUES, T.REAL): T.REAL,
 }
+ORDINALS = {"first": 0, "former": 0, "second": 1, "latter": 1}
 PROPERTIES = phrases(
     """symmetry, antisymmetry, skew/anti symmetry, positivity, nonnegativity, invertibility,
     positive definiteness, definiteness, orthogonality, orthonormality"""
@@ -265,6 +268,7 @@ HARMLESS = phrases(
     input/inputs, output/outputs, parameter/parameters, variable/variables, weights, anything, less,
     greater, smaller, larger, bigger"""
 )
+ENTRIES = phrases("probabilities, values, weights, scores, logits")
 SIZE_WORDS = phrases("size, shape, dimension/dimensions, length, order")
 DIMENSIONAL = phrases("dimensional, dimensions, dim, d, entries, components, elements, classes")
 # These may follow the name of a formula: the logistic function, but no logistic loss.

@@ -48,6 +48,7 @@ class Cue(Enum):
     CONDITIONAL = auto()  # for the rest of the sentence
     RANGING = auto()  # introduces a new name, and is a condition on an old one
     MEANWHILE = auto()  # is conditional only where it opens a sentence
+    GIVEN = auto()  # introduces only where it opens a sentence
     CONTRASTING = auto()
     CONSTRAINING = auto()
     EXPLAINING = auto()  # looks back to the formula before it
@@ -60,12 +61,12 @@ class Cue(Enum):
     OTHERWISE = auto()
     AFRESH = auto()  # a name drops what was said of it before
     INSTEAD = auto()
-    CASE = auto()
     KIND = auto()  # a noun for what sort of thing a name is
     MATRICES = auto()
     STANDING_FOR = auto()  # "write σ for"
     BESIDES = auto()  # a name keeps it
     LASTING = auto()  # a supposition outlives its section
+    ONWARD = auto()  # and does not reach back
     ASIDE = auto()  # may stand between a cue and what it governs
     IN_GENERAL = auto()  # ends suppositions
     LIFTING = auto()  # ends a supposition that it names
@@ -101,6 +102,7 @@ _CUES = {
         in/for the case, case 1/2/3/4/i/ii/iii, 当, 若, 如果""",
     Cue.RANGING: "for, at, evaluated at, 对, 对于, 在",
     Cue.MEANWHILE: "while, once",
+    Cue.GIVEN: "with",
     Cue.CONTRASTING: "whereas, while",
     Cue.CONSTRAINING: """such that, subject to, s.t., satisfying, satisfies, satisfy, obeys, obey,
         obeying, constraint/constraints, constraint/constraints is/are, condition/conditions,
@@ -124,7 +126,6 @@ _CUES = {
     Cue.AFRESH: """now, next, instead, this time, another, new, second, different, reuse, redefine,
         from here/now on, in this section/part/example/problem/exercise""",
     Cue.INSTEAD: "instead",
-    Cue.CASE: "case",
     Cue.KIND: "matrix, matrices, vector/vectors, number/numbers, scalar/scalars, function",
     Cue.MATRICES: "matrix, matrices, 矩阵",
     Cue.STANDING_FOR: "write, writing, use, using",
@@ -132,6 +133,7 @@ _CUES = {
         still, again, same, as before/above, on top""",
     Cue.LASTING: """throughout, from here/now on, henceforth, hereafter, for/in the rest/remainder,
         in what follows, always, everywhere, in the sequel""",
+    Cue.ONWARD: "from here/now on, henceforth, hereafter, for/in the rest/remainder",
     Cue.ASIDE: """just/only/ for/in this section/part/example/step/paragraph only/, for now,
         for the/a moment, for the time being, for simplicity/convenience/brevity/concreteness,
         for example/instance, to begin/start with, temporarily, first, next, moreover,
@@ -155,7 +157,7 @@ _CUES = {
     Cue.CONSTANT: "const, constant, cst",
     Cue.NOTATION: "notation/notations, symbols, nomenclature, glossary, 符号",
     Cue.PART: """theorem, lemma, proposition, corollary, example, exercise, problem, question, case,
-        part, claim, special/general case""",
+        q, task, part, claim, special/general case""",
     Cue.DENYING: """not, non, no, never, neither, nor, no longer, without, rather than, instead of,
         whether, 不, 非""",
     Cue.EVERY: "any, every, all, each, arbitrary",
@@ -170,7 +172,8 @@ _CUES = {
     Cue.FILLER: """now, also, still, again, just, only, simply, both, all, each, always, strictly,
         necessarily, itself, here, further, additionally, instead, therefore, indeed, assumed,
         taken, supposed, known, chosen, required, must, will, shall, should, need, needs,
-        do, does, either, merely, completely, otherwise, actually, really, throughout, too, 一个""",
+        do, does, either, already, been,
+        merely, completely, otherwise, actually, really, throughout, too, 一个""",
 }
 CUES = {cue: phrases(listing) for cue, listing in _CUES.items()}
 

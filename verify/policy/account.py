@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from verify.context.declarations import is_counter
-from verify.context.facts import Condition, Definition, Fact, Origin, Property, UnreadCondition
+from verify.context.facts import (
+    Bearing,
+    Condition,
+    Definition,
+    Fact,
+    Origin,
+    Property,
+    UnreadCondition,
+)
 from verify.context.spaces import NO_HIGH, NO_LOW, Space
 from verify.conventions.phrases import Trait, implied
 from verify.policy.note import Note
@@ -105,6 +113,8 @@ def _facts(note: Note) -> Iterator[tuple[int, str]]:
                 said = f"{latex(fact.left)} := {latex(fact.body)}".replace(r"\iota", "u")
             case Condition(origin=Origin.PROSE) if fact.scope.sure:
                 said = latex(fact.relation)
+            case UnreadCondition(bearing=Bearing.TRAITS):
+                said = f"some symbol perhaps {' and '.join(predicates(fact.space))}"
             case UnreadCondition(origin=Origin.PROSE):
                 said = "something that cannot be followed"
         if said and fact.origin is not Origin.GUESSED:

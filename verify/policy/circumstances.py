@@ -4,8 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
 
-from verify.context.facts import Bearing, Condition, Definition, Fact, Property, UnreadCondition
+from verify.context.facts import (
+    Bearing,
+    Condition,
+    Definition,
+    Fact,
+    Property,
+    UnreadCondition,
+    Variable,
+)
 from verify.context.spaces import Space
 from verify.policy.account import cited, in_words, predicates
 from verify.policy.alternative import Alternative
@@ -20,6 +29,7 @@ from verify.terms.links import Link
 from verify.terms.operations import Named, Slope
 from verify.worlds.inputs import unmet
 
+_MOST_PAIRS = 12
 _SKIP = "put <!-- verify: skip --> above it"
 
 
@@ -45,19 +55,25 @@ def possible_facts(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     for condition in placed.doubted:
         advice = f"it holds where {cited(condition, source)}. If that is meant here too, say so."
         yield Alternative(advice, partial(link.assuming, condition))
-    for unread in note.reading.context.in_force(UnreadCondition, placed.at):
-        if unread.bearing is Bearing.TRAITS:
-            suited = [v for v in link.variables if suits(link, v, unread.space)]
-            for chosen in [*([v] for v in suited), *([suited] if len(suited) > 1 else [])]:
-                said = " and ".join(
-                    f"{v.label} {' and '.join(predicates(unread.space))}" for v in chosen
-                )
-                advice = (
-                    f"it holds if {said}. If {cited(unread, source)} means that, name the symbol."
-                )
-                yield Alternative(
-                    advice, partial(narrowed, link, dict.fromkeys(chosen, unread.space))
-                )
+    yield from _loose_traits(note, placed)
+
+
+def _loose_traits(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """Each way to give variables the traits that the words name with no clear subject."""
+    link, facts = placed.link, note.reading.context.in_force(UnreadCondition, placed.at)
+    loose = {fact.space: fact for fact in facts if fact.bearing is Bearing.TRAITS}
+    pairs = [(v, space) for space in loose for v in link.variables if suits(link, v, space)]
+    alike = [[pair for pair in pairs if pair[1] == space] for space in loose]
+    choices = [*([pair] for pair in pairs), *(own for own in alike if len(own) > 1)]
+    choices += [[a, b] for a, b in combinations(pairs, 2) if a[1] != b[1]][:_MOST_PAIRS]
+    for chosen in choices:
+        spaces: dict[Variable, Space] = {}
+        for variable, space in chosen:
+            spaces[variable] = spaces.get(variable, Space()).narrowed(space)
+        said = " and ".join(f"{v.label} {' and '.join(predicates(s))}" for v, s in spaces.items())
+        words = cited(loose[chosen[0][1]], note.source)
+        advice = f"it holds if {said}. If {words} means that, name the symbol."
+        yield Alternative(advice, partial(narrowed, link, spaces))
 
 
 def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
