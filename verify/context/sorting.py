@@ -122,28 +122,13 @@ class Sorter:
         is_example = (
             signs == ("=",) and is_constant(statement.sides[1]) and as_name(statement.sides[0])
         )
-        if clause.stance in (Stance.CONDITIONAL, Stance.RANGING) or (
-            is_example and clause.stance is not Stance.SUPPOSED
-        ):
-            governs = clause.looks_ahead or clause.trailing or clause.follows(Cue.EXPLAINING)
+        explains = clause.trailing or clause.follows(Cue.EXPLAINING)
+        local = clause.stance in (Stance.CONDITIONAL, Stance.RANGING)
+        if local or (is_example and clause.stance is not Stance.SUPPOSED):
+            governs = clause.looks_ahead or explains
             scope = Scope(range(start, clause.end) if governs else NOWHERE, section)
-        elif (
-            clause.looks_ahead
-            or clause.trailing
-            or roles.is_imposed(statement)
-            or clause.follows(Cue.EXPLAINING)
-        ):
-            temporary = clause.says(Cue.AFRESH) or (
-                outline.has_display(0, at) and clause.stance is Stance.SUPPOSED
-            )
-            scope = Scope(
-                range(
-                    start,
-                    outline.supposed_until(at)
-                    if temporary and not clause.says(Cue.LASTING)
-                    else END,
-                )
-            )
+        elif clause.looks_ahead or explains or roles.is_imposed(statement):
+            scope = Scope(range(start, self._imposed_until(statement)))
         else:
             scope = Scope(NOWHERE, section)
         relation = Relation(signs, statement.sides, start=at, end=statement.entry.span[1])
@@ -152,6 +137,16 @@ class Sorter:
                 span=statement.entry.span, origin=Origin.PROSE, scope=scope, relation=relation
             )
         )
+
+    def _imposed_until(self, statement: Parsed) -> int:
+        """A supposition that sets the scene lasts. One that opens a special case does not."""
+        clause, outline, at = statement.clause, self._context.outline, statement.start
+        scene_is_set = self._last is not None and self._last.start < outline.start(at)
+        special = outline.has_display(0, at) or (
+            scene_is_set and outline.has_display(at, outline.end(at))
+        )
+        temporary = clause.says(Cue.AFRESH) or (special and clause.stance is Stance.SUPPOSED)
+        return outline.supposed_until(at) if temporary and not clause.says(Cue.LASTING) else END
 
     def _in_use(self, statement: Parsed, meanings: Meanings) -> bool:
         """Whether earlier claims have used the name on its left, with the meaning that it has now.
