@@ -245,7 +245,7 @@ class Sorter:
                 # If it only restates, it may rest on a supposition, and must end with that.
                 supposed = self._context.supposes(after, meanings.reach(new.body, new.left))
                 until = min(last, outline.supposed_until(at)) if supposed else last
-                return Scope(range(after, until), range(until, last))
+                return Scope(range(after, until))
         imposed = roles.is_imposed(statement) and not statement.entry.statement.explains
         supposed = imposed and not clause.trailing and new.symbol in self._written
         if role is Role.CHOOSES or (supposed and not clause.says(Cue.LASTING)):
