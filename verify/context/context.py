@@ -71,8 +71,8 @@ class Context:
     def in_force(self, kind: type[F], at: int) -> list[F]:
         return [fact for fact in self.all(kind) if at in fact.scope.sure]
 
-    def meanings(self, at: int, vocabulary: Vocabulary, also: Fact | None = None) -> Meanings:
-        """`also` is a fact that is only possible here, to be taken as in force."""
+    def meanings(self, at: int, vocabulary: Vocabulary, also: Collection[Fact] = ()) -> Meanings:
+        """`also` are facts that are only possible here, to be taken as in force."""
         sizes = self._sizes(at)
 
         @cache
@@ -143,7 +143,7 @@ class Context:
     def _sizes(self, at: int) -> dict[str, int]:
         sizes = dict.fromkeys(self.counting.sizes(at), 1)
         for name in list(sizes):
-            for variable in self._variables(name.partition("_")[0], at, None):
+            for variable in self._variables(name.partition("_")[0], at, ()):
                 least = variable.space.least_whole or 1
                 if (
                     size_name(variable.symbol) == name
@@ -159,15 +159,15 @@ class Context:
             return False
         return not variable.rank or self.counting.sized_since(name, variable.facts[0].span[0], at)
 
-    def _variables(self, name: str, at: int, also: Fact | None) -> list[Variable]:
+    def _variables(self, name: str, at: int, also: Collection[Fact]) -> list[Variable]:
         found: list[Variable] = []
         for fact in self._named.get(name, ()):
             if isinstance(fact, Declaration) and at in fact.scope.sure:
                 _merge(found, self._variable(fact, at, also))
         return found
 
-    def _variable(self, declaration: Declaration, at: int, also: Fact | None) -> Variable:
-        properties = [p for p in self._properties[declaration] if at in p.scope.sure or p is also]
+    def _variable(self, declaration: Declaration, at: int, also: Collection[Fact]) -> Variable:
+        properties = [p for p in self._properties[declaration] if at in p.scope.sure or p in also]
         space = declaration.space
         for fact in properties:
             general = {Trait.GENERAL} & fact.space.traits
@@ -195,7 +195,7 @@ class Context:
             facts=(declaration, *properties),
         )
 
-    def _definitions(self, name: str, at: int, also: Fact | None) -> list[Definition]:
+    def _definitions(self, name: str, at: int, also: Collection[Fact]) -> list[Definition]:
         """For each role the latest, or failing that the first to come."""
         rivals: dict[tuple[Any, ...], list[Definition]] = defaultdict(list)
         for fact in self._named.get(name, ()):
@@ -209,13 +209,13 @@ class Context:
             role: next((d for d in reversed(options) if d.at <= at), options[0])
             for role, options in rivals.items()
         }
-        if isinstance(also, Definition) and also.name == name:
+        for other in (f for f in also if isinstance(f, Definition) and f.name == name):
             found = {
                 role: d
                 for role, d in found.items()
-                if d.stem != also.stem or (d.head and is_density(name))
+                if d.stem != other.stem or (d.head and is_density(name))
             }
-            found[_role(also)] = also
+            found[_role(other)] = other
         return list(found.values())
 
     def _ended_by(self, definition: Definition, at: int) -> Fact | None:

@@ -13,8 +13,20 @@ from verify.context.sizes import ONE, Range, Size, size_name, size_of
 from verify.conventions.phrases import Trait
 from verify.problems import Unreadable
 from verify.syntax.lexicon import IDENTITIES, ONES
-from verify.syntax.tree import ZERO, Infinity, Node, Number, Over, Power, Run, Set, Symbol
-from verify.syntax.trees import bound_by, is_constant, is_plain, is_relation, name_of
+from verify.syntax.tree import (
+    ZERO,
+    Add,
+    Infinity,
+    Node,
+    Number,
+    Over,
+    Power,
+    Product,
+    Run,
+    Set,
+    Symbol,
+)
+from verify.syntax.trees import bound_by, is_constant, is_plain, is_relation, name_of, subscripts_of
 
 
 class _Counts(NamedTuple):
@@ -39,6 +51,13 @@ class Counting:
         self._values: dict[str, list[tuple[int, bool]]] = defaultdict(list)  # and if it is an array
         self._in_comments: set[int] = {m.at for m in mentions if m.in_comment}
         self._seen: dict[int, frozenset[str]] = {}
+        # Names that stand somewhere with a subscript such as n + 1.
+        self.shifted = {
+            symbol.name
+            for tree in trees
+            for symbol in tree.find(Symbol)
+            if any(isinstance(index, Add | Product) for index in subscripts_of(symbol))
+        }
         for mention in mentions:
             if mention.symbol:
                 self._note(mention, mention.symbol)

@@ -249,7 +249,11 @@ def pattern_of(head: Symbol | Call, body: Node, meanings: Meanings, context: Con
     written = set(free_symbols(body))
 
     def takes_value(index: Node) -> bool:
-        if not is_plain(index) or index in parameters or index.name in meanings.sizes:
+        if not is_plain(index) or index in parameters:
+            return False
+        if symbol.name in context.counting.shifted and index in written:
+            return True
+        if index.name in meanings.sizes:
             return False
         if context.counting.is_index(index, head.start):
             return True

@@ -13,9 +13,11 @@ from verify.context.sentences import DISPLAY
 from verify.context.spaces import Space
 from verify.conventions import phrases
 from verify.conventions.phrases import KINDS, Part
-from verify.conventions.words import Cue, cue_at, cue_before
+from verify.conventions.words import Cue, cue_at, cue_before, has_cue
 from verify.syntax.tree import Symbol
+from verify.syntax.trees import subscripts_of
 
+_NEAR = 6  # items from a denial to what it denies
 _LONGEST = 9  # items in a phrase before its symbol
 
 
@@ -83,10 +85,10 @@ class _Sentence:
         start = first - len(phrase)
         part = self._part_before(start)
         if start > 1 and self._text(start - 1) == "of" and not phrase:
-            self._tell(everyone, _property_named(self._items[start - 2]), ())
+            self._tell(everyone, _property_named(self._items[: start - 1]), ())
         is_object = not part and _takes_an_object(self._items[start - 1] if start else None)
         declares = [any(d.space != Space() for d in self._items[at].declared) for at in places]
-        alone = self._is_singular(end) or (declares[0] and not declares[-1])
+        alone = (self._is_singular(end) and not part) or (declares[0] and not declares[-1])
         self._predicates(listed[-1] if alone else everyone, end, part, is_object, start)
         return end
 
@@ -228,9 +230,12 @@ def _declared(group: Sequence[Said]) -> list[Declared]:
     return [s.declared for s in group if s.declared and not is_counter(s.declared.symbol)]
 
 
-def _property_named(noun: Item) -> Description:
-    """As in "by the symmetry of $A$"."""
-    return described([noun]) if noun.words in phrases.PROPERTIES else Description()
+def _property_named(before: Sequence[Item]) -> Description:
+    """As in "by the symmetry of $A$", and "drop the symmetry of $A$"."""
+    if before[-1].words not in phrases.PROPERTIES:
+        return Description()
+    near = [word for item in before[-_NEAR:] for word in item.words]
+    return described(before[-1:], denied=has_cue(near, Cue.LIFTING, Cue.DENYING))
 
 
 def _is_equation(item: Item) -> bool:
@@ -238,7 +243,7 @@ def _is_equation(item: Item) -> bool:
 
 
 def _is_family(declared: Declared) -> bool:
-    return any(map(is_counter, declared.symbol.find(Symbol)))
+    return any(isinstance(index, Symbol) for index in subscripts_of(declared.symbol))
 
 
 def _takes_an_object(item: Item | None) -> bool:

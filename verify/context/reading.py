@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from verify.context.clauses import Clause, Clauses
@@ -48,7 +48,7 @@ class Reading:
     skipped: Sequence[Skipped]
     problems: Sequence[Unreadable]
 
-    def meanings(self, statement: Parsed, also: Fact | None = None) -> Meanings:
+    def meanings(self, statement: Parsed, also: Collection[Fact] = ()) -> Meanings:
         return self.context.meanings(statement.start, statement.vocabulary, also)
 
 

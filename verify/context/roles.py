@@ -86,6 +86,11 @@ def _is_joined(statement: Parsed, clause: Clause) -> bool:
 def _is_supposed(statement: Parsed, meanings: Meanings, in_use: bool) -> bool:
     left, right = statement.sides[:2]
     clause, name = statement.clause, as_name(left)
+    worked_out = isinstance(left, Derivative) and any(
+        isinstance(meanings.meaning(symbol), Definition) for symbol in free_values(left.body)
+    )
+    if worked_out and not is_constant(right):
+        return False
     if is_imposed(statement):
         if is_constant(right) or not statement.head:
             return True

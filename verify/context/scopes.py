@@ -252,7 +252,8 @@ class Scopes:
         ):
             return Scope(range(clause.start, clause.end), NOWHERE if lifts else section)
         if not is_first and clause.stance is Stance.CONCLUDED and not lifts:
-            return Scope(NOWHERE, section)
+            local = has_cue(clause.lead, Cue.HERE)  # "so here" opens a special case
+            return Scope(section) if local else Scope(NOWHERE, section)
         if not is_first and clause.stance is Stance.MENTIONED and _was_denied(mention, life):
             return Scope(NOWHERE)
         if (
@@ -307,6 +308,22 @@ class Scopes:
                             _ended(scope, at, lingers=first and not mention.space.traits - KINDS),
                         )
 
+    def _lift(self, denial: Mention) -> None:
+        """It is denied of the names that its sentence mentions, or failing those of all."""
+        clause = denial.clause
+        alive = (life for lives in self._lives.values() for life in lives if _is_alive(life))
+        having = [life for life in alive if life.space.traits & denial.denied]
+        named = [
+            life
+            for life in having
+            if any(m.clause.sentence is clause.sentence for m, _ in life.said)
+        ]
+        conditional = clause.stance is Stance.CONDITIONAL and not clause.says(Cue.LIFTING)
+        sure = range(clause.start, clause.end if conditional else END)
+        if clause.says(Cue.LIFTING, Cue.SUPPOSING, Cue.CONDITIONAL, Cue.AFRESH):
+            for life in named or having:
+                life.said.append((denial, Scope(sure)))
+
     def _add_loose(self, mention: Mention) -> None:
         """ "Without symmetry" is said of every name. Any other loose trait may be said of any."""
         clause, limits = mention.clause, mention.space.limits
@@ -314,16 +331,7 @@ class Scopes:
         if not limits.traits - {Trait.UNKNOWN} and not mention.denied:
             return
         if mention.denied or has_cue(near, Cue.LIFTING, Cue.DENYING):
-            if clause.says(Cue.LIFTING, Cue.SUPPOSING, Cue.CONDITIONAL):
-                denial = replace(mention, space=Space(), denied=mention.denied or limits.traits)
-                for life in (life for lives in self._lives.values() for life in lives):
-                    if _is_alive(life) and life.space.traits & denial.denied:
-                        conditional = clause.stance is Stance.CONDITIONAL and not clause.says(
-                            Cue.LIFTING
-                        )
-                        life.said.append(
-                            (denial, Scope(range(clause.start, clause.end if conditional else END)))
-                        )
+            self._lift(replace(mention, space=Space(), denied=mention.denied or limits.traits))
         else:
             lasting = clause.says(Cue.LASTING) or has_cue(near, Cue.EVERY)
             end = END if lasting else self._outline.supposed_until(mention.at)

@@ -66,6 +66,7 @@ class Cue(Enum):
     STANDING_FOR = auto()  # "write σ for"
     BESIDES = auto()  # a name keeps it
     LASTING = auto()  # a supposition outlives its section
+    HERE = auto()
     ONWARD = auto()  # and does not reach back
     ASIDE = auto()  # may stand between a cue and what it governs
     IN_GENERAL = auto()  # ends suppositions
@@ -133,6 +134,7 @@ _CUES = {
         still, again, same, as before/above, on top""",
     Cue.LASTING: """throughout, from here/now on, henceforth, hereafter, for/in the rest/remainder,
         in what follows, always, everywhere, in the sequel""",
+    Cue.HERE: "here, now, in this section/part/case/example/setting",
     Cue.ONWARD: "from here/now on, henceforth, hereafter, for/in the rest/remainder",
     Cue.ASIDE: """just/only/ for/in this section/part/example/step/paragraph only/, for now,
         for the/a moment, for the time being, for simplicity/convenience/brevity/concreteness,
@@ -164,6 +166,7 @@ _CUES = {
     Cue.ARTICLE: """a, an, the, any, every, all, each, some, this, that, these, those, its, their,
         our, your, another, both, two, three, four, several, such""",
     Cue.COPULA: """is, are, be, being, was, were, denote/denotes, stand/stands for, remains, stays,
+        lie/lies, live/lives,
         represent/represents, form/forms, becomes, as, to be, 是, 为, 表示""",
     Cue.HAVING: "with, has, have, having, whose, 具有",
     Cue.PREPOSITION: """of, for, in, to, from, on, at, between, over, by, under, into, that, which,
@@ -173,7 +176,7 @@ _CUES = {
         necessarily, itself, here, further, additionally, instead, therefore, indeed, assumed,
         taken, supposed, known, chosen, required, must, will, shall, should, need, needs,
         do, does, either, already, been,
-        merely, completely, otherwise, actually, really, throughout, too, 一个""",
+        embedded, merely, completely, otherwise, actually, really, throughout, too, 一个""",
 }
 CUES = {cue: phrases(listing) for cue, listing in _CUES.items()}
 

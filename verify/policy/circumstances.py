@@ -37,10 +37,11 @@ def possible_facts(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     link, source = placed.link, note.source
     names = link.chain.meanings.reach(*link.nodes)
 
-    def under(fact: Fact) -> Link:
-        return link.under(note.meanings(placed, fact))
+    def under(*facts: Fact) -> Link:
+        return link.under(note.meanings(placed, facts))
 
-    for fact in note.reading.context.possible(placed.parsed.start, names):
+    possible = list(note.reading.context.possible(placed.parsed.start, names))
+    for fact in possible:
         if isinstance(fact, Definition) and (fact.left, fact.body) == link.nodes:
             continue  # that the same was claimed before is no excuse
         said = (
@@ -52,6 +53,10 @@ def possible_facts(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
             f"it holds if {said}, as in {cited(fact, source)}. If that is meant here too, say so."
         )
         yield Alternative(advice, partial(under, fact))
+    if len(properties := [fact for fact in possible if isinstance(fact, Property)]) > 1:
+        said = " and ".join(map(in_words, properties))
+        advice = f"it holds if {said}. If that is meant here too, say so."
+        yield Alternative(advice, partial(under, *properties))
     for condition in placed.doubted:
         advice = f"it holds where {cited(condition, source)}. If that is meant here too, say so."
         yield Alternative(advice, partial(link.assuming, condition))

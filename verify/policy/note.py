@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -75,8 +75,8 @@ class Note:
         place = self.source.place(at)
         return place.path == self.source.path and lines[0] <= (place.cell or place.line) <= lines[1]
 
-    def meanings(self, placed: PlacedLink, also: Fact) -> Meanings:
-        """Those of a link, if one more fact were in force."""
+    def meanings(self, placed: PlacedLink, also: Collection[Fact]) -> Meanings:
+        """Those of a link, if more facts were in force."""
         known = self.reading.meanings(placed.parsed, also)
         return self.guesser.meanings(placed.statement, known) if self.options.infer else known
 

@@ -226,6 +226,9 @@ def _family(builder: Builder, definition: Definition, bindings: Bindings) -> Ter
     if key in builder.written_out:
         return builder.written_out[key]
     spaces = [declared_space(builder, slot) for slot in definition.slots]
+    counts = any(space and Trait.WHOLE in space.traits for space in spaces)
+    if counts or any(letter in builder.meanings.sizes for letter in letters):
+        return None  # a sequence has no last member
     new = [
         builder.indexing.new_index(letter, space.values if space else None)
         for letter, space in zip(letters, spaces, strict=True)
