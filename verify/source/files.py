@@ -51,7 +51,8 @@ class Source:
     text: str = ""
     segments: list[Segment] = field(default_factory=list)
     problems: list[tuple[Place, str]] = field(default_factory=list)  # files that were not included
-    files: list[Path] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)  # every file that was read
+    missing: list[Path] = field(default_factory=list)  # those that would be read if they existed
 
     def add(self, text: str, syntax: Syntax, place: Place) -> None:
         if len(self.text) + len(text) > MOST_CHARACTERS:
@@ -82,6 +83,8 @@ def load(name: str) -> Source:
     beside = path.with_name(path.name + SIDECAR)
     if beside.is_file():
         source.add(_read(source, beside, MOST_CHARACTERS), "declarations", Place(str(beside), 1))
+    else:
+        source.missing.append(beside)
     if path.suffix.lower() == ".ipynb":
         _add_cells(source, text)
     elif path.suffix.lower() == ".tex":
@@ -155,6 +158,7 @@ def _add_tex(source: Source, text: str, name: str, within: tuple[Path, ...]) -> 
                 content = _read(source, shown, 4 * MOST_CHARACTERS)
             except UnreadableFile as error:
                 source.problems.append((place, f"{wanted}: {error.message}"))
+                source.missing.append(shown)
             else:
                 _add_tex(source, content, str(shown), (*within, target))
     source.add(text[start:], "tex", Place(name, text.count("\n", 0, start) + 1))

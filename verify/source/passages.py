@@ -106,6 +106,14 @@ def find_passages(source: Source) -> Document:
     return Document(source, passages, "".join(text), "".join(prose), headings)
 
 
+def has_mathematics(source: Source) -> bool:
+    """Whether any formula has a relation sign, or any spot could not be read."""
+    return bool(source.problems) or any(
+        p.kind == "unclosed" or (p.kind != "macro" and "=" in source.text[p.start : p.end])
+        for p in find_passages(source).passages
+    )
+
+
 def _headings(source: Source, prose: str) -> list[Heading]:
     found = []
     for match in _HEADINGS.finditer(prose):
