@@ -1,8 +1,8 @@
 - id: verify
   name: verify derivations
   description: Check the mathematics in notes.
-  entry: verify check
+  entry: verify check --changed
   language: python
-  # A file with no claim is inconclusive and fails, so a README must not match.
-  files: (^|/)notes/.*\.(md|ipynb|tex)$
+  # Notes, and what they read: a change to either can alter a verdict.
+  files: (?i)(^|/)notes/.*\.(md|markdown|qmd|rmd|rst|ipynb|tex|sty|verify)$
   require_serial: true

@@ -3,36 +3,60 @@
 from __future__ import annotations
 
 import argparse
-import os
 import re
-import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import NoReturn
+
+from verify.output.streams import OutputFailed, complain, printable
+from verify.problems import our_fault
+
+# What a shell reports for SIGINT and for SIGPIPE.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    given = _parser().parse_args(arguments)
-    from verify.output.session import check_paths, page_is_safe, watch
+    """The exit code. Python gives 1 for an uncaught error, and here that must mean refuted."""
+    try:
+        return _run(arguments)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except OutputFailed as failure:
+        complain(f"verify: {failure}")
+        return _PIPE_CLOSED if failure.closed else 2
+    except OSError as error:
+        complain(f"verify: {error}")
+    except Exception as error:
+        complain(our_fault(error))
+    return 2
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    parser = _parser()
+    given = parser.parse_args(arguments)
+    if given.watch and "-" in given.paths:
+        parser.error("--watch needs files, since standard input can be read only once")
+    from verify.output.session import check_paths, page_is_safe
+    from verify.output.watch import watch
 
     if not page_is_safe(given):
         return 2
-    try:
-        return watch(given) if given.watch else check_paths(given)
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    return watch(given) if given.watch else check_paths(given)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))  # it may quote a file's name
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="verify", description="Find the wrong line of a derivation, on the smallest example."
     )
     check = parser.add_subparsers(dest="command", required=True).add_parser(
         "check",
         help="check the LaTeX in notes",
-        description="Check each = in Markdown, TeX and Jupyter files.",
+        description="Check each = in Markdown, TeX, Jupyter, reStructuredText and docstrings.",
         epilog="Exits 0 if every note holds, 1 if any is refuted, and 2 otherwise.",
     )
     for command in (parser, check):
@@ -40,7 +64,17 @@ def _parser() -> argparse.ArgumentParser:
             "--version", action="version", version=f"verify {version('verify-derivations')}"
         )
     add = check.add_argument
-    add("paths", nargs="+", metavar="PATH", help="a note, or a folder of notes")
+    add(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="a note, a folder of notes, or - for standard input",
+    )
+    add(
+        "--changed",
+        action="store_true",
+        help="the paths are changed files: check the notes that read them, if there are any",
+    )
     add("-v", "--verbose", action="store_true", help="show every link, and how it was read")
     add(
         "--infer",

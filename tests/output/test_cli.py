@@ -3,6 +3,8 @@ import os
 import pty
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout
 
 import pytest
 
@@ -76,6 +78,14 @@ def test_github_annotations_land_on_the_wrong_line(capsys):
     )
 
 
+def test_github_gets_the_refutations_of_every_file_first(folder, capsys):
+    (folder / "a.md").write_text("$$x + 1 = q$$\n\n" * 11)
+    main(["check", "--format", "github", "--no-infer", "-j1", "a.md", "notes/wrong.md"])
+    first, *rest, _ = capsys.readouterr().out.splitlines()
+    assert first.startswith("::error file=notes/wrong.md,line=4")
+    assert sum(line.startswith("::error file=a.md") for line in rest) >= 11
+
+
 def test_several_jobs_give_the_same_json_in_the_same_order(capsys):
     main(["check", "--json", "--no-infer", "--seed", "7", "-j", "1", "notes"])
     alone = capsys.readouterr().out
@@ -94,28 +104,46 @@ def test_several_jobs_give_the_same_json_in_the_same_order(capsys):
     assert (saved["format"], saved["notes"][0]["claims"][0]["seed"]) == (1, 7)
 
 
-def test_a_terminal_gets_colour_and_a_progress_bar():
+def test_a_terminal_gets_colour_and_a_progress_bar(monkeypatch):
     ours, theirs = pty.openpty()
-    environment = {k: v for k, v in os.environ.items() if k != "NO_COLOR"} | {"TERM": "xterm"}
-    with subprocess.Popen([*COMMAND, "check", "notes/wrong.md"], stdout=theirs, env=environment):
-        os.close(theirs)
-        shown = b""
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setenv("TERM", "xterm")
+    with open(theirs, "w") as terminal, redirect_stdout(terminal), ThreadPoolExecutor() as pool:
+        run, shown = pool.submit(main, ["check", "notes/wrong.md"]), b""
         while b"not read" not in shown:
             shown += os.read(ours, 4096)
     os.close(ours)
+    assert run.result() == 1
     assert b"Checking" in shown
     assert b"\x1b[1;31mrefuted" in shown
 
 
-def test_watch_checks_a_note_again_when_it_is_saved(folder):
-    arguments = [*COMMAND, "check", "--watch", "notes/right.md"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout.readline().startswith("1 link holds, 0 refuted")
-            (folder / "notes" / "right.md").write_text(WRONG)
-            assert process.stdout.readline() == "notes/right.md:4: refuted\n"
-        finally:
-            process.kill()
+def test_watch_follows_saves_links_and_new_inputs(folder, monkeypatch, capsys):
+    def edits():
+        assert capsys.readouterr().out.startswith("1 link holds, 0 refuted")
+        yield (folder / "notes/right.md").write_text(WRONG)
+        assert capsys.readouterr().out.startswith("watched/link.md:4: refuted")
+        yield (folder / "watched/new.tex").write_text(r"\input{parts/later}")
+        assert capsys.readouterr().out.startswith("watched/new.tex:1:1: unread: parts/later.tex")
+        (folder / "watched/parts").mkdir()
+        yield (folder / "watched/parts/later.tex").write_text(r"$$\sqrt{x^2} = x$$")
+        assert capsys.readouterr().out.count("watched/parts/later.tex:1: inconclusive") == 1
+        yield (folder / "watched/new.tex.verify").write_text("x > 0")
+        assert capsys.readouterr().out.startswith("1 link holds, 0 refuted")
+        raise KeyboardInterrupt
+
+    (folder / "watched").mkdir()
+    (folder / "watched/link.md").symlink_to(folder / "notes/right.md")
+    # Each time that the command says it is waiting, the author makes the next edit.
+    author = edits()
+    monkeypatch.setattr("verify.output.watch.complain", lambda line: next(author))
+    assert main(["check", "--watch", "watched"]) == 130, capsys.readouterr().err
+
+
+def test_watch_refuses_standard_input(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["check", "--watch", "-"])
+    assert "--watch needs files" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("flag", ["--help", "--version"])

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.text import Text
 
+from verify.output.streams import UNPRINTABLE, printable
 from verify.policy.results import LinkResult, NoteResult, Remark
 from verify.render import text
 from verify.render.values import count, describe_sizes
@@ -21,7 +21,6 @@ _STYLES = {
     "unread": "bold yellow",
 }
 _MOST_SHOWN = 150  # characters of a source line
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def note(result: NoteResult, verbose: bool = False) -> Iterator[Text]:
@@ -47,7 +46,8 @@ def note(result: NoteResult, verbose: bool = False) -> Iterator[Text]:
         found += [(r.at or 0, [_heading(r.place, label, r.message)]) for r in group]
     for _, lines in sorted(found, key=lambda pair: pair[0]):
         yield from lines
-        yield from [Text()] * (len(lines) > 1)
+        if len(lines) > 1:
+            yield Text()
     if result.declarations and (verbose or not was_guessed(result)):
         yield from map(_plain, declaration_lines(result))
     if not result.claims and not result.unread:
@@ -78,12 +78,14 @@ def headline(link: LinkResult) -> str:
     if not link.spans:
         return f"{report.verdict}: {report.statement}"
     at = f", at {describe_sizes(example.sizes)}" if example and example.sizes else ""
-    return report.verdict + at + " (marked wrong)" * link.wrong
+    return report.verdict + at + (" (marked wrong)" if link.wrong else "")
 
 
 def link_lines(result: NoteResult, link: LinkResult, verbose: bool = False) -> Iterator[Text]:
     report = link.report
-    yield Text.assemble((f"{link.place}: ", "bold"), (headline(link), _STYLES[report.verdict]))
+    yield Text.assemble(
+        _plain(f"{link.place}: ", "bold"), _plain(headline(link), _STYLES[report.verdict])
+    )
     if result.source and report.verdict != "holds":
         yield from _excerpt(result.source, link.at, link.spans[1][1] if link.spans else link.at + 1)
     if verbose and link.spans:
@@ -111,7 +113,9 @@ def findings(link: LinkResult) -> list[str]:
     remarks += [f"Reason: {report.reason}"] if report.reason else []
     remarks += [f"Note: {warning}" for warning in report.warnings]
     lines += [line for remark in remarks for line in text.paragraph(remark)]
-    return lines + [f"Assuming {'; '.join(link.assuming)}"] * bool(link.assuming)
+    if link.assuming:
+        lines.append(f"Assuming {'; '.join(link.assuming)}")
+    return lines
 
 
 def summary(results: Sequence[NoteResult]) -> Text:
@@ -120,19 +124,17 @@ def summary(results: Sequence[NoteResult]) -> Text:
         link.report.verdict for link in links if not link.wrong or link.report.verdict == "holds"
     )
     meant = sum(link.wrong and link.report.verdict == "refuted" for link in links)
+    held, unread = verdicts["holds"], sum(len(result.unread) for result in results)
     parts = [
-        (
-            f"{count(verdicts['holds'], 'link')} hold{'s' * (verdicts['holds'] == 1)}",
-            "green",
-            verdicts["holds"],
-        ),
+        (f"{count(held, 'link')} {'holds' if held == 1 else 'hold'}", "green", held),
         (f"{verdicts['refuted']} refuted", "bold red", verdicts["refuted"]),
-        *[(f"{meant} refuted as marked", "green", meant)] * bool(meant),
-        *[(f"{verdicts['inconclusive']} inconclusive", "yellow", 1)]
-        * bool(verdicts["inconclusive"]),
-        (f"{sum(len(result.skipped) for result in results)} skipped", "", 0),
-        (f"{(unread := sum(len(result.unread) for result in results))} not read", "yellow", unread),
     ]
+    if meant:
+        parts.append((f"{meant} refuted as marked", "green", meant))
+    if undecided := verdicts["inconclusive"]:
+        parts.append((f"{undecided} inconclusive", "yellow", undecided))
+    parts.append((f"{sum(len(result.skipped) for result in results)} skipped", "", 0))
+    parts.append((f"{unread} not read", "yellow", unread))
     return Text(", ").join(Text(words, style if amount else "") for words, style, amount in parts)
 
 
@@ -144,16 +146,21 @@ def _heading(place: Place | str, label: str, message: str) -> Text:
 
 def _plain(words: str, style: str = "") -> Text:
     """A note's text must not be able to drive the terminal."""
-    return Text(_CONTROL.sub("?", words), style)
+    return Text(printable(words), style)
+
+
+def _one_for_one(line: str) -> str:
+    """Escapes are longer than what they stand for, and would shift the underline."""
+    return UNPRINTABLE.sub("?", line.replace("\t", " "))
 
 
 def _excerpt(source: Source, at: int, until: int) -> Iterator[Text]:
     start, end = source.line_span(at)
     first = start if end - start <= _MOST_SHOWN else max(start, at - _MOST_SHOWN // 3)
     last = min(end, first + _MOST_SHOWN)
-    before = "..." * (first > start) + source.text[first:at].replace("\t", " ")
+    before = ("..." if first > start else "") + _one_for_one(source.text[first:at])
     marked, number = source.text[at : min(max(until, at + 1), last)], str(source.place(at).line)
-    rest = source.text[at:last].replace("\t", " ") + "..." * (last < end)
+    rest = _one_for_one(source.text[at:last]) + ("..." if last < end else "")
     yield Text.assemble((f"  {number} | ", "dim"), _plain(before + rest))
     underline = "^" + "~" * (cell_len(marked) - 1)
     yield Text.assemble(

@@ -15,6 +15,7 @@ from rich.text import Text
 from verify.context.entries import Marker
 from verify.engine.instance import Sides
 from verify.output import compiler
+from verify.output.streams import printable
 from verify.policy import checking
 from verify.policy.note import PlacedLink
 from verify.policy.options import Options
@@ -25,12 +26,23 @@ Failure = Callable[[], Iterable[Text]]  # the lines of the message, or none if t
 
 
 class NoteFile(pytest.File):
+    @classmethod
+    def at(cls, path: Path, parent: pytest.Collector) -> NoteFile:
+        relative = Path(os.path.relpath(path, parent.config.rootpath)).as_posix()
+        if printable(relative) == relative:
+            return cls.from_parent(parent, path=path)
+        # Pytest prints a node's name and id as they are.
+        return cls.from_parent(
+            parent, path=path, name=printable(path.name), nodeid=printable(relative)
+        )
+
     def collect(self) -> Iterator[pytest.Item]:
         seen: Counter[str] = Counter()
         for place, suffix, failure in self._tests():
             name = f"{f'cell-{place.cell}-' if place.cell else ''}line-{place.line}{suffix}"
             seen[name] += 1
-            name += f"-{seen[name]}" * (seen[name] > 1)
+            if seen[name] > 1:
+                name += f"-{seen[name]}"
             yield LinkItem.from_parent(self, name=name, place=place, failure=failure)
 
     def _tests(self) -> Iterator[tuple[Place, str, Failure]]:
@@ -67,7 +79,7 @@ class NoteFile(pytest.File):
     def _unread(self, remark: Remark) -> Iterator[Text]:
         yield from compiler.unread_lines(self._result, remark)
         if self._result.declarations and not compiler.was_guessed(self._result):
-            yield from map(Text, compiler.declaration_lines(self._result))
+            yield from (Text(printable(line)) for line in compiler.declaration_lines(self._result))
 
 
 class LinkItem(pytest.Item):
@@ -80,4 +92,4 @@ class LinkItem(pytest.Item):
             pytest.fail("\n".join(lines), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, self._place.line - 1, str(self._place)
+        return Path(printable(str(self.path))), self._place.line - 1, printable(str(self._place))

@@ -12,6 +12,7 @@ from itertools import groupby
 from verify.output import compiler, page_findings, page_math, page_prose
 from verify.output.page_file import OPENING
 from verify.output.page_math import Mark
+from verify.output.streams import printable
 from verify.policy.results import LinkResult, NoteResult, Remark
 from verify.problems import Unreadable
 from verify.render import html
@@ -38,14 +39,14 @@ def page(results: Sequence[NoteResult]) -> str:
     )
     contents = "".join(
         f'<p class="{result.verdict}">{html.verdict(result.verdict)} '
-        f'<a href="#note-{i}">{escape(result.path)}</a></p>'
+        f'<a href="#note-{i}">{escape(printable(result.path))}</a></p>'
         for i, result in enumerate(results, 1)
     )
     notes = "".join(_Article(result, f"note-{i}").html() for i, result in enumerate(results, 1))
     document = (
-        f"{OPENING}{escape(title)}</title>\n<style>{style}</style></head>\n"
+        f"{OPENING}{escape(printable(title))}</title>\n<style>{style}</style></head>\n"
         f'<body class="verify"><div class="legend">{legend}</div>\n'
-        f"{f'<header>{contents}</header>' * (len(results) > 1)}{notes}</body></html>\n"
+        f"{f'<header>{contents}</header>' if len(results) > 1 else ''}{notes}</body></html>\n"
     )
     return _UNPRINTABLE.sub("\ufffd", document.replace("\r", ""))
 
@@ -84,20 +85,22 @@ class _Article:
             for link in result.claims
             if link.fails and (number := self._numbers[id(link)])
         )
+        name = escape(printable(result.path))
         return (
             f'<header class="{result.verdict}"><p>{html.verdict(result.verdict)} '
-            f"<b>{escape(result.path)}</b>: {escape(compiler.summary([result]).plain)}</p>"
-            f"{f'<p>{jumps}</p>' * bool(jumps)}</header>"
+            f"<b>{name}</b>: {escape(compiler.summary([result]).plain)}</p>"
+            f"{f'<p>{jumps}</p>' if jumps else ''}</header>"
         )
 
     def _account(self) -> str:
         result, parts = self._result, []
         for title, remarks in (("Assumed", result.assumptions), ("Skipped", result.skipped)):
-            items = "".join(f"<li>{escape(f'{r.place}: {r.message}')}</li>" for r in remarks)
+            lines = [printable(f"{r.place}: {r.message}") for r in remarks]
+            items = "".join(f"<li>{escape(line)}</li>" for line in lines)
             if items:
                 parts += [f"<details open><summary>{title}</summary><ul>{items}</ul></details>"]
         if result.declarations:
-            advice, _, *lines = map(escape, compiler.declaration_lines(result))
+            advice, _, *lines = map(escape, map(printable, compiler.declaration_lines(result)))
             parts += [f"<p>{advice}</p><pre>", "\n".join(lines), "</pre>"]
         return f'<div class="account">{"".join(parts)}</div>'
 
@@ -197,4 +200,5 @@ def _offset(remark: Remark) -> int:
 
 
 def _line(link: LinkResult) -> str:
-    return f"cell {link.place.cell}, " * bool(link.place.cell) + f"line {link.place.line}"
+    cell = f"cell {link.place.cell}, " if link.place.cell else ""
+    return f"{cell}line {link.place.line}"

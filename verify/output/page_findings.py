@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from html import escape
 
 from verify.output.page_math import Mark
+from verify.output.streams import printable
 from verify.policy.results import LinkResult, NoteResult, Remark
 from verify.render import html, text
 
@@ -15,7 +16,7 @@ _PIECES = re.compile(r"\\[A-Za-z]+|\\.|.")
 
 
 def unchecked(reason: str = "") -> Mark:
-    return Mark("unchecked", "?", "not checked" + f": {reason}" * bool(reason))
+    return Mark("unchecked", "?", f"not checked: {reason}" if reason else "not checked")
 
 
 def mark(link: LinkResult, number: int | None) -> Mark:
@@ -31,9 +32,9 @@ def finding(result: NoteResult, link: LinkResult, anchor: str, number: int | Non
     report = link.report
     if report.verdict == "holds" and not (report.warnings or link.assuming):
         return ""
-    label = _label(link) + f" (mark {number})" * bool(number)
+    label = f"{_label(link)} (mark {number})" if number else _label(link)
     parts = [
-        f'<p>{html.verdict(report.verdict, label)} <span class="aside">{escape(str(link.place))}'
+        f'<p>{html.verdict(report.verdict, label)} <span class="aside">{_shown(link.place)}'
         "</span></p>",
         "" if link.spans else f"<p>{escape(report.statement)}</p>",
         html.why(report),
@@ -44,21 +45,26 @@ def finding(result: NoteResult, link: LinkResult, anchor: str, number: int | Non
         axes = link.axes if link.whole else ()
         parts += [html.counterexample(report, example, ("left", "right"), 1, axes)]
     parts += [html.remarks(report, "Note")]
-    parts += [html.labelled("Assuming", "; ".join(link.assuming))] * bool(link.assuming)
+    if link.assuming:
+        parts += [html.labelled("Assuming", "; ".join(link.assuming))]
     return f'<div class="finding {report.verdict}" id="{anchor}">{"".join(parts)}</div>'
 
 
 def remark(found: Remark, label: str) -> str:
     return (
         f'<div class="finding unchecked"><p>{html.verdict("inconclusive", label)} '
-        f'<span class="aside">{escape(str(found.place))}</span></p>'
-        f"<p>{escape(found.message)}</p></div>"
+        f'<span class="aside">{_shown(found.place)}</span></p>'
+        f"<p>{_shown(found.message)}</p></div>"
     )
+
+
+def _shown(what: object) -> str:
+    return escape(printable(str(what)))
 
 
 def _label(link: LinkResult) -> str:
     meant = link.wrong and link.report.verdict == "refuted"
-    return link.report.verdict + ", as the note says it should be" * meant
+    return "refuted, as the note says it should be" if meant else link.report.verdict
 
 
 def _diff(old: str, new: str) -> str:

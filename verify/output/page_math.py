@@ -136,7 +136,7 @@ def _latex(tokens: Sequence[Token], offsets: list[int]) -> str:
         loose |= not depth and text in ("&", "\\\\")
         following = tokens[at] if at < len(tokens) else token
         joins = text[0] == "\\" and text[-1].isalpha() and following.text[0].isalpha()
-        parts.append(text + " " * (following.start > token.end or joins))
+        parts.append(f"{text} " if following.start > token.end or joins else text)
     if depth:
         raise _Untypeset
     return rf"\begin{{align*}}{''.join(parts)}\end{{align*}}" if loose else "".join(parts)
