@@ -127,15 +127,8 @@ def test_what_is_no_claim_is_listed_as_skipped(text, reason):
     assert (statements(text), unread(text), set(skipped(text))) == ([], [], {reason})
 
 
-@pytest.mark.parametrize(
-    ("text", "reason"),
-    [
-        (r"$$(x + 1)^2 \eq x^2 + 1$$", "a display with no `=` in it"),
-        ("$(x + 1)^2$ = $x^2 + 1$", "this `=` stands outside the formulas that it joins"),
-    ],
-)
-def test_a_claim_whose_equals_sign_is_out_of_sight_does_not_pass_in_silence(text, reason):
-    assert skipped(text) == [reason]
+def test_a_display_whose_equals_sign_may_be_out_of_sight_is_listed():
+    assert skipped(r"$$(x + 1)^2 \eq x^2 + 1$$") == ["a display with no `=` in it"]
 
 
 def test_reset_forgets_definitions_and_keeps_declarations():

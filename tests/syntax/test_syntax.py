@@ -64,9 +64,9 @@ def test_each_thing_has_one_spelling(written, plain):
         (r"a = b \\[2pt] -c = d", ["a=b", "-c=d"]),
         (
             r"a &= b && \text{(as $b = 1$)} \\ &= c \quad (\text{by parts}) \\ &= d \quad (3)",
-            ["a=b=c=d"],
+            ["a=b=c=d", "b=1"],
         ),
-        (r"a &= b \quad (\because c = d) \\ &= e", ["a=b=e"]),
+        (r"a &= b \quad (\because c = d) \\ &= e", ["a=b=e", "c=d"]),
         (r"f(a, b) = 1, i = 1, 2, \dots, n", ["f(a,b)=1", r"i=1,2,\dots,n"]),
         (r"\begin{cases} a = b \\ c = d \end{cases}", ["a=b", "c=d"]),
         (r"\begin{array}{rl} a &= b \\ &= c \end{array}", ["a=b=c"]),

@@ -10,6 +10,7 @@ from enum import Enum
 from verify.context.facts import END, Layout, Origin, Scope, Span
 from verify.problems import Unreadable, contained, limit
 from verify.source.passages import Document, Passage
+from verify.syntax.labels import labelled, signs_in_labels
 from verify.syntax.lexicon import RELATIONS
 from verify.syntax.macros import Macros
 from verify.syntax.reasons import Skip, Skipped
@@ -59,6 +60,7 @@ class Contents:
     entries: list[Entry] = field(default_factory=list)
     formulas: dict[Passage, list[Token]] = field(default_factory=dict)
     markers: list[Marker] = field(default_factory=list)
+    signs_in_labels: list[int] = field(default_factory=list)
     resets: list[int] = field(default_factory=list)
     layouts: list[Layout] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -102,8 +104,8 @@ class _Collector:
             )
         return found
 
-    def _tokens(self, start: int, end: int) -> list[Token]:
-        return respell(self._found.macros.expand(tokenise(self._document.maths, start, end)))
+    def _expanded(self, start: int, end: int) -> list[Token]:
+        return self._found.macros.expand(tokenise(self._document.maths, start, end))
 
     def _read(self, passage: Passage) -> None:
         if passage.kind == "unclosed":
@@ -135,7 +137,7 @@ class _Collector:
         elif line.lower() == "reset":
             self._found.resets.append(at)
         elif found := re.match(r"assume\b:?", line, re.IGNORECASE):
-            condition = self._tokens(at + found.end(), passage.end)
+            condition = respell(self._expanded(at + found.end(), passage.end))
             self._waiting.append(Marker(Mark.ASSUME, at, tuple(condition)))
         else:
             return False
@@ -186,12 +188,15 @@ class _Collector:
 
     def _add_statements(self, passage: Passage) -> None:
         found, before = self._found, self._before
-        tokens = found.formulas[passage] = self._tokens(passage.start, passage.end)
+        expanded = self._expanded(passage.start, passage.end)
+        tokens = found.formulas[passage] = respell(expanded)
+        found.signs_in_labels += signs_in_labels(expanded, tokens)
         gap = self._document.prose[before.outer[1] : passage.outer[0]] if before else "no formula"
         touching = not re.search(r"\w", gap)
-        if before and gap.strip() == "=":
-            found.skipped.append(Skipped(before.outer[1] + gap.index("="), Skip.OUTSIDE))
-        for i, statement in enumerate(statements(tokens)):
+        if before and tokens and gap.strip() == "=":  # $a$ = $b$
+            sign = before.outer[1] + gap.index("=")
+            tokens = [Token("=", sign, sign + 1), *tokens]
+        for i, statement in enumerate([*statements(tokens), *labelled(expanded)]):
             opener = statement.tokens[0].text
             continues = not i and (opener in RELATIONS or (opener == "+" and touching))
             if continues and (at := self._chain_before(passage, touching)) is not None:
@@ -204,8 +209,10 @@ class _Collector:
         entries = self._found.entries
         for at in reversed(range(max(len(entries) - _MOST_BETWEEN, 0), len(entries))):
             kind, related = entries[at].passage.kind, entries[at].statement.relations
-            if kind != "comment" and (
-                touching or kind == "display" or (passage.kind == "inline" and related)
+            if (
+                kind != "comment"
+                and not entries[at].statement.is_aside
+                and (touching or kind == "display" or (passage.kind == "inline" and related))
             ):
                 return at
         return None

@@ -15,13 +15,15 @@ from verify.context.outline import Outline
 from verify.context.prose import Antecedents, Said, said_in
 from verify.context.sentences import Sentence
 from verify.context.spaces import Space
+from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue
 from verify.problems import Unreadable, contained
 from verify.source.passages import Passage
 from verify.syntax.lexicon import ONES, RELATIONS, bold, is_name
 from verify.syntax.reasons import Skip, Skipped
-from verify.syntax.tokens import Token, closing, text_at
+from verify.syntax.rows import relations_in
+from verify.syntax.tokens import Token, closing, split, text_at
 from verify.syntax.tree import Symbol
 
 
@@ -117,8 +119,18 @@ class Mentions:
             if entry.passage.kind == "comment":
                 self.problems.append(problem)
             else:
-                self.skipped.append(Skipped(problem.at, Skip.NO_DECLARATION, problem.message))
+                signs = [token.start for token in relations_in(tokens)] or [problem.at]
+                self.skipped += [Skipped(at, Skip.NO_DECLARATION, problem.message) for at in signs]
+                names, *sets = split(tokens, *RELATIONS)
+                # A set that is spelled out may be what a link rests on.
+                spelled_out = sets and sets[0] and not is_name(sets[0][0].text)
+                if spelled_out and not is_a(tokens[0].text, Custom.INDEX):
+                    return self._names_in_an_unknown_set(names)
             return []
+
+    def _names_in_an_unknown_set(self, tokens: list[Token]) -> list[Declared]:
+        unknown = Space.of(Trait.UNKNOWN)
+        return [replace(declared, space=unknown) for declared in self._names(tokens) or ()]
 
     def _constraint(self, entry: Entry, clause: Clause) -> list[Declared] | None:
         """Said of a defined name, or drawn as a conclusion, `A = A^T` is a claim."""
@@ -137,7 +149,7 @@ class Mentions:
         )
         if definers and not (elsewhere and clause.looks_ahead):
             return None
-        if entry.passage.kind == "display":
+        if entry.passage.kind == "display" and not entry.statement.is_aside:
             imposed = clause.follows(
                 Cue.SUPPOSING, Cue.CONSTRAINING, Cue.CONDITIONAL, Cue.EXPLAINING
             )

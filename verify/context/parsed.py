@@ -41,7 +41,7 @@ class Parsed:
 
     @property
     def is_inline(self) -> bool:
-        return self.entry.passage.kind == "inline"
+        return self.entry.passage.kind == "inline" or self.entry.statement.is_aside
 
     @property
     def defined(self) -> Symbol | None:

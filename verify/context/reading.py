@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 from verify.context.clauses import Clause, Clauses
 from verify.context.context import Context
 from verify.context.counting import Counting
+from verify.context.dots import with_dots_as_derivatives
 from verify.context.entries import Contents, Entry, Mark, contents_of
 from verify.context.facts import END, Condition, Definition, Fact, Origin, Scope
+from verify.context.ledger import unaccounted
 from verify.context.meanings import Meanings
 from verify.context.mentions import Mention, Mentions
 from verify.context.outline import Outline
@@ -75,6 +77,7 @@ class _Reader:
         found = Mentions(contents, self._sentences, outline, self._clauses)
         entries = self._with_relations([e for e in contents.entries if e not in found.declaring])
         mentions = self._functions_only_if_called(found.found, entries)
+        entries = with_dots_as_derivatives(entries, mentions)
         parsing = Parsing(outline, self._clauses, mentions, self._infer)
         unheaded = [
             e for e in entries if contents.marked(Mark.SKIP, e.statement.relations[0].start)
@@ -126,6 +129,17 @@ class _Reader:
         for claims in sorter.claims:
             with contained(claims.statement.start, self._problems):
                 sorter.doubt_equations(claims)
+        taken = sorter.taken | {r.start for e in found.declaring for r in e.statement.relations}
+        beside = {id(tokens) for _, tokens in found.conditions}
+        declaring = (
+            c for e in contents.entries for c in e.statement.conditions if id(c) not in beside
+        )
+        taken |= {token.start for tokens in declaring for token in tokens}
+        for left in unaccounted(contents, taken):
+            if isinstance(left, Skipped):
+                self._skipped.append(left)
+            else:
+                self._problems.append(left)
         skipped = [*self._skipped, *found.skipped, *sorter.skipped]
         return Reading(
             contents,
@@ -151,11 +165,8 @@ class _Reader:
                 self._problems.append(Unreadable(_NOT_A_DIRECTIVE, entry.start))
             elif signs:
                 kept.append(entry)
-            elif kind == "inline":
+            elif kind == "inline" or statement.problem:
                 continue
-            elif statement.problem and not self._contents.marked(Mark.SKIP, entry.start):
-                if any(token.text == "=" for token in statement.tokens):
-                    self._problems.append(statement.problem)
             elif statement.no_claim:
                 self._skipped.append(Skipped(entry.start, statement.no_claim))
             elif kind == "display" and statements_in[entry.passage] == 1:

@@ -26,12 +26,9 @@ from verify.context.parsed import Parsed
 from verify.conventions.words import Cue
 from verify.problems import limit
 from verify.syntax.lexicon import COMPARISONS
-from verify.syntax.reasons import Skip, Skipped
+from verify.syntax.reasons import NO_EQUALITY, Skip, Skipped
 from verify.syntax.tree import Call, Derivative, Relation, Symbol
 from verify.syntax.trees import as_name, equation, free_names, free_values, is_constant, is_zero
-
-_NO_EQUALITY = {r"\approx": Skip.APPROXIMATION, r"\propto": Skip.PROPORTION}
-_NO_EQUALITY |= dict.fromkeys(COMPARISONS, Skip.INEQUALITY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +43,7 @@ class Sorter:
     def __init__(self, contents: Contents, context: Context, infer: bool) -> None:
         self.claims: list[Claims] = []
         self.skipped: list[Skipped] = []
+        self.taken: set[int] = set()  # the offset of each sign that has been sorted
         self.origins: dict[Definition, Parsed] = {}
         self._contents, self._context, self._infer = contents, context, infer
         self._used: dict[str, int] = {}  # where a claim last used each name
@@ -79,6 +77,8 @@ class Sorter:
                     positions.append(position)
             if reason:
                 self._skip(statement, position, reason)
+            if reason or relation.text in ("=", ":="):
+                self.taken.add(relation.start)
         if positions:
             self._add_claims(statement, positions, meanings)
         self._written.update(symbol for side in statement.sides for symbol in free_values(side))
@@ -91,7 +91,7 @@ class Sorter:
         # What follows from a definition is an identity. What follows from a claim may not be.
         if written.follows and self._last not in self.origins.values():
             return Skip.IMPLICATION
-        return written.no_claim or _NO_EQUALITY.get(relation.text)
+        return written.no_claim or NO_EQUALITY.get(relation.text)
 
     def _skip(self, statement: Parsed, position: int, reason: Skip) -> None:
         self.skipped.append(Skipped(statement.relations[position].start, reason))

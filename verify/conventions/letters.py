@@ -22,6 +22,7 @@ class Custom(Enum):
     SPREAD = auto()  # of a normal density, in a sense that authors differ on
     LOGISTIC = auto()
     NOISE = auto()
+    TIME = auto()  # a dot is a derivative in it
     OUTCOME = auto()  # may take only two values
 
 
@@ -44,6 +45,7 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.SPREAD: _letters(greek="sigma tau beta Lambda"),
     Custom.LOGISTIC: _letters(greek="sigma"),
     Custom.NOISE: _letters("eE", "epsilon varepsilon eta xi nu"),
+    Custom.TIME: _letters("t"),
     Custom.OUTCOME: _letters("stxyz"),
 }
 

@@ -122,7 +122,7 @@ _CUES = {
         can/may write, rearranging, factor/factoring, in terms of, also, leaving, leaves, left with,
         展开, 化简, 可得, 得到, 代入""",
     Cue.NAMING: "given/defined by/as, reads, of the form",
-    Cue.CONNECTING: "and, where, with, so, thus, hence, then, i.e., 其, 且, 和, 而",
+    Cue.CONNECTING: "and, where, with, so, thus, therefore, hence, then, i.e., 其, 且, 和, 而",
     Cue.OTHERWISE: "otherwise, other, else, elsewhere, o.w., ow, 其他, 其它, 否则",
     Cue.AFRESH: """now, next, instead, this time, another, new, second, different, reuse, redefine,
         from here/now on, in this section/part/example/problem/exercise""",

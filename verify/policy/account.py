@@ -34,7 +34,10 @@ def account(note: Note) -> NoteResult:
     def remark(at: int, message: str) -> Remark:
         return Remark(source.place(at), message, at)
 
-    problems, skipped = list(note.problems), [s for s in reading.skipped if note.covers(s.at)]
+    problems, skipped = (
+        list(note.problems),
+        [s for s in dict.fromkeys(reading.skipped) if note.covers(s.at)],
+    )
     for definition, parsed in reading.origins.items():
         at = definition.symbol.start
         if not isinstance(definition.body, Unparsed):
@@ -48,7 +51,7 @@ def account(note: Note) -> NoteResult:
         if fault and note.options.infer and isinstance(fault, Undeclared):
             fault = None
         if fault and parsed.is_inline:
-            skipped.append(Skipped(at, Skip.UNUSED, fault.message))
+            skipped.append(Skipped(parsed.relations[0].start, Skip.UNUSED, fault.message))
         elif fault:
             problems.append(fault)
         elif len(parsed.sides) == 2 and parsed.entry.passage.kind != "comment":

@@ -84,8 +84,9 @@ class Note:
         parsed = claims.statement
         meanings, at = self.reading.meanings(parsed), parsed.relations[claims.positions[0]].start
         names = meanings.reach(*parsed.sides)
+        claimed = meanings.reach(*(s for p in claims.positions for s in parsed.sides[p : p + 2]))
         self.reached |= {
-            m for name in names for m in meanings.named(name) if isinstance(m, Definition)
+            m for name in claimed for m in meanings.named(name) if isinstance(m, Definition)
         }
         found = self.reading.context.conditions(at, meanings, names)
         sure = [

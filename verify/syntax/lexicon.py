@@ -63,7 +63,7 @@ _SYNONYMS = {
     r"\top": "intercal",
     r"\quad": "qquad",
     r"\implies": "iff Rightarrow Leftrightarrow Longrightarrow Longleftrightarrow Leftarrow "
-    "impliedby therefore leftrightarrow",
+    "impliedby leftrightarrow",
     r"\gets": "leftarrow longleftarrow",
     r"\to": "rightarrow longrightarrow mapsto",
     r"\hat": "widehat",
@@ -85,6 +85,7 @@ _SYNONYMS = {
     r"\text{or}": "lor vee",
     r"\text{for}": "forall",
     r"\text{because}": "because",
+    r"\text{therefore}": "therefore",
 }
 SYNONYMS = {old: new for new, names in _SYNONYMS.items() for old in commands(names)}
 

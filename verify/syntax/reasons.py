@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
+from verify.syntax.lexicon import COMPARISONS
+
 
 class Skip(Enum):
     MARKED = "marked `skip`"
@@ -21,7 +23,8 @@ class Skip(Enum):
     ENTRIES = "a name for the entries"
     REPEATED = "a definition, repeated"
     NO_RELATION = "a display with no `=` in it"
-    OUTSIDE = "this `=` stands outside the formulas that it joins"
+    REMARK = "a remark, or a label"
+    NO_CLAIM = "a relation that makes no claim"
     INDENTED = "indented so far that Markdown shows it as code"
     NO_DECLARATION = "no declaration"
     UNUSED = "a definition that no claim uses"
@@ -36,3 +39,7 @@ class Skipped:
     @property
     def message(self) -> str:
         return f"{self.reason.value}: {self.detail}" if self.detail else self.reason.value
+
+
+NO_EQUALITY = {r"\approx": Skip.APPROXIMATION, r"\propto": Skip.PROPORTION}
+NO_EQUALITY |= dict.fromkeys((*COMPARISONS, r"\succ", r"\succeq"), Skip.INEQUALITY)

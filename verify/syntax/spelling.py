@@ -24,15 +24,16 @@ _IGNORED = commands(
     ", ; : ! > / limits nolimits displaystyle textstyle scriptstyle nonumber notag thinspace "
     "enspace space hfill small large Large normalsize footnotesize mathstrut strut allowbreak "
     "qedhere tiny scriptsize middle hline mathrel mathbin mathord mathopen mathclose substack "
+    "IEEEnonumber IEEEyesnumber IEEEyessubnumber displaybreak "
     "smash mathclap ensuremath cancel it sf"
 ) | {"~"}
 _IGNORED_WITH_ARGUMENT = commands(
     "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref "
-    "textcircled cite footnote"
+    "textcircled cite footnote intertext shortintertext"
 )
 _SIZED = re.compile(r"\\(left|right|[bB]igg?([lrm]?))")
 _ROW_ENVIRONMENT = re.compile(
-    r"\\(begin|end)\{((fl)?align(ed)?(at)?|eqnarray|split|gather(ed)?|equation|multline|"
+    r"\\(begin|end)\{((fl|x|xx)?align(ed)?(at)?|(IEEE)?eqnarray|dmath|dgroup|empheq|split|gather(ed)?|equation|multline|"
     r"displaymath|subequations|math)\*?\}"
 )
 _SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal"}
@@ -110,7 +111,10 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
     if text in _IGNORED_WITH_ARGUMENT:
         return [], argument(tokens, at + (text_at(tokens, at) == "*"))[1]
     if found := _ROW_ENVIRONMENT.fullmatch(text):
-        return [], argument(tokens, at)[1] if found[1] == "begin" and found[5] else at
+        has_columns = found[1] == "begin" and (found[5] or found[6] or found[2] == "empheq")
+        if has_columns and text_at(tokens, at) == "[":
+            at = closing(tokens, at) + 1
+        return [], argument(tokens, at)[1] if has_columns else at
     if text == r"\\" and re.match(r"\[-?[\d.]+[a-z]{2}\]", spelled(tokens[at : at + 10])):
         return [token], closing(tokens, at) + 1
     if found := _SIZED.fullmatch(text):

@@ -1,0 +1,158 @@
+"""The rows of a formula, each joined to those that continue it, and the remarks beside them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from verify.conventions.letters import Custom, is_a
+from verify.conventions.words import Cue, cue_before, is_cue, opens_with, plain_words
+from verify.problems import Unreadable
+from verify.syntax.lexicon import COMPARISONS, JOINTS, RELATIONS, SIGNS, is_name, is_prose, word_of
+from verify.syntax.spelling import is_remark
+from verify.syntax.tokens import (
+    Token,
+    argument,
+    closing,
+    outside_brackets,
+    spelled,
+    split,
+    step,
+    text_at,
+)
+
+CONTINUES = SIGNS | JOINTS.keys() | RELATIONS | {"/"}
+
+
+@dataclass
+class WholeRow:
+    tokens: list[Token]
+    remarks: list[list[Token]] = field(default_factory=list)
+
+
+def is_condition(lead: str) -> bool:
+    words = plain_words(lead)
+    ends_so = cue_before(words, len(words), Cue.CONDITIONAL)
+    return opens_with(lead, Cue.CONDITIONAL, Cue.RANGING) or bool(ends_so)
+
+
+def relations_in(tokens: Sequence[Token]) -> list[Token]:
+    return [token for _, token in outside_brackets(tokens) if token.text in RELATIONS]
+
+
+def as_condition(lead: str, piece: list[Token], follows: bool) -> list[Token] | None:
+    """The condition that a piece puts on the statements in its row, if it is one."""
+    bracketed = spelled(piece[:1]) + spelled(piece[-1:]) == "()" and not relations_in(piece)
+    if follows and bracketed and relations_in(piece[1:-1]):
+        return piece[1:-1]
+    relations = {token.text for token in relations_in(piece)}
+    if not relations:
+        return None
+    brief = len(piece) <= 7 and (is_name(piece[0].text) or piece[0].text.isdigit())
+    two_letters = (
+        len(piece) == 3 and is_a(piece[0].text, Custom.COMPARED_INDEX) and relations == {"="}
+    )
+    beside = follows and brief and (relations <= COMPARISONS or two_letters)
+    return piece if beside or is_condition(lead) else None
+
+
+def trimmed(piece: Sequence[Token]) -> list[Token]:
+    kept = [token for token in piece if token.text != r"\quad"]
+    while kept and kept[-1].text in (".", ",", ";", ":", "?"):
+        kept.pop()
+    return kept
+
+
+def opened(tokens: list[Token]) -> list[Token]:
+    """Open the braces and tables that only lay out whole statements."""
+    out: list[Token] = []
+    at = 0
+    while at < len(tokens):
+        text = tokens[at].text
+        if step(tokens[at]) <= 0:
+            out.append(tokens[at])
+            at += 1
+            continue
+        try:
+            end = closing(tokens, at)
+        except Unreadable:
+            return out + tokens[at:]
+        before = text_at(out, len(out) - 1)
+        starts_row = before in ("", r"\\", "&", r"\implies") or is_prose(before)
+        table = text in (r"\begin{cases}", r"\begin{array}", r"\begin{matrix}") and starts_row
+        inside = tokens[argument(tokens, at + 1)[1] if text == r"\begin{array}" else at + 1 : end]
+        script = before in ("_", "^", r"\frac", r"\sqrt", "}") or text_at(tokens, end + 1) == "^"
+        whole = text == "(" and not out and not trimmed(tokens[end + 1 :])
+        lays_out = table or whole or (text == "{" and not script)
+        doubled = text_at(inside, 0) == "{" and closing(inside, 0) == len(inside) - 1
+        if lays_out and (relations_in(inside) or (doubled and not whole)):
+            tokens, at = [*inside, *tokens[end + 1 :]], 0
+            continue
+        out += tokens[at : end + 1]
+        at = end + 1
+    return out
+
+
+def rows_of(tokens: list[Token]) -> list[WholeRow]:
+    rows: list[WholeRow] = []
+    for raw in split(tokens, r"\\"):
+        cells = split(raw, "&")
+        row, remark = _joined(cells)
+        while row and row[0].text == r"\quad":
+            row.pop(0)
+        if row and is_remark(row) and not relations_in(row) and (rows or is_prose(row[0].text)):
+            row, remark = [], row + remark
+        if row and rows and rows[-1].tokens and _continues(rows[-1].tokens, row, not cells[0]):
+            kept, beside = _without_remark(rows[-1].tokens)
+            rows[-1] = WholeRow(kept + row, [*rows[-1].remarks, beside])
+        elif row or (remark and not rows):
+            rows.append(WholeRow(row))
+        if remark:
+            rows[-1].remarks.append(remark)
+    return rows
+
+
+def _joined(cells: list[list[Token]]) -> tuple[list[Token], list[Token]]:
+    """The cells of a row as one stretch, and those at its end that only remark on it."""
+    row = list(cells[0])
+    for at, (before, cell) in enumerate(pairwise(cells), 1):
+        apart = cell and relations_in(row) and row[-1].text not in CONTINUES
+        if apart and cell[0].text not in CONTINUES:
+            words = word_of(cell[0].text) if is_prose(cell[0].text) else ""
+            wordy = not relations_in(cell) and any(is_prose(token.text) for token in cell)
+            remark = words or wordy or (not before and (is_remark(cell) or not relations_in(cell)))
+            if remark and not (is_condition(words) or is_cue(words, Cue.CONNECTING)):
+                return row, [token for later in cells[at:] for token in later]
+            row.append(cell[0].respelled(r"\quad"))
+        row += cell
+    return row, []
+
+
+def _continues(before: list[Token], row: list[Token], aligned: bool) -> bool:
+    if row[0].text == "-" and relations_in(row) and not aligned:
+        return before[-1].text in CONTINUES
+    return row[0].text in CONTINUES or before[-1].text in CONTINUES
+
+
+def _without_remark(row: list[Token]) -> tuple[list[Token], list[Token]]:
+    """A row that the next one continues, and the reason that was given beside it."""
+    seen = False
+    for i, token in outside_or_opening(row):
+        seen |= token.text in RELATIONS
+        rest = row[i + (token.text == r"\quad") :]
+        bracketed_reason = token.text == r"\quad" and as_condition(r"\quad", trimmed(rest), True)
+        opens_remark = is_prose(token.text) or (token.text == "(" and is_remark(rest[:2]))
+        if seen and (
+            opens_remark or bracketed_reason or (token.text == r"\quad" and is_remark(rest))
+        ):
+            return trimmed(row[:i]), row[i:]
+    return row if row[-1].text in CONTINUES else trimmed(row), []
+
+
+def outside_or_opening(tokens: Sequence[Token]) -> Iterator[tuple[int, Token]]:
+    depth = 0
+    for i, token in enumerate(tokens):
+        if not depth:
+            yield i, token
+        depth += step(token)
