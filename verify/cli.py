@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from verify.output.streams import OutputFailed, complain, printable
+from verify.output.streams import OutputFailed, complain, printable, say
 from verify.problems import our_fault
 
 # What a shell reports for SIGINT and for SIGPIPE.
@@ -47,6 +47,10 @@ def _run(arguments: Sequence[str] | None) -> int:
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         super().error(printable(message))  # it may quote a file's name
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        say("", end="")  # flush --help while a full disk can still be reported
+        super().exit(status, message)
 
 
 def _parser() -> argparse.ArgumentParser:

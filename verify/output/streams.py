@@ -42,9 +42,9 @@ def writing() -> Iterator[None]:
         raise OutputFailed(error) from None
 
 
-def say(line: str) -> None:
+def say(line: str, end: str = "\n") -> None:
     with writing():
-        print(encodable(line, sys.stdout), flush=True)
+        print(encodable(line, sys.stdout), end=end, flush=True)
 
 
 def complain(line: str) -> None:
