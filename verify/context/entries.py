@@ -6,17 +6,18 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import cached_property
 
 from verify.context.facts import END, Layout, Origin, Scope, Span
 from verify.problems import Unreadable, contained, limit
-from verify.source.passages import Document, Passage
+from verify.source.passages import Document, Passage, defines
 from verify.syntax.labels import labelled, signs_in_labels
 from verify.syntax.lexicon import RELATIONS
 from verify.syntax.macros import Macros
 from verify.syntax.reasons import Skip, Skipped
 from verify.syntax.spelling import respell
 from verify.syntax.statements import Statement, statements
-from verify.syntax.tokens import Token, tokenise
+from verify.syntax.tokens import Token
 
 _MARKER = re.compile(
     r"(skip|wrong)(?:\s+lines?\s+(\d{1,9})(?:\s*-\s*(\d{1,9}))?)?\s*([:(].*)?", re.IGNORECASE
@@ -104,19 +105,19 @@ class _Collector:
             )
         return found
 
-    def _expanded(self, start: int, end: int) -> list[Token]:
-        return self._found.macros.expand(tokenise(self._document.maths, start, end))
+    def _expanded(self, passage: Passage, start: int | None = None) -> list[Token]:
+        is_beside = self._source.segment(passage.start).syntax == "declarations"
+        uses_later = is_beside and not defines(self._document.maths, passage)
+        macros = self._macros_beside if uses_later else self._found.macros
+        return self._document.expanded(passage, macros, start)
+
+    @cached_property
+    def _macros_beside(self) -> Macros:
+        return self._document.macros()
 
     def _read(self, passage: Passage) -> None:
         if passage.kind == "unclosed":
-            # An environment's opener is part of its content, and ends at its brace.
-            text, start, end = (
-                self._source.text,
-                passage.outer[0],
-                max(passage.outer[1], passage.end),
-            )
-            opener = text[start : end if end > start else text.find("}", end) + 1]
-            raise Unreadable(f"this `{opener}` is never closed", passage.start)
+            raise Unreadable(passage.fault, passage.start)
         if passage.kind != "comment" or not self._directive(passage):
             self._add_statements(passage)
 
@@ -137,7 +138,7 @@ class _Collector:
         elif line.lower() == "reset":
             self._found.resets.append(at)
         elif found := re.match(r"assume\b:?", line, re.IGNORECASE):
-            condition = respell(self._expanded(at + found.end(), passage.end))
+            condition = respell(self._expanded(passage, at + found.end()))
             self._waiting.append(Marker(Mark.ASSUME, at, tuple(condition)))
         else:
             return False
@@ -188,7 +189,7 @@ class _Collector:
 
     def _add_statements(self, passage: Passage) -> None:
         found, before = self._found, self._before
-        expanded = self._expanded(passage.start, passage.end)
+        expanded = self._expanded(passage)
         tokens = found.formulas[passage] = respell(expanded)
         found.signs_in_labels += signs_in_labels(expanded, tokens)
         gap = self._document.prose[before.outer[1] : passage.outer[0]] if before else "no formula"

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from html import escape
 from importlib.resources import files
-from itertools import groupby
+from itertools import groupby, islice
 
 from verify.output import compiler, page_findings, page_math, page_prose
 from verify.output.page_file import OPENING
@@ -17,9 +19,9 @@ from verify.policy.results import LinkResult, NoteResult, Remark
 from verify.problems import Unreadable
 from verify.render import html
 from verify.source.files import Segment, Source
-from verify.source.passages import Passage, find_passages
+from verify.source.passages import Document, Passage, find_passages
 from verify.syntax.macros import Macros
-from verify.syntax.tokens import Token, tokenise
+from verify.syntax.tokens import Token
 
 _LEGEND = (
     ("holds", "✓", "holds"),
@@ -111,32 +113,33 @@ class _Article:
 
     def _prose(self) -> Iterator[str]:
         document = find_passages(self._source)
-        passages, text = document.passages, document.maths
+        written = page_prose.without_unset_text(self._source)
         for syntax, group in groupby(self._source.segments, lambda segment: segment.syntax):
-            texts = [self._without_formulas(segment, passages, text) for segment in group]
-            if syntax == "tex":
-                yield page_prose.tex("".join(texts), self._hold)
-            elif syntax == "markdown":
-                yield from (page_prose.markdown(cell, self._hold) for cell in texts)
-            else:
-                yield from (f'<code class="directive">{escape(lines)}</code>' for lines in texts)
+            segments = list(group)
+            if syntax != "docstring" and not segments[0].place.cell:
+                segments = [replace(segments[0], end=segments[-1].end)]
+            texts = [self._without_formulas(segment, document, written) for segment in segments]
+            yield from (page_prose.rendered(text, syntax, self._hold) for text in texts)
 
-    def _without_formulas(self, segment: Segment, passages: list[Passage], text: str) -> str:
+    def _without_formulas(self, segment: Segment, document: Document, written: str) -> str:
         parts, at = [], segment.start
-        for passage in passages:
+        first = bisect_left(document.passages, at, key=lambda passage: passage.outer[0])
+        for passage in islice(document.passages, first, None):
             start, end = passage.outer
-            if not at <= start < segment.end or passage.kind == "unclosed":
+            if start >= segment.end:
+                break
+            if start < at or passage.kind == "unclosed":
                 continue
-            tokens = self._expanded(text, passage)
+            tokens = self._expanded(document, passage)
             if passage.kind != "comment":
-                parts += [self._source.text[at:start], self._formula(passage, tokens)]
+                parts += [written[at:start], self._formula(passage, tokens)]
                 at = end
-        return "".join(parts) + self._source.text[at : segment.end]
+        return "".join(parts) + written[at : segment.end]
 
-    def _expanded(self, text: str, passage: Passage) -> list[Token] | None:
+    def _expanded(self, document: Document, passage: Passage) -> list[Token] | None:
         try:
-            return self._macros.expand(tokenise(text, passage.start, passage.end))
-        except Unreadable:
+            return document.expanded(passage, self._macros)
+        except (Unreadable, RecursionError):
             return None
 
     def _formula(self, passage: Passage, tokens: list[Token] | None) -> str:

@@ -5,10 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from html import escape
+from textwrap import dedent
 from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+
+from verify.source import rst
+from verify.source.files import Source
+from verify.source.groups import URL, VERB
+from verify.source.markdown import MOST_DEPTH, Content, content_of, dialects
+from verify.source.spans import Syntax
 
 Hold = Callable[[str], str]  # keeps finished HTML aside, and gives the text that stands for it
 
@@ -22,8 +29,14 @@ _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---\n")
 _DIRECTIVE = re.compile(r"[\s%]*verify\b", re.IGNORECASE)
 _VERBATIM_OR_COMMENT = re.compile(
     r"\\begin\{(?P<name>verbatim|lstlisting|minted|tikzpicture)\*?\}(?P<code>(?s:.*?))"
-    r"(?:\\end\{(?P=name)\*?\}|\Z)|\\.|%(?P<comment>.*)"
+    rf"(?:\\end\{{(?P=name)\*?\}}|\Z)|(?P<literal>{URL}|{VERB})|\\.|%(?P<comment>.*)"
 )
+_LITERAL = re.compile(
+    rf"(?P<kept>%.*|{URL}|{VERB}|\\begin\{{(?P<name>verbatim|lstlisting|minted)\*?\}}"
+    r"(?s:.*?)(?:\\end\{(?P=name)\*?\}|\Z))|\\."
+)
+_MARKS_OF_A_TITLE = re.compile(r"^[!?=+]+|<[^<>]*>|[{}\"]|(?<=\{)\.")
+_RULES_OF_A_HEADING = re.compile(r"(?m)^[ \t]*([^\w\s])\1{2,}[ \t]*$\n?")
 _HEADINGS = {"title": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4}
 _STYLES = {"emph": "em", "textit": "em", "textbf": "b", "paragraph": "b", "texttt": "code"}
 _SILENT = re.compile(
@@ -33,16 +46,77 @@ _SILENT = re.compile(
 _LISTS = ("itemize", "enumerate", "description", "center", "document")
 
 
+def rendered(text: str, syntax: Syntax, hold: Hold) -> str:
+    match syntax:
+        case "tex":
+            return tex(text, hold)
+        case "markdown" | "html":
+            return markdown(text, hold)
+        case "rst" | "docstring":
+            return markdown(_rst_as_markdown(text, hold), hold)
+        case "declarations":
+            return f'<code class="directive">{escape(text)}</code>'
+        case "package":
+            return ""
+
+
+def without_unset_text(source: Source) -> str:
+    """The text less what TeX skips. Code and comments stay, for `tex` to deal with."""
+    parts, at = [], 0
+    for segment in source.segments:
+        if segment.syntax == "tex":
+            for found in _LITERAL.finditer(source.text, segment.start, segment.end):
+                parts += [source.shown[at : found.start()], found["kept"] or ""]
+                at = found.end() if found["kept"] else found.start()
+    return "".join(parts) + source.shown[at:]
+
+
 def markdown(text: str, hold: Hold) -> str:
     def aside(found: re.Match[str]) -> str:
         if found["comment"] is None or found["unclosed"] is not None:
             return found[0]
         return _directive(found["comment"], hold)
 
+    return _blocks(_CODE_OR_COMMENT.sub(aside, _FRONT_MATTER.sub("", text)), 0)
+
+
+def _blocks(text: str, depth: int) -> str:
+    def nested(_: Any, tokens: Sequence[Token], at: int, *rest: Any) -> str:
+        token = tokens[at]
+        is_prose = token.type == "container" or content_of(token) is Content.PROSE
+        if not is_prose or depth >= MOST_DEPTH:
+            return _code(_, tokens, at)
+        title = " ".join(_MARKS_OF_A_TITLE.sub(" ", token.info).split())
+        heading = f'<div class="paragraph"><b>{escape(title)}</b></div>' if title else ""
+        return f"<blockquote>{heading}{_blocks(dedent(token.content), depth + 1)}</blockquote>\n"
+
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    for name, rule in _RULES.items():
+    parser.use(dialects)
+    containers = dict.fromkeys(("fence", "colon_fence", "container"), nested)
+    for name, rule in (_RULES | containers).items():
         parser.add_render_rule(name, rule)
-    return str(parser.render(_CODE_OR_COMMENT.sub(aside, _FRONT_MATTER.sub("", text))))
+    return str(parser.render(text))
+
+
+def _rst_as_markdown(text: str, hold: Hold) -> str:
+    """Headings, code and directives are rewritten. Inline markup is near enough as it is."""
+    layout, parts, at = rst.layout(text, 0, len(text)), [], 0
+    edits = [
+        (h.start, h.end, f"\n{'#' * h.level} {_RULES_OF_A_HEADING.sub('', text[h.start : h.end])}")
+        for h in layout.headings
+    ]
+    for block in layout.blocks:
+        content = dedent(text[block.start : block.end]).strip("\n")
+        if directive := re.fullmatch(r"\.\. +([\w:-]+?) ?::", content):
+            edits.append((block.start, block.end, f"**{directive[1].capitalize()}.**"))
+        elif content.startswith("..") and "::" not in content.partition("\n")[0]:
+            edits.append((block.start, block.end, _directive(content[2:], hold) + "\n"))
+        elif content.strip():
+            edits.append((block.start, block.end, f"\n{hold(f'<pre>{escape(content)}</pre>')}\n"))
+    for start, end, replacement in sorted(edits):
+        parts += [text[at:start], replacement]
+        at = end
+    return re.sub(r"(?m)^[ \t]+", "", "".join(parts) + text[at:])
 
 
 def _directive(comment: str, hold: Hold) -> str:
@@ -70,7 +144,6 @@ _RULES = {
     "paragraph_close": _fixed("</div>\n"),
     "link_open": _fixed("<u>"),
     "link_close": _fixed("</u>"),
-    "fence": _code,
     "code_block": _code,
     "image": _image,
 }
@@ -80,6 +153,8 @@ def tex(text: str, hold: Hold) -> str:
     """Headings, emphasis, lists and theorems. Any other command is left as its source."""
 
     def aside(found: re.Match[str]) -> str:
+        if found["literal"]:
+            return hold(f"<code>{escape(found[0])}</code>")
         if found["name"]:
             return hold(f"<pre>{escape(found['code'].strip())}</pre>")
         return found[0] if found["comment"] is None else _directive(found["comment"], hold)

@@ -2,22 +2,36 @@
 
 from __future__ import annotations
 
-import json
-import re
+import io
+import os
+import sys
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import TextIO
 
-from verify.source.formats import SIDECAR
+from verify.source.docstrings import docstrings
+from verify.source.formats import SIDECAR, STANDARD_INPUT
+from verify.source.includes import (
+    PACKAGE_SUFFIXES,
+    Include,
+    includes_in,
+    is_distributed,
+    tex_names,
+)
+from verify.source.notebooks import NotANotebook, prose_cells
+from verify.source.spans import Syntax, blanked, line_starts
+from verify.source.tex import Settings, TexFile
 
 MOST_CHARACTERS = 2**20  # of text in a note, with all that it includes
-MOST_BYTES = 2**26  # of a file, since a notebook also holds pictures
+MOST_BYTES = 2**26  # of a notebook, which also holds pictures
 MOST_INCLUDES = 200
+MOST_SEGMENTS = 10_000  # cells, docstrings, and the stretches between includes
 
-Syntax = Literal["markdown", "tex", "declarations"]
-
-_INPUT = re.compile(r"(?<!\\)%.*|\\(?:input|include)\b\s*(?:\{([^{}\n]*)\}|([\w./-]+))")
+_MOST_TEXT_BYTES = 4 * MOST_CHARACTERS
+_MOST_REQUESTS = 2_000  # for files, whether they are found or not
+_SYNTAX: dict[str, Syntax] = {".tex": "tex", ".ltx": "tex", ".rst": "rst"}
 
 
 @dataclass(frozen=True)
@@ -49,116 +63,232 @@ class Segment:
 class Source:
     path: str
     text: str = ""
+    shown: str = ""  # the text, with blanks for what TeX never sets
     segments: list[Segment] = field(default_factory=list)
     problems: list[tuple[Place, str]] = field(default_factory=list)  # files that were not included
     files: list[Path] = field(default_factory=list)  # every file that was read
     missing: list[Path] = field(default_factory=list)  # those that would be read if they existed
-
-    def add(self, text: str, syntax: Syntax, place: Place) -> None:
-        if len(self.text) + len(text) > MOST_CHARACTERS:
-            message = f"the note is past the limit of {MOST_CHARACTERS:,} characters. Split it"
-            raise UnreadableFile(message, place)
-        self.segments.append(Segment(len(self.text), len(self.text) + len(text), syntax, place))
-        self.text += text + "\n"
 
     def segment(self, offset: int) -> Segment:
         return self.segments[bisect_right(self.segments, offset, key=lambda s: s.start) - 1]
 
     def place(self, offset: int) -> Place:
         segment = self.segment(offset)
-        line = segment.place.line + self.text.count("\n", segment.start, offset)
-        column = offset - self.line_span(offset)[0] + 1
-        return Place(segment.place.path, line, column, segment.place.cell)
+        first = segment.place
+        lines = bisect_right(self._lines, offset) - bisect_right(self._lines, segment.start)
+        column = offset - self.line_span(offset)[0] + (1 if lines else first.column)
+        return Place(first.path, first.line + lines, column, first.cell)
 
     def line_span(self, offset: int) -> tuple[int, int]:
-        end = self.text.find("\n", offset)
-        return self.text.rfind("\n", 0, offset) + 1, len(self.text) if end < 0 else end
+        line = min(max(bisect_right(self._lines, offset), 1), len(self._lines) - 1)
+        return self._lines[line - 1], self._lines[line] - 1
+
+    @cached_property
+    def _lines(self) -> list[int]:
+        return line_starts(self.text, 0, len(self.text))
+
+
+@dataclass(frozen=True)
+class _Piece:
+    text: str
+    shown: str
+    syntax: Syntax
+    place: Place
 
 
 def load(name: str) -> Source:
-    path, source = Path(name), Source(name)
-    text = _read(
-        source, path, MOST_BYTES if path.suffix.lower() == ".ipynb" else 4 * MOST_CHARACTERS
-    )
-    beside = path.with_name(path.name + SIDECAR)
-    if beside.is_file():
-        source.add(_read(source, beside, MOST_CHARACTERS), "declarations", Place(str(beside), 1))
-    else:
-        source.missing.append(beside)
-    if path.suffix.lower() == ".ipynb":
-        _add_cells(source, text)
-    elif path.suffix.lower() == ".tex":
-        _add_tex(source, text, name, (path.resolve(),))
-    else:
-        source.add(text, "markdown", Place(name, 1))
+    """The note in a file, or on standard input if the name is `-`."""
+    source, at = Source(name), 0
+    pieces = _Loader(source).pieces()
+    for piece in pieces:
+        source.segments.append(Segment(at, at + len(piece.text), piece.syntax, piece.place))
+        at += len(piece.text) + 1
+    source.text = "".join(f"{piece.text}\n" for piece in pieces)
+    source.shown = "".join(f"{piece.shown}\n" for piece in pieces)
     return source
 
 
-def _read(source: Source, path: Path, most: int) -> str:
+class _Loader:
+    def __init__(self, source: Source) -> None:
+        self._source, self._folder = source, Path(source.path).parent
+        self._settings = Settings()
+        self._characters = self._requests = self._segments = 0
+
+    def pieces(self) -> list[_Piece]:
+        name, path = self._source.path, Path(self._source.path)
+        if name == STANDARD_INPUT:
+            text = _decoded(_standard_input(sys.stdin), name, _MOST_TEXT_BYTES)
+            return self._file(text, name, "markdown", (), ())
+        suffix = path.suffix.lower()
+        text = self._read(path, MOST_BYTES if suffix == ".ipynb" else _MOST_TEXT_BYTES)
+        pieces = self._sidecar(path.with_name(path.name + SIDECAR))
+        if suffix == ".ipynb":
+            return pieces + self._cells(text)
+        if suffix == ".py":
+            return pieces + self._docstrings(text)
+        return pieces + self._file(text, name, _SYNTAX.get(suffix, "markdown"), (_real(path),), ())
+
+    def _count(self, text: str, place: Place) -> None:
+        self._characters += len(text)
+        self._segments += 1
+        if self._characters > MOST_CHARACTERS:
+            raise _too_long(f"{MOST_CHARACTERS:,} characters", place)
+        if self._segments > MOST_SEGMENTS:
+            raise _too_long(f"{MOST_SEGMENTS:,} cells or docstrings", place)
+
+    def _piece(self, text: str, shown: str, syntax: Syntax, place: Place) -> _Piece:
+        self._count(text, place)
+        return _Piece(text, shown, syntax, place)
+
+    def _read(self, path: Path, most: int) -> str:
+        place = Place(str(path), 1)
+        try:
+            path.stat()
+            if not path.is_file():
+                raise UnreadableFile("this is not an ordinary file", place)
+            with path.open("rb") as file:
+                text = _decoded(file.read(most + 1), str(path), most)
+        except OSError as error:
+            raise UnreadableFile(f"cannot open the file: {error.strerror}", place) from None
+        self._source.files.append(path)
+        return text
+
+    def _sidecar(self, path: Path) -> list[_Piece]:
+        if not os.path.isfile(path):
+            self._source.missing.append(path)
+            return []
+        text = self._read(path, MOST_CHARACTERS)
+        return [self._piece(text, text, "declarations", Place(str(path), 1))]
+
+    def _cells(self, text: str) -> list[_Piece]:
+        name = self._source.path
+        try:
+            return [
+                self._piece(content, content, syntax, Place(name, 1, cell=number))
+                for number, syntax, content in prose_cells(text)
+            ]
+        except NotANotebook as error:
+            raise UnreadableFile(str(error), Place(name, error.line, cell=error.cell)) from None
+
+    def _docstrings(self, code: str) -> list[_Piece]:
+        name = self._source.path
+        if len(code) > MOST_CHARACTERS:
+            raise _too_long(f"{MOST_CHARACTERS:,} characters", Place(name, 1))
+        try:
+            return [
+                self._piece(found.text, found.shown, "docstring", Place(name, found.line))
+                for found in docstrings(code)
+            ]
+        except SyntaxError as error:
+            message = f"the file is not valid Python: {error.msg}"
+            raise UnreadableFile(message, Place(name, error.lineno or 1)) from None
+        except (RecursionError, MemoryError):
+            raise UnreadableFile("the code nests too deeply to parse", Place(name, 1)) from None
+
+    def _file(
+        self,
+        text: str,
+        name: str,
+        syntax: Syntax,
+        within: tuple[Path, ...],
+        folders: tuple[Path, ...],
+    ) -> list[_Piece]:
+        """A file's text, cut after each include, with the included text between the cuts."""
+        self._count(text, Place(name, 1))
+        lines = line_starts(text, 0, len(text))
+
+        def place(at: int) -> Place:
+            line = bisect_right(lines, at)
+            return Place(name, line, at - lines[line - 1] + 1)
+
+        tex = None
+        if syntax in ("tex", "package"):
+            tex = TexFile(text, self._settings, is_included=len(within) > 1)
+        cuts = [
+            (include, self._included(include, place(include.span[0]), syntax, within, folders))
+            for include in (tex.includes() if tex else includes_in(text, syntax))
+        ]
+        if tex and syntax == "tex" and (test := tex.never_closed()) is not None:
+            self._source.problems.append((place(test), r"this conditional has no `\fi`"))
+        hidden = [*tex.hidden(), *(include.span for include, _ in cuts)] if tex else []
+        shown, pieces, at = blanked(text, hidden, keep_lines=True), list[_Piece](), 0
+        for include, included in cuts:
+            if included:
+                end = max(include.span[1], at)
+                pieces += [_Piece(text[at:end], shown[at:end], syntax, place(at)), *included]
+                at = end
+        return [*pieces, _Piece(text[at:], shown[at:], syntax, place(at))]
+
+    def _included(
+        self,
+        include: Include,
+        place: Place,
+        syntax: Syntax,
+        within: tuple[Path, ...],
+        folders: tuple[Path, ...],
+    ) -> list[_Piece]:
+        source, here = self._source, Path(place.path).parent
+        self._requests += 1
+        if self._requests > _MOST_REQUESTS:
+            raise _too_long(f"{_MOST_REQUESTS:,} includes and packages", place)
+        is_tex = syntax in ("tex", "package")
+        names = tex_names(include.name) if is_tex else [include.name]
+        bases = dict.fromkeys((*folders, self._folder, here) if is_tex else (here, self._folder))
+        tried = [(base, base / name) for base in bases for name in names]
+        base, path = next((pair for pair in tried if os.path.isfile(pair[1])), tried[0])
+        is_package = path.suffix in PACKAGE_SUFFIXES
+        if not _real(path).is_relative_to(_real(self._folder)):
+            fault = "lies outside the document's folder, and was not read"
+            if not is_package:
+                source.problems.append((place, f"{names[0]} {fault}"))
+            return []
+        if not os.path.isfile(path):
+            source.missing += [path for _, path in tried]
+            if include.is_optional or (is_tex and is_distributed(include.name)):
+                return []
+        if is_package and path in source.files:
+            return []
+        if _real(path) in within or len(source.files) > MOST_INCLUDES:
+            fault = f"includes itself, or more than {MOST_INCLUDES} files"
+            source.problems.append((place, f"{names[0]} {fault}"))
+            return []
+        try:
+            text = self._read(path, _MOST_TEXT_BYTES)
+        except UnreadableFile as error:
+            source.problems.append((place, f"{names[0]}: {error.message}"))
+            return []
+        if include.folder:
+            folders = (base / include.folder, *folders)
+        syntax = "package" if is_package else syntax
+        return self._file(text, str(path), syntax, (*within, _real(path)), folders)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # unlike Path.resolve, it survives a loop of links
+
+
+def _too_long(limit: str, place: Place) -> UnreadableFile:
+    return UnreadableFile(f"the note is past the limit of {limit}. Split it", place)
+
+
+@lru_cache(maxsize=1)
+def _standard_input(stream: TextIO | None) -> bytes:
+    """It is kept, since it can be read only once."""
     try:
-        if path.stat().st_size > most:
-            raise UnreadableFile(
-                f"the file is past the limit of {most:,} bytes", Place(str(path), 1)
-            )
-        if not path.is_file():
-            raise UnreadableFile("this is not an ordinary file", Place(str(path), 1))
-        text = path.read_text(encoding="utf-8-sig")
+        return stream.buffer.read(_MOST_TEXT_BYTES + 1) if stream else b""
     except OSError as error:
-        raise UnreadableFile(
-            f"cannot open the file: {error.strerror}", Place(str(path), 1)
-        ) from None
+        raise UnreadableFile(f"cannot read the input: {error}", Place(STANDARD_INPUT, 1)) from None
+
+
+def _decoded(data: bytes, name: str, most: int) -> str:
+    if len(data) > most:
+        raise UnreadableFile(f"the file is past the limit of {most:,} bytes", Place(name, 1))
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
-        place = Place(str(path), error.object.count(b"\n", 0, error.start) + 1)
+        place = Place(name, error.object.count(b"\n", 0, error.start) + 1)
         raise UnreadableFile("the file is not UTF-8. Save it in that encoding", place) from None
     if "\0" in text:
-        place = Place(str(path), text.count("\n", 0, text.index("\0")) + 1)
+        place = Place(name, text.count("\n", 0, text.index("\0")) + 1)
         raise UnreadableFile("this is a NUL character, so the file is not UTF-8 text", place)
-    source.files.append(path)
     return text
-
-
-def _add_cells(source: Source, text: str) -> None:
-    try:
-        cells = [(cell["cell_type"], "".join(cell["source"])) for cell in json.loads(text)["cells"]]
-    except json.JSONDecodeError as error:
-        place = Place(source.path, error.lineno, error.colno)
-        raise UnreadableFile(f"the notebook is not JSON: {error.msg}", place) from None
-    except (KeyError, TypeError, RecursionError):
-        message = "this is not a Jupyter notebook of format 4, with a list of cells"
-        raise UnreadableFile(message, Place(source.path, 1)) from None
-    for number, (kind, content) in enumerate(cells, 1):
-        if kind not in ("markdown", "code", "raw"):
-            message = f"the type of this cell, {kind!r:.30}, is not markdown, code or raw"
-            raise UnreadableFile(message, Place(source.path, 1, cell=number))
-        if kind == "markdown":
-            content = content.replace("\r\n", "\n").encode(errors="replace").decode()
-            source.add(content, "markdown", Place(source.path, 1, cell=number))
-
-
-def _add_tex(source: Source, text: str, name: str, within: tuple[Path, ...]) -> None:
-    start, folder = 0, within[0].parent
-    for found in _INPUT.finditer(text):
-        if found[0].startswith("%"):
-            continue
-        source.add(text[start : found.start()], "tex", Place(name, text.count("\n", 0, start) + 1))
-        start, wanted = found.end(), (found[1] or found[2] or "").strip()
-        wanted += "" if Path(wanted).suffix in (".tex", ".sty") else ".tex"
-        place, target = Place(name, text.count("\n", 0, start) + 1), (folder / wanted).resolve()
-        if not target.is_relative_to(folder):
-            source.problems.append(
-                (place, f"{wanted} lies outside the document's folder, and was not read")
-            )
-        elif target in within or len(source.files) > MOST_INCLUDES:
-            source.problems.append(
-                (place, f"{wanted} includes itself, or more than {MOST_INCLUDES} files")
-            )
-        else:
-            shown = Path(source.path).parent / wanted
-            try:
-                content = _read(source, shown, 4 * MOST_CHARACTERS)
-            except UnreadableFile as error:
-                source.problems.append((place, f"{wanted}: {error.message}"))
-                source.missing.append(shown)
-            else:
-                _add_tex(source, content, str(shown), (*within, target))
-    source.add(text[start:], "tex", Place(name, text.count("\n", 0, start) + 1))

@@ -1,0 +1,130 @@
+"""The formulas, code and comments within the prose of Markdown, HTML and reStructuredText."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from verify.source.markdown import holds_a_claim
+from verify.source.scanner import COMMAND, SHARED, Scanner
+from verify.source.spans import (
+    DIRECTIVE,
+    RELATION,
+    Heading,
+    Kind,
+    Layout,
+    Passage,
+    comment_lines,
+    unread,
+)
+
+_OPENERS = (
+    r"""(?P<mathjax><script\s[^<>]{0,80}?type=["']math/tex[^<>]{0,40}>)|(?P<comment><!--)"""
+    r"|(?P<code>`+)|<(?P<tag>pre|code|script|style)(?=[\s>])"
+    r"|\{%-? *(?P<liquid>highlight|comment|math|katex)\b[^{}\n]{0,80}%\}"
+    r"|<(?P<element>d-math|math)(?:\s[^<>]{0,200})?>|\{\{[<%] *(?P<shortcode>katex)[^{}\n]{0,40}\}\}"
+    r"|(?P<picture>(?:latex\.codecogs\.com/[\w.]+\?|render/math\?math=|/equation\?tex=)[^\n\"]*)"
+    rf"|<h(?P<level>[1-6])\b|{SHARED}|(?P<bracket>\\\\?[(\[])|{COMMAND}"
+)
+_ROLE = re.compile(r"(?:\{(?:math|raw-latex)\}|:(?:math|m|raw-latex):)\Z")
+_NEXT_BLOCK = r"\n[ \t>]*(?:[-*+] |\d{1,3}[.)] |#{1,6} |\|)"
+_TEX_QUOTE = re.compile(r"[^`$\n]{1,60}?\w'")
+
+
+class MarkupScanner(Scanner):
+    openers = re.compile(_OPENERS)
+
+    def scan(self, layout: Layout) -> None:
+        self._headings = layout.headings
+        default_role = re.compile(r"\.\. default-role:: *math\b").search(self._text, *self._span)
+        self._mathematics_from = default_role.end() if default_role else self._span[1]
+        super().scan(layout)
+
+    def _take(self, found: re.Match[str], limit: int) -> int | None:
+        start, after = found.span()
+        if found["comment"]:
+            return self._comment(start, after)
+        if found["code"]:
+            return self._code(found, limit)
+        if found["mathjax"]:
+            kind: Kind = "display" if "display" in found[0] else "inline"
+            return self._delimited(found, "</script>", limit, kind)
+        if found["tag"]:
+            closer = self._ahead.search(f"</{found['tag']}>", after)
+            again = self._ahead.search(rf"<{found['tag']}[\s>]", after)
+            return closer.end() if closer and not (again and again.end() < closer.end()) else None
+        if found["liquid"] or found["shortcode"] or found["element"]:
+            return self._wrapped(found, limit)
+        if found["picture"] and re.search("=|%3D", found[0].partition("?")[2][5:].split(")")[0]):
+            self._add(unread(start, after, "this formula is a picture. Write it between `$` signs"))
+        elif found["level"] and (closer := self._ahead.search(r"</h\d>|\n", after, limit)):
+            self._headings.append(Heading(start, closer.end(), int(found["level"])))
+        return super()._take(found, limit)
+
+    def _comment(self, start: int, after: int) -> int | None:
+        closer, ours = self._ahead.search("-->", after), DIRECTIVE.match(self._text, after)
+        if not closer:
+            if ours:
+                self._never_closed(start, after)
+            return None
+        if ours and ours.end() <= closer.start():
+            for line in comment_lines(self._text, ours.end(), closer.start()):
+                self._add(line)
+        return closer.end()
+
+    def _wrapped(self, found: re.Match[str], limit: int) -> int | None:
+        """A Liquid tag, a Hugo shortcode or an HTML element, with its closer."""
+        start, after = found.span()
+        if found["liquid"]:
+            pattern = rf"\{{%-? *end{found['liquid']} *-?%\}}"
+        else:
+            pattern = (
+                f"</{found['element']}>" if found["element"] else r"\{\{[<%] */katex *[>%]\}\}"
+            )
+        closer = self._ahead.search(pattern, after)
+        if not closer or found["liquid"] in ("highlight", "comment"):
+            return closer.end() if closer else None
+        if self._ahead.search(r"\$", after, closer.start()):
+            return None
+        if self._ahead.search("<m[ino]>", after, closer.start()):
+            if self._ahead.search(rf">\s*(?:{RELATION.pattern})", after, closer.start()):
+                fault = "this formula is MathML. Write it in LaTeX"
+                self._add(replace(unread(start, after, fault), outer=(start, closer.end())))
+            return closer.end()
+        is_display = re.search("block|display|\n", self._text[start : closer.start()])
+        outer = start, closer.end()
+        return self._add(
+            Passage("display" if is_display else "inline", after, closer.start(), outer)
+        )
+
+    def _code(self, found: re.Match[str], limit: int) -> int | None:
+        text, (start, after) = self._text, found.span()
+        if len(found[0]) > 2:
+            return None
+        limit = self._paragraph_end(after, limit)
+        closer = self._ahead.search(rf"(?<!`){found[0]}(?!`)", after, limit)
+        role = _ROLE.search(text, max(start - 12, 0), start)
+        if not closer:
+            if role:
+                self._never_closed(role.start(), after)
+            return None
+        content, end = text[after : closer.start()], closer.end()
+        if role and "raw" in role[0]:
+            return None  # it holds its own delimiters
+        if role:
+            return self._add(Passage("inline", after, closer.start(), (role.start(), end)))
+        if text.startswith(":math:", end):
+            return self._add(Passage("inline", after, closer.start(), (start, end + len(":math:"))))
+        is_plain = found[0] == "`" and text[start - 1] != ":" and text[end : end + 1] not in "_:"
+        if is_plain and start >= self._mathematics_from:
+            return self._add(Passage("inline", after, closer.start(), (start, end)))
+        return None if self._is_stray_tick(content, end) else end
+
+    def _is_stray_tick(self, content: str, end: int) -> bool:
+        """Whether the second backtick opens something, and the formula between them is prose."""
+        if content.endswith((":math:", "{math}")):
+            return True
+        if not holds_a_claim(content) and not re.search(r"\\\(.*=", content):
+            return False
+        opens = self._text[end : end + 1].isalnum() or (content[-1] == " " and content[0] != " ")
+        return opens or bool(_TEX_QUOTE.match(content) or re.search(_NEXT_BLOCK, content))
