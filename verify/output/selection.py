@@ -10,10 +10,8 @@ from pathlib import Path
 
 from verify.policy.results import NoteResult, Remark
 from verify.source.files import Place, load
-from verify.source.formats import SIDECAR, SUFFIXES
+from verify.source.formats import SIDECAR, STANDARD_INPUT, SUFFIXES
 from verify.source.passages import has_mathematics
-
-STDIN = "-"
 
 
 @dataclass
@@ -30,7 +28,7 @@ def list_files(paths: Sequence[str]) -> Listing:
         listing.refused.append(refusal(error.filename, f"cannot open the folder: {error.strerror}"))
 
     for name in paths:
-        if name == STDIN or not os.path.isdir(name):
+        if name == STANDARD_INPUT or not os.path.isdir(name):
             listing.files.append(name)
             continue
         before = len(listing.files) + len(listing.refused)
@@ -62,7 +60,7 @@ class Catalogue:
         if name not in self._inputs:
             self._inputs[name] = [Path(name), Path(name + SIDECAR)]
             # Standard input can be read only once. The check will report any error.
-            if name != STDIN:
+            if name != STANDARD_INPUT:
                 with suppress(Exception):
                     source = load(name)
                     self._inputs[name] += [*source.files, *source.missing]
@@ -71,7 +69,7 @@ class Catalogue:
     def through_notes(self, files: Iterable[str]) -> list[str]:
         """The files in order, with each fragment replaced by the notes that include it."""
         names = _distinct(files)
-        folders = {Path(name).parent for name in names if name != STDIN}
+        folders = {Path(name).parent for name in names if name != STANDARD_INPUT}
         # A note includes only what lies under its own folder, so it is beside a fragment or above.
         above = sorted({other for folder in folders for other in _upwards(folder)})
         nearby = [name for folder in above for name in _possible_includers(folder)]
@@ -81,7 +79,7 @@ class Catalogue:
                 readers.setdefault(part, []).append(name)
         found: list[str] = []
         for name in names:
-            including = [] if name == STDIN else readers.get(os.path.realpath(name), [])
+            including = [] if name == STANDARD_INPUT else readers.get(os.path.realpath(name), [])
             # Files that include one another have no outermost one, and are checked as they are.
             found += [n for n in including if os.path.realpath(n) not in readers] or [name]
         return _distinct(found)
@@ -108,7 +106,7 @@ def notes_affected(files: list[str], catalogue: Catalogue) -> list[str]:
     return [
         name
         for name in notes
-        if name == STDIN
+        if name == STANDARD_INPUT
         or (
             (is_note(name) or name.endswith(".py"))
             and (name in files or os.path.lexists(name))  # a .verify file may outlive its note
@@ -140,5 +138,5 @@ def _distinct(names: Iterable[str]) -> list[str]:
     """The first spelling of each path."""
     first: dict[str, str] = {}
     for name in names:
-        first.setdefault(name if name == STDIN else os.path.abspath(name), name)
+        first.setdefault(name if name == STANDARD_INPUT else os.path.abspath(name), name)
     return list(first.values())

@@ -16,10 +16,11 @@ from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 
-from verify.output.selection import STDIN, refusal
+from verify.output.selection import refusal
 from verify.policy.options import Options
 from verify.policy.results import NoteResult
 from verify.problems import our_fault
+from verify.source.formats import STANDARD_INPUT
 
 Advance = Callable[[float], None]  # is told how many notes are done
 
@@ -33,7 +34,7 @@ def results(
 ) -> Generator[NoteResult, None, None]:
     """The result of each note, in order. Closing the generator ends the workers."""
     # A worker has no standard input.
-    if min(jobs, len(names)) > 1 and STDIN not in names:
+    if min(jobs, len(names)) > 1 and STANDARD_INPUT not in names:
         yield from _in_workers(names, options, jobs, advance)
         return
     for i, name in enumerate(names):
