@@ -23,6 +23,7 @@ test-torch: $(VENV)/torch
 bench: $(VENV)/torch
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scaling
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.large
 
 $(VENV)/torch: $(VENV)/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check "$(TORCH)"

@@ -200,6 +200,6 @@ def test_an_error_in_a_function_comes_out_as_itself():
 )
 def test_sizes_past_the_memory_limit_are_refused_before_any_point_is_judged(check, f, size, what):
     calls = []
-    with pytest.raises(InvalidClaim, match=f"{what}.* past the memory limit of 33,554,432"):
+    with pytest.raises(InvalidClaim, match=f"{what}.* past the memory limit of 4,194,304"):
         check(f, calls.append, VECTOR, sizes={"N": (1, size)})
     assert calls == []

@@ -23,6 +23,7 @@ class Domain:
     dtype: type = np.float64
     continuous: bool = True
     flat: bool = True  # every entry can move by itself
+    factorisations: int = 0  # what making a member costs, in products of matrices of its shape
 
     def __init__(self, shape: ShapeLike = "") -> None:
         self.shape: tuple[Any, ...] = parse_shape(shape)
@@ -50,6 +51,10 @@ class Domain:
         concrete = copy.copy(self)
         concrete.shape = tuple(length(axis, sizes) for axis in self.shape)
         return concrete
+
+    def cubic_operations(self) -> int:
+        """Multiplications in the linear algebra that makes a member, beyond one pass over it."""
+        return self.factorisations * math.prod(self.shape) * min(self.shape[-2:], default=0)
 
     def draw(self, rng: Generator) -> np.ndarray:
         """An ordinary member."""

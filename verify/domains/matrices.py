@@ -14,6 +14,7 @@ from verify.errors import InvalidClaim
 from verify.shapes import ShapeLike, Sizes
 
 _RANK_GAP = 1e-12  # a singular value counts as zero below this share of the largest
+_LARGEST_EXACT = 32  # order of a matrix that is eliminated in fractions, whose digits pile up
 
 
 class _Square(Domain):
@@ -63,6 +64,8 @@ class BoundedSymmetric(Symmetric):
 class PositiveDefinite(Symmetric):
     """Symmetric matrices with positive eigenvalues."""
 
+    factorisations = 6
+
     def draw(self, rng: Generator) -> np.ndarray:
         root = rng.standard_normal(self.shape)
         return self.coerce(root @ root.mT / self.shape[-1] + 0.3 * np.eye(self.shape[-1]))
@@ -102,8 +105,10 @@ class Semidefinite(PositiveDefinite):
 
 
 def _is_semidefinite(matrices: np.ndarray) -> bool:
-    """By elimination in exact fractions."""
+    """By elimination in exact fractions. A large matrix that is not diagonal gets no credit."""
     size = matrices.shape[-1]
+    if size > _LARGEST_EXACT:
+        return bool((matrices == np.abs(matrices) * np.eye(size)).all())
     for matrix in matrices.reshape(-1, size, size):
         rest = np.array([[Fraction(entry) for entry in row] for row in matrix], object)
         while rest.size:
@@ -149,6 +154,8 @@ class Triangular(_Square):
 class FullRank(Domain):
     """Matrices whose rank is as large as their shape allows."""
 
+    factorisations = 12
+
     def coerce(self, raw: np.ndarray) -> np.ndarray:
         shift = unit_of(raw) * np.eye(*self.shape[-2:])
         while True:
@@ -175,6 +182,7 @@ class Orthonormal(Domain):
     """Matrices whose columns are orthonormal. A square one is orthogonal."""
 
     flat = False
+    factorisations = 6
 
     @property
     def exists(self) -> bool:
@@ -210,6 +218,7 @@ class Idempotent(_Square):
     """Projections, of any rank."""
 
     flat = False
+    factorisations = 10
     _NEAR = 1e-2  # from here the iteration converges
     _STEPS = 9  # each doubles the digits, and balls have fewer than 53 * 2**9 bits
 
@@ -251,6 +260,7 @@ class Transposed(Domain):
     def __init__(self, of: Domain) -> None:
         self.shape, self.of = (*of.shape[:-2], of.shape[-1], of.shape[-2]), of
         self.flat, self.continuous = of.flat, of.continuous
+        self.factorisations = of.factorisations
 
     def at(self, sizes: Sizes) -> Self:
         return type(self)(self.of.at(sizes))

@@ -6,7 +6,7 @@ import math
 from itertools import pairwise
 
 import numpy as np
-from scipy import optimize
+import scipy  # which imports `scipy.optimize`, a slow one, only when it is used
 
 from verify.claim import Claim, Formula, Point
 from verify.engine.findings import AGREES, Finding, Judge, Outcome
@@ -156,7 +156,7 @@ def _increase_together(f: Slice, g: Slice, samples: list[np.ndarray]) -> bool:
             return float(np.nan_to_num(f.gradient(a + t * (b - a)) @ (b - a)))
 
         if slope(0) > 0 > slope(1):
-            turn = optimize.brentq(slope, 0, 1, xtol=1e-9, disp=False)
+            turn = scipy.optimize.brentq(slope, 0, 1, xtol=1e-9, disp=False)
             sides = [a + (turn + shift) * (b - a) for shift in (-1e-7, 1e-7)]
             flat = any(f.gradient(u).any() != g.gradient(u).any() for u in sides)
             return not flat and all(_parallel(f.gradient(u), g.gradient(u), 1e-3) for u in sides)

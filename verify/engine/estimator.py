@@ -158,9 +158,8 @@ class EstimatorJudge(Judge):
         factors = {}
         ranges = self.claim.sizes
         larger = {name: min(size + 1, ranges[name][1]) for name, size in smallest.sizes.items()}
-        others = [Instance(self.claim, larger, smallest.meter, Sides())] * (
-            larger != smallest.sizes
-        )
+        same = larger == smallest.sizes
+        others = [] if same else [Instance(self.claim, larger, smallest.meter, Sides())]
         for instance in [smallest, *others]:
             rng = instance.rng(22)
             points = [instance.draw(ORDINARY, rng) for _ in range(_PROBES)]

@@ -52,6 +52,9 @@ class Judge:
         """Trace what judging needs, which refuses arrays past the memory limit."""
         return instance.expected, instance.as_written
 
+    def pace(self, smallest: Instance) -> None:
+        """Fit the budget to the least that a point can cost, or refuse the claim."""
+
     def judge(self, instance: Instance, point: Point, *, ordinary: bool = False) -> Finding:
         raise NotImplementedError
 

@@ -13,12 +13,13 @@ from numpy.random import Generator
 
 from verify.claim import Claim, Derivative, Formula, Point
 from verify.domains import Complex, Directions, Domain, Real
+from verify.engine.limits import LARGE_ENTRIES, LARGE_WORK, MOST_USUAL_WORK, Limits
 from verify.engine.points import ORDINARY, Style, draw_point, point_key
-from verify.engine.remedies import Obstacle, remedy
 from verify.errors import InvalidClaim
 from verify.evaluate.arithmetic import Arithmetic, Floats
 from verify.evaluate.balls import to_balls
 from verify.evaluate.constants import written_numbers
+from verify.evaluate.cost import PRODUCTS_A_UNIT
 from verify.evaluate.derivatives import DerivativeSide
 from verify.evaluate.functions import Block, prepare
 from verify.evaluate.program import Program
@@ -28,7 +29,10 @@ from verify.render.values import describe_sizes, named
 from verify.report_data import Value
 from verify.shapes import Sizes
 
-MOST_ENTRIES = 2**25  # in one array: 256 MiB of float64
+_HANDLED_A_UNIT = 40  # entries that are drawn, or compared, in a unit of work
+_INPUT_ARRAYS = 2  # all inputs together may be as large as this many arrays at the limit
+_QUOTIENT_RUNS = 8  # of a derivative for each point, since settling a large one takes hundreds
+_MOST_REMEMBERED = 4096  # entries of a value
 
 
 class Sides:
@@ -54,8 +58,14 @@ class Instance:
     def __init__(self, claim: Claim, sizes: Sizes, meter: Meter, sides: Sides) -> None:
         self.claim, self.sizes, self.meter, self._sides = claim, sizes, meter, sides
         self.inputs = {name: domain.at(sizes) for name, domain in claim.inputs.items()}
+        self._limits = Limits(claim, sizes)
         for name, domain in self.inputs.items():
-            self.require_room(f"The input {name}", math.prod(domain.shape))
+            self._limits.require_room(f"The input {name}", math.prod(domain.shape))
+        self.entries = sum(math.prod(domain.shape) for domain in self.inputs.values())
+        self.cubic_operations = sum(domain.cubic_operations() for domain in self.inputs.values())
+        self._drawing = self.entries / _HANDLED_A_UNIT + self.cubic_operations / PRODUCTS_A_UNIT
+        self._limits.require_room_in_all("The inputs", self.entries, _INPUT_ARRAYS)
+        self._limits.require_time("Drawing the inputs", self._drawing)
         vector = self._vector()
         self.names = [*self.inputs, *vector]
         self.domains: list[Domain] = [*self.inputs.values(), *vector.values()]
@@ -66,6 +76,8 @@ class Instance:
 
     def draw(self, style: Style, rng: Generator) -> Point:
         landmarks = () if style.ordinary or style.gentle else self.landmarks
+        if self.entries > LARGE_ENTRIES:
+            self.meter.work += self._drawing
         return draw_point(self.domains, style, rng, landmarks)
 
     def allows(self, point: Point) -> bool:
@@ -85,13 +97,29 @@ class Instance:
         shown = {n: v for n, v in self.named(point).items() if n not in self.claim.hidden}
         return named(shown) or describe_sizes(self.sizes) or "its only point"
 
-    def require_room(self, what: str, entries: int) -> None:
-        if entries > MOST_ENTRIES:
-            at = f" at {describe_sizes(self.sizes)}" if self.sizes else ""
-            raise InvalidClaim(
-                f"{what} would have {entries:,} entries{at}, past the memory limit of "
-                f"{MOST_ENTRIES:,} for one array. {remedy(Obstacle.TOO_LARGE, self.claim)}"
-            )
+    def require_time(self) -> None:
+        """Refuse sizes at which a search could not afford the points that a verdict needs."""
+        self._limits.require_time("Each point", self._work, MOST_USUAL_WORK)
+
+    @cached_property
+    def large(self) -> bool:
+        """Whether its arrays are so large that what is optional must be kept short."""
+        return self.entries + self._results > LARGE_ENTRIES or self._work > LARGE_WORK
+
+    @property
+    def _results(self) -> int:
+        return sum(block.size for block in self.expected.blocks)
+
+    @property
+    def _work(self) -> float:
+        """Of drawing a point and comparing the sides there."""
+        many = self.entries + self._results > LARGE_ENTRIES
+        runs = sum(
+            side.fast.array_work * (_QUOTIENT_RUNS if side.order and many else 1)
+            for side in self.written_sides
+            if side.fast
+        )
+        return self._drawing + runs + self._results / _HANDLED_A_UNIT
 
     @cached_property
     def samples(self) -> list[Point]:
@@ -170,7 +198,8 @@ class Instance:
                 value = side.value(point, run)
             if value is not None and isinstance(side, DerivativeSide):
                 value = side.along_domain(value)
-            if value is not None and value.size > 4096:
+            if value is not None and value.size > _MOST_REMEMBERED:
+                self.meter.work += value.size / _HANDLED_A_UNIT
                 return value, run
             side.remembered[key] = value, run
         return side.remembered[key]
@@ -216,9 +245,9 @@ class Instance:
         return {f"cotangent{block.path}": _free(block.shape, block.dtype) for block in blocks}
 
     def _fits(self, side: Side) -> Side:
-        self.require_room("The result", sum(block.size for block in side.blocks))
-        if side.fast and side.fast.entries > MOST_ENTRIES:
-            self.require_room(f"An array inside {side.name}", side.fast.largest)
+        self._limits.require_room("The result", sum(block.size for block in side.blocks))
+        if side.fast:
+            self._limits.require_runnable(side.name, side.fast)
         return side
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
+import scipy  # which imports `scipy.optimize`, a slow one, only when it is used
 
 from verify.engine.objective import Slice
 
@@ -34,7 +34,7 @@ def find_peak(objective: Slice, starts: Sequence[np.ndarray], thorough: bool) ->
         return sharp
     if thorough:
         # Gradient methods stall at a kink.
-        found = optimize.minimize(
+        found = scipy.optimize.minimize(
             lambda u: -objective.height(u),
             best,
             method="Nelder-Mead",

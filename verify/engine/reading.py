@@ -15,6 +15,7 @@ from flint import acb, arb
 from verify.claim import Point
 from verify.domains import Domain
 from verify.engine.instance import Instance
+from verify.engine.limits import LARGE_ENTRIES
 from verify.engine.points import ORDINARY, draw_direction
 from verify.evaluate.arithmetic import Arithmetic, Balls, Floats, Shaken
 from verify.evaluate.balls import each, precision, to_balls
@@ -28,6 +29,7 @@ Quantity = Callable[[Point, Arithmetic, Any], np.ndarray]
 # At each level a quotient's step is 2**-bits, and the precision a multiple of what that needs.
 LEVELS = ((72, 1), (144, 2), (288, 6))
 MOST_EXACT_WORK = 1.5e6  # for one reading
+_LARGE_EXACT_WORK = 3e5  # where the arrays are large, since each ball takes up to 500 bytes
 NOISE_MARGIN = 8
 
 # Uneven, since even steps can keep pace with a staircase of rounded values and see a straight line.
@@ -67,7 +69,7 @@ def read_quantity(
     level: int,
     nudge: int = 0,
 ) -> Reading:
-    if exact_work(side, runs) <= MOST_EXACT_WORK:
+    if _affords_balls(instance, side, runs):
         try:
             return _exactly(instance, side.order, quantity, point, level, nudge)
         except NoExactRule:
@@ -75,6 +77,13 @@ def read_quantity(
         except Endless:
             pass  # a loop that ends by rounding alone
     return by_noise(instance, side, quantity, point, thorough=level > 0)
+
+
+def _affords_balls(instance: Instance, side: Side, runs: int) -> bool:
+    work = exact_work(side, runs)
+    if instance.claim.around_examples or instance.entries <= LARGE_ENTRIES:
+        return work <= MOST_EXACT_WORK
+    return work + instance.entries + instance.cubic_operations <= _LARGE_EXACT_WORK
 
 
 def exact_work(side: Side, runs: int) -> float:

@@ -13,6 +13,7 @@ from verify.engine.enumeration import EnumerationJudge
 from verify.engine.estimator import EstimatorJudge
 from verify.engine.findings import Judge, Outcome
 from verify.engine.instance import Sides
+from verify.engine.limits import LARGE_ENTRIES
 from verify.engine.remedies import Obstacle, remedy
 from verify.engine.sampling import SamplingJudge
 from verify.engine.search import Search
@@ -146,7 +147,9 @@ def _advice(search: Search, outcome: Outcome) -> str:
         case Outcome.EXCLUDED:
             return remedy(Obstacle.EXCLUDED, search.claim)
     cause = cause[:1].upper() + cause[1:] or "Rounding or overflow hides the answer"
-    return f"{cause} {such}. {remedy(Obstacle.ROUNDING, search.claim)}"
+    large = instance.entries > LARGE_ENTRIES and not search.claim.around_examples
+    obstacle = Obstacle.TOO_LARGE if large else Obstacle.ROUNDING
+    return f"{cause} {such}. {remedy(obstacle, search.claim)}"
 
 
 def _gaps(search: Search) -> list[str]:

@@ -129,6 +129,7 @@ class Search:
             if self.points == judged and not repeated:
                 judge.warnings.setdefault("given", _PASSED_OVER)
         plan = self._sizes(WANTED_SHAPES)
+        judge.pace(self.instance(plan[0]))
         share = judge.budget / len(plan)
         for sizes in plan:
             yield from self._visit(self.instance(sizes), 0, share)

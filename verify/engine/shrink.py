@@ -11,11 +11,13 @@ from verify.claim import Point
 from verify.domains import Domain
 from verify.engine.findings import Finding, Outcome
 from verify.engine.instance import Instance
+from verify.engine.limits import LARGE_ENTRIES
 
 Verdict = Callable[[Instance, Point], Finding]
 
 _MOST_ENTRIES = 40  # past this, entries are not simplified one by one
 _MOST_WORK = 4e6
+_LARGE_WORK = 5e5  # arrays this large will not be checked on paper anyway
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ def crops(failure: Failure, smaller: Instance) -> Iterator[Point]:
 
 def shrink_values(failure: Failure, verdict: Verdict) -> Failure:
     instance = failure.instance
-    limit = instance.meter.work + _MOST_WORK
+    large = instance.entries > LARGE_ENTRIES
+    limit = instance.meter.work + (_LARGE_WORK if large else _MOST_WORK)
 
     def accept(position: int, candidates: Iterator[np.ndarray], exactly: bool) -> None:
         """Take the first candidate that fails in the same way, unless the value is as simple."""

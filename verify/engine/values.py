@@ -34,6 +34,8 @@ _AUDITED_SHAPES = 2
 _AUDITED_TIES = 6
 _MANY_ENTRIES = 100  # of a derivative, past which a few random ones say too little
 _LARGE_POINT = 2000  # entries of the user's own point, past which it gets only a few neighbours
+_LARGE_BUDGET = 2e6  # of work, where even the smallest sizes are large
+_MOST_SHOWN = 2000  # entries of a counterexample that are all settled
 _SECOND_OPINIONS = 6  # on points that agree within a rounding error that swamps them
 
 
@@ -48,7 +50,7 @@ class ValueJudge(Judge):
         self._second_opinions = 0
         self._roughness: set[tuple[float, str]] = set()  # the noisier function at each of the sizes
         self._settles_everything = self._saw_nonzero = self._checked_functions = False
-        self._unplaced = self._swept = False
+        self._unplaced = self._swept = self._paced = False
         entries = sum(math.prod(d.shape) for d in claim.inputs.values() if claim.around_examples)
         self._large = entries > _LARGE_POINT
         if self._large:
@@ -59,6 +61,12 @@ class ValueJudge(Judge):
         programs = [side.fast for side in (instance.expected, instance.as_written) if side.fast]
         integrates = any(step.name == "pure_callback" for p in programs for step in p.all_steps())
         return GENTLE_STYLES if integrates else STYLES
+
+    def pace(self, smallest: Instance) -> None:
+        if not self.claim.around_examples and smallest.large:
+            smallest.require_time()
+            self._paced = True
+            self.budget, self.wanted_points = _LARGE_BUDGET, 2 * self.fewest_points
 
     def judge(self, instance: Instance, point: Point, *, ordinary: bool = False) -> Finding:
         if not instance.same_shape:
@@ -82,6 +90,8 @@ class ValueJudge(Judge):
         if not audit and self._screen_suffices(instance, seen):
             finding = AGREES
             self._screened |= ordinary
+        elif not (audit or ordinary) and self._too_dear_to_settle(instance, seen):
+            finding = Finding(Outcome.UNDECIDED)
         else:
             finding = self._settle(instance, point, seen, audit, ordinary)
         if ordinary and finding.outcome is Outcome.AGREES:
@@ -137,7 +147,8 @@ class ValueJudge(Judge):
         found: Settlement = finding.evidence
         self.method = "exact" if found.exact else "measured noise"
         seen, every = screen(instance, point), np.arange(len(written))
-        if len(every) <= 64 or exact_work(instance.expected, len(every)) < MOST_EXACT_WORK:
+        cheap = exact_work(instance.expected, len(every)) < MOST_EXACT_WORK
+        if len(every) <= 64 or (cheap and len(every) <= _MOST_SHOWN):
             whole = self.settler(instance).compare(point, every, found.level)
             found = (
                 whole if (whole.outcome, whole.cause) == (Outcome.DIFFERS, found.cause) else found
@@ -238,6 +249,11 @@ class ValueJudge(Judge):
         if tied:
             self._ties.add(tied)
         return len(self._ties) > before
+
+    def _too_dear_to_settle(self, instance: Instance, seen: Screening) -> bool:
+        """Large arrays often overflow. Only a few such points are settled, but every plain gap."""
+        plain_gap = ((seen.suspicion > 1) & np.isfinite(seen.suspicion)).any()
+        return self._paced and instance.meter.work > self.budget / 4 and not plain_gap
 
     def _screen_suffices(self, instance: Instance, seen: Screening) -> bool:
         if not seen.suspicion.any():

@@ -79,7 +79,7 @@ class Floats(Arithmetic):
         self.decisions: list[Any] = []
 
     def start(self, program: Program) -> list[Any]:
-        self.meter.work += 3 * len(program.steps) + program.entries / 400
+        self.meter.work += program.work
         return program.literals.copy()
 
     def apply(self, step: Step, operands: list[Any]) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -12,7 +11,7 @@ import jax
 import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
 
-from verify.evaluate import xla
+from verify.evaluate import cost, xla
 from verify.evaluate.balls import compare, each, to_balls
 from verify.evaluate.protocols import Runner
 from verify.evaluate.rules import RULES, Kind, Rule
@@ -29,6 +28,9 @@ _CALLS = {
 _WITH_DEFJVPS = frozenset(
     {"relu", "relu6", "log1mexp", "logit", "_wofz", "_erfcx", "_dawsn", "poch", "hyp1f1", "hyp2f1"}
 )
+_TURNS = {"while": 10, "custom_linear_solve": 3}  # how often a body is taken to run
+_WORK_A_STEP = 3
+_WORTH_FREEING = 50_000  # operations in a run
 _PLACEMENT = frozenset({"sharding", "out_sharding", "weak_type", "accuracy"})
 
 
@@ -47,15 +49,6 @@ class Step:
     constant: bool  # depends on no argument
     children: list[Program]
     equation: JaxprEqn
-
-    @property
-    def entries(self) -> int:
-        """Roughly how many scalar operations it takes."""
-        avals = [v.aval for v in (*self.equation.invars, *self.equation.outvars)]
-        sizes = [math.prod(getattr(aval, "shape", ())) for aval in avals]
-        if self.name == "dot_general":
-            return math.isqrt(math.prod(sizes)) + max(sizes)
-        return max(sizes, default=0)
 
 
 class Program:
@@ -82,7 +75,7 @@ class Program:
     def run(self, args: Sequence[Any], arithmetic: Runner) -> list[Any]:
         values = arithmetic.start(self)
         values[: len(args)] = args
-        apply = arithmetic.apply
+        apply, spent = arithmetic.apply, self._spent
         for step in self.steps:
             result = apply(step, [values[slot] for slot in step.inputs])
             if step.multiple:
@@ -90,7 +83,21 @@ class Program:
                     values[slot] = value
             else:
                 values[step.outputs[0]] = result
+            if spent:
+                for slot in spent.get(step, ()):
+                    values[slot] = None
         return [values[slot] for slot in self.results]
+
+    @cached_property
+    def _spent(self) -> dict[Step, list[int]]:
+        """The slots that each step is the last to read, if they are large enough to be freed."""
+        if self.entries < _WORTH_FREEING:
+            return {}
+        last = {slot: step for step in self.steps for slot in step.inputs}
+        spent: dict[Step, list[int]] = {}
+        for slot in last.keys() - set(self.results):
+            spent.setdefault(last[slot], []).append(slot)
+        return spent
 
     def programs(self) -> Iterator[Program]:
         yield self
@@ -104,23 +111,42 @@ class Program:
     @cached_property
     def entries(self) -> int:
         """Scalar operations in one run, without those of nested programs."""
-        return sum(step.entries for step in self.steps)
+        return sum(cost.operations(step.equation) for step in self.steps)
+
+    @cached_property
+    def work(self) -> float:
+        """Of one run in floats, without that of nested programs."""
+        operations = sum(cost.float_operations(step.equation) for step in self.steps)
+        return _WORK_A_STEP * len(self.steps) + operations / cost.ENTRIES_A_UNIT
 
     @cached_property
     def largest(self) -> int:
         """The entries of its largest array."""
-        avals = (v.aval for step in self.all_steps() for v in step.equation.outvars)
-        return max((math.prod(getattr(aval, "shape", ())) for aval in avals), default=0)
+        return max(self._sizes(), default=0)
+
+    @property
+    def held(self) -> int:
+        """The entries of all its arrays, which is the most that a run can hold."""
+        return sum(self._sizes())
 
     @cached_property
     def total_entries(self) -> int:
-        """Scalar operations in one run, taking a while_loop to run ten times."""
-        turns = {"while": 10, "custom_linear_solve": 3}
-        return self.entries + sum(
-            step.equation.params.get("length", turns.get(step.name, 1)) * child.total_entries
-            for step in self.steps
-            for child in step.children
-        )
+        """Scalar operations in one run."""
+        return self.entries + sum(turns * child.total_entries for turns, child in self._nested())
+
+    @cached_property
+    def array_work(self) -> float:
+        """The work of one run that grows with the arrays, as that of a long loop does not."""
+        own = self.work - _WORK_A_STEP * len(self.steps)
+        return own + sum(turns * child.array_work for turns, child in self._nested())
+
+    def _sizes(self) -> list[int]:
+        return cost.sizes_of(v for step in self.all_steps() for v in step.equation.outvars)
+
+    def _nested(self) -> Iterator[tuple[int, Program]]:
+        for step in self.steps:
+            for child in step.children:
+                yield step.equation.params.get("length", _TURNS.get(step.name, 1)), child
 
     @cached_property
     def real_literals(self) -> list[np.ndarray]:

@@ -16,6 +16,8 @@ from verify.evaluate.marked import as_quotients
 from verify.evaluate.program import Program
 from verify.shapes import Sizes
 
+_DEAR = 200_000  # operations in a run, past which a derivative is not stepped entry by entry
+
 
 class Side:
     name: str
@@ -63,7 +65,9 @@ class Side:
 class FormulaSide(Side):
     def __init__(self, formula: Formula, sizes: Sizes, points: Sequence[Point]) -> None:
         super().__init__()
-        self._formula, self._sizes, self._point = formula, sizes, points[0]
+        self._formula, self._sizes = formula, sizes
+        # Tracing needs only the shapes, and these take no memory.
+        self._point = [np.broadcast_to(x.dtype.type(0), x.shape) for x in points[0]]
         self._function = prepare(formula, sizes, points)
         self.name, self.order = formula.name, formula.depth
         self.blocks, self.fast = self._function.blocks, self._function.program
@@ -90,8 +94,10 @@ class FormulaSide(Side):
 
     @cached_property
     def _stepped(self) -> Traced | Opaque:
+        by_entry = self.fast is None or self.fast.total_entries <= _DEAR
+
         def stepped(step: Any, *args: Any) -> Any:
-            with as_quotients(step):
+            with as_quotients(step, by_entry=by_entry):
                 return self._formula.function(self._sizes, *args)
 
         return Traced(self.name, stepped, [np.ones(()), *self._point])

@@ -11,6 +11,7 @@ from itertools import islice
 import numpy as np
 
 from verify.errors import InvalidClaim
+from verify.evaluate.protocols import Meter
 from verify.policy.edits import Edit, Editor, atoms_of
 from verify.policy.emptiness import empty_reason
 from verify.policy.note import Note, PlacedLink
@@ -25,7 +26,7 @@ from verify.syntax.tokens import tokenise
 from verify.syntax.tree import Node
 from verify.terms.graph import Term
 from verify.terms.links import Link
-from verify.worlds.claims import along_domain, claim_of, quick_value
+from verify.worlds.claims import along_domain, claim_of, is_large, quick_value, traced_value
 from verify.worlds.frames import Frame
 from verify.worlds.inputs import identifier
 from verify.worlds.rules import evaluate
@@ -34,6 +35,10 @@ from verify.worlds.rules import evaluate
 _MOST_WORK = 600_000
 _MOST_EDITS = 1500
 _MOST_FULL_CHECKS = 4
+# What a large link is charged, so that its search takes a second or two and one full check.
+_WORK_A_TRACE = 4000
+_WORK_A_UNIT = 0.5  # of the engine's work
+_ENTRIES_A_WORK = 50  # of a value, which is compared several ways
 
 
 def with_repair(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
@@ -66,8 +71,9 @@ class _Search:
         if self._tree(source) != self._link.nodes[1]:
             return None  # its text cannot be told apart from what surrounds it
         seen = {source}
+        most_checks = 1 if self._probes.large else _MOST_FULL_CHECKS
         for edit, text in islice(self._candidates(), _MOST_EDITS):
-            if self._probes.work > _MOST_WORK or self._full_checks >= _MOST_FULL_CHECKS:
+            if self._probes.work > _MOST_WORK or self._full_checks >= most_checks:
                 break
             if text not in seen and self._mends(text):
                 return edit, Repair(self._span, text)
@@ -82,7 +88,8 @@ class _Search:
             text = _tidy(edit.applied(self._text, *self._span))
             self._probes.proportional = False
             yield edit, text
-            nearly += [(edit, text)] * self._probes.proportional
+            if self._probes.proportional:
+                nearly.append((edit, text))
         for edit, text in nearly[:4]:
             tree = self._tree(text)
             for second in Editor(text, tree, (), self._sizes).whole_side() if tree else ():
@@ -130,6 +137,7 @@ class _Probes:
             self._sizes = {
                 name: min(max(3, low), high) for name, (low, high) in claim.sizes.items()
             }
+        self.large = is_large(link, self._sizes)
         self._point = {
             name: np.asarray(d.at(self._sizes).draw(rng)) for name, d in claim.inputs.items()
         }
@@ -169,7 +177,13 @@ class _Probes:
             return any(_close(a, b) for a, b in pairs)
 
     def _value(self, link: Link, side: int, point: list[np.ndarray]) -> np.ndarray:
-        return quick_value(link, link.compared[side], self._sizes, point, self._counted)
+        if not self.large:
+            return quick_value(link, link.compared[side], self._sizes, point, self._counted)
+        meter = Meter()
+        self.work += _WORK_A_TRACE
+        value = traced_value(link, link.compared[side], self._sizes, point, meter)
+        self.work += int(_WORK_A_UNIT * meter.work) + value.size // _ENTRIES_A_WORK
+        return value
 
     def _counted(self, frame: Frame, term: Term) -> object:
         self.work += 1

@@ -11,12 +11,11 @@ import jax
 import jax.numpy as jnp
 import jax.scipy.special
 import numpy as np
-import scipy.integrate
-import scipy.special
+import scipy  # which imports `scipy.integrate`, a slow one, only when it is used
 
 from verify.domains import Domain, Positive, Real
 from verify.errors import InvalidClaim
-from verify.evaluate.marked import derivative
+from verify.evaluate.marked import derivative, identity
 from verify.integrate.operators import integral
 
 
@@ -27,6 +26,7 @@ class Backend:
     each: Callable[[Callable[[Any], Any], Any], Any]  # maps a function over the first axis
     derivative: Callable[[Callable[[Any], Any], Any], Any]
     integral: Callable[[Callable[[Any], Any], Any], Any]
+    identity: Callable[[int], Any]
 
 
 def _central_difference(function: Callable[[Any], Any], x: Any) -> Any:
@@ -45,7 +45,7 @@ def _rough_integral(integrand: Callable[[Any], Any], domains: list[Domain]) -> A
     )[0]
 
 
-JAX = Backend(jnp, jax.scipy.special, lambda f, xs: jax.vmap(f)(xs), derivative, integral)
+JAX = Backend(jnp, jax.scipy.special, lambda f, xs: jax.vmap(f)(xs), derivative, integral, identity)
 
 
 NUMPY = Backend(
@@ -54,4 +54,5 @@ NUMPY = Backend(
     lambda f, xs: np.array([f(x) for x in xs]),
     _central_difference,
     _rough_integral,
+    np.eye,
 )

@@ -14,7 +14,8 @@ from verify.terms.graph import Term
 from verify.terms.operations import Decimal, Op, Slope
 from verify.worlds.frames import Frame
 
-MOST_STATES = 2**12  # of one variable, or values of one index
+MOST_STATES = 2**12  # of a variable with several entries
+MOST_VALUES = 2**20  # of one index
 
 
 _NEUTRAL = {"sum": 0.0, "prod": 1.0, "max": -math.inf, "min": math.inf}
@@ -24,8 +25,12 @@ def _members(frame: Frame, variable: Term) -> np.ndarray:
     span = variable.range
     levels = range(frame.size(span.first), frame.size(span.last) + 1) if span else (-1.0, 1.0)
     shape = frame.shape(variable)
-    if len(levels) ** min(math.prod(shape), 64) > MOST_STATES:
-        raise InvalidClaim(f"{variable.label} takes more than {MOST_STATES} values here")
+    most = MOST_STATES if shape else MOST_VALUES
+    if len(levels) ** min(math.prod(shape), 64) > most:
+        raise InvalidClaim(
+            f"{variable.label} takes more than {most:,} values here. Write a letter for its "
+            "size or its limit, as in \\sum_{i=1}^n: mistakes show at small ones."
+        )
     states = list(itertools.product(levels, repeat=math.prod(shape)))
     return np.array(states, int if span else float).reshape(len(states), *shape)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -13,13 +14,18 @@ from verify import domains
 from verify.claim import Claim, Formula
 from verify.context.sizes import Unifier
 from verify.conventions.phrases import Trait
+from verify.engine.limits import MOST_USUAL_WORK, Limits
 from verify.errors import InvalidClaim
+from verify.evaluate.arithmetic import Floats
+from verify.evaluate.program import Program
+from verify.evaluate.protocols import Meter
+from verify.evaluate.xla import float64_scope
 from verify.shapes import Sizes
 from verify.syntax.printing import latex
 from verify.terms import slopes
 from verify.terms.graph import Term
 from verify.terms.links import Link
-from verify.terms.operations import Entry, Slope, Weights
+from verify.terms.operations import Bound, Entry, Slope, Weights
 from verify.worlds.backends import JAX, NUMPY, Backend
 from verify.worlds.frames import Frame, Rule
 from verify.worlds.inputs import domain_of, identifier
@@ -27,6 +33,8 @@ from verify.worlds.rules import evaluate
 
 Change = Callable[[Any], Any]
 _LONGEST_NAME = 69  # of a side, in a message
+_LONGEST_QUICK = 32  # axis or range, past which loops in Python are no longer quick
+_MOST_QUICK_ENTRIES = 2000
 # The search for a maximiser can stay inside these.
 _CLIMBED = domains.Real | domains.Positive | domains.Interval | domains.Simplex | domains.Symmetric
 
@@ -106,8 +114,36 @@ def quick_frame(link: Link, sizes: Sizes, point: Sequence[Any], rule: Rule = eva
 def quick_value(
     link: Link, term: Term, sizes: Sizes, point: Sequence[Any], rule: Rule = evaluate
 ) -> np.ndarray:
+    if rule is evaluate and is_large(link, sizes):
+        return traced_value(link, term, sizes, point, Meter())
     with np.errstate(all="ignore"):
         return np.asarray(quick_frame(link, sizes, point, rule).real(term), float)
+
+
+def is_large(link: Link, sizes: Sizes) -> bool:
+    """Whether some array or index is too large for a quick frame, which has no limits."""
+    frame = quick_frame(link, sizes, [0] * len(link.inputs))
+    for term in link.terms:
+        shape = frame.shape(term)
+        if max(shape, default=0) > _LONGEST_QUICK or math.prod(shape) > _MOST_QUICK_ENTRIES:
+            return True
+        bound = term.range if isinstance(term.op, Bound) else None
+        if bound and frame.size(bound.last) - frame.size(bound.first) > _LONGEST_QUICK:
+            return True
+    return False
+
+
+def traced_value(
+    link: Link, term: Term, sizes: Sizes, point: Sequence[Any], meter: Meter
+) -> np.ndarray:
+    """`quick_value` for a large link: by autodiff, and refused if it is past the limits."""
+    formula, limits = _formula(_point_of(link), term, "it", None), Limits(claim_of(link, 0), sizes)
+    with float64_scope():
+        program = Program.trace(partial(formula.function, sizes), *point)
+        limits.require_runnable("a side", program)
+        limits.require_time("A side", program.array_work, MOST_USUAL_WORK)
+        with (run := Floats(meter)).active():
+            return np.asarray(program.run([np.asarray(x) for x in point], run)[0], float)
 
 
 def along_domain(link: Link) -> Change | None:

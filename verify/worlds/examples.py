@@ -17,7 +17,7 @@ from verify.terms.arbitrary import arguments_of
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Named, Op, Slope, Weights
-from verify.worlds.claims import quick_frame
+from verify.worlds.claims import is_large, quick_frame
 from verify.worlds.frames import Frame
 from verify.worlds.inputs import identifier
 from verify.worlds.rules import evaluate
@@ -39,7 +39,8 @@ def in_own_symbols(link: Link, example: Counterexample) -> Counterexample:
         values[term.label] = np.asarray(example.inputs[term.label] + first)
     remarks = [example.remark] if example.remark else []
     if functions := [v.label for v in link.variables if v.space.is_function]:
-        values |= dict(_values_of_functions(link, example))
+        if not is_large(link, example.sizes):
+            values |= dict(_values_of_functions(link, example))
         kind = "is a smooth function" if len(functions) == 1 else "are smooth functions"
         remarks.append(f"{' and '.join(functions)} {kind}, drawn at random.")
     return replace(example, sizes=sizes, inputs=values, remark=" ".join(remarks) or None)

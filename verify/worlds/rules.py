@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, assert_never
 
 import jax
@@ -83,6 +83,12 @@ def _entry(frame: Frame, term: Term, axis: int, start: int) -> Any:
     array, index = frame.value(term.args[0]), frame.value(term.args[1])
     if frame.xp is np:
         return np.take(array, index - start, axis, mode="clip")
+    return _take(array, index, start, axis)
+
+
+# Under `jit`, JAX remembers how it batched and differentiated this, for every later entry.
+@partial(jax.jit, static_argnums=(2, 3))
+def _take(array: Any, index: Any, start: int, axis: int) -> Any:
     return jax.lax.dynamic_index_in_dim(
         array, index - start, axis, False, allow_negative_indices=False
     )
@@ -115,7 +121,7 @@ def _symmetric_power(frame: Frame, term: Term) -> Any:
     xp, (matrix, exponent) = frame.xp, frame.reals(term)
     variable = term.args[0].root.variable
     if variable and Trait.DIAGONAL in variable.space.traits:
-        return xp.diagonal(matrix) ** exponent * np.eye(len(matrix))
+        return xp.diagonal(matrix) ** exponent * frame.backend.identity(len(matrix))
     values, vectors = xp.linalg.eigh(matrix)
     # Rounding must not make a zero eigenvalue negative, or a product asymmetric.
     noise = _EIGENVALUE_NOISE * xp.abs(matrix).max()
@@ -131,6 +137,16 @@ def _waves(frame: Frame, term: Term, steep: bool) -> Any:
     for frequencies, x in zip(pairs[::2], pairs[1::2], strict=True):
         angles = angles + frame.xp.tensordot(frequencies, frame.xp.asarray(x), frequencies.ndim - 1)
     return heights @ frame.xp.sin(angles)
+
+
+def _on_diagonal(frame: Frame, term: Term) -> Any:
+    x = frame.real(term.args[0])
+    return x * frame.backend.identity(len(x))
+
+
+def _diag(frame: Frame, term: Term) -> Any:
+    matrix = _on_diagonal(frame, term)
+    return matrix.sum(0) if frame.real(term.args[0]).ndim == 2 else matrix
 
 
 def _softmax(frame: Frame, term: Term) -> Any:
@@ -169,7 +185,7 @@ _RULES: dict[Op, Rule] = {
     Op.REAL: lambda frame, term: frame.real(term.args[0]),
     Op.FILL: lambda frame, term: frame.xp.broadcast_to(frame.real(term.args[0]), frame.shape(term)),
     Op.RESHAPE: lambda frame, term: frame.xp.reshape(frame.real(term.args[0]), frame.shape(term)),
-    Op.IDENTITY: lambda frame, term: np.eye(frame.shape(term)[0]),
+    Op.IDENTITY: lambda frame, term: frame.backend.identity(frame.shape(term)[0]),
     Op.HELD: lambda frame, term: frame.apart({}).real(term.args[0]),
     Op.NEGATE: _combined("negative"),
     Op.ADD: _combined("add"),
@@ -183,10 +199,8 @@ _RULES: dict[Op, Rule] = {
     Op.MINIMUM: _combined("minimum"),
     Op.TRANSPOSE: _on_reals(lambda xp, x: x.T),
     Op.DET: _on_reals(lambda xp, x: xp.linalg.det(x)),
-    Op.TRACE: _on_reals(lambda xp, x: xp.sum(x * np.eye(len(x)))),
-    Op.DIAG: _on_reals(
-        lambda xp, x: (x * np.eye(len(x))).sum(0) if x.ndim == 2 else x * np.eye(len(x))
-    ),
+    Op.TRACE: lambda frame, term: _on_diagonal(frame, term).sum(),
+    Op.DIAG: _diag,
     Op.NORM: lambda frame, term: frame.xp.sqrt(_squares(frame, term)),
     Op.SOFTMAX: _softmax,
     Op.LOG_NORMAL: _log_normal,

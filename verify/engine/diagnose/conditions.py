@@ -22,7 +22,8 @@ Condition = tuple[str, int, Impose]  # in words; the input that it changes; its 
 
 def right_if_structured(evidence: Evidence) -> Clause | None:
     found = _first_met(evidence, _structures(evidence))
-    kinds = ("some-inputs", *["transpose"] * (found or "").endswith("symmetric"))
+    symmetric = found is not None and found.endswith("symmetric")
+    kinds = ("some-inputs", "transpose") if symmetric else ("some-inputs",)
     return Clause(kinds, f"is right when {found}, but not in general") if found else None
 
 

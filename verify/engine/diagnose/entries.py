@@ -127,8 +127,7 @@ def _fixed_entries(evidence: Evidence) -> Clause | None:
         return None
     firsts = [*probe.claim.indices.values(), *[int(probe.claim.on_paper)] * wrong.ndim]
     found = np.argwhere(wrong) + [f if isinstance(f, int) else 1 for f in firsts[: wrong.ndim]]
-    places = words.listed(
-        [str(index.tolist()) for index in found[:3]] + ["others"] * (len(found) > 3)
-    )
+    first = [str(index.tolist()) for index in found[:3]]
+    places = words.listed([*first, "others"] if len(found) > 3 else first)
     at = ", ".join(f"{name} = {size}" for name, size in instance.sizes.items())
     return Clause(("some-entries",), f"is wrong only in some entries ({places}{at and ' at '}{at})")

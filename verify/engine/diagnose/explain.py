@@ -134,7 +134,7 @@ def _of_values(evidence: Evidence) -> list[Clause]:
         somewhere = Clause(("some-inputs",), "is right at some points and wrong at others")
         return [what, somewhere] if what else [somewhere]
     what = what or _first(evidence, loose_term, wrong_operand, unnamed_factor, ignored_input)
-    finders = [right_if_structured, *[right_at_a_value] * (not what), right_at_one]
+    finders = [right_if_structured, *([] if what else [right_at_a_value]), right_at_one]
     return [clause for clause in (what, _first(evidence, *finders)) if clause]
 
 

@@ -115,7 +115,8 @@ def _rules(sizes: dict[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
             ]
         simple += [(f"{name} is even", n % 2 == 0), (f"{name} is odd", n % 2 == 1)]
         for k in (3, 4, 8, 16, 32):
-            simple += [(f"{name} is not a multiple of {k}", n % k != 0)] * int(n.max() > k)
+            if n.max() > k:
+                simple.append((f"{name} is not a multiple of {k}", n % k != 0))
         simple += [(f"{name} ≠ {k}", n != k) for k in np.unique(n)[:8]]
     for (a, m), (b, n) in permutations(sizes.items(), 2):
         simple += [(f"{a} = {b}", m == n), (f"{a} ≠ {b}", m != n), (f"{a} > {b}", m > n)]

@@ -52,7 +52,7 @@ class Monomial:
         return self.number * self.sizes * self.inputs
 
     def __str__(self) -> str:
-        return "-" * self.negative + str(self.magnitude)
+        return ("-" if self.negative else "") + str(self.magnitude)
 
 
 def _have_ratio(evidence: Evidence) -> bool:
@@ -69,8 +69,8 @@ def named_factor(evidence: Evidence) -> Clause | None:
     found = monomial(evidence, lambda s: s.claimed, lambda s: s.expected)
     if found is None:
         return _plain_number(evidence)
-    kinds = ("sign",) * found.negative + ("scale",) * bool(found.magnitude)
-    parts = ["has the wrong sign"] * found.negative
+    kinds = (("sign",) if found.negative else ()) + (("scale",) if found.magnitude else ())
+    parts = ["has the wrong sign"] if found.negative else []
     parts += [by_how_much(evidence, found)] if found.magnitude else []
     return Clause(kinds, " and ".join(parts))
 
@@ -246,7 +246,7 @@ def _input_factors(evidence: Evidence) -> Iterator[tuple[Product, Quantity]]:
         placements = list(evidence.placements(i))
         for axes in placements:
             kept = [axis for axis in axes if axis is not None]
-            shown = name + "^T" * (kept != sorted(kept))
+            shown = name if kept == sorted(kept) else f"{name}^T"
             if len(placements) > 1 and len(kept) < rank:
                 shown += words.lying_along(evidence.probe.claim, kept, rank)
             for form, function in _ENTRYWISE.items():

@@ -13,6 +13,7 @@ from verify.claim import Point
 from verify.domains import Domain
 from verify.engine.findings import Outcome
 from verify.engine.instance import Instance
+from verify.engine.limits import LARGE_ENTRIES
 from verify.engine.points import ORDINARY, Style, draw_direction, nearby
 from verify.engine.reading import read
 from verify.engine.screen import shaken
@@ -31,6 +32,7 @@ from verify.shapes import Sizes
 TROUBLE = (InvalidClaim, UsersError, Unconverged, Endless)
 _NOISE_MARGIN = 100
 _AFFORDED_SAMPLES = 120
+_LARGE_WORK = 5e5  # with large arrays, most of the time goes on comparisons that no meter sees
 
 
 class Spent(Exception):
@@ -237,6 +239,8 @@ class Probe:
         self._overhead += overhead
         budget, each = self._search.judge.budget, self._sampling / max(self._samples, 1)
         allowed = min(max(_AFFORDED_SAMPLES * each, budget / 4), 1.5 * budget)
+        if self.failure.instance.entries > LARGE_ENTRIES and not self.local:
+            allowed = min(allowed, _LARGE_WORK)
         if self._search.meter.work - self._start + self._overhead > allowed:
             raise Spent
 

@@ -137,7 +137,7 @@ class Regions:
             band.text(self._failure.instance.names[band.position], ends) for band, ends in found
         ]
         arrays = any(self._failure.point[band.position].ndim for band, _ in found)
-        return Region(" and ".join(texts) + " in some entry" * arrays, wrong)
+        return Region(" and ".join(texts) + (" in some entry" if arrays else ""), wrong)
 
     def _scan(self, position: int) -> Iterator[tuple[Band, tuple[bool, bool]]]:
         """The band of values around the counterexample's, moving one entry at a time."""

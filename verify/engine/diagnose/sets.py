@@ -108,7 +108,7 @@ def properties_of(evidence: Evidence) -> Iterator[tuple[str, Callable[[Point], b
     for i, j in permutations(real[:5], 2):
         if evidence.input_axes(j) in ([], evidence.input_axes(i)):
             a, b = (evidence.instances[0].names[k] for k in (i, j))
-            some = " in some entry" * bool(evidence.input_axes(i))
+            some = " in some entry" if evidence.input_axes(i) else ""
             relations: dict[str, Callable[..., np.ndarray]] = {
                 f"{a} = {b}": np.equal,
                 f"{a} < {b}": np.less,

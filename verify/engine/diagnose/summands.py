@@ -44,7 +44,7 @@ def lost_summands(evidence: Evidence) -> Clause | None:
         if not domain.continuous or member(domain, np.zeros(domain.shape)) is None:
             continue
         rank = len(domain.shape)
-        for axis in (*range(rank), *[None] * (rank > 1)):
+        for axis in (*range(rank), None) if rank > 1 else range(rank):
             if clause := _along(evidence, position, axis):
                 return clause
     return None

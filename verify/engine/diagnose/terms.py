@@ -203,7 +203,7 @@ def _scaled_term(evidence: Evidence) -> Clause | None:
         alone = Evidence(evidence.probe, survey, fresh)
         if ratio := monomial(alone, lambda s: s.claimed, lambda s: s.expected):
             kinds = ("sign",) * ratio.negative + ("scale",)
-            sign = "has the wrong sign and " * ratio.negative
+            sign = "has the wrong sign and " if ratio.negative else ""
             return Clause(kinds, f"has one term that {sign}{by_how_much(alone, ratio)}")
     for factor, way in ((0.5, "large"), (2.0, "small")):
         if _found(evidence, _SUMS, partial(np.multiply, factor), claimed=True):

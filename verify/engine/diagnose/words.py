@@ -50,7 +50,7 @@ class Product:
             return self.above[0]
         above, below = (" ".join(map(_bracketed, part)) for part in (self.above, self.below))
         below = f"({below})" if len(self.below) > 1 else below
-        return (above or "1") + f"/{below}" * bool(below)
+        return (above or "1") + (f"/{below}" if below else "")
 
     @property
     def inverse(self) -> Product:
@@ -70,7 +70,7 @@ def simple_numbers(near: float) -> Iterator[tuple[float, Product]]:
         ratio = Fraction(near / constant).limit_denominator(8 if name else 24)
         value = float(ratio) * constant
         if abs(value - near) < 1e-4 * near and ratio.numerator <= (8 if name else 1000):
-            above, below = ((str(n),) * (n != 1) for n in (ratio.numerator, ratio.denominator))
+            above, below = (() if n == 1 else (str(n),) for n in ratio.as_integer_ratio())
             yield value, Product(above, below) * (Product(name) if power > 0 else Product((), name))
     for digits in (1, 2, 3):
         for power in (1, -1):
@@ -85,7 +85,7 @@ def subject(claim: Claim, paths: Sequence[str] = ()) -> str:
         return "The right-hand side"
     kind = claim.expected.kind if isinstance(claim.expected, Derivative) else "value"
     at = "at" if any(path[:1] in "[." for path in paths) else "for"
-    return f"The claimed {_NOUNS.get(kind, kind)}" + f" {at} {listed(paths)}" * bool(paths)
+    return f"The claimed {_NOUNS.get(kind, kind)}" + (f" {at} {listed(paths)}" if paths else "")
 
 
 def other_side(claim: Claim) -> str:

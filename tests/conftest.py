@@ -1,0 +1,10 @@
+"""Settings that save time and change no result."""
+
+import gc
+import os
+
+# Each worker has one core, on which more BLAS threads would only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# Tracing makes many objects and few cycles, and each full collection walks all of JAX's caches.
+gc.set_threshold(50_000, 20, 20)
