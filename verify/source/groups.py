@@ -19,7 +19,9 @@ _GAP = re.compile(r"(?:[ \t]|%.*\n|\n(?![ \t]*\n)){0,200}+")
 _OPTIONS = re.compile(r"\[(?:[^\[\]{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}+\}){0,400}+\]")
 _TOKEN = re.compile(r"\\[A-Za-z@]+|\\.|[^\s{}]")
 _PARAMETERS = re.compile(r"(?:\\[^\n]|[^{}\n\\]){0,200}+")
-_FOLLOWS_COMMAND = re.compile(r"(?:[}\]]|\\[A-Za-z@]+)\Z")
+# These run their arguments in place, so that their braces are no group.
+_RUNS_ITS_ARGUMENT = re.compile(r"\\(?:@?[iI]f|At[BE]|AddToHook|\w+Option|mode)[A-Za-z@]*\s*\Z")
+_BETWEEN_ARGUMENTS = re.compile(r"(?:\s|%.*){0,200}+")
 
 
 class Groups:
@@ -29,18 +31,22 @@ class Groups:
         self._scopes: dict[int, int] = {}  # the opener of the group around each definition
         marks = rf"{URL}|{VERB}|%.*|{_MARKS}" if has_comments else _MARKS
         opened: list[tuple[str, int, int]] = []  # its name, offset and innermost scope
-        braces = 0
+        braces, arguments, after_argument = 0, set[int](), -1
         for found in re.compile(marks).finditer(text, start, end):
             at, scope = found.start(), opened[-1][2] if opened else -1
             if found[0] == "{":
-                # The braces of an argument are no group.
-                is_argument = _FOLLOWS_COMMAND.search(text, max(at - 30, 0), at)
+                is_next = after_argument == at
+                if is_argument := is_next or _RUNS_ITS_ARGUMENT.search(text, max(at - 30, 0), at):
+                    arguments.add(at)
                 opened.append(("{", at, scope if is_argument else at))
                 braces += 1
             elif found[0] == "}" and braces:
                 while opened[-1][0] != "{":
                     opened.pop()
-                self._partners[opened.pop()[1]] = found.span()
+                opener = opened.pop()[1]
+                self._partners[opener] = found.span()
+                if opener in arguments:
+                    after_argument = self._past(_BETWEEN_ARGUMENTS, found.end()) or -1
                 braces -= 1
             elif found["edge"] == "begin" or found["side"] == "b":
                 name = found["name"] or ""

@@ -159,7 +159,9 @@ class _Reader:
         content, lines = content_of(token), token.content.splitlines(keepends=True)
         last = first + 1 + token.content.count("\n") + (token.content[-1:] not in "\n")
         reopened = re.search(rf"(?m)^ {{0,3}}{re.escape(token.markup)} ?[\w{{]", token.content)
-        if content in (Content.CODE, Content.MATH) and (last >= end or reopened):
+        # Colon fences of one length nest, and then the parser gives the closer to the outer one.
+        is_open = last >= end and not (depth and token.type == "colon_fence")
+        if content in (Content.CODE, Content.MATH) and (is_open or reopened):
             self._unclosed(token, content, first, end, depth)
         elif content is Content.CODE:
             self._hide(first, end)

@@ -22,8 +22,10 @@ _OPENERS = (
     r"""(?P<mathjax><script\s[^<>]{0,80}?type=["']math/tex[^<>]{0,40}>)|(?P<comment><!--)"""
     r"|(?P<code>`+)|<(?P<tag>pre|code|script|style)(?=[\s>])"
     r"|\{%-? *(?P<liquid>highlight|comment|math|katex)\b[^{}\n]{0,80}%\}"
-    r"|<(?P<element>d-math|math)(?:\s[^<>]{0,200})?>|\{\{[<%] *(?P<shortcode>katex)[^{}\n]{0,40}\}\}"
-    r"|(?P<picture>(?:latex\.codecogs\.com/[\w.]+\?|render/math\?math=|/equation\?tex=)[^\n\"]*)"
+    r"|<(?P<element>d-math|math)(?:\s[^<>]{0,200})?>"
+    r"|\{\{[<%] *(?P<shortcode>katex)[^{}\n]{0,40}\}\}"
+    r"|(?P<picture>latex\.codecogs\.com/[\w.]+\?|render/math\?math=|/equation\?tex=)"
+    r"(?P<encoded>[^\s\"$]*)"
     rf"|<h(?P<level>[1-6])\b|{SHARED}|(?P<bracket>\\\\?[(\[])|{COMMAND}"
 )
 _ROLE = re.compile(r"(?:\{(?:math|raw-latex)\}|:(?:math|m|raw-latex):)\Z")
@@ -55,7 +57,7 @@ class MarkupScanner(Scanner):
             return closer.end() if closer and not (again and again.end() < closer.end()) else None
         if found["liquid"] or found["shortcode"] or found["element"]:
             return self._wrapped(found, limit)
-        if found["picture"] and re.search("=|%3D", found[0].partition("?")[2][5:].split(")")[0]):
+        if found["picture"] and re.search("=|%3D", found["encoded"]):
             self._add(unread(start, after, "this formula is a picture. Write it between `$` signs"))
         elif found["level"] and (closer := self._ahead.search(r"</h\d>|\n", after, limit)):
             self._headings.append(Heading(start, closer.end(), int(found["level"])))

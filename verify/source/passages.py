@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -13,7 +12,7 @@ from verify import problems
 from verify.source import markdown, rst
 from verify.source.files import Segment, Source
 from verify.source.markup_scanner import MarkupScanner
-from verify.source.scanner import defines
+from verify.source.scanner import defines, learn
 from verify.source.spans import (
     RELATION,
     Heading,
@@ -62,9 +61,8 @@ class Document:
         """For a file beside the note: those in force at the first formula, and any later ones."""
         macros, first = Macros(), None
         for passage in self.passages:
-            if passage.kind in ("display", "inline", "macro") and defines(self.maths, passage):
-                with suppress(problems.Unreadable, RecursionError):
-                    self.expanded(passage, macros)
+            if defines(self.maths, passage):
+                learn(macros, self.maths, passage)
             elif first is None and passage.kind in ("display", "inline"):
                 first = macros.copy()
         first = first or Macros()
@@ -77,7 +75,9 @@ def find_passages(source: Source) -> Document:
     macros = Macros()
     for syntax, span in _runs(source.segments):
         if syntax == "declarations":
-            passages += comment_lines(source.text, *span)
+            for line in comment_lines(source.text, *span):
+                learn(macros, source.text, line)
+                passages.append(line)
             hidden.append(span)
         else:
             layout = _layout(source, syntax, span)

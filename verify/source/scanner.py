@@ -97,12 +97,8 @@ class Scanner:
     def _add(self, passage: Passage) -> int:
         if self.is_tex and passage.kind in ("display", "inline"):
             passage = replace(passage, until=passage.outer[1])  # a formula is a group
-        if passage.kind == "macro" or (
-            passage.kind != "unclosed" and defines(self._text, passage) and not self.is_tex
-        ):
-            # Whoever reads the formulas reports the fault.
-            with suppress(problems.Unreadable, RecursionError):
-                self._macros.expand(tokenise(self._text, passage.start, passage.end), passage.until)
+        if passage.kind == "macro" or passage.until > passage.outer[1]:
+            learn(self._macros, self._text, passage)
         self.passages.append(passage)
         problems.limit("formulas", len(self.passages), passage.start)
         return passage.outer[1]
@@ -285,6 +281,14 @@ class Scanner:
 
 
 _DEFINER = re.compile("|".join(map(re.escape, DEFINERS)))
+
+
+def learn(macros: Macros, text: str, passage: Passage) -> None:
+    """Take a passage's definitions. Any fault is left for whoever reads the formulas."""
+    if passage.kind != "unclosed" and defines(text, passage):
+        macros.move_to(passage.outer[0])
+        with suppress(problems.Unreadable, RecursionError):
+            macros.expand(tokenise(text, passage.start, passage.end), passage.until)
 
 
 def defines(text: str, passage: Passage) -> bool:

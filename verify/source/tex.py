@@ -83,7 +83,8 @@ class TexFile:
         elif name == "document" and found["edge"] == "begin" and self._is_included:
             self._hidden.append(found.span())
         elif found["edge"] == "begin" and name.rstrip("*") in self._settings.verbatim:
-            if closer := self._ahead.search(rf"\\end\s*\{{{re.escape(name)}\}}", found.end()):
+            closer = self._ahead.search(rf"\\end\s*\{{{re.escape(name)}\}}", found.end())
+            if closer:
                 self._hidden.append((found.start(), closer.end()))
                 return closer.end()
         return found.end()
