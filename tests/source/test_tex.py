@@ -33,6 +33,7 @@ For all $2 $ cases, $a=b$
 \newif\ifdraft \ifdraft $c=d$ \fi \drafttrue \ifdraft $a=b$ \else $c=d$ \fi
 \newif\ifdraft \def\on{\drafttrue}\on \ifdraft $a=b$ \fi
 \ifdefined\x $a=b$ \fi \if0 $c=d$ \fi
+\def\x{a}\ifx\x\undefined\def\x{c}\fi \ifdefined\x\else\def\x{c}\fi $\x=b$
 \def\hide{\iffalse} $a=b$
 \[a=\iffalse c\fi b\]
 \begin{comment} $c=d$ \input{absent} \end{comment} $a=b$
@@ -72,7 +73,9 @@ def test_let_keeps_a_built_in_meaning(tmp_path):
     "text",
     [
         r"\begin{unknown} a=b \end{unknown}",
-        r"\beq a^2=b \eeq",
+        r"\beq a=b \eeq",
+        r"\unknown{a^2=b}",
+        r"\begin{tabular}{>{$}c<{$}}a=b\end{tabular}",
         r"\newcommand{\claim}[1]{We have $#1$ here.}\claim{a=b}",
         r"\iffalse $a=b$",
         r"\[ a=b and then \[ c=d \]",

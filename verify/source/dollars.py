@@ -71,4 +71,6 @@ def borders_a_claim(before: str, after: str) -> bool:
 def swallows_prose(content: str) -> bool:
     """Whether the next `$$` must open another display, so that this one was never closed."""
     bare = _TEXT.sub("", content)
+    if not re.search(r"[\\=^_&]", bare) and WORDS.search(bare) and re.search(r"\w[,.]\s", bare):
+        return True
     return bool(_HEADING.search(bare) or _PARAGRAPH.search(bare))

@@ -24,7 +24,7 @@ FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(?:.*\n){1,200}?(?:---|\.\.\.)
 _ELEMENTS = "details|summary|div|center|section|blockquote|figure|aside|table|td|li|dd|p"
 # A MkDocs admonition or tab, or an HTML element. Its indented body is no code.
 _CONTAINER = re.compile(rf"(?:!!!|\?\?\?\+?) *\w|===[!+]* +[\"']|<(?:{_ELEMENTS})\b")
-_TAG = re.compile(r"<(/?)(?:details|div|center|section|blockquote|figure|aside|table)\b")
+_TAG = re.compile(r"<(/?)(?:details|div|center|section|blockquote|figure|aside|table|Tabs)\b")
 _MATH = re.compile(r"(?:math|katex|\{\.?math\b[^{}]*\})(?=\s|$)", re.IGNORECASE)
 _DIRECTIVE = re.compile(r"\{=?([\w:-]+)|(?:ad-|admonish)")
 _ENGINES = (

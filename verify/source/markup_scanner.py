@@ -22,7 +22,8 @@ _OPENERS = (
     r"""(?P<mathjax><script\s[^<>]{0,80}?type=["']math/tex[^<>]{0,40}>)|(?P<comment><!--)"""
     r"|(?P<code>`+)|<(?P<tag>pre|code|script|style)(?=[\s>])"
     r"|\{%-? *(?P<liquid>highlight|comment|math|katex)\b[^{}\n]{0,80}%\}"
-    r"|<(?P<element>d-math|math)(?:\s[^<>]{0,200})?>"
+    r"""|<(?P<element>d-math|math|(?:span|div)(?=\s+class=["'](?:math|arithmatex)\b))"""
+    r"(?:\s[^<>]{0,200})?>"
     r"|\{\{[<%] *(?P<shortcode>katex)[^{}\n]{0,40}\}\}"
     r"|(?P<picture>latex\.codecogs\.com/[\w.]+\?|render/math\?math=|/equation\?tex=)"
     r"(?P<encoded>[^\s\"$]*)"
@@ -86,14 +87,14 @@ class MarkupScanner(Scanner):
         closer = self._ahead.search(pattern, after)
         if not closer or found["liquid"] in ("highlight", "comment"):
             return closer.end() if closer else None
-        if self._ahead.search(r"\$", after, closer.start()):
-            return None
+        if self._ahead.search(r"\$|(?<!\\)\\[(\[]|<(?:span|script)", after, closer.start()):
+            return None  # it holds its own delimiters
         if self._ahead.search("<m[ino]>", after, closer.start()):
             if self._ahead.search(rf">\s*(?:{RELATION.pattern})", after, closer.start()):
                 fault = "this formula is MathML. Write it in LaTeX"
                 self._add(replace(unread(start, after, fault), outer=(start, closer.end())))
             return closer.end()
-        is_display = re.search("block|display|\n", self._text[start : closer.start()])
+        is_display = re.search("<div|block|display|\n", self._text[start : closer.start()])
         outer = start, closer.end()
         return self._add(
             Passage("display" if is_display else "inline", after, closer.start(), outer)
@@ -126,7 +127,7 @@ class MarkupScanner(Scanner):
         """Whether the second backtick opens something, and the formula between them is prose."""
         if content.endswith((":math:", "{math}")):
             return True
-        if not holds_a_claim(content) and not re.search(r"\\\(.*=", content):
+        if not holds_a_claim(content) and not re.search(r"\\\(.{0,200}=", content):
             return False
         opens = self._text[end : end + 1].isalnum() or (content[-1] == " " and content[0] != " ")
         return opens or bool(_TEX_QUOTE.match(content) or re.search(_NEXT_BLOCK, content))

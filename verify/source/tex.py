@@ -129,6 +129,10 @@ class TexFile:
         lasts = self._groups.scope_end(at - len(definer)) > len(self._text)
         is_sure = lasts and self._conditionals.is_certain and "rovide" not in definer
         settings.switches.distrust(body)
+        if is_sure and definer != r"\let":
+            settings.switches.defined.add(name)
+        elif definer == r"\let":
+            settings.switches.defined.discard(name)
         settings.discarding.pop(name, None)
         settings.verbatim.discard(name)
         settings.inputs[name] = _INPUT_IN_A_MACRO.findall(body)

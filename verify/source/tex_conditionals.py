@@ -10,6 +10,10 @@ from verify.source.spans import Span
 # Packages have tests such as \ifthenelse{..}, which take arguments and no \fi.
 _OPENER = re.compile(r"\\if(?!f\b)[A-Za-z@]*+(?!\s*\{)|\\if(?:true|false|x)\b")
 _CONSTANT = re.compile(r"\\if ?0(?=\s)|\\ifnum ?(\d{1,9}) ?([=<>]) ?(\d{1,9})\b")
+_DEFINED = re.compile(
+    r"\\ifdefined\s*(?P<has>\\[A-Za-z]+)"
+    r"|\\ifx\s*(?:(?P<left>\\[A-Za-z]+)\s*\\@?undefined\b|\\@?undefined\s*(?P<right>\\[A-Za-z]+))"
+)
 _SETTING = re.compile(r"\\([A-Za-z@]+)(true|false)")
 
 
@@ -25,6 +29,7 @@ class Switches:
 
     def __init__(self) -> None:
         self.values: dict[str, bool | None] = {r"\iftrue": True, r"\iffalse": False}
+        self.defined: set[str] = set()  # any other macro may come from a package
         self._unsteady: set[str] = set()
 
     def set(self, command: str, is_certain: bool) -> None:
@@ -76,6 +81,9 @@ class Conditionals:
         found = _CONSTANT.match(self._text, span[0])
         if self._text.endswith(r"\unless", 0, span[0]):
             return None, span[1]
+        asked = _DEFINED.match(self._text, span[0])
+        if asked and asked[asked.lastgroup or 0] in self._switches.defined:
+            return asked.lastgroup == "has", asked.end()
         if not found:
             return self._switches.values.get(command), span[1]
         if not found[2]:

@@ -19,8 +19,11 @@ _LEVELS = {r"\part": 1, r"\chapter": 1, r"\section": 2, r"\subsection": 3, r"\su
 _LEVELS |= {r"\paragraph": 5, r"\subparagraph": 6}
 _PICTURES = ("tikzpicture", "pgfpicture", "circuitikz")
 # A label such as y = x^2 names a curve. An operation on the left makes it a claim.
-_LABELLED_CLAIM = re.compile(r"[^=]*?(?:[+^]|\w *-|\\(?:frac|nabla|sum|int))[^=]*=")
-_OUTSIDE_FORMULAS = re.compile(r"& *=|(?<!\\)\^[^\n=]{0,80}=|=[^\n=]{0,80}(?:(?<!\\)\^|\\frac\b)")
+_LABELLED_CLAIM = re.compile(r"(?>[^=]*?(?:[+^]|\w *-|\\(?:frac|nabla|sum|int)))[^=]*+=")
+_OUTSIDE_FORMULAS = re.compile(
+    r"& *=|(?<!\\)\^[^\n=]{0,80}=|=[^\n=]{0,80}(?:(?<!\\)\^|\\frac\b)"
+    r"|\\b(e|eq[an]?|ea|a|al)\b[^=]{0,200}=(?s:.){0,200}?\\e\1\b"  # as \beq and \eeq
+)
 
 
 class TexScanner(Scanner):
@@ -41,6 +44,8 @@ class TexScanner(Scanner):
                 for line in comment_lines(self._text, ours.end(), after):
                     self._add(line)
             return after
+        if found[0] == "$" and self._text.endswith((">{", "<{"), 0, start):
+            return self._column(start, limit)
         if found[0] in _LEVELS:
             title = self._groups.argument(self._groups.past_options(after))
             if title and self._text[title[0]] == "{":
@@ -49,6 +54,14 @@ class TexScanner(Scanner):
             self._picture_end = max(self._picture_end, closer[1])
             self._pictures.append((start, closer[1]))
         return super()._take(found, limit)
+
+    def _column(self, dollar: int, limit: int) -> int:
+        """A `$` in the preamble of a table makes a formula of each cell in a column."""
+        end = self._ahead.search(r"\\end\b", dollar, limit)
+        if self._text[dollar - 2] == ">" and end and self._ahead.search("=", dollar, end.start()):
+            fault = "a column of formulas is not read. Write each equation between `$` signs"
+            self._add(unread(dollar, dollar + 1, fault))
+        return dollar + 1
 
     def _add(self, passage: Passage) -> int:
         is_label = passage.kind == "inline" and passage.start < self._picture_end
