@@ -51,6 +51,7 @@ class Context:
         self.outline, self.counting, self._usual = outline, counting, usual
         self.facts: list[Fact] = []
         self._named: dict[str, list[Declaration | Definition]] = defaultdict(list)
+        self._by_stem: dict[str, list[Declaration | Definition]] = defaultdict(list)
         self._properties: dict[Declaration, list[Property]] = defaultdict(list)
         self._by_kind: dict[type, list[Any]] = defaultdict(list)
         for fact in facts:
@@ -62,6 +63,7 @@ class Context:
         self._by_kind[type(fact)].append(fact)
         if isinstance(fact, Declaration | Definition):
             self._named[fact.name].append(fact)
+            self._by_stem[fact.stem].append(fact)
         elif isinstance(fact, Property):
             self._properties[fact.of].append(fact)
 
@@ -221,9 +223,8 @@ class Context:
     def _ended_by(self, definition: Definition, at: int) -> Fact | None:
         """The later fact that has given its name another meaning."""
         section = self.outline.section(definition.at)
-        for fact in self._named[definition.name]:
-            follows = fact is not definition and definition.span[1] <= fact.span[0] <= at
-            if fact.stem != definition.stem or not follows:
+        for fact in self._by_stem[definition.stem]:
+            if fact is definition or not definition.span[1] <= fact.span[0] <= at:
                 continue
             if isinstance(fact, Declaration):
                 later = self.outline.section(fact.span[0]) > section

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from dataclasses import dataclass
 from enum import Enum, Flag, auto
+from functools import cached_property
 
 from verify.context.sizes import Range
 from verify.context.spaces import ANYTHING, Space
@@ -61,13 +62,13 @@ class Name:
     def name(self) -> str:
         return self.symbol.name
 
-    @property
+    @cached_property
     def slots(self) -> list[Symbol]:
         """The subscripts that take a value."""
         pairs = zip(self.pattern, map(unwrapped, self.symbol.indices), strict=True)
         return [index for label, index in pairs if label is None and isinstance(index, Symbol)]
 
-    @property
+    @cached_property
     def stem(self) -> str:
         """The name of the whole family."""
         pairs = zip(self.pattern, self.symbol.indices, strict=True)

@@ -85,6 +85,8 @@ def account(note: Note) -> NoteResult:
     result.assumptions += [remark(at, text) for text, at in assumed.items()]
     if lacking and source.path.lower().endswith(".tex"):
         result.declarations = "\n".join(f"% verify: {line}" for line in lacking)
+    elif lacking and source.path.lower().endswith((".rst", ".py")):
+        result.declarations = "\n".join(f".. verify: {line}" for line in lacking)
     elif lacking:
         result.declarations = "\n".join(["<!-- verify", *lacking, "-->"])
     return result

@@ -6,6 +6,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 _QUOTES = re.compile(r"(?P<prefix>[A-Za-z]{0,2})(?P<quotes>\"\"\"|'''|\"|')")
@@ -18,14 +19,22 @@ class Docstring(NamedTuple):
 
 
 def docstrings(code: str) -> Iterator[Docstring]:
-    """Every string that stands as a statement, so those of attributes too."""
+    """Those of attributes too. A string after a function is rather code that was set aside."""
     with warnings.catch_warnings(action="ignore"):  # of escapes such as \sum
         tree = ast.parse(code)
     lines = [line.encode() for line in code.split("\n")]
+    blocks = (body for node in ast.walk(tree) if isinstance(body := getattr(node, "body", 0), list))
+    set_aside = {
+        after
+        for block in blocks
+        for before, after in pairwise(block)
+        if isinstance(before, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+    }
     strings = [
         node.value
         for node in ast.walk(tree)
         if isinstance(node, ast.Expr)
+        and node not in set_aside
         and isinstance(node.value, ast.Constant)
         and isinstance(node.value.value, str)
     ]

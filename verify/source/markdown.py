@@ -33,6 +33,8 @@ _ENGINES = (
 )
 _CODE_DIRECTIVES = rst.CODE_DIRECTIVES | set(_ENGINES.split())
 _OPTION = re.compile(r"[ \t>]*(?::[\w-]+:(?:\s|$)|#\|)")
+_NEVER_SHOWN = re.compile(r"\{ *\.(?:content-)?hidden *\}|(?:content-)?hidden")
+_CAPTION = re.compile(r"(?:#\| *|, *|:)(?:[a-z]+[-.])?(?:sub)?cap(?:tion)? *[:=]")
 _FORMULA = re.compile(r"\$\$[^$]+\$\$|\$[^\s$][^$\n]*\$|\\\[[^\[]+\\\]|\\begin\{(?:align|eq)[^}]*")
 
 
@@ -49,7 +51,7 @@ def content_of(fence: Token) -> Content:
     name = (directive[1] or "").lower() if directive else ""
     if _MATH.match(info):
         return Content.PROSE if fence.content.lstrip().startswith(("$", r"\[")) else Content.MATH
-    if name in _CODE_DIRECTIVES:
+    if name in _CODE_DIRECTIVES or _NEVER_SHOWN.fullmatch(info):
         return Content.CODE
     if name == "eval-rst" or info == "eval_rst":
         return Content.RST
@@ -164,7 +166,7 @@ class _Reader:
         if content in (Content.CODE, Content.MATH) and (is_open or reopened):
             self._unclosed(token, content, first, end, depth)
         elif content is Content.CODE:
-            self._hide(first, end)
+            self._code(first, end)
         elif content is Content.MATH:
             self._display(token, first, last, end)
         elif content is Content.RST:
@@ -182,6 +184,18 @@ class _Reader:
                 self._hide(first + 1, first + 1 + options)
             self.read(dedent(token.content), first + 1, depth + 1)
             self._hide(last, end)
+
+    def _code(self, first: int, end: int) -> None:
+        """The caption among a chunk's options is shown, though its code is not mathematics."""
+        start = self._at(first)
+        for line in range(first, end - 1):
+            text = self._text[self._at(line) : self._at(line + 1)]
+            if line > first and not _OPTION.match(text):
+                break
+            if (caption := _CAPTION.search(text)) and holds_a_claim(text):
+                self._found.blocks.append(Block(start, self._at(line) + caption.end()))
+                start = self._at(line + 1)
+        self._found.blocks.append(Block(start, self._at(end)))
 
     def _unclosed(self, token: Token, content: Content, first: int, end: int, depth: int) -> None:
         """What follows a fence that is never closed was meant as prose."""

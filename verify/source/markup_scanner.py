@@ -20,7 +20,9 @@ from verify.source.spans import (
 
 _OPENERS = (
     r"""(?P<mathjax><script\s[^<>]{0,80}?type=["']math/tex[^<>]{0,40}>)|(?P<comment><!--)"""
-    r"|(?P<code>`+)|<(?P<tag>pre|code|script|style)(?=[\s>])"
+    r"|(?P<aside>(?<!\S)%%(?=\s))|(?P<remark>(?<=\n)%)|"
+    r"(?P<unused>(?<=\n)\[[^\]\n]{0,20}\]: *(?:#|<>) "
+    r".*)|(?P<code>`+)|<(?P<tag>pre|code|script|style)(?=[\s>])"
     r"|\{%-? *(?P<liquid>highlight|comment|math|katex)\b[^{}\n]{0,80}%\}"
     r"""|<(?P<element>d-math|math|(?:span|div)(?=\s+class=["'](?:math|arithmatex)\b))"""
     r"(?:\s[^<>]{0,200})?>"
@@ -30,6 +32,11 @@ _OPENERS = (
     rf"|<h(?P<level>[1-6])\b|{SHARED}|(?P<bracket>\\\\?[(\[])|{COMMAND}"
 )
 _ROLE = re.compile(r"(?:\{(?:math|raw-latex)\}|:(?:math|m|raw-latex):)\Z")
+# Only in MyST is a line that opens with % a comment.
+_MYST = re.compile(
+    r"format_name: myst|\{math\}|^\([\w:-]+\)=$|^(?:```|:::)+\{(?:note|code-cell|admonition|prf:)",
+    re.M,
+)
 _NEXT_BLOCK = r"\n[ \t>]*(?:[-*+] |\d{1,3}[.)] |#{1,6} |\|)"
 _TEX_QUOTE = re.compile(r"[^`$\n]{1,60}?\w'")
 
@@ -41,12 +48,21 @@ class MarkupScanner(Scanner):
         self._headings = layout.headings
         default_role = re.compile(r"\.\. default-role:: *math\b").search(self._text, *self._span)
         self._mathematics_from = default_role.end() if default_role else self._span[1]
+        self._is_myst = bool(_MYST.search(self._text, *self._span))
         super().scan(layout)
 
     def _take(self, found: re.Match[str], limit: int) -> int | None:
         start, after = found.span()
         if found["comment"]:
             return self._comment(start, after)
+        if found["aside"]:  # a comment of Obsidian's
+            closer = self._ahead.search(r"(?<=\s)%%(?!\S)", after, limit)
+            return closer.end() if closer else None
+        if found["unused"]:  # [//]: # (a link that nothing uses, as a comment)
+            return after
+        if found["remark"]:
+            line_end = self._ahead.search("\n", after) if self._is_myst else None
+            return line_end.start() if line_end else None
         if found["code"]:
             return self._code(found, limit)
         if found["mathjax"]:

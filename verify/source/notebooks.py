@@ -30,13 +30,14 @@ def prose_cells(text: str) -> Iterator[tuple[int, Syntax, str]]:
     """The number, syntax and text of each."""
     try:
         cells = [
-            (cell["cell_type"], "".join(cell["source"]), _format(cell)) for cell in _cells(text)
+            (cell["cell_type"], "".join(cell["source"]), _format(cell), _displayed(cell))
+            for cell in _cells(text)
         ]
     except json.JSONDecodeError as error:
         raise NotANotebook(f"the notebook is not JSON: {error.msg}", error.lineno) from None
     except (KeyError, TypeError, AttributeError, ValueError, RecursionError):
         raise NotANotebook("this is not a Jupyter notebook, with a list of cells") from None
-    for number, (kind, content, raw_format) in enumerate(cells, 1):
+    for number, (kind, content, raw_format, displayed) in enumerate(cells, 1):
         if kind not in ("markdown", "code", "raw"):
             message = f"the type of this cell, {kind!r:.30}, is not markdown, code or raw"
             raise NotANotebook(message, cell=number)
@@ -48,6 +49,8 @@ def prose_cells(text: str) -> Iterator[tuple[int, Syntax, str]]:
         elif kind == "code" and (magic := _MAGIC.match(content)):
             rest = "\n" * magic[0].count("\n") + content[magic.end() :]
             yield number, "markdown" if magic[1] == "markdown" else "html", rest
+        elif displayed:
+            yield number, "html", displayed.encode(errors="replace").decode()
 
 
 def _cells(text: str) -> Any:
@@ -62,6 +65,15 @@ def _cells(text: str) -> Any:
             return convert(reader.reads(text), 4)["cells"]
     except ValidationError as error:
         raise ValueError from error
+
+
+def _displayed(cell: Any) -> str:
+    """What the author showed with IPython's Math, Latex or Markdown, and no computed result."""
+    found = (output.get("data", {}) for output in cell.get("outputs", ()))
+    written = [
+        data for data in found if "IPython.core.display" in "".join(data.get("text/plain", ""))
+    ]
+    return "\n\n".join("".join(d.get("text/latex") or d.get("text/markdown", "")) for d in written)
 
 
 def _format(cell: Any) -> str:

@@ -30,6 +30,14 @@ _PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty"}
 _PACKAGES |= {r"\documentclass": ".cls", r"\LoadClass": ".cls"}
 _BARE_NAME = re.compile(r"[ \t]*([\w./-]+)")
 _INPUT_IN_A_MACRO = re.compile(r"\\(?:input|include|subfile)\s*\{([^{}]*)\}")
+_SETS_A_TOGGLE = re.compile(
+    r"\\(?:(?:new|set)(?:toggle|bool(?:ean)?)|(?:toggle|bool)(?P<suffix>true|false))"
+    r"\{(?P<name>[\w-]+)\}(?:\{(?P<value>true|false)\})?"
+)
+_ASKS_A_TOGGLE = re.compile(
+    r"\\(?:if|(?P<negated>not))(?:toggle|bool)\{(?P<name>[\w-]+)\}"
+    r"|\\ifthenelse\{\\boolean\{(?P<boolean>[\w-]+)\}\}"
+)
 _LONGEST_NAME = 300  # of a file
 
 
@@ -40,6 +48,8 @@ class Settings:
     switches: Switches = field(default_factory=Switches)
     verbatim: set[str] = field(default_factory=lambda: set(_VERBATIM.split()))
     discarding: dict[str, int] = field(default_factory=dict)  # empty macros, and their arguments
+    toggles: dict[str, bool | None] = field(default_factory=dict)  # of etoolbox and ifthen
+    only: list[str] | None = None  # the files that \includeonly names
     words: dict[str, str] = field(default_factory=dict)  # macros that may be part of a path
     inputs: dict[str, list[str]] = field(default_factory=dict)  # macros that input files
 
@@ -103,6 +113,13 @@ class TexFile:
         elif command == r"\endinput" and self._conditionals.is_certain:
             line_end = self._ahead.search("\n", span[1])
             self._end = min(self._end, line_end.start()) if line_end else self._end
+        elif command == r"\includeonly" and self._conditionals.is_certain:
+            settings.only = [name.strip() for name in self._arguments(span[1], 1)[0][0].split(",")]
+        elif found := _SETS_A_TOGGLE.match(self._text, span[0]):
+            value = (found["suffix"] or found["value"]) == "true"
+            settings.toggles[found["name"]] = value if self._conditionals.is_certain else None
+        elif found := _ASKS_A_TOGGLE.match(self._text, span[0]):
+            self._choose(found)
         elif command in settings.discarding:
             self._discard(span, settings.discarding[command])
         elif _NEW_VERBATIM.fullmatch(command) and self._conditionals.is_certain:
@@ -111,6 +128,13 @@ class TexFile:
             settings.verbatim.discard(self._arguments(span[1], 1)[0][0])
         else:
             yield from self._wanted(command, span)
+
+    def _choose(self, test: re.Match[str]) -> None:
+        value = self._settings.toggles.get(test["name"] or test["boolean"])
+        first = self._groups.argument(test.end())
+        second = first and self._groups.argument(first[1])
+        if first and second and value is not None:
+            self._hidden += [test.span(), second if value != bool(test["negated"]) else first]
 
     def _discard(self, span: Span, count: int) -> None:
         end = span[1]
@@ -129,10 +153,12 @@ class TexFile:
         lasts = self._groups.scope_end(at - len(definer)) > len(self._text)
         is_sure = lasts and self._conditionals.is_certain and "rovide" not in definer
         settings.switches.distrust(body)
+        settings.toggles |= {found["name"]: None for found in _SETS_A_TOGGLE.finditer(body)}
         if is_sure and definer != r"\let":
             settings.switches.defined.add(name)
         elif definer == r"\let":
             settings.switches.defined.discard(name)
+        settings.switches.numbers[name] = body if is_sure and len(body) < 10 else ""
         settings.discarding.pop(name, None)
         settings.verbatim.discard(name)
         settings.inputs[name] = _INPUT_IN_A_MACRO.findall(body)
@@ -169,6 +195,9 @@ class TexFile:
             yield Include((start, bare.end()), bare[1])
         elif command in _INPUTS or command == r"\InputIfFileExists":
             (name,), end = self._arguments(after, 1)
+            only = self._settings.only
+            if command == r"\include" and only is not None and name not in only:
+                return
             folder = name.rpartition("/")[0] if command.startswith(r"\subfile") else ""
             yield Include((start, end), name.strip('"'), folder, command not in _INPUTS)
         elif _IMPORT.fullmatch(command):

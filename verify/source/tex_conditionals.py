@@ -9,7 +9,7 @@ from verify.source.spans import Span
 
 # Packages have tests such as \ifthenelse{..}, which take arguments and no \fi.
 _OPENER = re.compile(r"\\if(?!f\b)[A-Za-z@]*+(?!\s*\{)|\\if(?:true|false|x)\b")
-_CONSTANT = re.compile(r"\\if ?0(?=\s)|\\ifnum ?(\d{1,9}) ?([=<>]) ?(\d{1,9})\b")
+_CONSTANT = re.compile(r"\\if ?0(?=\s)|\\ifnum ?(\d{1,9}|\\[A-Za-z]+) ?([=<>]) ?(\d{1,9})\b")
 _DEFINED = re.compile(
     r"\\ifdefined\s*(?P<has>\\[A-Za-z]+)"
     r"|\\ifx\s*(?:(?P<left>\\[A-Za-z]+)\s*\\@?undefined\b|\\@?undefined\s*(?P<right>\\[A-Za-z]+))"
@@ -30,6 +30,7 @@ class Switches:
     def __init__(self) -> None:
         self.values: dict[str, bool | None] = {r"\iftrue": True, r"\iffalse": False}
         self.defined: set[str] = set()  # any other macro may come from a package
+        self.numbers: dict[str, str] = {}  # macros that surely stand for one
         self._unsteady: set[str] = set()
 
     def set(self, command: str, is_certain: bool) -> None:
@@ -88,7 +89,10 @@ class Conditionals:
             return self._switches.values.get(command), span[1]
         if not found[2]:
             return False, found.end()
-        left, right = int(found[1]), int(found[3])
+        value = self._switches.numbers.get(found[1], found[1])
+        if not value.isdigit():
+            return None, span[1]
+        left, right = int(value), int(found[3])
         return {"=": left == right, "<": left < right, ">": left > right}[found[2]], found.end()
 
     def _count(self, holds: bool | None, change: int) -> None:

@@ -31,6 +31,7 @@ _IGNORED_WITH_ARGUMENT = commands(
     "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref "
     "textcircled cite footnote intertext shortintertext"
 )
+_OVERLAYS = commands("uncover visible onslide only alert action pause")
 _SIZED = re.compile(r"\\(left|right|[bB]igg?([lrm]?))")
 _ROW_ENVIRONMENT = re.compile(
     r"\\(begin|end)\{((fl|x|xx)?align(ed)?(at)?|(IEEE)?eqnarray|dmath|dgroup|empheq|split|gather(ed)?|equation|multline|"
@@ -108,6 +109,10 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
     at += 1
     if text in _IGNORED:
         return [], at
+    if text in _OVERLAYS:
+        return _shown_at_last(tokens, at, depth)
+    if text == "(" and text_at(tokens, at) == r"\#":  # a label, as bookdown writes it
+        return [], closing(tokens, at - 1) + 1
     if text in _IGNORED_WITH_ARGUMENT:
         return [], argument(tokens, at + (text_at(tokens, at) == "*"))[1]
     if found := _ROW_ENVIRONMENT.fullmatch(text):
@@ -139,6 +144,16 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
     if not text.isascii():
         return [token.respelled(rf"\text{{{text}}}")], at
     return [token], at
+
+
+def _shown_at_last(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], int]:
+    """What a slide shows in the end, of `\\uncover<2->{...}` and its like."""
+    if text_at(tokens, at) == "<":
+        at = next((i + 1 for i in range(at, len(tokens)) if tokens[i].text == ">"), at)
+    if text_at(tokens, at) != "{":
+        return [], at
+    inside, at = argument(tokens, at)
+    return _respell(inside, depth + 1) if inside else [], at
 
 
 def _delimiter(tokens: Sequence[Token], at: int, side: str) -> list[Token]:
