@@ -128,6 +128,12 @@ def _fixed_entries(evidence: Evidence) -> Clause | None:
     firsts = [*probe.claim.indices.values(), *[int(probe.claim.on_paper)] * wrong.ndim]
     found = np.argwhere(wrong) + [f if isinstance(f, int) else 1 for f in firsts[: wrong.ndim]]
     first = [str(index.tolist()) for index in found[:3]]
+    if len(probe.claim.indices) == wrong.ndim:  # the sides are numbers, with free indices
+        cases = (zip(probe.claim.indices, index, strict=True) for index in found[:3])
+        named = [", ".join(f"{name} = {value}" for name, value in case) for case in cases]
+        more = "; and others" if len(found) > 3 else ""
+        sizes = "".join(f", with {name} = {size}" for name, size in instance.sizes.items())
+        return Clause(("some-entries",), f"is wrong only at {'; '.join(named)}{more}{sizes}")
     places = words.listed([*first, "others"] if len(found) > 3 else first)
     at = ", ".join(f"{name} = {size}" for name, size in instance.sizes.items())
     return Clause(("some-entries",), f"is wrong only in some entries ({places}{at and ' at '}{at})")

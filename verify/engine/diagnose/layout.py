@@ -114,15 +114,21 @@ def _mends_result(change: Change, sample: Sample) -> bool:
 
 
 def _rearrangements(evidence: Evidence) -> Iterator[tuple[Clause, Change]]:
-    axes, other = evidence.axes or [], words.other_side(evidence.probe.claim)
+    claim = evidence.probe.claim
+    axes, other = evidence.axes or [], words.other_side(claim)
     yield Clause(("other",), f"is the complex conjugate of {other}"), np.conj
     for order in list(permutations(range(len(axes))))[1:] if len(axes) <= 5 else ():
         if [axes[axis] for axis in order] != axes:
             continue
         flip = partial(np.transpose, axes=order)
         text = f"is the transpose of {other}"
-        if len(axes) > 2:
-            first = int(evidence.probe.claim.on_paper)
+        moved = [words.free_index(claim, axis) for axis, to in enumerate(order) if axis != to]
+        if len(moved) == 2 and all(moved):
+            text = f"has the indices {moved[0]} and {moved[1]} exchanged"
+        elif claim.indices and any(moved):
+            continue  # an index of the note is no axis of its vectors
+        elif len(axes) - len(claim.indices) > 2:
+            first = int(claim.on_paper)
             text = f"needs its axes put in the order {tuple(axis + first for axis in order)}"
         yield Clause(("transpose",), text), flip
         yield Clause(("transpose", "sign"), f"{text}, with the wrong sign"), lambda c: -flip(c)  # noqa: B023
