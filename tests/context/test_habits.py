@@ -64,6 +64,18 @@ CASES = {
         r"\eta^2",
         r"\eta",
     ),
+    "any, in a later section": (
+        "## One\n\n$A$ is a symmetric matrix. $$A + A^T = 2A$$\n\n## Two\n\n"
+        "It also rotates, so in this section $A$ is any square matrix. $$(A + A)^T = @$$",
+        "2 A^T",
+        "2 A",
+    ),
+    "from now on": (
+        "## One\n\nLet $c > 0$. $$|c| = c$$\n\n## Two\n\n"
+        r"From now on $c$ is a nonzero real number. $$\sqrt{c^2} = @$$",
+        "|c|",
+        "c",
+    ),
     "a whole number passes the thresholds": (
         r"Let $k$ be a non-negative integer. $$\min(k, 10) = @$$",
         r"10 - \max(10 - k, 0)",

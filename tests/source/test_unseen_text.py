@@ -24,6 +24,10 @@ TOGGLE = r"\newtoggle{d} \toggletrue{d} "
         ("a.tex", r"\def\v{0} \ifnum\v=1 $c = d$ \else $a = b$ \fi"),
         ("a.tex", r"\includeonly{other} \include{draft} $a = b$"),
         ("a.tex", r"\[ a \uncover<2->{= \alert<3>{b}} \]"),
+        ("a.tex", r"\replaced{$a = b$}{$c = d$} \deleted{$c = d$}"),
+        ("a.tex", r"\begin{align} \Aboxed{a &= b} \end{align}"),
+        ("a.tex", r"$$\eqalign{a &= \splitfrac{b}{}} \eqno(1)$$"),
+        ("a.qmd", '---\ntitle: "A"\n# subtitle: "$c = d$"\n---\n\n$a = b$\n'),
         ("a.py", 'def f():\n    ":math:`a = b`"\n\n\n":math:`c = d`"\n'),
     ],
 )

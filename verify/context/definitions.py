@@ -134,7 +134,10 @@ def _beside(
         if clause.says(Cue.AFRESH) and names_it and not rewrites:
             return Role.REDEFINES
         return Role.RESTATES_OR_REDEFINES if names_it and not rewrites else Role.RESTATES
-    if _is_stale(earlier, new, meanings, context) or (names_it and not rewrites):
+    # "Now V = ..." gives a new meaning, unless the section has opened a special case of the old.
+    special = context.supposes(new.at, meanings.reach(earlier.body))
+    turns = names_it or (cue_at(clause.before, 0, Cue.HERE) and not (special or new.slots))
+    if _is_stale(earlier, new, meanings, context) or (turns and not rewrites):
         return Role.REDEFINES
     in_entries = len(new.slots) > len(earlier.slots)
     return Role.RESTATES if rewrites or in_entries else Role.RESTATES_OR_REDEFINES

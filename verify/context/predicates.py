@@ -148,6 +148,8 @@ class Predicates:
         self._stating |= step.has(Kind.COPULA)
         found = described(step.phrase, self._part, self._denied, step.has(Kind.POSSIBLY))
         found.free |= not step.article and is_plural(step.phrase)
+        if step.has(Kind.COPULA) and step.article == "any" and not self._denied:
+            found.traits.add(Trait.GENERAL)
         unread = self._stating and not (is_known(step.phrase) or step.article or self._denied)
         if step.says("or") and not self._denied:
             found = self._either(found)

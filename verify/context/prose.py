@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from verify.context.declarations import Declared, is_counter
 from verify.context.descriptions import Description, described, is_plural
@@ -18,6 +19,7 @@ from verify.syntax.tree import Symbol
 from verify.syntax.trees import subscripts_of
 
 _NEAR = 6  # items from a denial to what it denies
+_PLAIN_WORDS = (Kind.UNKNOWN, Kind.HARMLESS)
 _LONGEST = 9  # items in a phrase before its symbol
 
 
@@ -94,14 +96,24 @@ class _Sentence:
 
     def _only_an_opening(self, end: int) -> bool:
         """Whether the words so far say only when or where, and leave the subject still to come."""
-        words = [word for item in self._items[:end] for word in item.words]
-        opens = self._kind(0) is Kind.PREPOSITION or cue_at(words, 0, Cue.LASTING)
-        plain = all(item.kind in (*IN_A_PHRASE, Kind.PREPOSITION) for item in self._items[1:end])
-        clause = cue_at(words, 0, Cue.CONDITIONAL, Cue.EXPLAINING)
-        return bool(opens and not clause) and plain and self._kind(end - 1) is Kind.UNKNOWN
+        start = end
+        while self._kind(start - 1) in (*IN_A_PHRASE, Kind.PREPOSITION):
+            start -= 1
+        while self._kind(start) is Kind.FILLER:
+            start += 1
+        words = [word for item in self._items[max(start - 1, 0) : end] for word in item.words]
+        adverbial = has_cue(words, Cue.LASTING, Cue.HERE)
+        opens = self._kind(start) is Kind.PREPOSITION and self._kind(start - 1) is not Kind.COPULA
+        clause = cue_at(self._items[start].words, 0, Cue.CONDITIONAL, Cue.EXPLAINING)
+        return (adverbial or (opens and not clause)) and self._kind(end - 1) is Kind.UNKNOWN
 
     def _next_in_list(self, at: int, count: int) -> int | None:
         words = [self._text(at), self._text(at + 1)]
+        if words == ["and", "the"]:  # "the angle a and the angle b are real"
+            nouns = takewhile(lambda i: self._kind(i) in _PLAIN_WORDS, range(at + 2, at + 6))
+            last = max(nouns, default=at + 1) + 1
+            plural = self._kind(last) is Kind.SUBJECT and self._text(last + 1) in ("are", "have")
+            return last if plural else None
         if words == [",", "and"]:
             return at + 2 if count > 1 and self._kind(at + 2) is Kind.SUBJECT else None
         return (

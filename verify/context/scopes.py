@@ -155,7 +155,9 @@ class Scopes:
         if clause.stance is Stance.INTRODUCED and not clause.trailing:
             return True
         return self._is_later(mention, old) and (
-            new.shape is not None or (introduces and mention.free and not new.is_narrow)
+            new.shape is not None
+            or clause.says(Cue.ONWARD)
+            or (introduces and mention.free and not new.is_narrow)
         )
 
     def _is_later(self, mention: Mention, old: _Life) -> bool:

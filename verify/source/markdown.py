@@ -93,7 +93,10 @@ def layout(text: str, start: int, end: int) -> Layout:
     reader, front = _Reader(text, start, end), FRONT_MATTER.match(text, start, end)
     skipped = front.end() if front else start
     reader.read(text[skipped:end], text.count("\n", start, skipped), 0)
-    return reader.layout()
+    found = reader.layout()
+    comments = re.compile(r"(?m)^ *#.*\n").finditer(text, start, skipped)
+    found.blocks[:0] = [Block(*comment.span()) for comment in comments]
+    return found
 
 
 def holds_a_claim(text: str) -> bool:

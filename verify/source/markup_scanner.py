@@ -20,6 +20,7 @@ from verify.source.spans import (
 
 _OPENERS = (
     r"""(?P<mathjax><script\s[^<>]{0,80}?type=["']math/tex[^<>]{0,40}>)|(?P<comment><!--)"""
+    r"|(?P<foreign>\\f[\[$]|(?<=\| )\.\. math::)"
     r"|(?P<aside>(?<!\S)%%(?=\s))|(?P<remark>(?<=\n)%)|"
     r"(?P<unused>(?<=\n)\[[^\]\n]{0,20}\]: *(?:#|<>) "
     r".*)|(?P<code>`+)|<(?P<tag>pre|code|script|style)(?=[\s>])"
@@ -58,6 +59,9 @@ class MarkupScanner(Scanner):
         if found["aside"]:  # a comment of Obsidian's
             closer = self._ahead.search(r"(?<=\s)%%(?!\S)", after, limit)
             return closer.end() if closer else None
+        if found["foreign"]:
+            fault = "formulas in Doxygen's markup, or in a cell of a grid table, are not read"
+            return self._add(unread(start, after, fault))
         if found["unused"]:  # [//]: # (a link that nothing uses, as a comment)
             return after
         if found["remark"]:

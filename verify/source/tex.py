@@ -38,6 +38,7 @@ _ASKS_A_TOGGLE = re.compile(
     r"\\(?:if|(?P<negated>not))(?:toggle|bool)\{(?P<name>[\w-]+)\}"
     r"|\\ifthenelse\{\\boolean\{(?P<boolean>[\w-]+)\}\}"
 )
+_STRUCK_OUT = (r"\deleted", r"\sout", r"\DIFdel")
 _LONGEST_NAME = 300  # of a file
 
 
@@ -47,7 +48,8 @@ class Settings:
 
     switches: Switches = field(default_factory=Switches)
     verbatim: set[str] = field(default_factory=lambda: set(_VERBATIM.split()))
-    discarding: dict[str, int] = field(default_factory=dict)  # empty macros, and their arguments
+    # Macros that show nothing, with the number of their arguments.
+    discarding: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_STRUCK_OUT, 1))
     toggles: dict[str, bool | None] = field(default_factory=dict)  # of etoolbox and ifthen
     only: list[str] | None = None  # the files that \includeonly names
     words: dict[str, str] = field(default_factory=dict)  # macros that may be part of a path
@@ -120,6 +122,8 @@ class TexFile:
             settings.toggles[found["name"]] = value if self._conditionals.is_certain else None
         elif found := _ASKS_A_TOGGLE.match(self._text, span[0]):
             self._choose(found)
+        elif command == r"\replaced" and (new := groups.argument(groups.past_options(span[1]))):
+            self._hidden.append(groups.argument(new[1]) or span)
         elif command in settings.discarding:
             self._discard(span, settings.discarding[command])
         elif _NEW_VERBATIM.fullmatch(command) and self._conditionals.is_certain:

@@ -31,7 +31,10 @@ _IGNORED_WITH_ARGUMENT = commands(
     "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref "
     "textcircled cite footnote intertext shortintertext"
 )
-_OVERLAYS = commands("uncover visible onslide only alert action pause")
+_ONLY_SHOW = commands(
+    "uncover visible onslide only alert action pause Aboxed added shoveleft shoveright eqalign "
+    "displaylines"
+)
 _SIZED = re.compile(r"\\(left|right|[bB]igg?([lrm]?))")
 _ROW_ENVIRONMENT = re.compile(
     r"\\(begin|end)\{((fl|x|xx)?align(ed)?(at)?|(IEEE)?eqnarray|dmath|dgroup|empheq|split|gather(ed)?|equation|multline|"
@@ -109,7 +112,13 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
     at += 1
     if text in _IGNORED:
         return [], at
-    if text in _OVERLAYS:
+    if text in (r"\splitfrac", r"\splitdfrac"):
+        first, at = argument(tokens, at)
+        second, at = argument(tokens, at)
+        return _respell([*first, *second], depth + 1), at
+    if text in (r"\eqno", r"\leqno"):
+        return [], len(tokens)
+    if text in _ONLY_SHOW:
         return _shown_at_last(tokens, at, depth)
     if text == "(" and text_at(tokens, at) == r"\#":  # a label, as bookdown writes it
         return [], closing(tokens, at - 1) + 1
@@ -147,7 +156,7 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
 
 
 def _shown_at_last(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], int]:
-    """What a slide shows in the end, of `\\uncover<2->{...}` and its like."""
+    """The content, as it is shown in the end, of `\\uncover<2->{...}` and its like."""
     if text_at(tokens, at) == "<":
         at = next((i + 1 for i in range(at, len(tokens)) if tokens[i].text == ">"), at)
     if text_at(tokens, at) != "{":
