@@ -90,6 +90,8 @@ assert "torch" not in sys.modules
 
 def test_the_page_on_torch_runs_and_prints_what_it_shows(capsys):
     page = (Path(__file__).parents[2] / "docs/torch/README.md").read_text(encoding="utf-8")
-    ((code, shown),) = re.findall(r"```python\n(.*?)```\n```text\n(.*?)```", page, re.DOTALL)
-    exec(code, {})
-    assert capsys.readouterr().out == shown
+    examples = re.findall(r"```python\n(.*?)```\n```text\n(.*?)```", page, re.DOTALL)
+    assert len(examples) == page.count("```python") == 2
+    for code, shown in examples:
+        exec(code, {})
+        assert capsys.readouterr().out == shown

@@ -4,37 +4,30 @@ from __future__ import annotations
 
 import sys
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import jax
 import numpy as np
 
 from verify.arguments import Layout, name_of
-from verify.claim import Claim
+from verify.claim import Claim, Derivative, Formula, Point
 from verify.door.claims import Function, Options, claim_of, derivative_claim
-from verify.door.rules import Rule, jax_rule
-from verify.engine.run import run
+from verify.door.from_torch import function_class, original, signature_of
+from verify.door.rules import Doubt, NoReference, Rule, jax_rule
+from verify.engine.run import run, search
 from verify.errors import InvalidClaim
 from verify.evaluate.program import Program
 from verify.evaluate.xla import float64_scope
 from verify.report import Report
+from verify.shapes import Sizes
 
 
 def _callable_of(function: Any) -> tuple[Function, str]:
     """What to call, and its name. A torch Function is called through `apply`."""
-    owner = getattr(function, "__self__", function)
-    if _is_torch_class(owner):
+    if owner := function_class(function):
         return owner.apply, owner.__name__
-    return function, name_of(getattr(function, "func", function), "the function")
-
-
-def signature_of(function: Any) -> Function:
-    """A function with the same parameters as the call."""
-    owner = getattr(function, "__self__", function)
-    if not _is_torch_class(owner):
-        return function
-    takes_context = owner.setup_context is sys.modules["torch"].autograd.Function.setup_context
-    return owner.forward.__get__(owner) if takes_context else owner.forward
+    return original(function), name_of(getattr(function, "func", function), "the function")
 
 
 def differentiable(function: Any, layout: Layout) -> list[str]:
@@ -67,10 +60,16 @@ def check_rule(function: Any, layout: Layout, names: tuple[str, ...], options: O
         in_order.__name__ = title
         return in_order
 
-    def derivative(kind: Any, part: Function, words: str) -> Claim:
-        f, written = named(rule.smooth, name), named(part, "rule")
+    def derivative(kind: Any, part: Function, words: str, of: Function | None = None) -> Claim:
+        f, written = named(of or rule.smooth, name), named(part, "rule")
         claim = derivative_claim(kind, f, written, layout, names, options, listed=True)
-        statement = f"the rule of {name} gives its {words} in {', '.join(names)}"
+        statement = f"the rule of {name} {words} in {', '.join(names)}"
+        if kind == "vjp" and rule.reference and not of:
+            plain, count = named(rule.reference, "autograd"), len(layout.leaves)
+            pullback = layout.formula(plain, name, vector=lambda _, values: values[count:])
+            assert isinstance(claim.expected, Derivative)
+            expected = replace(claim.expected, autodiff=partial(_blocks, pullback))
+            return replace(claim, statement=statement, expected=expected)
         return replace(claim, statement=statement, distrust_autodiff=True)
 
     value, forward = (
@@ -80,15 +79,46 @@ def check_rule(function: Any, layout: Layout, names: tuple[str, ...], options: O
     statement = f"the rule of {name} gives the same value as {name} itself"
     claims = [claim_of(statement, value, forward, layout, options)]
     if rule.pullback:
-        claims.append(derivative("vjp", rule.pullback, "pullback"))
+        claims.append(derivative("vjp", rule.pullback, "gives its pullback"))
     if rule.pushforward:
-        claims.append(derivative("jvp", rule.pushforward, "pushforward"))
+        claims.append(derivative("jvp", rule.pushforward, "gives its pushforward"))
     statement = f"the rule of {name} gives its value, and its derivative in {', '.join(names)}"
     report = _in_turn(claims, statement)
-    if report.verdict == "holds" and rule.pullback_singly and rule.selective():
-        alone = run(derivative("vjp", rule.pullback_singly, "pullback, for each input alone,"))
-        report = report if alone.verdict == "holds" else alone
+    for doubt in rule.doubts():
+        if report.verdict == "refuted":
+            break
+        if doubt.equals:
+            sides = named(doubt.equals, "the cotangent"), named(doubt.claimed, "rule")
+            before, after = (layout.formula(side, side.__name__) for side in sides)
+            claim = claim_of(f"the rule of {name} {doubt.words}", before, after, layout, options)
+        else:
+            claim = derivative("vjp", doubt.claimed, doubt.words, doubt.of)
+        report = _weighed(report, doubt, claim)
     return _explained(report, function)
+
+
+def _blocks(pullback: Formula, sizes: Sizes, point: Point) -> list[np.ndarray] | None:
+    try:
+        return pullback.function(sizes, *point)
+    except NoReference:
+        return None
+
+
+def _weighed(report: Report, doubt: Doubt, claim: Claim) -> Report:
+    """The report so far, or that of a further claim which does not hold."""
+    found, explained = search(claim)
+    if found.verdict == "holds":
+        return report
+    if found.verdict == "inconclusive" and not doubt.of:
+        return found if report.verdict == "holds" else report
+    if found.verdict == "inconclusive" or not doubt.binding:
+        state = "false" if found.verdict == "refuted" else "undecided"
+        warning = f"it is {state} that {claim.statement}. {doubt.advice}".rstrip(". ")
+        return replace(report, warnings=[*report.warnings, warning])
+    found = explained()
+    assert found.counterexample
+    remark = " ".join(filter(None, (found.counterexample.remark, doubt.advice))) or None
+    return replace(found, counterexample=replace(found.counterexample, remark=remark))
 
 
 def _in_turn(claims: list[Claim], statement: str) -> Report:
@@ -112,9 +142,8 @@ def _explained(report: Report, function: Any) -> Report:
         for leaf, marks in example.differs.items():
             if leaf in example.inputs and marks.any() and not example.claimed[leaf].any():
                 remarks.append(f"If {leaf} is meant to have no gradient, name the others in wrt=.")
-    torch_class = _is_torch_class(getattr(function, "__self__", function))
     imaginary = any(np.iscomplexobj(value) for value in example.inputs.values())
-    if torch_class and imaginary and "pullback" in report.statement:
+    if function_class(function) and imaginary and "pullback" in report.statement:
         remarks.append("In torch's convention, the cotangent and both sides are conjugated.")
     remark = " ".join(filter(None, (example.remark, *remarks[:2]))) or None
     return replace(report, counterexample=replace(example, remark=remark))
@@ -123,7 +152,7 @@ def _explained(report: Report, function: Any) -> Report:
 def _rule(
     call: Function, name: str, layout: Layout, order: list[str], varied: list[int], options: Options
 ) -> Rule:
-    if _is_torch_class(getattr(call, "__self__", None)):
+    if function_class(call):
         return _torch().torch_rule(call, varied)
     if isinstance(call, jax.custom_vjp | jax.custom_jvp):
         if not (call.bwd if isinstance(call, jax.custom_vjp) else call.jvp):
@@ -157,11 +186,6 @@ def _rule(
             "as a function of its own, use check_vjp or check_gradient."
         )
     return jax_rule(call, varied, reverse="custom_vjp_call" in kinds)
-
-
-def _is_torch_class(owner: Any) -> bool:
-    torch = sys.modules.get("torch")
-    return bool(torch and isinstance(owner, type) and issubclass(owner, torch.autograd.Function))
 
 
 def _torch() -> Any:

@@ -13,6 +13,18 @@ Function = Callable[..., Any]
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """A further claim of a rule: `claimed` is the pullback of its function, unless told else."""
+
+    words: str  # what the rule should do, as in "gives its pullback, for each input alone,"
+    claimed: Function
+    of: Function | None = None  # `claimed` is the pullback of this
+    equals: Function | None = None  # `claimed` is no pullback, but has the values of this
+    advice: str = ""
+    binding: bool = True  # if not, a failure is only a warning
+
+
+@dataclass(frozen=True)
 class Rule:
     """Each function takes the inputs, and then any tangent or cotangent."""
 
@@ -21,8 +33,12 @@ class Rule:
     smooth: Function  # those of its outputs that have a derivative
     pullback: Function | None
     pushforward: Function | None
-    pullback_singly: Function | None = None  # with one input being differentiated at a time
-    selective: Callable[[], bool] = lambda: True  # whether that has been seen to matter
+    doubts: Callable[[], list[Doubt]] = list  # asked once the pullback has been checked
+    reference: Function | None = None  # the pullback without the rule; it may raise NoReference
+
+
+class NoReference(Exception):
+    """Autodiff cannot follow the values of a function at this point."""
 
 
 def jax_rule(function: Function, varied: Sequence[int], *, reverse: bool) -> Rule:
@@ -73,7 +89,7 @@ def jax_rule(function: Function, varied: Sequence[int], *, reverse: bool) -> Rul
         smooth,
         pullback,
         None if reverse else pushforward,
-        singly if selective else None,
+        lambda: [Doubt("gives its pullback, for each input alone,", singly)] if selective else [],
     )
 
 
