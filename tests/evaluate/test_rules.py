@@ -13,7 +13,7 @@ from verify.evaluate.balls import precision, to_floats
 from verify.evaluate.program import Program
 from verify.evaluate.protocols import Meter
 from verify.evaluate.rules import RULES
-from verify.evaluate.xla import float64_scope
+from verify.evaluate.xla import float64_scope, quick_options
 
 rng = np.random.default_rng(0)
 AWKWARD = np.array(
@@ -51,7 +51,7 @@ CASES = {
     "integer powers": (lambda x: [x**k for k in (-3, 0, 2, 5)], AWKWARD[2:]),
     "power with an integer exponent": (lambda x, k: lax.pow(x, k), POSITIVE, INTEGERS[:6]),
     "gamma functions": (lambda x: (lax.lgamma(x - 2.2), lax.digamma(x - 2.2)), POSITIVE),
-    "gamma functions at poles": (lambda x: (lax.lgamma(x), lax.digamma(x)), np.array([0.0, -1])),
+    "poles of gamma": (lambda x: (lax.lgamma(x), lax.digamma(x - 1)), np.array([0.0, -1])),
     "polygamma": (lambda x: [lax.polygamma(k, x) for k in (0.0, 1.0, 2.0)], POSITIVE),
     "zeta": (lambda x: lax.zeta(x + 1.5, x), POSITIVE),
     "incomplete gamma": (lambda a, x: (lax.igamma(a, x), lax.igammac(a, x)), POSITIVE, UNIT),
@@ -189,7 +189,7 @@ FLOATS_ONLY = {
 
 
 def by_xla(function, *args):
-    return jax.tree.leaves(jax.jit(function)(*args))
+    return jax.tree.leaves(jax.jit(function).lower(*args).compile(quick_options())(*args))
 
 
 def in_balls(function, *args):
@@ -223,7 +223,8 @@ def test_every_rule_has_a_case():
     with float64_scope():
         programs = [Program.trace(*case) for case in (CASES | FLOATS_ONLY).values()]
     exercised = {step.name for program in programs for step in program.all_steps()}
-    assert set(RULES) - exercised == set()
+    in_some_releases = {"empty2", "le_to", "lt_to", "stack", "stage", "tile", "unstack"}
+    assert set(RULES) - exercised <= in_some_releases
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ AGREEMENT = 1e-12  # of the entry: what a constant computed in float64 can be tr
 LITERAL_MARGIN = 64
 NEAR = 2.0**-30
 _WHOLE_GAP = 2.0**-10  # on paper, large whole numbers that differ by one must be told apart
+_ROUGHLY = 1e-9
 _SATURATION = 15  # tanh rounds to 1 from about 19
 
 
@@ -84,6 +85,8 @@ class Settler:
 
     def settle(self, point: Point, entries: np.ndarray) -> Settlement:
         found = self.compare(point, entries)
+        if outcome := self._by_autodiff(point, found):
+            return replace(found, outcome=outcome)
         if found.outcome is not Outcome.DIFFERS:
             return found
         for excuse in (
@@ -179,6 +182,20 @@ class Settler:
             elif not reading.exact:
                 share = max(share, 1e-15)
         return share
+
+    def _by_autodiff(self, point: Point, found: Settlement) -> Outcome | None:
+        """A quotient is blind to a stop_gradient that XLA runs, so autodiff must bear it out."""
+        side = self._derivative
+        if not (side and side.plain and side.plain.hides_stop_gradient):
+            return None
+        slopes = self._instance.floats(side, point)[0]
+        if slopes is None or found.outcome not in (Outcome.AGREES, Outcome.DIFFERS):
+            return None
+        claimed = to_floats(found.claimed.values)
+        close = np.allclose(slopes[found.entries], claimed, _ROUGHLY, _ROUGHLY * self._typical)
+        if close == (found.outcome is Outcome.AGREES):
+            return None
+        return Outcome.AGREES if close else Outcome.UNDECIDED
 
     def _literals(self, point: Point, found: Settlement) -> Outcome | None:
         """The gap may be no more than the rounding of constants such as 0.1 or 1/12."""

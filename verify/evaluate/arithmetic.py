@@ -201,10 +201,8 @@ class Balls(Arithmetic):
     def _without_rule(self, step: Step, operands: list[Any]) -> Any:
         if step.reads_reals and step.balls and any(x.dtype == object and x.size for x in operands):
             # Some operand is empty. Only a sum over nothing needs more than the ball rule.
-            if step.kind is Kind.MOVES:
+            if step.kind is Kind.MOVES or step.name.startswith("scatter"):
                 return step.balls(*operands)
-            if step.name.startswith("scatter"):
-                return operands[0]
         elif step.reads_reals and not step.balls and not step.constant:
             raise NoExactRule(step.name)
         floats = [

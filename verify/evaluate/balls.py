@@ -6,6 +6,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,9 @@ def compare(x: Ball, y: Ball) -> float:
 def ranks(balls: np.ndarray) -> np.ndarray:
     """Floats in the same order as the balls, with the same ties."""
     flat = balls.ravel()
+    if any(isinstance(ball, acb) for ball in flat):  # by real part, then by imaginary part
+        real, imaginary = (ranks(each(attrgetter(part), balls)) for part in ("real", "imag"))
+        return real * (flat.size + 1) + imaginary
     result = np.full(flat.size, np.nan)
     defined = [i for i, ball in enumerate(flat) if not math.isnan(to_float(ball))]
     rank, previous = 0, None

@@ -19,6 +19,8 @@ import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
 from jax.random import key_data
 
+from verify.evaluate.equations import is_from_jax, parameters
+
 _CALLS = frozenset({"jit", "remat2", "closed_call", "custom_jvp_call", "custom_vjp_call"})
 _SOURCES = frozenset({"random_bits", "random_gamma", "threefry2x32", "rng_bit_generator"})
 _AFFINE = frozenset({"add", "sub", "mul", "neg"})
@@ -86,7 +88,8 @@ class Graph:
 
     def _add(self, equation: JaxprEqn, inputs: list[Any]) -> list[Any]:
         name, params = equation.primitive.name, equation.params
-        called = params.get("name") if name == "jit" else None
+        own = name == "jit" and is_from_jax(params["jaxpr"].jaxpr.debug_info)
+        called = params["name"] if own else None
         noisy = any(isinstance(value, _Noise) for value in inputs)
         if called in ("_uniform", "_gumbel", "_randint", "_shuffle"):
             self._keys.append(inputs[0])
@@ -106,7 +109,7 @@ class Graph:
         raise NotEnumerable("draws from a law with too many outcomes to list")
 
     def _unrolled(self, equation: JaxprEqn, inputs: list[Node]) -> list[Node]:
-        params = equation.params
+        params = parameters(equation)
         fixed, carried, length = params["num_consts"], params["num_carry"], params["length"]
         if length > _MOST_TURNS:
             raise NotEnumerable(f"draws inside a loop of more than {_MOST_TURNS} turns")

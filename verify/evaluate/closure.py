@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import reduce
 from itertools import cycle
 from operator import or_
@@ -14,6 +16,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, mlir
 
 from verify.evaluate.arithmetic import Floats
+from verify.evaluate.equations import is_from_jax
 from verify.evaluate.program import Program, Step
 from verify.evaluate.protocols import Meter
 
@@ -34,6 +37,19 @@ _WIDER: dict[Any, np.dtype] = {
     np.dtype(np.float32): np.dtype(np.float64),
     np.dtype(np.complex64): np.dtype(np.complex128),
 }
+_MOST_NOTED = 2
+
+_noted: ContextVar[dict[Program, Sequence[np.ndarray]] | None] = ContextVar("noted", default=None)
+
+
+@contextmanager
+def noting_runs(runs: dict[Program, Sequence[np.ndarray]]) -> Iterator[None]:
+    """Enter in `runs` the first few programs that run in batches inside, with their arguments."""
+    token = _noted.set(runs)
+    try:
+        yield
+    finally:
+        _noted.reset(token)
 
 
 def convert(function: Callable[[Any], Any], example: Any) -> tuple[Callable[..., Any], list[Any]]:
@@ -114,9 +130,7 @@ def _dependence(jaxpr: Jaxpr, sources: Sequence[int]) -> list[int]:
         joint = reduce(or_, inputs, 0)
         inner = [v for v in equation.params.values() if isinstance(v, ClosedJaxpr | Jaxpr)]
         body: Any = getattr(inner[0], "jaxpr", inner[0]) if inner else None
-        own = body is not None and "jax/_src" not in body.debug_info.func_src_info.replace(
-            "\\", "/"
-        )
+        own = body is not None and not is_from_jax(body.debug_info)
         mixed = joint & _POINT and joint & _PARAMETER
         if name == "exp" or (
             name in ("reduce_sum", "abs") and any(equation.invars[0] is v for v in positive)
@@ -183,6 +197,8 @@ class Batched:
 
         holds = held is not None and any(s.name == "stop_gradient" for s in program.all_steps())
         for start in range(0, count, size):
+            if (noted := _noted.get()) is not None and len(noted) < _MOST_NOTED:
+                noted.setdefault(program, chunk(args, start))
             results = program.run(chunk(args, start), arithmetic)
             if holds and held is not None:
                 moved = _run_holding(program, chunk(held, start), chunk(args, start), arithmetic)

@@ -15,10 +15,10 @@ import numpy as np
 from verify.claim import Derivative, Point
 from verify.domains import Domain
 from verify.errors import InvalidClaim
-from verify.evaluate.arithmetic import Arithmetic
+from verify.evaluate.arithmetic import Arithmetic, Shaken
 from verify.evaluate.balls import each, to_balls
 from verify.evaluate.functions import Block, Opaque, Traced, arrays_of, prepare
-from verify.evaluate.program import Program, is_real
+from verify.evaluate.program import Program, is_real, trace
 from verify.evaluate.sides import Side, flatten, unflatten
 from verify.render.values import describe_sizes
 from verify.shapes import Sizes
@@ -39,7 +39,7 @@ class DerivativeSide(Side):
         super().__init__()
         self.kind, self._formula, self._sizes = derivative.kind, derivative.f, sizes
         self.name, self.order = derivative.f.name, 2 if self.kind == "hessian" else 1
-        self._count = len(domains)
+        self._count, self._foreign = len(domains), derivative.autodiff
         self._points = [point[: self._count] for point in points]
         self._names, self._domains = list(domains), list(domains.values())
         self.wrt = [self._names.index(name) for name in derivative.wrt]
@@ -55,7 +55,10 @@ class DerivativeSide(Side):
 
     def value(self, point: Point, arithmetic: Arithmetic) -> np.ndarray | None:
         if self.fast is None:
-            return None
+            blocks = self._foreign(self._sizes, point) if self._foreign else None
+            if blocks is None and isinstance(arithmetic, Shaken):
+                blocks = [np.full(block.shape, np.nan) for block in self.blocks]
+            return None if blocks is None else flatten(blocks)
         results = self.fast.run(point, arithmetic)
         slopes = flatten(results[len(self._outputs) :])
         defined = all(np.isfinite(value).all() for value in results[: len(self._outputs)])
@@ -216,10 +219,7 @@ class DerivativeSide(Side):
     def _trace_autodiff(self, point: Point) -> Program | None:
         for mode in (self._reverse, self._forward)[:: -1 if self.kind == "jvp" else 1]:
             try:
-                program = Program.trace(lambda *args, m=mode: self._autodiff(m, args), *point)
-                # Forward mode through a custom_vjp traces, and refuses only when it runs.
-                if all(step.name != "custom_lin" for step in program.all_steps()):
-                    return program
+                closed = trace(lambda *args, m=mode: self._autodiff(m, args), *point)
             except InvalidClaim as error:
                 raise InvalidClaim(*error.args) from None  # without JAX's note on tracebacks
             except Exception:
@@ -227,6 +227,11 @@ class DerivativeSide(Side):
                 # at fault, the error comes again when f is called alone.
                 if not self._outputs:
                     return None
+            else:
+                program = Program(closed)
+                # Forward mode through a custom_vjp traces, and refuses only when it runs.
+                if all(step.name != "custom_lin" for step in program.all_steps()):
+                    return program
         return None
 
     def _autodiff(self, mode: Callable[..., Any], args: Sequence[Any]) -> Any:

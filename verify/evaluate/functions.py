@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import dis
+import io
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import jax
@@ -15,11 +18,13 @@ from verify.claim import Formula, Point
 from verify.errors import InvalidClaim
 from verify.evaluate.arithmetic import Arithmetic, Shaken
 from verify.evaluate.notices import NoExactRule, Notice, Unconverged, notice
-from verify.evaluate.program import Program
+from verify.evaluate.program import Program, trace
 from verify.render.values import describe_sizes
 from verify.shapes import Sizes
 
 _CALL_WORK = 100  # what one call of a function that we cannot see into is taken to cost
+_MODERATE = 1e3
+_RAISES = (dis.opmap["RAISE_VARARGS"], dis.opmap["RERAISE"])
 
 
 @dataclass(frozen=True)
@@ -57,13 +62,31 @@ def arrays_of(name: str, result: Any) -> tuple[list[Any], list[Block]]:
     return leaves, blocks
 
 
+class Untraceable(Exception):
+    """JAX could not trace a function. The cause is the error that the function raised."""
+
+
 class Traced:
     def __init__(self, name: str, function: Callable[..., Any], point: Sequence[Any]) -> None:
+        raised: list[Exception] = []
+
         def flattened(*args: Any) -> list[Any]:
-            leaves, self.blocks = arrays_of(name, function(*args))
+            try:
+                leaves, self.blocks = arrays_of(name, function(*args))
+            except Exception as error:
+                raised.append(error)  # JAX would spend 15 ms on filtering its traceback
+                return []
             return leaves
 
-        self.program: Program = Program.trace(flattened, *point)
+        try:
+            closed = trace(flattened, *point)
+            if raised:
+                raise raised[0]
+        except InvalidClaim as error:
+            raise InvalidClaim(*error.args) from None  # without JAX's note on tracebacks
+        except Exception as error:  # code that is given a tracer may raise anything
+            raise Untraceable(name) from error
+        self.program: Program = Program(closed)
 
     def run(self, args: Sequence[Any], arithmetic: Arithmetic) -> list[np.ndarray]:
         return self.program.run(args, arithmetic)
@@ -98,28 +121,32 @@ class Opaque:
         arithmetic.meter.work += _CALL_WORK + sum(arg.size for arg in args) / 50
         if isinstance(arithmetic, Shaken) and self._takes_subclass and self._copy is np.array:
             try:
-                return self._call([ShakenArray.of(arg, arithmetic) for arg in args])
-            except Exception:
-                # The plain call below shows whether the error is the function's own.
+                results = self._call([ShakenArray.of(arg, arithmetic) for arg in args])
+            except _Raised:
+                # The plain call below shows whether the subclass was the cause.
                 self._takes_subclass = False
+            else:
+                # Code that calls np.asarray sheds the subclass, but its result is still rounded.
+                return [arithmetic.shake(result) for result in results]
         try:
             results = self._call([self._copy(arg) for arg in args])
-        except (InvalidClaim, Unconverged):
-            raise
-        except (ArithmeticError, ValueError) as error:
+        except _Raised as raised:
+            (error,) = raised.args
+            if isinstance(error, InvalidClaim | Unconverged):
+                raise error from None
+            if not isinstance(error, ArithmeticError | ValueError):
+                raise self._theirs(error) from None
             # It ran at these sizes before, so this is a value that it cannot take.
-            certain = isinstance(error, ZeroDivisionError) or any(
-                words in str(error).lower() for words in ("math domain", "singular matrix")
-            )
-            notice(Notice.POLE if certain else Notice.VAGUE)
+            notice(Notice.POLE if _has_no_value(error, args) else Notice.VAGUE)
             return [np.full(block.shape, np.nan) for block in self.blocks]
-        except Exception as error:
-            raise self._theirs(error) from None
         return [arithmetic.shake(r) for r in results] if isinstance(arithmetic, Shaken) else results
 
     def _call(self, args: list[Any]) -> list[np.ndarray]:
-        with np.errstate(over="log", under="log", invalid="log", call=_FloatTrouble()):
-            result = self._formula.function(self._sizes, *args)
+        with np.errstate(over="call", under="call", invalid="log", call=_FloatTrouble()):
+            try:
+                result = self._formula.function(self._sizes, *args)
+            except Exception as error:
+                raise _Raised(error) from None
         leaves, blocks = arrays_of(self._formula.name, result)
         if [block.shape for block in blocks] != [block.shape for block in self.blocks]:
             raise InvalidClaim(
@@ -131,19 +158,50 @@ class Opaque:
     def _theirs(self, error: Exception) -> Exception:
         where = f" at {describe_sizes(self._sizes)}" if self._sizes else ""
         error.add_note(f"This was raised by your function {self._formula.name}{where}.")
-        if ones := [name for name, size in self._sizes.items() if size == 1]:
-            error.add_note(f'If it needs {ones[0]} above 1, pass sizes={{"{ones[0]}": (2, 6)}}.')
         return UsersError(error.with_traceback(_from_their_frame(error)))
 
 
-class _FloatTrouble:
-    """NumPy's log of floating-point errors, which alone names the function that met them."""
+class _Raised(Exception):
+    """Holds what the user's function raised, to tell it from an error of our own."""
 
-    def write(self, message: str) -> None:
-        if "invalid" not in message:
-            notice(Notice.VAGUE)
-        elif any(f"in {name}" in message for name in ("log", "sqrt", "power", "arc", "scalar pow")):
+
+def _has_no_value(error: Exception, args: Sequence[np.ndarray]) -> bool:
+    """Whether an error means a pole or a domain that was left, and not a limit of floats."""
+    if isinstance(error, np.linalg.LinAlgError):
+        # At extreme scales, rounding alone makes a matrix singular or indefinite.
+        sizes = np.concatenate([np.abs(arg[arg != 0]) for arg in args] or [[]])
+        return bool(((sizes > 1 / _MODERATE) & (sizes < _MODERATE)).all())
+    if not isinstance(error, ValueError):
+        return isinstance(error, ZeroDivisionError)
+    # A built-in such as math.log refuses its argument. A `raise` is a check with its own tolerance.
+    trail = error.__traceback__
+    while trail and trail.tb_next:
+        trail = trail.tb_next
+    return bool(trail and trail.tb_frame.f_code.co_code[trail.tb_lasti] not in _RAISES)
+
+
+class _FloatTrouble:
+    """Receives NumPy's floating-point errors: a call for overflow, and a line for a NaN."""
+
+    def __call__(self, *_: Any) -> None:
+        notice(Notice.VAGUE)
+
+    def write(self, line: str) -> None:
+        if line in _lines_for_leaving_a_domain():
             notice(Notice.OUTSIDE)
+
+
+@cache
+def _lines_for_leaving_a_domain() -> frozenset[str]:
+    """What this release of NumPy logs for the likes of log(-2), as against 0/0 or inf - inf."""
+    log, outside = io.StringIO(), np.float64(-2)
+    logarithms = (np.log, np.log2, np.log10, np.log1p)
+    with np.errstate(invalid="log", call=log):
+        for function in (*logarithms, np.sqrt, np.arcsin, np.arccos, np.arccosh, np.arctanh):
+            function(outside)
+        for power in (np.power, np.float_power, pow):
+            power(outside, 0.3)
+    return frozenset(log.getvalue().splitlines(keepends=True))
 
 
 class UsersError(Exception):
@@ -160,9 +218,7 @@ def _from_their_frame(error: Exception) -> Any:
 def prepare(formula: Formula, sizes: Sizes, points: Sequence[Point]) -> Traced | Opaque:
     try:
         return Traced(formula.name, lambda *args: formula.function(sizes, *args), points[0])
-    except InvalidClaim as error:
-        raise InvalidClaim(*error.args) from None  # without JAX's note on tracebacks
-    except Exception:
+    except Untraceable:
         # If the fault is the function's own, it comes again when the function is called.
         pass
     return Opaque(formula, sizes, points)

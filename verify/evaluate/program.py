@@ -9,29 +9,18 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
+from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
-from verify.evaluate import cost, xla
+from verify.evaluate import cost, equations, xla
 from verify.evaluate.balls import compare, each, to_balls
+from verify.evaluate.equations import dtype_of
 from verify.evaluate.protocols import Runner
-from verify.evaluate.rules import RULES, Kind, Rule
+from verify.evaluate.rules import Kind, Rule
 from verify.evaluate.rules.special import APPROXIMATED
 
-# The parameter that holds the body of each primitive that is only a call.
-_CALLS = {
-    "jit": "jaxpr",
-    "remat2": "jaxpr",
-    "closed_call": "call_jaxpr",
-    "custom_jvp_call": "call_jaxpr",
-    "custom_vjp_call": "call_jaxpr",
-}
-_WITH_DEFJVPS = frozenset(
-    {"relu", "relu6", "log1mexp", "logit", "_wofz", "_erfcx", "_dawsn", "poch", "hyp1f1", "hyp2f1"}
-)
 _TURNS = {"while": 10, "custom_linear_solve": 3}  # how often a body is taken to run
 _WORK_A_STEP = 3
 _WORTH_FREEING = 50_000  # operations in a run
-_PLACEMENT = frozenset({"sharding", "out_sharding", "weak_type", "accuracy"})
 
 
 @dataclass(slots=True, eq=False)
@@ -49,12 +38,19 @@ class Step:
     constant: bool  # depends on no argument
     children: list[Program]
     equation: JaxprEqn
+    by_rule: bool  # or else by XLA
+
+    @property
+    def idealised(self) -> bool:
+        """Whether its balls follow what JAX means, and not what it computes."""
+        return self.balls in (_always, _sign_bits)
 
 
 class Program:
     """A traced function of arrays. Calls are inlined, and steps that nothing reads are dropped."""
 
     def __init__(self, closed: ClosedJaxpr, *, inside_rule: bool = False) -> None:
+        self.closed = closed
         self.steps: list[Step] = []
         self.literals: list[Any] = [None] * len(closed.jaxpr.invars)  # one for each slot
         self.arity = len(self.literals)
@@ -69,8 +65,7 @@ class Program:
 
     @classmethod
     def trace(cls, function: Callable[..., Any], *examples: Any) -> Program:
-        # A fresh lambda, because JAX caches traces on the function and keeps its old constants.
-        return cls(jax.make_jaxpr(lambda *args: function(*args))(*examples))
+        return cls(trace(function, *examples))
 
     def run(self, args: Sequence[Any], arithmetic: Runner) -> list[Any]:
         values = arithmetic.start(self)
@@ -192,7 +187,17 @@ class Program:
     @cached_property
     def differentiates(self) -> bool:
         """Whether autodiff wrote part of it."""
-        return any("jvp" in str(step.equation.source_info.name_stack) for step in self.all_steps())
+        return any(equations.is_under(step.equation, "jvp") for step in self.all_steps())
+
+    @cached_property
+    def hides_stop_gradient(self) -> bool:
+        """Whether XLA runs one, so that a difference quotient cannot hold its value."""
+        return any(
+            inner.primitive.name == "stop_gradient"
+            for step in self.all_steps()
+            if not step.by_rule
+            for inner in (step.equation, *equations.nested(step.equation))
+        )
 
     @cached_property
     def branching_loops(self) -> set[str]:
@@ -205,7 +210,7 @@ class Program:
         }
 
     def _slot(self, value: Any = None, aval: Any = None) -> int:
-        if aval is not None and _dtype(aval) is not None:
+        if aval is not None and dtype_of(aval) is not None:
             value = np.asarray(value, aval.dtype)
         if value is not None and not self._in_jax:
             self._own_slots.append(len(self.literals))
@@ -231,18 +236,19 @@ class Program:
         # Autodiff never looks inside a custom rule's body, so stop_gradient says nothing there.
         if name == "stop_gradient" and inside_rule:
             return inputs
-        if _CALLS.get(name) not in equation.params:
-            return self._step(equation, inputs, _rule(equation), inside_rule)
-        body = _closed(equation.params[_CALLS[name]])
+        body = equations.body_of(equation)
+        if body is None:
+            return self._step(equation, inputs, *equations.rule_for(equation), inside_rule)
         inside_rule = inside_rule or name.startswith("custom")
         self._rule_kinds |= {name} if name.startswith("custom") else set()
         info = body.jaxpr.debug_info
-        from_jax = _is_from_jax(info)
-        self._has_own_rule |= name.startswith("custom") and not _is_rule_of_jax(equation, info)
+        from_jax = equations.is_from_jax(info)
+        if name.startswith("custom") and not equations.is_rule_of_jax(equation, info):
+            self._has_own_rule = True
         if from_jax and info.func_name in APPROXIMATED:
             arity, exact = APPROXIMATED[info.func_name]
-            if exact and _is_plain_call(equation, arity):
-                return self._step(equation, inputs, _true_function(Program(body), exact), True)
+            if exact and equations.is_trusted(name) and equations.is_plain_call(equation, arity):
+                return self._step(equation, inputs, _true_function(Program(body), exact), {}, True)
             self._approximated = True
         self._in_jax += from_jax
         outputs = self._inline(body, inputs, inside_rule)
@@ -250,22 +256,32 @@ class Program:
         return outputs
 
     def _step(
-        self, equation: JaxprEqn, inputs: list[int], rule: Rule | None, inside_rule: bool
+        self,
+        equation: JaxprEqn,
+        inputs: list[int],
+        rule: Rule | None,
+        given: dict[str, Any],
+        inside_rule: bool,
     ) -> list[int]:
         name = equation.primitive.name
         outputs = [self._slot() for _ in equation.outvars]
-        dtypes = [_dtype(variable.aval) for variable in equation.outvars]
-        reads_reals = any(is_real(_dtype(atom.aval)) for atom in equation.invars)
+        dtypes = [dtype_of(variable.aval) for variable in equation.outvars]
+        reads_reals = any(is_real(dtype_of(atom.aval)) for atom in equation.invars)
         constant = self._varying.isdisjoint(inputs)
         if not constant:
             self._varying.update(outputs)
         children: list[Program] = []
+        balls: Callable[..., Any] | None
         if rule is None:
             floats, balls, kind, branch = xla.compiled(equation), None, Kind.ROUNDS, None
+        elif _yields_nothing(equation):
+            floats = balls = partial(_empty_results, equation)
+            kind, branch = Kind.MOVES, None
         else:
             floats, balls, kind, branch = rule.floats, rule.balls, rule.kind, rule.branch
             if rule.parameters:
-                given = equation.params | {"site": outputs[0] + id(self)}
+                avals = [variable.aval for variable in equation.outvars]
+                given = given | {"site": len(self.literals) + id(self), "avals": avals}
                 params = {key: given[key] for key in rule.parameters if key in given}
                 if kind is Kind.NESTS:
                     params = {k: _programs(v, children, inside_rule) for k, v in params.items()}
@@ -274,12 +290,12 @@ class Program:
             kind, branch = Kind.MOVES, None
         elif kind is Kind.ROUNDS and not is_real(dtypes[0]):
             kind = Kind.DECIDES if name == "convert_element_type" else Kind.MOVES
-        if name == "lt" and _chooses_betaln_series(equation):
-            balls = lambda x, _: np.ones(x.shape, bool)  # noqa: E731
-        if name == "bitcast_convert_type" and _called_from(equation, "signbit"):
+        if equations.chooses_betaln_series(equation):
+            balls = _always
+        if equations.reads_sign_bit(equation):
             balls = _sign_bits
         multiple = equation.primitive.multiple_results
-        facts = (dtypes, multiple, reads_reals, constant, children, equation)
+        facts = (dtypes, multiple, reads_reals, constant, children, equation, rule is not None)
         self.steps.append(Step(name, kind, floats, balls, branch, inputs, outputs, *facts))
         return outputs
 
@@ -292,34 +308,14 @@ class Program:
         self.steps = kept[::-1]
 
 
+def trace(function: Callable[..., Any], *examples: Any) -> ClosedJaxpr:
+    # A fresh lambda, because JAX caches traces on the function and keeps its old constants.
+    return jax.make_jaxpr(lambda *args: function(*args))(*examples)
+
+
 def is_real(dtype: Any) -> bool:
     """Whether a dtype stands for real or complex numbers. JAX's bfloat16 is of kind V."""
     return dtype is not None and dtype.kind in "fcV"
-
-
-def _dtype(aval: Any) -> np.dtype | None:
-    dtype = getattr(aval, "dtype", None)
-    return dtype if isinstance(dtype, np.dtype) else None
-
-
-def _closed(jaxpr: Jaxpr | ClosedJaxpr) -> ClosedJaxpr:
-    return jaxpr if isinstance(jaxpr, ClosedJaxpr) else ClosedJaxpr(jaxpr, ())
-
-
-def _rule(equation: JaxprEqn) -> Rule | None:
-    """The table's entry, unless the equation has something that the entry does not know."""
-    rule = RULES.get(equation.primitive.name)
-    if rule is None or not rule.required <= {*equation.params, "site"}:
-        return None
-    for key, value in equation.params.items():
-        known = key in rule.parameters or key in _PLACEMENT or key in rule.ignores
-        if not known and value is not None and value is not False:
-            return None
-    if rule.kind is not Kind.NESTS:
-        for atom in (*equation.invars, *equation.outvars):
-            if _dtype(atom.aval) is None:
-                return None
-    return rule
 
 
 def _programs(value: Any, found: list[Program], inside_rule: bool) -> Any:
@@ -332,28 +328,6 @@ def _programs(value: Any, found: list[Program], inside_rule: bool) -> Any:
     return value
 
 
-def _is_from_jax(info: Any) -> bool:
-    return "jax/_src" in info.func_src_info.replace("\\", "/")
-
-
-def _is_rule_of_jax(equation: JaxprEqn, body: Any) -> bool:
-    """The body does not tell: a user may attach a rule to `jnp.square`."""
-    rule = getattr(equation.params.get("jvp_jaxpr_fun"), "debug_info", None)
-    if rule is None or not (_is_from_jax(rule) and _is_from_jax(body)):
-        return False
-    # `defjvps` wraps everyone's rules in a function of its own.
-    return "custom_derivatives" not in rule.func_src_info or body.func_name in _WITH_DEFJVPS
-
-
-def _is_plain_call(equation: JaxprEqn, arity: int) -> bool:
-    """Autodiff keeps a function's name on the pieces that it cuts the function into."""
-    shapes = {getattr(v.aval, "shape", None) for v in (*equation.invars, *equation.outvars)}
-    cut = equation.primitive.name == "jit" and "jvp" in str(equation.source_info.name_stack)
-    mapped = equation.primitive.name == "jit" and "vmap" in str(equation.source_info.name_stack)
-    counts = (len(equation.invars), len(equation.outvars))
-    return counts == (arity, 1) and len(shapes - {()}) <= 1 and not cut and not mapped
-
-
 def _true_function(body: Program, exact: Callable[..., Any]) -> Rule:
     return Rule(
         lambda arithmetic, *operands: body.run(operands, arithmetic),
@@ -362,21 +336,20 @@ def _true_function(body: Program, exact: Callable[..., Any]) -> Rule:
     )
 
 
-def _called_from(equation: JaxprEqn, function: str) -> bool:
-    trail = equation.source_info.traceback
-    return trail is not None and any(
-        frame.function_name == function and "jax" in frame.file_name for frame in trail.frames
-    )
+def _yields_nothing(equation: JaxprEqn) -> bool:
+    return all(0 in getattr(variable.aval, "shape", ()) for variable in equation.outvars)
+
+
+def _empty_results(equation: JaxprEqn, *_: Any) -> Any:
+    avals: list[Any] = [variable.aval for variable in equation.outvars]
+    results = [np.zeros(aval.shape, dtype_of(aval)) for aval in avals]
+    return results if equation.primitive.multiple_results else results[0]
+
+
+def _always(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.ones(np.broadcast(x, y).shape, bool)
 
 
 def _sign_bits(x: np.ndarray) -> np.ndarray:
     """A real number has no bits, but `signbit`, and so `gamma`, reads only the first."""
     return np.where(each(compare, x, to_balls(0.0)).astype(float) < 0, -1, 0)
-
-
-def _chooses_betaln_series(equation: JaxprEqn) -> bool:
-    """JAX's betaln switches at 8 from the exact formula to a series, and has no call to name it."""
-    bound, trail = equation.invars[1], equation.source_info.traceback
-    if type(bound) is not Literal or np.ndim(bound.val) or bound.val != 8 or trail is None:
-        return False
-    return any(frame.file_name.endswith("betaln.py") for frame in trail.frames)

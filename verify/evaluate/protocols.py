@@ -34,4 +34,7 @@ class Runnable(Protocol):
 
     results: list[int]
 
+    @property
+    def branching_loops(self) -> set[str]: ...
+
     def run(self, args: Sequence[Any], arithmetic: Runner) -> list[Any]: ...

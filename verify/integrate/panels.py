@@ -11,7 +11,7 @@ from verify.integrate.integrand import EPS
 
 # The rule includes its ends. An open one is blind to a jump beyond its outermost node.
 _COUNT = 24
-_ROOTS = np.concatenate([[-1], legendre.Legendre.basis(_COUNT - 1).deriv().roots(), [1]])
+_ROOTS = np.concatenate([[-1], legendre.Legendre.basis(_COUNT - 1).deriv().roots().real, [1]])
 NODES = (_ROOTS + 1) / 2
 _TO_LEGENDRE = np.linalg.inv(legendre.legvander(_ROOTS, _COUNT - 1))
 WEIGHTS = _TO_LEGENDRE[0]

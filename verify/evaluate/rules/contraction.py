@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from verify.evaluate.balls import to_balls
-from verify.evaluate.rules.ordering import LARGER, SMALLER, running
+from verify.evaluate.balls import Ball, to_balls
+from verify.evaluate.rules.ordering import LARGER, SMALLER, extreme, running
 from verify.evaluate.rules.structure import Axes, pad
 from verify.evaluate.rules.table import Function, Kind, rule
 
@@ -22,15 +22,28 @@ def _over_axes(operation: np.ufunc) -> Function:
     return reduce
 
 
+def _log_add_exp(x: Ball, y: Ball) -> Ball:
+    if x.is_finite() and y.is_finite():
+        return (x.exp() + y.exp()).log()
+    return LARGER(x, y)
+
+
 rule("reduce_sum")(_over_axes(np.add))
 rule("reduce_prod")(_over_axes(np.multiply))
 rule("reduce_and", kind=Kind.MOVES)(_over_axes(np.bitwise_and))
 rule("reduce_or", kind=Kind.MOVES)(_over_axes(np.bitwise_or))
 rule("cumsum")(running(np.add))
 rule("cumprod")(running(np.multiply))
-rule("cumlogsumexp", balls=running(np.frompyfunc(lambda x, y: (x.exp() + y.exp()).log(), 2, 1)))(
-    running(np.logaddexp)
-)
+rule("cumlogsumexp", balls=running(np.frompyfunc(_log_add_exp, 2, 1)))(running(np.logaddexp))
+
+
+def _widened(x: np.ndarray, y: np.ndarray, preferred: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The factors of a product, such that it is summed in the preferred dtype."""
+    if object in (x.dtype, y.dtype):
+        return to_balls(x), to_balls(y)
+    if preferred is not None and preferred != x.dtype:
+        return x.astype(np.result_type(x, preferred)), y
+    return x, y
 
 
 @rule("dot_general", ignores=("precision",))
@@ -38,10 +51,7 @@ def dot(
     x: np.ndarray, y: np.ndarray, *, dimension_numbers: Any, preferred_element_type: Any
 ) -> np.ndarray:
     x_order, x_shape, y_order, y_shape, shape = _as_matmul(x.shape, y.shape, dimension_numbers)
-    if object in (x.dtype, y.dtype):
-        x, y = to_balls(x), to_balls(y)
-    elif preferred_element_type is not None and preferred_element_type != x.dtype:
-        x = x.astype(np.result_type(x, preferred_element_type))
+    x, y = _widened(x, y, preferred_element_type)
     product = x.transpose(x_order).reshape(x_shape) @ y.transpose(y_order).reshape(y_shape)
     return product.reshape(shape)
 
@@ -68,7 +78,7 @@ def _windows(
     """Every window over the trailing axes: shaped leading + positions + window."""
     leading = x.ndim - len(sizes)
     config = [(0, 0, 0)] * leading + [(*p, gap - 1) for p, gap in zip(padding, gaps, strict=True)]
-    fill = to_balls(filler) if x.dtype == object else np.asarray(filler).astype(x.dtype)
+    fill = to_balls(filler) if x.dtype == object else extreme(filler, x.dtype)
     padded = pad(x, fill, padding_config=tuple(config))
     spans = [(size - 1) * hole + 1 for size, hole in zip(sizes, holes, strict=True)]
     views = sliding_window_view(padded, spans, tuple(range(leading, x.ndim)))
@@ -99,7 +109,7 @@ rule("reduce_window_max", balls=_pooling(LARGER, -np.inf))(_pooling(np.maximum, 
 rule("reduce_window_min", balls=_pooling(SMALLER, np.inf))(_pooling(np.minimum, np.inf))
 
 
-@rule("conv_general_dilated", ignores=("precision", "preferred_element_type"))
+@rule("conv_general_dilated", ignores=("precision",))
 def convolve(
     x: np.ndarray,
     kernel: np.ndarray,
@@ -111,7 +121,9 @@ def convolve(
     dimension_numbers: Any,
     feature_group_count: int,
     batch_group_count: int,
+    preferred_element_type: Any,
 ) -> np.ndarray:
+    x, kernel = _widened(x, kernel, preferred_element_type)
     x_order, kernel_order, result_order = dimension_numbers
     x, kernel = x.transpose(x_order), kernel.transpose(kernel_order)
     views = _windows(x, 0.0, kernel.shape[2:], window_strides, padding, lhs_dilation, rhs_dilation)

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import numpy as np
+from jax import dtypes
 
 from verify.evaluate import factorise
 from verify.evaluate.balls import each, to_balls, to_floats
@@ -14,6 +15,8 @@ from verify.evaluate.protocols import Runnable, Runner
 from verify.evaluate.rules.table import Kind, rule
 
 MOST_ITERATIONS = 20_000
+_SOLVED_DIGITS = 0.7  # the share of its digits that a direct solver's residual must cancel
+_USUAL_TOLERANCE = 1e-4  # JAX's iterative solvers stop at a relative residual of 1e-5
 
 
 @rule("stop_gradient", kind=Kind.NESTS)
@@ -43,8 +46,11 @@ def scan(
     reverse: bool,
     num_consts: int,
     num_carry: int,
+    avals: list[Any],
 ) -> list[np.ndarray]:
     fixed, carry = operands[:num_consts], list(operands[num_consts : num_consts + num_carry])
+    if not length:
+        return carry + [np.zeros(aval.shape, aval.dtype) for aval in avals[num_carry:]]
     rows = []
     for i in reversed(range(length)) if reverse else range(length):
         items = [x[i, ...] for x in operands[num_consts + num_carry :]]
@@ -81,8 +87,13 @@ def while_loop(
 def _solve_in_balls(
     arithmetic: Runner, *operands: np.ndarray, const_lengths: Any, jaxprs: tuple[Runnable, ...]
 ) -> list[np.ndarray]:
-    """Solve the system that `matvec` gives. JAX's `solve` factorises stop_gradient(a)."""
+    """The solution of the system that `matvec` gives, if the solver does find it.
+
+    JAX's own solver cannot simply run in balls: it factorises stop_gradient(a).
+    """
     fixed, targets = operands[: const_lengths[0]], operands[sum(const_lengths) :]
+    if _stops_short(arithmetic.in_floats(), operands, const_lengths, jaxprs):
+        return linear_solve(arithmetic, *operands, const_lengths=const_lengths, jaxprs=jaxprs)
     if len(targets) != 1 or len(jaxprs[2].results) != 1:
         raise NoExactRule("a linear solve over several arrays")
     (b,) = targets
@@ -112,6 +123,30 @@ def _solve_in_balls(
     if (apply(solution) != rows).any():
         raise NoExactRule("a linear solve whose structure depends on its values")
     return [as_b(solution)]
+
+
+def _stops_short(
+    floats: Runner, operands: tuple[np.ndarray, ...], lengths: Any, jaxprs: tuple[Runnable, ...]
+) -> bool:
+    """Whether the solver leaves more of a residual than rounding, or a usual tolerance, would."""
+    rounded = [to_floats(operand) for operand in operands]
+    fixed, targets = rounded[: lengths[0]], rounded[sum(lengths) :]
+    solution = linear_solve(floats, *rounded, const_lengths=lengths, jaxprs=jaxprs)
+    solution = solution[: len(targets)]
+    images = jaxprs[0].run([*fixed, *solution], floats)
+    residual = _norm([image - b for image, b in zip(images, targets, strict=True)])
+    # Random signs undo the cancellation by which a huge solution gives a small image.
+    rng = np.random.default_rng(0)
+    spread = [(rng.normal(size=x.shape) * _norm(solution)).astype(x.dtype) for x in solution]
+    size = _norm(targets) + _norm(jaxprs[0].run([*fixed, *spread], floats))
+    allowed = max(float(dtypes.finfo(x.dtype).eps) for x in solution) ** _SOLVED_DIGITS * size
+    if "while" in jaxprs[2].branching_loops:
+        allowed += _USUAL_TOLERANCE * _norm(targets)
+    return residual > allowed
+
+
+def _norm(arrays: list[np.ndarray]) -> float:
+    return float(np.max([np.abs(array).max(initial=0) for array in arrays]))
 
 
 def _coupled_axes(

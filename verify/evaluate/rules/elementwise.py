@@ -35,6 +35,16 @@ def _power(x: Ball, y: Ball) -> Ball:
     return x**y
 
 
+def _inverse_function(name: str, z: Ball) -> Ball:
+    """On a branch cut, Flint and JAX take different sides, which mirror one another."""
+    value = getattr(z, name)()
+    if not (isinstance(z, acb) and value.is_finite() and (z.real.is_zero() or z.imag.is_zero())):
+        return value
+    rounded = getattr(np, name)(balls.to_float(z))
+    sides = (value, value.conjugate(), -value.conjugate())
+    return min(sides, key=lambda side: abs(balls.to_float(side) - rounded))
+
+
 def _logistic(x: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-x))
 
@@ -57,7 +67,7 @@ rule("conj", kind=Kind.MOVES, balls=partial(each, balls.conjugate), ignores=("in
 for _name in ("exp", "expm1", "log", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh"):
     smooth(_name, getattr(np, _name), _name)
 for _name in ("asin", "acos", "atan", "asinh", "acosh", "atanh"):
-    smooth(_name, getattr(np, _name), _name)
+    smooth(_name, getattr(np, _name), partial(_inverse_function, _name))
 smooth("sqrt", np.sqrt, balls.square_root)
 smooth("rsqrt", lambda x: 1 / np.sqrt(x), "rsqrt")
 smooth("cbrt", np.cbrt, _cube_root)
@@ -74,8 +84,8 @@ def power(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 @rule("div", balls=partial(each, balls.divide))
 def divide(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     if x.dtype.kind in "iu":
-        # XLA rounds an integer quotient toward zero, and gives -1 for a zero divisor.
-        return np.where(y == 0, -1, (x - np.fmod(x, y)) // y)
+        # XLA rounds an integer quotient toward zero, and sets every bit for a zero divisor.
+        return np.where(y == 0, ~np.zeros_like(x), (x - np.fmod(x, y)) // y)
     return x / y
 
 

@@ -107,7 +107,7 @@ def svd(a: np.ndarray, *, full_matrices: bool, compute_uv: bool) -> list[np.ndar
     return _each_matrix(one, a)[: 3 if compute_uv else 1]
 
 
-@rule("qr", ignores=("use_magma",))
+@rule("qr", ignores=("use_magma", "pivoting"), accepts=lambda given: not given.get("pivoting"))
 def qr(a: np.ndarray, *, full_matrices: bool) -> list[np.ndarray]:
     def one(matrix: np.ndarray) -> Any:
         if matrix.dtype == object:

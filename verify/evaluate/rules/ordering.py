@@ -98,7 +98,13 @@ def clamp(low: np.ndarray, x: np.ndarray, high: np.ndarray) -> np.ndarray:
     return np.minimum(np.maximum(x, low), high)
 
 
-@rule("rem", balls=partial(each, lambda x, y: x - y * balls.truncate(balls.divide(x, y))))
+def _remainder(x: Ball, y: Ball) -> Ball:
+    if x.is_finite() and math.isinf(balls.to_float(y)):
+        return x
+    return x - y * balls.truncate(balls.divide(x, y))
+
+
+@rule("rem", balls=partial(each, _remainder))
 def remainder(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.where(y == 0, x, np.fmod(x, y)) if x.dtype.kind in "iu" else np.fmod(x, y)
 
@@ -119,9 +125,16 @@ def round_(x: np.ndarray, *, rounding_method: int) -> np.ndarray:
     return np.rint(x)
 
 
+def extreme(value: float, dtype: np.dtype) -> np.ndarray:
+    """`value` as this dtype holds it, where an infinity stands for the end of its range."""
+    if math.isinf(value) and dtype.kind in "iu":
+        return np.asarray(np.iinfo(dtype).max if value > 0 else np.iinfo(dtype).min, dtype)
+    return np.asarray(value > 0 if dtype.kind == "b" else value, dtype)
+
+
 def _reduction(name: str, pick: np.ufunc, pick_ball: np.ufunc, start: float) -> None:
     def floats(x: np.ndarray, *, axes: tuple[int, ...]) -> np.ndarray:
-        return pick.reduce(x, axes, initial=start) if x.dtype.kind == "f" else pick.reduce(x, axes)
+        return pick.reduce(x, axes, initial=extreme(start, x.dtype))
 
     def exact(x: np.ndarray, *, axes: tuple[int, ...]) -> np.ndarray:
         for axis in sorted(axes, reverse=True):
@@ -176,7 +189,7 @@ def sort(*operands: np.ndarray, dimension: int, num_keys: int) -> list[np.ndarra
     return [np.take_along_axis(x, order, dimension) for x in operands]
 
 
-@rule("top_k", kind=Kind.MOVES)
+@rule("top_k", kind=Kind.MOVES, ignores=("is_stable",))
 def top_k(x: np.ndarray, *, k: int, axis: int = -1) -> list[Any]:
     # Sorting the reversed array keeps the earlier of two equal entries first.
     backwards = np.argsort(np.flip(_keys(x, axis), axis), axis, kind="stable")

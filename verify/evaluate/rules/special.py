@@ -44,6 +44,17 @@ smooth(
 )
 
 
+# XLA sums these by series or continued fractions, which keep fewer digits than SciPy does.
+SERIES = frozenset(
+    {"erf_inv", "lgamma", "digamma", "polygamma", "zeta", "igamma", "igammac"}
+    | {"regularized_incomplete_beta"}
+)
+
+
+def _log_beta(a: Ball, b: Ball) -> Ball:
+    return _log_gamma(a) + _log_gamma(b) - _log_gamma(a + b)
+
+
 def _log_normal_cdf(x: Ball) -> Ball:
     tail = (abs(x) / arb(2).sqrt()).erfc() / 2
     if x > 0 or x < 0:
@@ -70,6 +81,7 @@ def _entrywise(function: Function) -> Function:
 # as approximate.
 APPROXIMATED: dict[str, tuple[int, Function | None]] = {
     "log_ndtr": (1, _entrywise(_log_normal_cdf)),
+    "_betaln": (2, _entrywise(_log_beta)),
     "expm": (1, _matrix_exponential),
     "expi": (1, _entrywise(arb.ei)),
     "expn": (2, _entrywise(lambda n, x: x.expint(n))),

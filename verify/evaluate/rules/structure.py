@@ -12,7 +12,7 @@ from verify.evaluate.rules.table import Kind, rule
 Axes = tuple[int, ...]
 
 
-@rule("copy", "name", kind=Kind.MOVES, ignores=("name",))
+@rule("copy", "name", "stage", kind=Kind.MOVES, ignores=("name",))
 def identity(x: np.ndarray) -> np.ndarray:
     return x
 

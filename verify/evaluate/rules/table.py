@@ -24,13 +24,17 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Rule:
-    """Both functions take the operands, then by keyword those parameters that they name."""
+    """Both functions take the operands, then by keyword those parameters that they name.
+
+    Beside the equation's own there are `avals`, of its results, and `site`, which identifies it.
+    """
 
     floats: Function
     balls: Function | None
     kind: Kind
     branch: Function | None = None  # operands -> on which side of a kink each entry lies
     ignores: tuple[str, ...] = ()  # parameters that do not change the result
+    accepts: Callable[[dict[str, Any]], bool] | None = None  # whether it knows these parameters
 
     @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
@@ -53,11 +57,12 @@ def rule(
     balls: Function | Literal["same"] | None = "same",
     branch: Function | None = None,
     ignores: tuple[str, ...] = (),
+    accepts: Callable[[dict[str, Any]], bool] | None = None,
 ) -> Callable[[F], F]:
     """Enter a float rule. Most serve for balls too, since NumPy can hold those as objects."""
 
     def enter(floats: F) -> F:
-        entry = Rule(floats, floats if balls == "same" else balls, kind, branch, ignores)
+        entry = Rule(floats, floats if balls == "same" else balls, kind, branch, ignores, accepts)
         RULES.update(dict.fromkeys(names, entry))
         return floats
 
