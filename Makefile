@@ -3,8 +3,9 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 # The CPU build is enough. Point pip at PyTorch's CPU index to be sure of getting it.
 TORCH ?= torch==2.13.0
+ENGINE_TESTS = tests/evaluate tests/integrate tests/engine tests/door tests/test_checks.py
 
-.PHONY: check test test-torch bench
+.PHONY: check test test-torch test-versions bench
 
 check: $(VENV)/installed
 	@$(BIN)/python -m verify.derivations
@@ -19,6 +20,10 @@ test: $(VENV)/installed
 
 test-torch: $(VENV)/torch
 	$(BIN)/pytest -q -n auto tests/torch
+
+test-versions:
+	.ci/versions oldest -n auto $(ENGINE_TESTS)
+	.ci/versions newest -n auto $(ENGINE_TESTS)
 
 bench: $(VENV)/torch
 	$(BIN)/python -m benchmarks.speed
