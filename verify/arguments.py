@@ -11,13 +11,12 @@ from numbers import Integral, Number
 from typing import Any
 
 import jax
-import numpy as np
 
-from verify.claim import DEFAULT_SIZES, Example, Formula
-from verify.domains import Domain, Labels
+from verify.claim import BATCH_LENGTHS, DEFAULT_BATCH_AXES, DEFAULT_SIZES, Example, Formula
+from verify.domains import Choice, Domain, Key
 from verify.errors import InvalidClaim
 from verify.render.values import describe_sizes
-from verify.report import Report
+from verify.report_data import BATCH, Selector, batch_axes, is_named
 from verify.shapes import Axis, Sizes, length, size_names
 
 Inputs = Mapping[str, Any]  # each a domain, or a pytree of domains
@@ -44,24 +43,38 @@ class Layout:
         layout = cls({}, {}, {})
         for name, tree in inputs.items():
             found, layout.trees[name] = leaves_by_name(name, tree)
-            for leaf, domain in found.items():
-                if not isinstance(domain, Domain):
-                    mend = _how_to_mend(name, domain)
-                    raise InvalidClaim(f"inputs: {leaf} is {domain!r:.60}, not a domain. {mend}")
-            if not found:
-                raise InvalidClaim(f"inputs: {name} is {tree!r}, which holds no domain.")
-            layout.leaves.update(found)
+            for leaf, given in found.items():
+                _require_usable(leaf, given)
+            if not any(isinstance(given, Domain | Choice) for given in found.values()):
+                found, layout.trees[name] = leaves_by_name(name, tree, lambda _: True)
+            for leaf, given in found.items():
+                if isinstance(given, Domain):
+                    layout.leaves[leaf] = given
+                elif isinstance(given, Choice):
+                    layout.constants[leaf] = Selector.of(leaf, given.values)
+                else:
+                    layout.constants[leaf] = given
             layout.members[name] = tuple(found)
         return layout
 
-    def rebuild(self, values: Sequence[Any], names: Iterable[str] | None = None) -> dict[str, Any]:
-        """The inputs as the user's pytrees, from their leaves in order."""
+    @property
+    def selectors(self) -> list[Selector]:
+        return [value for value in self.constants.values() if isinstance(value, Selector)]
+
+    def rebuild(
+        self,
+        values: Sequence[Any],
+        names: Iterable[str] | None = None,
+        sizes: Sizes | None = None,
+    ) -> dict[str, Any]:
+        """The inputs as the user's pytrees, from their leaves in order. Sizes pick the choices."""
         remaining = iter(values)
 
         def value(leaf: str) -> Any:
-            if leaf in self.constants:
-                return self.constants[leaf]
-            return self.leaves[leaf].presented(next(remaining))
+            if leaf not in self.constants:
+                return self.leaves[leaf].presented(next(remaining))
+            constant = self.constants[leaf]
+            return constant.picked(sizes or {}) if isinstance(constant, Selector) else constant
 
         return {
             name: jax.tree.unflatten(self.trees[name], map(value, self.members[name]))
@@ -94,13 +107,15 @@ class Layout:
         vector: Callable[[Sizes, Sequence[Any]], Any] | None = None,
     ) -> Formula:
         """`before` names leading arguments; `vector` builds a last one from a whole point."""
-        order = self.order(function, role, before, vector is not None)
+        keywords = self._keywords(function, len(before))
+        order = self.order(function, role, before, vector is not None, keywords)
         lead, count = len(before), len(self.leaves)
 
         def call(sizes: Sizes, *values: Any) -> Any:
-            inputs = self.rebuild(values[lead : lead + count])
+            inputs = self.rebuild(values[lead : lead + count], sizes=sizes)
             last = [vector(sizes, values)] if vector else []
-            return function(*values[:lead], *(inputs[name] for name in order), *last)
+            named = {name: inputs[name] for name in keywords}
+            return function(*values[:lead], *(inputs[name] for name in order), *last, **named)
 
         return Formula(name_of(function, role), call)
 
@@ -108,7 +123,7 @@ class Layout:
         """The names of the inputs to differentiate in."""
         if not self.trees:
             raise InvalidClaim("inputs is empty, so there is nothing to differentiate in.")
-        given = list(self.trees)[:1] if wrt is None else wrt
+        given = (self._arrays() or list(self.trees))[:1] if wrt is None else wrt
         names = tuple(given) if isinstance(given, list | tuple) else (given,)
         if not names or len(set(names)) < len(names):
             raise InvalidClaim(f"wrt={wrt!r} must name one or more inputs, each once.")
@@ -116,6 +131,13 @@ class Layout:
             if name not in self.trees:
                 raise InvalidClaim(f"wrt={name!r} is not an input. {choices(name, self.trees)}")
             leaves = self.leaves_of([name])
+            if not leaves and not self.centre:
+                value = self.constants[self.members[name][0]]
+                value = Choice(*value.values) if isinstance(value, Selector) else value
+                raise InvalidClaim(
+                    f"{name} cannot be varied: it is {value!r:.60}, not a domain of arrays. "
+                    f"{how_to_vary(name, value)} Or name another input with wrt=."
+                )
             discrete = [leaf for leaf in leaves if not self.leaves[leaf].continuous]
             if self.centre and len(discrete) == len(leaves) and (continuous or not leaves):
                 raise InvalidClaim(
@@ -129,12 +151,20 @@ class Layout:
                 )
         return names
 
+    def _arrays(self) -> list[str]:
+        """The inputs that hold more than plain values and keys."""
+        return [
+            name
+            for name in self.trees
+            if any(not isinstance(self.leaves[leaf], Key) for leaf in self.leaves_of([name]))
+        ]
+
     def leaves_of(self, names: Iterable[str]) -> tuple[str, ...]:
         return tuple(leaf for name in names for leaf in self.members[name] if leaf in self.leaves)
 
     def ranges(self, sizes: SizeRanges | None) -> dict[str, tuple[int, int]]:
         names = (name for domain in self.leaves.values() for name in domain.size_names())
-        ranges = dict.fromkeys(names, DEFAULT_SIZES)
+        ranges = {name: DEFAULT_BATCH_AXES if name == BATCH else DEFAULT_SIZES for name in names}
         if not isinstance(sizes, Mapping | None):
             raise InvalidClaim(
                 f'sizes must be a dict, such as {{"N": (2, 5)}}, but it is {sizes!r}.'
@@ -145,79 +175,17 @@ class Layout:
             ranges[name] = _range(name, given)
         for leaf, domain in self.leaves.items():
             for axis in domain.axes():
-                _make_room(leaf, axis, ranges)
-        return ranges
+                if axis != BATCH:
+                    _make_room(leaf, axis, ranges)
+        if BATCH in ranges:
+            ranges |= dict.fromkeys(batch_axes(ranges[BATCH][1]), BATCH_LENGTHS)
+        return ranges | {selector: (1, len(selector.values)) for selector in self.selectors}
 
-    def example(self, given: Any, ranges: Mapping[str, tuple[int, int]]) -> Example:
-        """A point from a dict of inputs, a report, or a report saved with `to_dict`."""
-        given = given.to_dict() if isinstance(given, Report) else given
-        sizes: Sizes = {name: low for name, (low, high) in ranges.items() if low == high}
-        if isinstance(given, Mapping) and {"format", "verdict", "counterexample"} <= given.keys():
-            if not given["counterexample"]:
-                raise InvalidClaim("examples: this report has no counterexample to replay.")
-            sizes, given = dict(given["counterexample"]["sizes"]), given["counterexample"]["inputs"]
-        if not isinstance(given, Mapping):
-            raise InvalidClaim(
-                f"examples: each must be a dict of inputs or a report, not {given!r:.60}."
-            )
-        flat = dict(given)
-        for name in self.trees.keys() & given.keys():
-            try:
-                parts = self.trees[name].flatten_up_to(flat.pop(name))
-            except (TypeError, ValueError):
-                leaves = ", ".join(self.members[name])
-                raise InvalidClaim(f"examples: {name} must be a pytree of {leaves}.") from None
-            flat.update(zip(self.members[name], parts, strict=True))
-        values = {name: self._value(name, flat) for name in self.leaves}
-        sizes = self._sizes_of(values, sizes, ranges)
-        for name, domain in self.leaves.items():
-            concrete = domain.at(sizes)
-            if values[name].shape != concrete.shape or not concrete.contains(values[name]):
-                raise InvalidClaim(
-                    f"examples: the value of {name} is not in {domain!r} at {sizes}."
-                )
-            values[name] = np.asarray(concrete.coerce(values[name]), domain.dtype)
-        for name in (name for name in flat if name not in values | self.constants):
-            if not name.startswith(("tangent", "cotangent")):
-                raise InvalidClaim(f"examples: {name!r} is not an input. {choices(name, values)}")
-            vector = np.asarray(flat[name]).astype(complex)
-            values[name] = vector if vector.imag.any() else vector.real
-        return Example(sizes, values)
-
-    def _value(self, name: str, flat: Mapping[str, Any]) -> np.ndarray:
-        if name not in flat:
-            raise InvalidClaim(f"examples: one gives no value for the input {name}.")
-        try:
-            return np.array(flat[name], np.result_type(self.leaves[name].dtype, float))
-        except (TypeError, ValueError):
-            raise InvalidClaim(
-                f"examples: the value of {name} is not an array of numbers."
-            ) from None
-
-    def _sizes_of(
-        self, values: Mapping[str, np.ndarray], known: Sizes, ranges: Mapping[str, tuple[int, int]]
-    ) -> Sizes:
-        sizes = dict(known)
-        axes = [
-            pair
-            for name, domain in self.leaves.items()
-            for pair in zip(domain.shape, values[name].shape, strict=False)
-        ]
-        sizes |= {axis: found for axis, found in axes if axis in ranges}
-        for name, domain in self.leaves.items():
-            if isinstance(domain, Labels) and domain.classes in ranges:
-                least = max(int(values[name].max()) + 1, ranges[domain.classes][0])
-                sizes.setdefault(domain.classes, least)
-        for name in (name for name in ranges if name not in sizes):
-            # It stands only inside arithmetic, as in "N+1".
-            others = {other: sizes.get(other, ranges[other][0]) for other in ranges}
-            fitting = (
-                size
-                for size in range(1, 2 + 2 * max(found for _, found in axes))
-                if all(length(a, others | {name: size}) == n for a, n in axes if name in str(a))
-            )
-            sizes[name] = next(fitting, ranges[name][0])
-        return {name: sizes[name] for name in ranges}
+    def growing(self, sizes: SizeRanges | None) -> tuple[str, ...]:
+        """The sizes that the user left open. Of the batch axes, only the first grows."""
+        ranges, given = self.ranges(sizes), sizes or {}
+        named = [name for name in ranges if is_named(name) and name not in given]
+        return (*named, *(axis for axis in batch_axes(1) if axis in ranges))
 
     def order(
         self,
@@ -225,17 +193,19 @@ class Layout:
         role: str,
         before: Sequence[str] = (),
         vector: bool = False,
+        keywords: Sequence[str] = (),
     ) -> list[str]:
-        """The names of the inputs, in the order in which the function takes them."""
+        """The inputs that are not `keywords`, in the order in which the function takes them."""
         if not callable(function):
             raise InvalidClaim(f"{role} must be a function, but it is {function!r:.60}.")
-        names, expected = list(self.trees), [*before, *self.trees, *["vector"] * vector]
+        names = [name for name in self.trees if name not in keywords]
+        expected = [*before, *names, "vector"] if vector else [*before, *names]
         try:
             signature = inspect.signature(function)
         except (TypeError, ValueError):
             return names
         try:
-            signature.bind(*expected)
+            signature.bind(*expected, **dict.fromkeys(keywords))
         except TypeError:
             raise InvalidClaim(
                 f"{name_of(function, role)} takes the parameters {_plain(signature)}, but it is "
@@ -244,6 +214,29 @@ class Layout:
             ) from None
         own = list(signature.parameters)[len(before) : len(before) + len(names)]
         return own if set(own) == set(names) else names
+
+    def _keywords(self, function: Callable[..., Any], lead: int) -> list[str]:
+        """The inputs that go by name: to keyword-only parameters, or past ones with defaults."""
+        try:
+            parameters = list(inspect.signature(function).parameters.values())[lead:]
+        except (TypeError, ValueError):
+            return []
+        keywords, skipped = [], False
+        arrays = [name for name in self.trees if self.leaves_of([name])]
+        # If the arrays' names are not the parameters', then position is what the user means.
+        by_name = {parameter.name for parameter in parameters} >= set(arrays)
+        for parameter in parameters:
+            if parameter.name not in self.trees:
+                skipped = True
+            elif parameter.kind is parameter.KEYWORD_ONLY or (
+                skipped
+                and by_name
+                and parameter.kind is parameter.POSITIONAL_OR_KEYWORD
+                and parameter.default is not parameter.empty
+                and parameter.name not in arrays
+            ):
+                keywords.append(parameter.name)
+        return keywords
 
 
 def leaves_by_name(
@@ -265,11 +258,26 @@ def checked_seed(seed: object) -> int:
     return int(seed)
 
 
-def _how_to_mend(name: str, given: Any) -> str:
-    if isinstance(given, type) and issubclass(given, Domain):
-        return f"Call it: {given.__name__}()."
-    if isinstance(given, Number) or hasattr(given, "shape"):
-        return f'Use one such as Real("N"), or pass it as at={{"{name}": ...}}.'
+def _require_usable(leaf: str, given: Any) -> None:
+    """Anything that is no domain is passed as it is, unless it was plainly meant to be one."""
+    if isinstance(given, type) and issubclass(given, Domain | Choice):
+        raise InvalidClaim(
+            f"inputs: {leaf} is {given!r:.60}, not a domain. Call it: {given.__name__}()."
+        )
+    fields = getattr(given, "__dict__", {}).values()
+    if not isinstance(given, Domain) and any(isinstance(f, Domain | Choice) for f in fields):
+        raise InvalidClaim(
+            f"inputs: {leaf} holds domains, but {type(given).__name__} is not a pytree. Use a dict "
+            "or a NamedTuple, or register the class, as with jax.tree_util.register_dataclass."
+        )
+
+
+def how_to_vary(name: str, given: Any) -> str:
+    """Advice on a plain value that stands where a domain is needed."""
+    if isinstance(given, str | tuple):
+        return f"If that is a shape, write Real({given!r:.60})."
+    if isinstance(given, Number | list) or hasattr(given, "shape"):
+        return f'Use one such as Real("N"), or move all the values to at={{"{name}": ...}}.'
     return 'Use one such as Real("N").'
 
 
@@ -301,7 +309,7 @@ def _range(name: str, given: Any) -> tuple[int, int]:
         )
     if ends[0] > ends[1]:
         raise InvalidClaim(f"sizes: the range {given!r} of {name} is empty. Write (low, high).")
-    if ends[0] < 1:
+    if ends[0] < (0 if name == BATCH else 1):
         raise InvalidClaim(f"sizes: {name} is {given!r}, but sizes start at 1.")
     return int(ends[0]), int(ends[1])
 

@@ -10,11 +10,12 @@ from typing import Any, ParamSpec, Unpack
 import jax
 import numpy as np
 
-from verify.arguments import Inputs, Layout, Names, name_of
+from verify.arguments import Inputs, Layout, Names, how_to_vary, name_of
 from verify.claim import DerivativeKind, Estimator, Formula
 from verify.door import custom
 from verify.door.at import Centre
 from verify.door.claims import Function, Options, claim_of, derivative_claim, require_known
+from verify.door.examples import in_users_terms
 from verify.door.hints import completed
 from verify.engine.run import run, run_chain
 from verify.errors import Inconclusive, InvalidClaim, Refuted
@@ -33,7 +34,7 @@ def _door(check: Callable[P, Report]) -> Callable[P, Report]:
         __tracebackhide__ = True
         failure: BaseException
         try:
-            report = check(*args, **options)
+            report = in_users_terms(check(*args, **options))
         except InvalidClaim as error:
             failure = error.with_traceback(None)
         except UsersError as carrier:
@@ -257,6 +258,10 @@ def _over(
     require_known(options)
     if options.get("at") is None:
         layout = Layout.of(completed(inputs, annotated))
+        if layout.constants and not layout.leaves and not layout.selectors:
+            name, value = next(iter(layout.constants.items()))
+            mend = how_to_vary(name, value)
+            raise InvalidClaim(f"inputs: {name} is {value!r:.60}, not a domain. {mend}")
         return check(layout, varied(layout))
     if options.get("sizes"):
         raise InvalidClaim("`at` fixes every shape, so leave out `sizes`.")

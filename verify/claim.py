@@ -13,8 +13,12 @@ from verify.shapes import Sizes
 
 Point = tuple[np.ndarray, ...]  # one value for each input, in order
 DerivativeKind = Literal["gradient", "jacobian", "hessian", "vjp", "jvp"]
+# The blocks of a derivative at a point, or None where they are not to be trusted.
+Autodiff = Callable[[Sizes, Point], list[np.ndarray] | None]
 
 DEFAULT_SIZES = (1, 6)
+DEFAULT_BATCH_AXES = (0, 3)
+BATCH_LENGTHS = (1, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,7 @@ class Derivative:
     kind: DerivativeKind
     f: Formula
     wrt: tuple[str, ...]
+    autodiff: Autodiff | None = None  # from another library, for an f that JAX cannot trace
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +78,8 @@ class Claim:
     hidden: frozenset[str] = frozenset()  # inputs that mean nothing to the user
     # Names for the leading axes of both sides, which run over the free indices of a note.
     indices: Mapping[str, str | int] = field(default_factory=dict)
+    growing: tuple[str, ...] = ()  # sizes that nobody bounded, which may go past their ranges
+    plain_values: tuple[Any, ...] = ()  # passed to both sides; their integers may be block sizes
 
     def exists_at(self, sizes: Sizes) -> bool:
         """Whether every input has values there, as a tall matrix has not where it is wide."""

@@ -1,4 +1,4 @@
-"""Shapes written with size names, such as "N D" or "2*D N+1"."""
+"""Shapes written with size names, such as "N D", "2*D N+1" or "... D"."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from functools import lru_cache
 from numbers import Integral
 
 from verify.errors import InvalidClaim
+from verify.report_data import BATCH, batch_axes
 
 Axis = int | str
 Shape = tuple[Axis, ...]
@@ -24,14 +25,35 @@ _OPERATORS = {
 
 
 def parse_shape(shape: ShapeLike) -> Shape:
-    if isinstance(shape, str):
-        return tuple(parse_axis(axis) for axis in shape.split())
-    if isinstance(shape, Sequence):
-        return tuple(parse_axis(axis) for axis in shape)
-    return (parse_axis(shape),)
+    listed = shape if isinstance(shape, Sequence) else [shape]
+    axes = shape.split() if isinstance(shape, str) else listed
+    if axes and _is_batch(axes[0]):
+        return (BATCH, *map(parse_axis, axes[1:]))
+    return tuple(map(parse_axis, axes))
+
+
+def is_batched(shape: Shape) -> bool:
+    return shape[:1] == (BATCH,)
+
+
+def spelled_out(shape: Shape, count: int) -> Shape:
+    """The shape with this many named axes in place of a leading "..."."""
+    return (*batch_axes(count), *shape[1:]) if is_batched(shape) else shape
+
+
+def without_spare_axes(sizes: Sizes) -> dict[str, int]:
+    """The sizes with each unused batch axis at 1, so that equal shapes have equal sizes."""
+    used = {BATCH, *batch_axes(sizes.get(BATCH, 0))}
+    return {n: 1 if n.startswith(BATCH) and n not in used else size for n, size in sizes.items()}
+
+
+def _is_batch(axis: object) -> bool:
+    return axis is Ellipsis or (isinstance(axis, str) and axis == BATCH)
 
 
 def parse_axis(axis: object) -> Axis:
+    if _is_batch(axis):
+        raise InvalidClaim('"..." can only be the first axis of a shape, as in "... N D".')
     if isinstance(axis, str) and not axis.isdecimal():
         size_names(axis)
         return axis
@@ -45,6 +67,8 @@ def size_names(axis: Axis) -> tuple[str, ...]:
     """The names that an axis mentions."""
     if isinstance(axis, int):
         return ()
+    if axis == BATCH:
+        return (BATCH,)
     nodes = list(ast.walk(_tree(axis)))
     for node in nodes:
         whole = isinstance(node, ast.Constant) and type(node.value) is int

@@ -20,7 +20,8 @@ def points(inputs: Inputs, *, sizes: SizeRanges | None = None) -> st.SearchStrat
 
     def point(chosen: dict[str, int], style: int, seed: int) -> dict[str, Any]:
         domains = [domain.at(chosen) for domain in layout.leaves.values()]
-        return layout.rebuild(draw_point(domains, _STYLES[style], np.random.default_rng(seed)))
+        drawn = draw_point(domains, _STYLES[style], np.random.default_rng(seed))
+        return layout.rebuild(drawn, sizes=chosen)
 
     return st.builds(
         point,

@@ -30,11 +30,14 @@ MEMBERS = [
     (d.NonZero("N"), lambda x: x.any()),
     (d.ClosedSimplex("M N"), lambda x: (x >= 0).all() and (x.sum(-1) == 1).all()),
     (d.Summing("M N", total=1.0), lambda x: close(x, x - (x.sum(-1, keepdims=True) - 1))),
-    (d.Unit("M N"), lambda x: close((x * x).sum(-1), 1)),
-    (d.Permutations("N N"), lambda x: close(x @ x.T, eye(x)) and np.isin(x, (0, 1)).all()),
-    (d.Semidefinite("N N"), lambda x: (x == x.T).all() and close(np.linalg.eigvalsh(x), svd(x))),
+    (d.UnitVector("M N"), lambda x: close((x * x).sum(-1), 1)),
+    (d.Permutation("N N"), lambda x: close(x @ x.T, eye(x)) and np.isin(x, (0, 1)).all()),
+    (
+        d.PositiveSemidefinite("N N"),
+        lambda x: (x == x.T).all() and close(np.linalg.eigvalsh(x), svd(x)),
+    ),
     (d.BoundedSymmetric("N N", entries=d.Positive()), lambda x: ((x == x.T) & (x > 0)).all()),
-    (d.Skew("N N"), lambda x: (x == -x.T).all()),
+    (d.SkewSymmetric("N N"), lambda x: (x == -x.T).all()),
     (
         d.Triangular("N N", diagonal=d.Positive(), lower=True),
         lambda x: (x == np.tril(x)).all() and (np.diag(x) > 0).all(),
@@ -75,7 +78,7 @@ def test_a_wide_matrix_cannot_have_independent_columns():
     [
         (HALF_OPEN, lambda x: 1.0 * (x <= 0.3), jnp.sign, lambda x: 1.0 * (x < 0.3)),
         (d.ClosedSimplex("N"), jnp.sign, jnp.ceil, jnp.ones_like),
-        (d.Unit("N"), lambda x: x * (x @ x), lambda x: x, lambda x: x * (x @ x + 1e-9)),
+        (d.UnitVector("N"), lambda x: x * (x @ x), lambda x: x, lambda x: x * (x @ x + 1e-9)),
         (d.Orthonormal("M N"), lambda x: x @ x.T @ x, lambda x: x, lambda x: x * (1 + 1e-9)),
         (d.Idempotent("N N", symmetric=False), lambda x: x @ x, lambda x: x, lambda x: x.T),
     ],

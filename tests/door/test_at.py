@@ -237,7 +237,7 @@ def test_a_report_from_a_point_replays():
         ({"at": {"w": [1.0]}, "sizes": {"N": 2}}, "leave out `sizes`"),
         ({"at": {"w": [-1.0]}, "inputs": {"w": Positive("N")}}, "is not in Positive"),
         ({"at": {"w": [1.0]}, "inputs": {"W": Real("N")}}, "no array named W"),
-        ({"inputs": {"w": np.ones(2)}}, "pass it as at="),
+        ({"inputs": {"w": np.ones(2)}}, "move all the values to at="),
     ],
 )
 def test_a_malformed_point_is_refused(options, message):

@@ -1,31 +1,46 @@
 """Domains: the sets that inputs are drawn from."""
 
 from verify.domains.base import Domain, leeway
-from verify.domains.discrete import Binary, Labels, OneHot, Permutations, Spins
-from verify.domains.entries import ClosedInterval, Complex, Interval, NonZero, Positive, Real
+from verify.domains.discrete import Binary, Boolean, Choice, Key, Labels, OneHot, Permutation, Spins
+from verify.domains.entries import (
+    ClosedInterval,
+    Complex,
+    Interval,
+    NonNegative,
+    NonZero,
+    Positive,
+    Real,
+)
 from verify.domains.matrices import (
     BoundedSymmetric,
+    Diagonal,
     FullRank,
     Idempotent,
     IndependentColumns,
     Invertible,
+    LowerTriangular,
+    Orthogonal,
     Orthonormal,
     PositiveDefinite,
+    PositiveSemidefinite,
     Rotation,
-    Semidefinite,
-    Skew,
+    SkewSymmetric,
     Symmetric,
     Transposed,
     Triangular,
+    UpperTriangular,
 )
-from verify.domains.vectors import ClosedSimplex, Directions, Simplex, Summing, Unit
+from verify.domains.vectors import ClosedSimplex, Directions, Simplex, Summing, UnitVector
 
 __all__ = [
     "Binary",
+    "Boolean",
     "BoundedSymmetric",
+    "Choice",
     "ClosedInterval",
     "ClosedSimplex",
     "Complex",
+    "Diagonal",
     "Directions",
     "Domain",
     "FullRank",
@@ -33,23 +48,28 @@ __all__ = [
     "IndependentColumns",
     "Interval",
     "Invertible",
+    "Key",
     "Labels",
+    "LowerTriangular",
+    "NonNegative",
     "NonZero",
     "OneHot",
+    "Orthogonal",
     "Orthonormal",
-    "Permutations",
+    "Permutation",
     "Positive",
     "PositiveDefinite",
+    "PositiveSemidefinite",
     "Real",
     "Rotation",
-    "Semidefinite",
     "Simplex",
-    "Skew",
+    "SkewSymmetric",
     "Spins",
     "Summing",
     "Symmetric",
     "Transposed",
     "Triangular",
-    "Unit",
+    "UnitVector",
+    "UpperTriangular",
     "leeway",
 ]

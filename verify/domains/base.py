@@ -11,7 +11,8 @@ import numpy as np
 from numpy.random import Generator
 
 from verify.errors import InvalidClaim
-from verify.shapes import Axis, ShapeLike, Sizes, length, parse_shape, size_names
+from verify.report_data import BATCH
+from verify.shapes import Axis, ShapeLike, Sizes, length, parse_shape, size_names, spelled_out
 
 ROUNDING = 1e-14  # how far a float member may lie from a true one, where none is a float
 _PLAIN_NUMBERS = (0.0, 1.0, -1.0, 2.0, 0.5, -2.0, 3.0)
@@ -49,7 +50,8 @@ class Domain:
     def at(self, sizes: Sizes) -> Self:
         """The same domain, with numbers in place of size names."""
         concrete = copy.copy(self)
-        concrete.shape = tuple(length(axis, sizes) for axis in self.shape)
+        axes = spelled_out(self.shape, sizes.get(BATCH, 0))
+        concrete.shape = tuple(length(axis, sizes) for axis in axes)
         return concrete
 
     def cubic_operations(self) -> int:
@@ -114,9 +116,21 @@ class Domain:
 class Rows(Domain):
     def __init__(self, shape: ShapeLike = "") -> None:
         super().__init__(shape)
-        if not self.shape:
+        if self.shape in ((), (BATCH,)):
             name = type(self).__name__
             raise InvalidClaim(f'{name} needs an axis for its classes, as in {name}("K").')
+
+
+class Square(Domain):
+    def __init__(self, shape: ShapeLike = "") -> None:
+        super().__init__(shape)
+        if len(self.shape) < 2 or self.shape[-1] != self.shape[-2]:
+            name = type(self).__name__
+            raise InvalidClaim(f'{self!r} is not square. Repeat the size, as in {name}("D D").')
+
+    def simpler(self, value: np.ndarray) -> Iterator[np.ndarray]:
+        yield np.broadcast_to(np.eye(self.shape[-1]), value.shape).copy()
+        yield from super().simpler(value)
 
 
 def leeway(x: np.ndarray) -> np.ndarray:

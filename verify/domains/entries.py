@@ -82,9 +82,16 @@ class ClosedInterval(Interval):
     """An interval that includes one of its ends, or both."""
 
     def __init__(
-        self, shape: ShapeLike, *, low: float, high: float, closed: tuple[bool, bool]
+        self,
+        shape: ShapeLike = "",
+        *,
+        low: float,
+        high: float,
+        closed: tuple[bool, bool] = (True, True),
     ) -> None:
         super().__init__(shape, low=low, high=high)
+        if not (isinstance(closed, tuple) and len(closed) == 2):
+            raise InvalidClaim(f"closed must be a pair such as (True, False), not {closed!r:.60}.")
         self.closed = closed
 
     def coerce(self, raw: np.ndarray) -> np.ndarray:
@@ -105,6 +112,16 @@ class ClosedInterval(Interval):
     def room(self, value: np.ndarray) -> float:
         gaps = np.minimum(value - self.low, self.high - value)
         return gaps[gaps > 0].min(initial=min(1.0, self.high - self.low))
+
+
+class NonNegative(ClosedInterval):
+    """Entries that are zero or above."""
+
+    def __init__(self, shape: ShapeLike = "") -> None:
+        super().__init__(shape, low=0.0, high=np.inf, closed=(True, False))
+
+    def __repr__(self) -> str:
+        return f'NonNegative("{" ".join(map(str, self.shape))}")'
 
 
 class NonZero(Domain):

@@ -2,34 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from fractions import Fraction
 from typing import Self
 
 import numpy as np
 from numpy.random import Generator
 
-from verify.domains.base import ROUNDING, Domain, unit_of
+from verify.domains.base import ROUNDING, Domain, Square, unit_of
+from verify.domains.entries import Real
 from verify.errors import InvalidClaim
+from verify.report_data import BATCH
 from verify.shapes import ShapeLike, Sizes
 
 _RANK_GAP = 1e-12  # a singular value counts as zero below this share of the largest
 _LARGEST_EXACT = 32  # order of a matrix that is eliminated in fractions, whose digits pile up
 
 
-class _Square(Domain):
-    def __init__(self, shape: ShapeLike = "") -> None:
-        super().__init__(shape)
-        if len(self.shape) < 2 or self.shape[-1] != self.shape[-2]:
-            name = type(self).__name__
-            raise InvalidClaim(f'{self!r} is not square. Repeat the size, as in {name}("D D").')
-
-    def simpler(self, value: np.ndarray) -> Iterator[np.ndarray]:
-        yield np.broadcast_to(np.eye(self.shape[-1]), value.shape).copy()
-        yield from super().simpler(value)
-
-
-class Symmetric(_Square):
+class Symmetric(Square):
     """Matrices equal to their transposes, over the last two axes."""
 
     flat = False
@@ -82,7 +71,7 @@ class PositiveDefinite(Symmetric):
         return np.linalg.eigvalsh(value).min()
 
 
-class Semidefinite(PositiveDefinite):
+class PositiveSemidefinite(PositiveDefinite):
     """Symmetric matrices with no negative eigenvalue. Special ones are exactly singular."""
 
     def coerce(self, raw: np.ndarray) -> np.ndarray:
@@ -119,7 +108,7 @@ def _is_semidefinite(matrices: np.ndarray) -> bool:
     return True
 
 
-class Skew(_Square):
+class SkewSymmetric(Square):
     """Matrices that are minus their transposes."""
 
     flat = False
@@ -131,7 +120,7 @@ class Skew(_Square):
         return (change - change.swapaxes(-1, -2)) / 2
 
 
-class Triangular(_Square):
+class Triangular(Square):
     """Zero above the diagonal, and below it unless `lower`. `diagonal` is a domain of numbers."""
 
     flat = False
@@ -151,7 +140,61 @@ class Triangular(_Square):
         return self.diagonal.room(np.diagonal(value, 0, -2, -1))
 
 
-class FullRank(Domain):
+class _WithDiagonal(Triangular):
+    """The public forms, in which the diagonal is any domain of single real numbers."""
+
+    def __init__(self, shape: ShapeLike, diagonal: Domain | None, lower: bool) -> None:
+        diagonal = Real() if diagonal is None else diagonal
+        usable = isinstance(diagonal, Domain) and diagonal.continuous and not diagonal.shape
+        if not usable or diagonal.dtype is not np.float64:
+            raise InvalidClaim(
+                f"diagonal must be a continuous domain of real numbers with no shape, such as "
+                f"Positive(), but it is {diagonal!r:.60}."
+            )
+        self.diagonal = diagonal  # for the message about a shape that is not square
+        super().__init__(shape, diagonal=diagonal, lower=lower)
+
+    def __repr__(self) -> str:
+        shape = " ".join(map(str, self.shape))
+        return f'{type(self).__name__}("{shape}", diagonal={self.diagonal!r})'
+
+
+class Diagonal(_WithDiagonal):
+    """Square matrices that are zero off the diagonal."""
+
+    def __init__(self, shape: ShapeLike = "", *, diagonal: Domain | None = None) -> None:
+        super().__init__(shape, diagonal, lower=False)
+
+
+class LowerTriangular(_WithDiagonal):
+    """Square matrices that are zero above the diagonal."""
+
+    def __init__(self, shape: ShapeLike = "", *, diagonal: Domain | None = None) -> None:
+        super().__init__(shape, diagonal, lower=True)
+
+
+class UpperTriangular(_WithDiagonal):
+    """Square matrices that are zero below the diagonal."""
+
+    def __init__(self, shape: ShapeLike = "", *, diagonal: Domain | None = None) -> None:
+        super().__init__(shape, diagonal, lower=True)
+
+    def coerce(self, raw: np.ndarray) -> np.ndarray:
+        return super().coerce(raw.mT).mT
+
+    def tangent(self, change: np.ndarray) -> np.ndarray:
+        return change * np.tri(self.shape[-1]).T
+
+
+class _Matrices(Domain):
+    def __init__(self, shape: ShapeLike = "") -> None:
+        super().__init__(shape)
+        if len(self.shape) < 2 or self.shape[-2] == BATCH:
+            name = type(self).__name__
+            raise InvalidClaim(f'{name} needs two axes for its matrices, as in {name}("N D").')
+
+
+class FullRank(_Matrices):
     """Matrices whose rank is as large as their shape allows."""
 
     factorisations = 12
@@ -174,11 +217,11 @@ class IndependentColumns(FullRank):
         return self.shape[-2] >= self.shape[-1]
 
 
-class Invertible(_Square, FullRank):
+class Invertible(Square, FullRank):
     """Square matrices with a nonzero determinant."""
 
 
-class Orthonormal(Domain):
+class Orthonormal(_Matrices):
     """Matrices whose columns are orthonormal. A square one is orthogonal."""
 
     flat = False
@@ -205,7 +248,11 @@ class Orthonormal(Domain):
         return np.stack(columns, -1)
 
 
-class Rotation(_Square, Orthonormal):
+class Orthogonal(Square, Orthonormal):
+    """Square matrices whose transposes are their inverses."""
+
+
+class Rotation(Square, Orthonormal):
     """Orthogonal matrices with determinant one."""
 
     def coerce(self, raw: np.ndarray) -> np.ndarray:
@@ -214,7 +261,7 @@ class Rotation(_Square, Orthonormal):
         return matrix + 0.0
 
 
-class Idempotent(_Square):
+class Idempotent(Square):
     """Projections, of any rank."""
 
     flat = False
@@ -222,7 +269,7 @@ class Idempotent(_Square):
     _NEAR = 1e-2  # from here the iteration converges
     _STEPS = 9  # each doubles the digits, and balls have fewer than 53 * 2**9 bits
 
-    def __init__(self, shape: ShapeLike, *, symmetric: bool) -> None:
+    def __init__(self, shape: ShapeLike, *, symmetric: bool = False) -> None:
         super().__init__(shape)
         self.symmetric = symmetric
 

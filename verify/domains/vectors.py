@@ -75,7 +75,7 @@ class Summing(Rows):
         return change - change.sum(-1, keepdims=True) / change.shape[-1]
 
 
-class Unit(Rows):
+class UnitVector(Rows):
     """Vectors of length one."""
 
     flat = False
@@ -95,7 +95,9 @@ class Directions(Domain):
         self.shape, self.of = of.shape, of
 
     def coerce(self, raw: np.ndarray) -> np.ndarray:
-        if self.of.tangent(np.ones(self.shape)).any():  # it is not a simplex
+        # Only where rows keep their sums is a shift of all entries barred, and one of each not.
+        corner = np.eye(1, raw.size).reshape(self.shape)
+        if self.of.tangent(np.ones(self.shape)).any() or not self.of.tangent(corner).any():
             return self.of.tangent(raw)
         # On a coarse binary grid the entries cancel exactly.
         grid = unit_of(raw) / 2**40

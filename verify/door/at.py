@@ -14,10 +14,11 @@ import numpy as np
 
 from verify.arguments import Inputs, Layout, choices, leaves_by_name
 from verify.claim import Example
-from verify.domains import Complex, Domain, Labels, Real, Symmetric
+from verify.domains import Complex, Domain, Key, Labels, Real, Symmetric
 from verify.door.near import Fixed, Near, Pattern, pattern_of
 from verify.errors import InvalidClaim
 from verify.report import Report
+from verify.shapes import spelled_out
 
 
 class Centre:
@@ -39,8 +40,18 @@ class Centre:
                 else:
                     self._values[leaf] = array
         self._declared: dict[str, Domain] = {}
-        for leaf, domain in Layout.of({} if inputs is None else inputs).leaves.items():
-            self._declare(leaf, domain)
+        declared = Layout.of({} if inputs is None else inputs)
+        for leaf, domain in declared.leaves.items():
+            if not (isinstance(domain, Key) and leaf in self._bare.members):
+                self._declare(leaf, domain)
+        for name in (name for name in declared.trees if not declared.leaves_of([name])):
+            if name in at:
+                raise InvalidClaim(f"{name} has a value in both `at` and `inputs`. Keep one.")
+            self._bare.trees[name], self._bare.members[name] = (
+                declared.trees[name],
+                declared.members[name],
+            )
+            self._bare.constants.update({n: declared.constants[n] for n in declared.members[name]})
 
     @property
     def names(self) -> Layout:
@@ -129,9 +140,10 @@ class Centre:
         if isinstance(concrete, Labels) and isinstance(concrete.classes, str):
             concrete.classes = max(int(x.max()) + 1, 1)
         lengths: dict[Any, int] = {}
-        fits = len(domain.shape) == x.ndim and all(
+        axes = spelled_out(domain.shape, x.ndim - len(domain.shape) + 1)
+        fits = len(axes) == x.ndim and all(
             n == (axis if isinstance(axis, int) else lengths.setdefault(axis, n))
-            for axis, n in zip(domain.shape, x.shape, strict=True)
+            for axis, n in zip(axes, x.shape, strict=True)
         )
         if domain.continuous:
             x = x.astype(np.result_type(x, domain.dtype))

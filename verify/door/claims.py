@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypedDict
 
 import jax
 
 from verify.arguments import Layout, SizeRanges, checked_seed
 from verify.claim import Claim, Derivative, DerivativeKind, Formula
+from verify.door.examples import example_of
+from verify.door.from_torch import autodiff_of
 from verify.errors import InvalidClaim
+from verify.report_data import is_named
 from verify.shapes import Sizes
 
 Function = Callable[..., Any]
@@ -52,7 +56,11 @@ def claim_of(
     given = options.get("examples") or ()
     if not isinstance(given, list | tuple):
         raise InvalidClaim("examples must be a list, as in examples=[{'x': [1.0, 2.0]}].")
-    examples = [layout.example(example, ranges) for example in given]
+    examples = [example_of(example, layout, ranges) for example in given]
+    if layout.centre:
+        first = {name: low for name, (low, _) in ranges.items()}
+        examples.append(replace(layout.centre, sizes=first))
+    chosen = [value for selector in layout.selectors for value in selector.values]
     return Claim(
         statement,
         expected,
@@ -60,9 +68,12 @@ def claim_of(
         layout.leaves,
         ranges,
         checked_seed(options.get("seed", 0)),
-        examples=(*examples, layout.centre) if layout.centre else tuple(examples),
+        examples=tuple(examples),
         around_examples=layout.centre is not None,
         where=None if where is None else layout.formula(where, "where").function,
+        hidden=frozenset(name for name in ranges if not is_named(name)),
+        growing=layout.growing(options.get("sizes")),
+        plain_values=(*layout.constants.values(), *chosen),
         **more,
     )
 
@@ -88,7 +99,7 @@ def derivative_claim(
         return result
 
     def tangent(sizes: Sizes, values: Sequence[Any]) -> Any:
-        parts = tuple(layout.rebuild(values[count:], names).values())
+        parts = tuple(layout.rebuild(values[count:], names, sizes).values())
         return parts if listed else parts[0]
 
     def cotangent(sizes: Sizes, values: Sequence[Any]) -> Any:
@@ -108,6 +119,8 @@ def derivative_claim(
             return [layout.matched(*pair, written.name) for pair in zip(names, result, strict=True)]
         return result
 
-    derivative = Derivative(kind, Formula(plain.name, recorded), layout.leaves_of(names))
+    wrt = layout.leaves_of(names)
+    autodiff = autodiff_of(f, plain, kind, [list(layout.leaves).index(leaf) for leaf in wrt], count)
+    derivative = Derivative(kind, Formula(plain.name, recorded), wrt, autodiff)
     statement = f"{written.name} is the {_NOUNS[kind]} of {plain.name} in {', '.join(names)}"
     return claim_of(statement, derivative, Formula(written.name, in_order), layout, options)

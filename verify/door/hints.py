@@ -8,17 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from verify.arguments import Inputs, name_of
-from verify.domains import Binary, Complex, Domain, Real
+from verify.domains import Boolean, Complex, Domain, Key, Real
 from verify.errors import InvalidClaim
 
 _SCALARS = {float: Real, complex: Complex}
-
-
-class Mask(Binary):
-    """Entries that are True or False."""
-
-    def presented(self, value: Any) -> Any:
-        return value > 0.5
 
 
 def completed(inputs: Inputs | None, functions: Sequence[Any]) -> Inputs:
@@ -97,7 +90,9 @@ def _evaluated(text: str, owner: Any) -> Any:
 def _of_array(name: str, hint: Any) -> Domain:
     shape = [_axis(name, i, axis) for i, axis in enumerate(hint.dim_str.split())]
     dtypes = " ".join(map(str, hint.dtypes)) if isinstance(hint.dtypes, tuple | list) else "float"
-    for word, kind in (("float", Real), ("complex", Complex), ("bool", Mask)):
+    if "key" in dtypes and "float" not in dtypes and not shape:
+        return Key()
+    for word, kind in (("float", Real), ("complex", Complex), ("bool", Boolean)):
         if word in dtypes:
             return kind(shape)
     raise InvalidClaim(

@@ -18,7 +18,7 @@ from verify.evaluate.arithmetic import Floats, Shaken
 from verify.evaluate.functions import arrays_of
 from verify.evaluate.notices import Unconverged
 from verify.render.values import number
-from verify.report_data import Counterexample, Diagnosis
+from verify.report_data import Counterexample, Diagnosis, is_named
 
 _PROBES = 4  # points of each shape at which a factor must explain the bias
 
@@ -157,7 +157,8 @@ class EstimatorJudge(Judge):
         """A sign or a factor, if at each shape one number takes the target to the mean."""
         factors = {}
         ranges = self.claim.sizes
-        larger = {name: min(size + 1, ranges[name][1]) for name, size in smallest.sizes.items()}
+        named = list(filter(is_named, smallest.sizes))
+        larger = {**smallest.sizes, **{n: min(smallest.sizes[n] + 1, ranges[n][1]) for n in named}}
         same = larger == smallest.sizes
         others = [] if same else [Instance(self.claim, larger, smallest.meter, Sides())]
         for instance in [smallest, *others]:
@@ -182,7 +183,7 @@ class EstimatorJudge(Judge):
 
         if fits(lambda _: -1):
             return ["sign"], "Its mean is the target with the opposite sign."
-        for name in smallest.sizes:
+        for name in named:
             for words, guess in _size_factors(name).items():
                 if fits(guess):
                     return ["scale"], f"Its mean is {words} times the target."

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
+from typing import Any, Self
 
 from verify.claim import Claim, Point
 from verify.engine.instance import Instance
 from verify.engine.points import STYLES, Style
+from verify.engine.referee import Referee
 from verify.report_data import Counterexample
 
 
@@ -43,7 +45,16 @@ class Judge:
     def __init__(self, claim: Claim) -> None:
         self.claim = claim
         self.method = "exact"
+        self.referee = Referee(claim)
         self.warnings: dict[str, str] = {}  # one sentence for each topic
+
+    def fork(self) -> Self:
+        """A judge that knows what this one has learnt, and whose doubts stay its own."""
+        forked = copy.copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, list | dict | set):
+                setattr(forked, name, copy.copy(value))
+        return forked
 
     def styles(self, instance: Instance) -> tuple[Style, ...]:
         return STYLES

@@ -9,6 +9,7 @@ from verify.engine.remedies import Obstacle, remedy
 from verify.errors import InvalidClaim
 from verify.evaluate.program import Program
 from verify.render.values import describe_sizes
+from verify.report_data import is_named
 from verify.shapes import Sizes
 
 MOST_ENTRIES = 2**22  # in one array: 32 MiB of float64, of which judging holds a dozen
@@ -56,4 +57,9 @@ class Limits:
         past = f", past {limit}" if limit else ""
         if self.claim.on_paper:  # there it follows "it cannot be evaluated:"
             finding = finding[0].lower() + finding[1:]
-        raise InvalidClaim(f"{finding}{at}{past}. {remedy(Obstacle.TOO_LARGE, self.claim)}")
+        advice = remedy(Obstacle.TOO_LARGE, self.claim)
+        if not self.claim.on_paper and all(
+            self.sizes[n] == 1 for n in filter(is_named, self.sizes)
+        ):
+            advice = "Use smaller arrays: mistakes show in small ones."  # no size can be lowered
+        raise InvalidClaim(f"{finding}{at}{past}. {advice}")

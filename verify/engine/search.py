@@ -4,25 +4,33 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from verify.claim import Claim, Example, Point
 from verify.engine import shrink
+from verify.engine.advice import TROUBLE, require_repeatable, sizes_that_work
 from verify.engine.findings import Finding, Judge, Outcome
+from verify.engine.growth import Growth
 from verify.engine.instance import Instance, Sides
-from verify.engine.points import ORDINARY, Style, point_key
+from verify.engine.points import GENTLE_STYLES, ORDINARY, Style, point_key
 from verify.engine.shrink import Failure
-from verify.engine.sizes import choose_sizes, shrink_sizes
+from verify.engine.sizes import WANTED_SHAPES, choose_sizes, combinations, covering, shrink_sizes
 from verify.errors import InvalidClaim
+from verify.evaluate.functions import UsersError
 from verify.evaluate.notices import Endless, Unconverged
 from verify.evaluate.protocols import Meter
 from verify.evaluate.xla import float64_scope
-from verify.shapes import Sizes
+from verify.report_data import BATCH, Selector, is_named
+from verify.shapes import Sizes, without_spare_axes
 
-WANTED_SHAPES = 20
 _OVERDRAWN = 4  # times as many sizes are drawn, where an input has no values at some
 _MOST_VISITS = 120  # beyond the first to each shape
+_LARGE_COMBINATIONS = 4  # of choices that get large shapes, or as many as show every value
+_SPECIAL_AT_LARGE = tuple(style for style in GENTLE_STYLES if not style.ordinary)
+_PAST_FAILURE = 2  # how far a diagnosis may look beyond a large counterexample
 _PASSED_OVER = (
     "a point that you gave could not be judged, and was passed over. It may lie on a kink, have "
     "no value, or fail `where`."
@@ -46,7 +54,16 @@ class Search:
     def points(self) -> int:
         return self.outcomes[Outcome.AGREES] + self.outcomes[Outcome.DIFFERS]
 
+    @property
+    def largest(self) -> dict[str, int]:
+        """How far each of the user's sizes was judged."""
+        if self.claim.on_paper or not self.judged:
+            return {}
+        names = (name for name in self.claim.sizes if is_named(name) or name == BATCH)
+        return {name: max(instance.sizes[name] for instance in self.judged) for name in names}
+
     def instance(self, sizes: Sizes) -> Instance:
+        sizes = without_spare_axes(sizes)
         key = tuple(sizes[name] for name in self.claim.sizes)
         if key not in self._instances:
             ordered = dict(zip(self.claim.sizes, key, strict=True))
@@ -54,6 +71,78 @@ class Search:
         return self._instances[key]
 
     def find(self) -> Failure | None:
+        claim = self.claim
+        try:
+            failure = self._find_at_usual_sizes()
+        except UsersError as error:
+            if not claim.on_paper and (advice := sizes_that_work(claim, self.instance)):
+                error.args[0].add_note(advice)
+            raise
+        # A sample or an optimum at large sizes costs too much, and proves too little.
+        if claim.on_paper or claim.estimator or claim.maximise:
+            return failure
+        if not failure and claim.growing and self.points and not self.judge.doubt():
+            failure = self._find_at_large_sizes()
+        if failure:
+            self._require_repeatable(failure.instance)
+        return failure
+
+    def _require_repeatable(self, failing: Instance) -> None:
+        """Draws of a few entries may well coincide, so a larger shape is looked at too."""
+        tops = {name: high for name, (_, high) in self.claim.sizes.items()}
+        roomy = {
+            name: tops[name] if name in self.claim.growing else n
+            for name, n in failing.sizes.items()
+        }
+        instance = failing
+        if sum(roomy.values()) > sum(failing.sizes.values()) and self.claim.exists_at(roomy):
+            with suppress(*TROUBLE):
+                instance = self.instance(roomy)
+        require_repeatable(self.claim, [instance])
+
+    def _find_at_large_sizes(self) -> Failure | None:
+        """Only a difference matters here. What cannot be judged at large sizes casts no doubt."""
+        claim, usual = self.claim, self.judge
+        values = [high for name, (_, high) in claim.sizes.items() if isinstance(name, Selector)]
+        self.judge = usual.fork()
+        for picks in combinations(claim.sizes, claim.seed)[: max([_LARGE_COMBINATIONS, *values])]:
+            growth, limit = Growth(claim, self.instance, picks), self.meter.work + usual.budget / 2
+            for instance in growth.instances():
+                try:
+                    if failure := self._try_large(instance):
+                        return failure
+                except UsersError as error:
+                    growth.record(error, instance.sizes)
+                except InvalidClaim:  # past a limit that holds only for the sizes asked for
+                    continue
+                if self.meter.work > limit:
+                    break
+            if growth.error:
+                usual.warnings.setdefault("large", growth.error)
+        self.judge = usual
+        return None
+
+    def _try_large(self, instance: Instance) -> Failure | None:
+        rng = instance.rng(8)
+        special = _SPECIAL_AT_LARGE[len(self.tried) % len(_SPECIAL_AT_LARGE)]
+        # One draw of a mask, a key or a label may miss the entry at fault.
+        discrete = not all(domain.continuous for domain in instance.domains)
+        for style in (ORDINARY, special, ORDINARY, ORDINARY) if discrete else (ORDINARY, special):
+            point = self._draw(instance, style, rng)
+            if (instance, point_key(point)) in self._seen:
+                continue
+            self._seen.add((instance, point_key(point)))
+            finding = self._finding(instance, point, style.ordinary)
+            if finding.outcome in (Outcome.AGREES, Outcome.DIFFERS):
+                self.outcomes[finding.outcome] += 1
+                if instance not in self.judged:
+                    self.tried.append(instance)
+                    self.judged.add(instance)
+            if finding.outcome is Outcome.DIFFERS:
+                return Failure(instance, point, finding)
+        return None
+
+    def _find_at_usual_sizes(self) -> Failure | None:
         for instance, point, ordinary in self._candidates():
             if (instance, point_key(point)) in self._seen:
                 continue
@@ -79,18 +168,32 @@ class Search:
             with float64_scope():  # Hypothesis may call from another thread
                 if not self.claim.exists_at(sizes):
                     return False
-                instance = self.instance(sizes)
-                for point in self._smaller_points(instance, list(failures.values())[-1]):
-                    finding = self.recheck(instance, point)
-                    if finding.outcome is Outcome.DIFFERS:
-                        failures[instance] = Failure(instance, point, finding)
-                        return True
+                # Code may refuse a size that the search never asked of it.
+                with suppress(UsersError):
+                    instance = self.instance(sizes)
+                    for point in self._smaller_points(instance, list(failures.values())[-1]):
+                        finding = self.recheck(instance, point)
+                        if finding.outcome is Outcome.DIFFERS:
+                            failures[instance] = Failure(instance, point, finding)
+                            return True
             return False
 
         if self.judge.shrinks_sizes:
             smallest = shrink_sizes(self.claim.sizes, failure.instance.sizes, fails)
             failure = failures[self.instance(smallest)]
+        self._centre_on(failure.instance.sizes)
         return shrink.shrink_values(failure, self.recheck) if self.judge.shrinks_values else failure
+
+    def _centre_on(self, sizes: Sizes) -> None:
+        """A diagnosis keeps the counterexample's choices and batch axes, and covers its sizes."""
+        ranges = dict(self.claim.sizes)
+        for name, size in sizes.items():
+            if isinstance(name, Selector) or name == BATCH:
+                ranges[name] = size, size
+            elif name in self.claim.growing and size > ranges[name][1]:
+                ranges[name] = ranges[name][0], size + _PAST_FAILURE
+        if ranges != self.claim.sizes:
+            self.claim = replace(self.claim, sizes=ranges)
 
     def recheck(self, instance: Instance, point: Point) -> Finding:
         """Judge a point without counting it."""
@@ -131,12 +234,14 @@ class Search:
         plan = self._sizes(WANTED_SHAPES)
         judge.pace(self.instance(plan[0]))
         share = judge.budget / len(plan)
-        for sizes in plan:
-            yield from self._visit(self.instance(sizes), 0, share)
+        for sizes in (*plan, *filter(claim.exists_at, covering(claim.sizes, claim.seed))):
+            if (instance := self.instance(sizes)) not in self.tried:
+                yield from self._visit(instance, 0, share)
         # Shapes where nothing could be judged do not count, so others take their place.
-        if len(self.judged) < len(plan):
+        if len(self.judged) < len(self.tried):
             for sizes in self._sizes(2 * WANTED_SHAPES)[len(plan) :]:
-                if 0 < len(self.judged) < WANTED_SHAPES and self.meter.work < judge.budget:
+                wanted = 0 < len(self.judged) < WANTED_SHAPES and self.meter.work < judge.budget
+                if wanted and self.instance(sizes) not in self.tried:
                     yield from self._visit(self.instance(sizes), 0, share)
         useful = [instance for instance in self.tried if instance in self.judged] or self.tried
         barren = 0

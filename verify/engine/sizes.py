@@ -16,10 +16,14 @@ from hypothesis import Phase, Verbosity, currently_in_test_context, find, settin
 from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 
+from verify.report_data import BATCH, Selector
 from verify.shapes import Sizes
 
 Ranges = Mapping[str, tuple[int, int]]
 _Bounds = tuple[tuple[int, int], ...]
+
+WANTED_SHAPES = 20
+_MOST_COMBINATIONS = 32  # of choices; past this, they are sampled
 
 # The explicit parent keeps the user's loaded profile out.
 _SETTINGS = settings(
@@ -38,6 +42,32 @@ def choose_sizes(ranges: Ranges, wanted: int, seed: int) -> list[Sizes]:
     """Distinct sizes: the openings, then random ones up to the number wanted."""
     chosen = _choose(tuple(ranges.values()), wanted, seed)
     return [dict(zip(ranges, sizes, strict=True)) for sizes in chosen]
+
+
+def combinations(ranges: Ranges, seed: int, *, batch: bool = False) -> list[Sizes]:
+    """Picks of the choices, and with `batch` of the number of batch axes.
+
+    The first of them show every value of each. The rest are all the others, or a sample.
+    """
+    names = [name for name in ranges if isinstance(name, Selector) or (batch and name == BATCH)]
+    values = [range(ranges[name][0], ranges[name][1] + 1) for name in names]
+    longest = max(map(len, values), default=1)
+    found = [tuple(each[i % len(each)] for each in values) for i in range(longest)]
+    if math.prod(map(len, values)) <= _MOST_COMBINATIONS:
+        found += itertools.product(*values)
+    else:
+        rng = Random(seed)
+        found += [tuple(map(rng.choice, values)) for _ in range(_MOST_COMBINATIONS)]
+    return [dict(zip(names, picks, strict=True)) for picks in dict.fromkeys(found)]
+
+
+def covering(ranges: Ranges, seed: int) -> list[Sizes]:
+    """Each combination of choices and batch axes, with the other sizes distinct and above 1."""
+    distinct = {
+        name: min(max(2 + (i + 1) % 3, low), high)
+        for i, (name, (low, high)) in enumerate(ranges.items())
+    }
+    return [distinct | dict(picks) for picks in combinations(ranges, seed, batch=True) if picks]
 
 
 def shrink_sizes(ranges: Ranges, known: Sizes, fails: Callable[[Sizes], bool]) -> Sizes:

@@ -93,6 +93,10 @@ def counterexample(
         f"<code>{escape(name)} = {escape(values.array(value, 12))}</code>"
         for name, value in example.inputs.items()
     )
+    inputs += "".join(
+        f"<code>{escape(name)} = {escape(repr(value))}</code>"
+        for name, value in example.choices.items()
+    )
     grids = "".join(
         f'<div class="grids">{group}</div>' for group in _grids(example, sides, first, axes)
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from verify.render import values
 from verify.render.values import describe_sizes
-from verify.report_data import Counterexample, ReportData, Value
+from verify.report_data import Counterexample, ReportData, Value, saved_choice
 
 _WIDTH = 96
 _METHODS = {"exact": "settled exactly", "measured noise": "judged by measured noise"}
@@ -42,7 +42,8 @@ def how(found: ReportData) -> str:
 
 def evidence(found: ReportData) -> str:
     points, shapes = values.count(found.points, "point"), values.count(found.shapes, "shape")
-    return f"{points} in {shapes}, {how(found)}"
+    reach = f" up to {describe_sizes(found.largest)}" if found.largest else ""
+    return f"{points} in {shapes}{reach}, {how(found)}"
 
 
 def paragraph(sentence: str) -> list[str]:
@@ -54,6 +55,7 @@ def counterexample(
 ) -> list[str]:
     """The inputs, then both sides. Entries are numbered from `first`."""
     table = [(name, values.rows(value, 12)) for name, value in example.inputs.items()]
+    table += [(name, [repr(value)]) for name, value in example.choices.items()]
     table += list(_sides(example, sides, first))
     width = max(len(name) for name, _ in table)
     lines = [
@@ -105,5 +107,6 @@ def replay(example: Counterexample, found: ReportData) -> str:
     if sum(value.size for value in example.inputs.values()) > values.MOST_SHOWN:
         return "Replay: pass examples=[error.report], or its to_dict() saved as JSON."
     given: dict[str, Any] = {name: value.tolist() for name, value in example.inputs.items()}
+    given |= {name: saved_choice(value) for name, value in example.choices.items()}
     sizes = f"sizes={example.sizes}, " if example.sizes else ""
     return f"Replay: pass {sizes}examples=[{given}]"

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from verify.report_data import BATCH, Selector, batch_axes, is_named
+
 MOST_SHOWN = 64  # entries of one array
 
 
@@ -56,4 +58,14 @@ def count(amount: int, noun: str) -> str:
 
 
 def describe_sizes(sizes: Mapping[str, int]) -> str:
-    return ", ".join(f"{name}={size}" for name, size in sizes.items())
+    parts = []
+    for name, size in sizes.items():
+        if isinstance(name, Selector):
+            parts.append(f"{name.leaf}={name.picked(sizes)!r:.60}")
+        elif is_named(name):
+            parts.append(f"{name}={size}")
+        elif name == BATCH and size and sizes.keys() >= set(batch_axes(size)):
+            parts.append(f"batch shape {tuple(sizes[axis] for axis in batch_axes(size))}")
+        elif name == BATCH:
+            parts.append("1 batch axis" if size == 1 else f"{size} batch axes")
+    return ", ".join(parts)

@@ -21,7 +21,7 @@ T = Trait
 _GENTLE = 2.0  # phases and frequencies stay below this, so that a function can be integrated
 # Of two domains that each lack one thing, the one whose members have fewer freedoms wins.
 _MATRICES: list[tuple[set[Trait], bool, Callable[[Shape], Domain]]] = [
-    ({T.PERMUTATION}, True, domains.Permutations),
+    ({T.PERMUTATION}, True, domains.Permutation),
     ({T.ROTATION}, True, domains.Rotation),
     ({T.IDEMPOTENT, T.SYMMETRIC}, True, lambda s: domains.Idempotent(s, symmetric=True)),
     ({T.IDEMPOTENT}, True, lambda s: domains.Idempotent(s, symmetric=False)),
@@ -31,9 +31,9 @@ _MATRICES: list[tuple[set[Trait], bool, Callable[[Shape], Domain]]] = [
     ({T.ORTHONORMAL_ROWS}, False, lambda s: _by_columns(domains.Orthonormal, s)),
     ({T.DEFINITE}, True, domains.PositiveDefinite),
     ({T.SEMIDEFINITE, T.INVERTIBLE}, True, domains.PositiveDefinite),
-    ({T.SEMIDEFINITE}, True, domains.Semidefinite),
+    ({T.SEMIDEFINITE}, True, domains.PositiveSemidefinite),
     ({T.SYMMETRIC}, True, domains.Symmetric),
-    ({T.SKEW}, True, domains.Skew),
+    ({T.SKEW}, True, domains.SkewSymmetric),
     ({T.FULL_COLUMN_RANK}, False, domains.IndependentColumns),
     ({T.FULL_ROW_RANK}, False, lambda s: _by_columns(domains.IndependentColumns, s)),
     ({T.FULL_RANK}, False, domains.FullRank),
@@ -163,7 +163,7 @@ def _vectors(space: Space, shape: Shape) -> _Found | None:
             False,
         )
     if traits & {T.UNIT, T.ORTHONORMAL} and (space.shape or len(shape) == 1):
-        return domains.Unit(shape), frozenset({T.UNIT}), False
+        return domains.UnitVector(shape), frozenset({T.UNIT}), False
     return None
 
 

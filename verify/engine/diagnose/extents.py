@@ -8,6 +8,7 @@ from itertools import permutations, product
 
 import numpy as np
 
+from verify.claim import DEFAULT_SIZES
 from verify.engine.diagnose import words
 from verify.engine.diagnose.evidence import Evidence
 from verify.engine.diagnose.probe import Probe
@@ -107,9 +108,11 @@ def _grid(evidence: Evidence) -> np.ndarray:
 def _rules(sizes: dict[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
     simple = []
     for name, n in sizes.items():
-        for k in np.unique(n)[:80]:
+        for k in np.unique(n)[-80:]:
+            # Just past a large counterexample, nothing tells one size from all its multiples.
+            at_top = k > DEFAULT_SIZES[1] and 2 * k > n.max()
             simple += [
-                (f"{name} = {k}", n == k),
+                (f"{name} ≥ {k}" if at_top else f"{name} = {k}", n == k),
                 (f"{name} > {k}", n > k),
                 (f"{name} < {k}", n < k),
             ]
