@@ -71,9 +71,10 @@ def test_a_tangent_is_a_pytree_like_its_input():
 
 
 def test_an_example_reaches_a_mistake_that_no_search_would():
-    check_equal(jnp.sum, lambda x: x[:8].sum(), VECTOR, sizes={"N": (1, 6)})
+    head, sizes = lambda x: x[:8].sum(), {"N": (1, 6)}
+    check_equal(jnp.sum, head, VECTOR, sizes=sizes)
     with pytest.raises(Refuted):
-        check_equal(jnp.sum, lambda x: x[:8].sum(), VECTOR, examples=[{"x": np.ones(9)}])
+        check_equal(jnp.sum, head, VECTOR, sizes=sizes, examples=[{"x": np.ones(9)}])
 
 
 def test_a_result_may_mix_integers_and_reals():

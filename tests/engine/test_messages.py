@@ -183,10 +183,7 @@ def test_a_real_function_of_a_complex_input_has_no_hessian():
 def test_an_error_in_a_function_comes_out_as_itself():
     with pytest.raises(KeyError) as failure:
         check_gradient(cube, lambda x: {}["slope"], VECTOR)
-    assert failure.value.__notes__ == [
-        "This was raised by your function claim at N=1.",
-        'If it needs N above 1, pass sizes={"N": (2, 6)}.',
-    ]
+    assert failure.value.__notes__ == ["This was raised by your function claim at N=1."]
 
 
 @pytest.mark.parametrize(
