@@ -29,9 +29,9 @@ def test_labels_arrive_as_torchs_losses_need_them():
 
 def test_masks_go_in_and_dicts_come_out():
     twins(
-        verify.check_vjp,
-        lambda x, mask: {"kept": x.masked_fill(mask, 0), "sum": x.sum()},
-        lambda c, x, mask, g: g["kept"] * ~mask + c * g["sum"],
+        verify.check_equal,
+        lambda x, mask: {"kept": x.masked_fill(mask, 0), "top": x.max(0)},
+        lambda c, x, mask: {"kept": c * x * ~mask, "top": (x.amax(), x.argmax())},
         {"x": Real("1"), "mask": verify.Boolean("1")},
     )
 
@@ -44,6 +44,13 @@ def test_a_float32_module_is_checked_and_left_as_it_was():
 
 def test_a_float32_constant_stands_for_the_number_that_it_rounds():
     twins(verify.check_equal, lambda x: ROOT * x, lambda c, x: c * math.sqrt(2) * x, X)
+
+
+def test_the_shortcut_in_softplus_counts_as_rounding():
+    softplus, options = from_torch(functional.softplus), {"examples": [{"x": 22.0}]}
+    verify.check_gradient(softplus, from_torch(torch.sigmoid), {"x": Real()}, **options)
+    with pytest.raises(Refuted):
+        verify.check_equal(softplus, lambda x: x, {"x": Real()}, **options)
 
 
 def test_detach_holds_a_value_constant():

@@ -64,11 +64,11 @@ def check_rule(function: Any, layout: Layout, names: tuple[str, ...], options: O
         f, written = named(of or rule.smooth, name), named(part, "rule")
         claim = derivative_claim(kind, f, written, layout, names, options, listed=True)
         statement = f"the rule of {name} {words} in {', '.join(names)}"
-        if kind == "vjp" and rule.reference and not of:
-            plain, count = named(rule.reference, "autograd"), len(layout.leaves)
-            pullback = layout.formula(plain, name, vector=lambda _, values: values[count:])
+        if rule.reference and not of:
+            plain, count = named(partial(rule.reference, kind), "autograd"), len(layout.leaves)
+            blocks = layout.formula(plain, name, vector=lambda _, values: values[count:])
             assert isinstance(claim.expected, Derivative)
-            expected = replace(claim.expected, autodiff=partial(_blocks, pullback))
+            expected = replace(claim.expected, autodiff=partial(_blocks, blocks))
             return replace(claim, statement=statement, expected=expected)
         return replace(claim, statement=statement, distrust_autodiff=True)
 
@@ -97,9 +97,9 @@ def check_rule(function: Any, layout: Layout, names: tuple[str, ...], options: O
     return _explained(report, function)
 
 
-def _blocks(pullback: Formula, sizes: Sizes, point: Point) -> list[np.ndarray] | None:
+def _blocks(reference: Formula, sizes: Sizes, point: Point) -> list[np.ndarray] | None:
     try:
-        return pullback.function(sizes, *point)
+        return reference.function(sizes, *point)
     except NoReference:
         return None
 

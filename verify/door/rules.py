@@ -34,7 +34,8 @@ class Rule:
     pullback: Function | None
     pushforward: Function | None
     doubts: Callable[[], list[Doubt]] = list  # asked once the pullback has been checked
-    reference: Function | None = None  # the pullback without the rule; it may raise NoReference
+    # Given "vjp" or "jvp" first: that derivative, without the rule. It may raise NoReference.
+    reference: Function | None = None
 
 
 class NoReference(Exception):

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from verify.claim import DerivativeKind, Formula, Point
-from verify.door.torch_calls import array, gradients, recording, rules_behind, tensors
+from verify.door.torch_calls import array, gradients, pushed, recording, rules_behind, tensors
 from verify.door.torch_scope import Scope, isolated
 from verify.shapes import Sizes
 
@@ -62,11 +62,10 @@ def _blocks(
         return gradients(outputs, sources, [g.conj() for g in vector])
     if kind == "jacobian":
         return _jacobian(outputs, sources)
-    ones = [torch.ones_like(y, requires_grad=kind == "jvp") for y in outputs]
-    slopes = gradients(outputs, sources, ones, create_graph=kind != "gradient")
     if kind == "jvp":
-        # A pullback is linear in its cotangent, and its transpose is the pushforward.
-        return gradients(slopes, ones, vector)
+        return pushed(outputs, sources, vector)
+    ones = [torch.ones_like(y) for y in outputs]
+    slopes = gradients(outputs, sources, ones, create_graph=kind == "hessian")
     return slopes if kind == "gradient" else _jacobian(slopes, sources)
 
 

@@ -174,3 +174,9 @@ def gradients(
         **options,
     )
     return [torch.zeros_like(x) if g is None else g for x, g in zip(sources, found, strict=True)]
+
+
+def pushed(outputs: Sequence[Any], sources: Sequence[Any], tangents: Sequence[Any]) -> list[Any]:
+    """The pushforward of real tangents, as the transpose of the pullback."""
+    ones = [torch.ones_like(y, requires_grad=True) for y in outputs]
+    return gradients(gradients(outputs, sources, ones, create_graph=True), ones, tangents)

@@ -16,7 +16,7 @@ from torch.autograd import forward_ad
 from verify.door.from_torch import function_class
 from verify.door.rules import Function, NoReference, Rule
 from verify.door.torch_backward import Backward
-from verify.door.torch_calls import plain_tree, rules_behind, tensors, tensors_in
+from verify.door.torch_calls import array, plain_tree, pushed, rules_behind, tensors, tensors_in
 from verify.door.torch_graphs import arrays, recorded
 
 
@@ -56,14 +56,19 @@ def torch_rule(function: Function, varied: Sequence[int]) -> Rule:
         context.needs_input_grad = (False,) * len(inputs)
         return owner.forward(context, *inputs)
 
-    def reference(*args: Any) -> Any:
+    def reference(kind: str, *args: Any) -> Any:
         try:
             with recorded(body, args[:-1], varied) as graph:
                 outputs, scope = list(compress(graph.outputs, kept)), graph.scope
                 cut = scope.bypassed or scope.detached or scope.hooked or rules_behind(outputs)
                 if cut or not all(y.isfinite().all() for y in outputs):
                     raise NoReference
-                return replace(graph, outputs=outputs).pull(jax.tree.leaves(args[-1]))
+                vector = jax.tree.leaves(args[-1])
+                if kind == "vjp":
+                    return replace(graph, outputs=outputs).pull(vector)
+                if any(x.is_complex() for x in (*graph.sources, *outputs)):
+                    raise NoReference
+                return list(map(array, pushed(outputs, graph.sources, tensors(vector))))
         except (RuntimeError, TypeError, ValueError, AttributeError) as error:
             raise NoReference from error  # a forward need not be differentiable by autograd
 

@@ -24,6 +24,7 @@ _SINGLE = (torch.float32, torch.complex64)
 _SINGLE_ROUNDING = 2.0**-24
 _SHORT_MANTISSA = 2**12  # a constant with no more bits, such as 0.75, is taken to be exact
 _SCRAMBLE = 1e6  # turns a mantissa into a phase that is unrelated to its neighbour's
+_SOFTPLUS_LINEAR = 20  # torch's default threshold
 _CALL_WORK, _OPERATION_WORK = 400, 40  # in the units of the meter
 _PHASES: WeakKeyDictionary[Shaken, float] = WeakKeyDictionary()
 
@@ -80,6 +81,8 @@ class Scope(TorchFunctionMode):
         kwargs = {key: self.widened(value) for key, value in kwargs.items()} if kwargs else {}
         if func is torch.Tensor.float:
             func = torch.Tensor.double
+        elif func is torch.nn.functional.softplus and isinstance(self._arithmetic, Shaken):
+            args, kwargs = _without_shortcut(*args, **kwargs)
         result = func(*args, **kwargs)
         self.hooked |= func is torch.Tensor.register_hook
         self.departures += func in _LEAVING
@@ -100,7 +103,9 @@ class Scope(TorchFunctionMode):
     def widened(self, value: Any) -> Any:
         """Float64 in place of anything narrower. The user's own tensors are never written to."""
         if isinstance(value, torch.Tensor):
-            if value.dtype not in _WIDER:
+            # Autograd cannot save a tensor that was made in inference mode, but can its copy.
+            frozen = value.is_inference() and not torch.is_inference_mode_enabled()
+            if value.dtype not in _WIDER and not frozen:
                 return value
             if id(value) not in self._widened:
                 self._widened[id(value)] = value, self._copy(value)
@@ -111,6 +116,8 @@ class Scope(TorchFunctionMode):
 
     def _copy(self, narrow: Any) -> Any:
         with torch.inference_mode(False), torch.enable_grad():
+            if narrow.dtype not in _WIDER:
+                return narrow.clone()
             if not narrow.is_leaf:
                 return narrow.to(_WIDER[narrow.dtype])
             wide = narrow.detach().to(_WIDER[narrow.dtype])
@@ -176,6 +183,12 @@ def _shaken(arithmetic: Shaken, func: Any, args: Any, result: Any) -> Any:
     elif func in _EXACT_IF_WHOLE:
         factors = torch.where(result % 1 == 0, 1.0, factors)
     return result * factors
+
+
+def _without_shortcut(input: Any, beta: float = 1, threshold: float = _SOFTPLUS_LINEAR) -> Any:
+    """Softplus returns x past its threshold. That is float32's rounding, and counts as noise."""
+    meant = 2 * threshold if threshold == _SOFTPLUS_LINEAR else threshold
+    return (input, beta, meant), {}
 
 
 def _within_single_rounding(arithmetic: Shaken, wide: Any) -> Any:
