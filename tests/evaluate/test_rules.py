@@ -53,6 +53,9 @@ CASES = {
     "gamma functions": (lambda x: (lax.lgamma(x - 2.2), lax.digamma(x - 2.2)), POSITIVE),
     "poles of gamma": (lambda x: (lax.lgamma(x), lax.digamma(x - 1)), np.array([0.0, -1])),
     "polygamma": (lambda x: [lax.polygamma(k, x) for k in (0.0, 1.0, 2.0)], POSITIVE),
+    "normal law": (lambda p: (special.ndtr(5 * p - 3), special.ndtri(p)), UNIT),
+    "gamma": (special.gamma, POSITIVE - 2.2),
+    "polynomial": (lambda x, c: (jnp.polyval(c, x), jnp.polyval(c[:1], x)), WIDE, UNIT),
     "zeta": (lambda x: lax.zeta(x + 1.5, x), POSITIVE),
     "incomplete gamma": (lambda a, x: (lax.igamma(a, x), lax.igammac(a, x)), POSITIVE, UNIT),
     "incomplete beta": (lax.betainc, POSITIVE, POSITIVE[::-1], UNIT),
@@ -177,6 +180,8 @@ CASES = {
     "calls": (jax.grad(lambda x: jax.checkpoint(jax.nn.logsumexp)(jax.nn.relu(x))), WIDE),
     "random numbers": (lambda x: x * jax.random.uniform(jax.random.key(0), x.shape), WIDE),
 }  # fmt: skip
+if hasattr(lax, "fmuladd"):
+    CASES["multiply and add"] = (lax.fmuladd, WIDE, TIED, WIDE)
 FLOATS_ONLY = {
     "no rule": (lambda x: jnp.nextafter(x, 1.0), POSITIVE),
     "unknown parameter": (lambda a: linalg.qr(a, pivoting=True), SQUARE),
@@ -223,8 +228,8 @@ def test_every_rule_has_a_case():
     with float64_scope():
         programs = [Program.trace(*case) for case in (CASES | FLOATS_ONLY).values()]
     exercised = {step.name for program in programs for step in program.all_steps()}
-    in_some_releases = {"empty2", "le_to", "lt_to", "stack", "stage", "tile", "unstack"}
-    assert set(RULES) - exercised <= in_some_releases
+    in_some_releases = "empty2 fmuladd le_to lt_to polynomial stack stage tile unstack"
+    assert set(RULES) - exercised <= set(in_some_releases.split())
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,7 @@ def _logistic(x: np.ndarray) -> np.ndarray:
 rule("add", "add_any")(np.add)
 rule("sub")(np.subtract)
 rule("mul")(np.multiply)
+rule("fmuladd")(lambda x, y, z: x * y + z)
 rule("neg", kind=Kind.MOVES)(np.negative)
 rule("square")(np.square)
 rule("and", kind=Kind.MOVES)(np.bitwise_and)
@@ -103,6 +104,15 @@ def _integer_power_of_balls(x: np.ndarray, *, y: int) -> np.ndarray:
 @rule("integer_pow", balls=_integer_power_of_balls)
 def integer_power(x: np.ndarray, *, y: int) -> np.ndarray:
     return x**y
+
+
+@rule("polynomial", ignores=("unroll",))
+def polynomial(x: np.ndarray, *coefficients: np.ndarray) -> np.ndarray:
+    """Horner's rule, with the constant term first."""
+    value = np.broadcast_to(coefficients[-1], np.broadcast_shapes(x.shape, coefficients[-1].shape))
+    for coefficient in coefficients[-2::-1]:
+        value = value * x + coefficient
+    return value
 
 
 @rule("complex", kind=Kind.MOVES, balls=partial(each, acb))

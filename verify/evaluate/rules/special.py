@@ -8,7 +8,7 @@ import numpy as np
 from flint import acb, acb_mat, arb, arb_mat
 from scipy import special
 
-from verify.evaluate.balls import Ball, each
+from verify.evaluate.balls import Ball, each, like_floats
 from verify.evaluate.rules.elementwise import smooth
 from verify.evaluate.rules.table import Function
 
@@ -51,6 +51,10 @@ SERIES = frozenset(
 )
 
 
+def _normal_quantile(p: Ball) -> Ball:
+    return -arb(2).sqrt() * (2 * p).erfcinv()
+
+
 def _log_beta(a: Ball, b: Ball) -> Ball:
     return _log_gamma(a) + _log_gamma(b) - _log_gamma(a + b)
 
@@ -82,6 +86,9 @@ def _entrywise(function: Function) -> Function:
 APPROXIMATED: dict[str, tuple[int, Function | None]] = {
     "log_ndtr": (1, _entrywise(_log_normal_cdf)),
     "_betaln": (2, _entrywise(_log_beta)),
+    "ndtr": (1, _entrywise(like_floats(lambda x: (-x / arb(2).sqrt()).erfc() / 2, special.ndtr))),
+    "_ndtri": (1, _entrywise(like_floats(_normal_quantile, special.ndtri))),
+    "gamma_real": (1, _entrywise(like_floats(arb.gamma, special.gamma))),
     "expm": (1, _matrix_exponential),
     "expi": (1, _entrywise(arb.ei)),
     "expn": (2, _entrywise(lambda n, x: x.expint(n))),
