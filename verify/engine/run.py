@@ -20,11 +20,17 @@ from verify.engine.search import Search
 from verify.engine.shrink import Failure
 from verify.engine.values import ValueJudge
 from verify.errors import InvalidClaim
+from verify.evaluate.equations import left_to_xla
 from verify.evaluate.functions import UsersError
 from verify.evaluate.xla import float64_scope
 from verify.render.values import count
 from verify.report import Report
 from verify.report_data import Diagnosis, Verdict
+
+_OVERRULED = (
+    "JAX and verify's interpreter disagree on {}. JAX was believed, and the verdict rests on "
+    "its values"
+)
 
 
 def run(claim: Claim, sides: Sides | None = None) -> Report:
@@ -32,31 +38,57 @@ def run(claim: Claim, sides: Sides | None = None) -> Report:
 
 
 def search(claim: Claim, sides: Sides | None = None) -> tuple[Report, Callable[[], Report]]:
-    """The verdict, and a way to add the counterexample and the diagnosis, which cost more."""
+    """The verdict, and a way to add the counterexample and the diagnosis, which cost more.
+
+    Where JAX parts from a rule of the interpreter, the search begins again without that rule.
+    """
+    overruled: set[str] = set()
+    while True:
+        with float64_scope(), left_to_xla(overruled):
+            judge = _judge(claim)
+            found = Search(claim, judge, sides if sides and not overruled else Sides())
+            with judge.referee.watching():
+                _require_room(found)
+                failure = found.find()
+            shapes, points = len(found.judged), found.points
+            if claim.on_paper:
+                break
+            if failure:
+                failure = found.shrink(failure)
+                wrong = judge.referee.at_counterexample(failure.instance, failure.point)
+            else:
+                wrong = judge.referee.over_search(found.tried)
+        if wrong <= overruled:
+            break
+        overruled |= wrong
+    warnings = [_OVERRULED.format(", ".join(sorted(overruled)))] if overruled else []
+    report = Report("holds", claim.statement, shapes, points, claim.seed, warnings=warnings)
+    report = replace(report, largest=found.largest)
+    if failure:
+        report = replace(report, verdict="refuted")
+        return report, partial(_explained, report, found, failure, overruled)
     with float64_scope():
-        judge = _judge(claim)
-        found = Search(claim, judge, sides or Sides())
-        _require_room(found)
-        failure = found.find()
-        report = Report("holds", claim.statement, len(found.judged), found.points, claim.seed)
-        if failure:
-            return replace(report, verdict="refuted"), partial(_explained, report, found, failure)
-        reason = judge.doubt() or _reason_to_doubt(found)
-        if not reason:
-            judge.conclude()
-        warnings = [*judge.warnings.values(), *([] if reason else _gaps(found))]
-        verdict: Verdict = "inconclusive" if reason else "holds"
-        report = replace(
-            report, verdict=verdict, method=judge.method, reason=reason, warnings=warnings
-        )
-        return report, lambda: report
+        report = _weighed(report, found)
+    return report, lambda: report
 
 
-def _explained(report: Report, found: Search, failure: Failure) -> Report:
-    with float64_scope():
-        failure, judge = found.shrink(failure), found.judge
-        example = judge.counterexample(failure.instance, failure.point, failure.finding)
-        report = replace(report, verdict="refuted", method=judge.method, counterexample=example)
+def _weighed(report: Report, found: Search) -> Report:
+    """The report of a search that found no counterexample."""
+    judge = found.judge
+    reason = judge.doubt() or _reason_to_doubt(found)
+    if not reason:
+        judge.conclude()
+    warnings = [*report.warnings, *judge.warnings.values(), *([] if reason else _gaps(found))]
+    verdict: Verdict = "inconclusive" if reason else "holds"
+    return replace(report, verdict=verdict, method=judge.method, reason=reason, warnings=warnings)
+
+
+def _explained(report: Report, found: Search, failure: Failure, overruled: set[str]) -> Report:
+    with float64_scope(), left_to_xla(overruled):
+        if found.claim.on_paper:  # a counterexample in code was shrunk before JAX saw it
+            failure = found.shrink(failure)
+        example = found.judge.counterexample(failure.instance, failure.point, failure.finding)
+        report = replace(report, method=found.judge.method, counterexample=example)
         return replace(report, diagnosis=_diagnosis(found, failure))
 
 
@@ -84,6 +116,8 @@ def run_chain(links: Sequence[Claim], statement: str) -> Report:
             return replace(report, warnings=warnings)
     weakest = min(reports, key=lambda report: (report.method == "exact", report.points))
     shapes, points = min(r.shapes for r in reports), min(r.points for r in reports)
+    largest = {name: min(r.largest[name] for r in reports) for name in weakest.largest}
+    weakest = replace(weakest, largest=largest)
     return replace(
         weakest, statement=statement, step=None, warnings=warnings, shapes=shapes, points=points
     )

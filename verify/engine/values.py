@@ -11,6 +11,7 @@ from itertools import chain
 import numpy as np
 
 from verify.claim import Claim, Derivative, Point
+from verify.engine.advice import random_function
 from verify.engine.bands import near_boundaries
 from verify.engine.directions import UNPLACED, Sweep
 from verify.engine.findings import AGREES, Finding, Judge, Outcome
@@ -73,6 +74,7 @@ class ValueJudge(Judge):
             return Finding(Outcome.DIFFERS, "shape")
         if not self._checked_functions:
             self._check_functions(instance, point)
+        self.referee.see(instance, point)
         seen = screen(instance, point)
         self._saw_nonzero |= seen.scale > 0 and bool(np.any(seen.claimed))
         if ordinary and seen.expected is not None and not (seen.suspicion > 0).all():
@@ -96,6 +98,8 @@ class ValueJudge(Judge):
             finding = self._settle(instance, point, seen, audit, ordinary)
         if ordinary and finding.outcome is Outcome.AGREES:
             self._compare_off_domain(instance, point)
+            if (seen.suspicion > 1).any():
+                self.referee.see_overruled(instance, point)
         return finding
 
     def still_fails(self, instance: Instance, point: Point) -> Finding:
@@ -376,10 +380,7 @@ class ValueJudge(Judge):
             first, second = (FormulaSide(formula, instance.sizes, samples) for _ in range(2))
             runs = [side.value(samples[0], Floats(instance.meter)) for side in (first, second)]
             if not np.allclose(runs[0], runs[1], rtol=1e-9, atol=0, equal_nan=True):
-                raise InvalidClaim(
-                    f"{formula.name} returns a different value on each call with the same inputs. "
-                    "Fix its seed or its state; for a random estimator, use check_estimator."
-                )
+                raise InvalidClaim(random_function(formula.name))
             for block in first.blocks:
                 if block.dtype.kind in "fV" and block.dtype.itemsize < 8:
                     self.warnings["dtype"] = (
