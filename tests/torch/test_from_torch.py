@@ -53,6 +53,13 @@ def test_the_shortcut_in_softplus_counts_as_rounding():
         verify.check_equal(softplus, lambda x: x, {"x": Real()}, **options)
 
 
+def test_a_complex_pullback_is_held_to_torchs_convention():
+    square, inputs = from_torch(torch.square), {"z": verify.Complex()}
+    verify.check_vjp(square, from_torch(lambda z, g: 2 * z.conj() * g), inputs)
+    with pytest.raises(Refuted):
+        verify.check_vjp(square, from_torch(lambda z, g: 2 * z * g), inputs)
+
+
 def test_detach_holds_a_value_constant():
     twins(verify.check_gradient, lambda x: x * x.detach(), lambda c, x: c * x, {"x": Real()})
 

@@ -11,7 +11,7 @@ import jax
 from verify.arguments import Layout, SizeRanges, checked_seed
 from verify.claim import Claim, Derivative, DerivativeKind, Formula
 from verify.door.examples import example_of
-from verify.door.from_torch import autodiff_of
+from verify.door.from_torch import autodiff_of, in_jaxs_convention
 from verify.errors import InvalidClaim
 from verify.report_data import is_named
 from verify.shapes import Sizes
@@ -105,6 +105,8 @@ def derivative_claim(
     def cotangent(sizes: Sizes, values: Sequence[Any]) -> Any:
         return jax.tree.unflatten(structures[tuple(sizes.values())], values[count:])
 
+    if kind in ("gradient", "vjp"):
+        claim = in_jaxs_convention(f, claim, takes_cotangent=kind == "vjp")
     written = layout.formula(claim, "claim", vector={"jvp": tangent, "vjp": cotangent}.get(kind))
 
     def in_order(sizes: Sizes, *values: Any) -> Any:

@@ -6,10 +6,13 @@ import inspect
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import partial, wraps
 from types import FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
+
+import jax
+import numpy as np
 
 from verify.claim import Autodiff, DerivativeKind, Formula
 from verify.errors import InvalidClaim
@@ -72,6 +75,22 @@ def signature_of(function: Any) -> Function:
         takes_context = owner.setup_context is torch.autograd.Function.setup_context
         return owner.forward.__get__(owner) if takes_context else owner.forward
     return function.forward if torch and isinstance(function, torch.nn.Module) else function
+
+
+def in_jaxs_convention(f: Function, claim: Function, *, takes_cotangent: bool) -> Function:
+    """Where both are torch, `claim` gives torch's gradients, which are the conjugates of JAX's."""
+    if original(f) is f or original(claim) is claim:
+        return claim
+
+    def conjugated(tree: Any) -> Any:
+        return jax.tree.map(lambda x: np.conj(x) if np.iscomplexobj(x) else x, tree)
+
+    @wraps(claim)
+    def converted(*args: Any) -> Any:
+        given = (*args[:-1], conjugated(args[-1])) if takes_cotangent else args
+        return conjugated(claim(*given))
+
+    return converted
 
 
 def autodiff_of(
