@@ -75,3 +75,13 @@ def test_an_error_at_a_large_size_is_a_warning():
     report = check_gradient(jnp.sum, lambda x: 0 * x + table[: len(x)], VECTOR)
     assert "which was passed over" in report.warnings[0]
     assert report.largest["N"] <= 10
+
+
+def test_the_noise_of_a_long_untraced_sum_refutes_nothing():
+    def soft_maximum(x):
+        return np.log(np.exp(np.array(x) / 50).sum())
+
+    def gradient(x):
+        return jax.nn.softmax(x / 50) / 50
+
+    assert check_gradient(soft_maximum, gradient, VECTOR).largest["N"] > 32

@@ -73,9 +73,16 @@ class Growth:
         left = [size for size in targets if size not in reached]
         if _power(together):
             left = sorted({*(size for size in left if size in self._blocks), _AROUND_POWERS[-1]})
+        top = max(reached, default=0)
         for name in names:
-            for _, instance in self._climb([name], left or [_AROUND_POWERS[-1]], {}, together):
+            last = top
+            for size, instance in self._climb([name], left or [_AROUND_POWERS[-1]], {}, together):
+                last = max(last, size)
                 yield instance
+            # A leap to the last size may be too dear, as for a factorisation, and less may not.
+            if _power(together) and not self._untraced and last < _AROUND_POWERS[-2]:
+                between = [size for size in _AROUND_POWERS[:-2] if size > last]
+                yield from (found for _, found in self._climb([name], between, {}, together))
 
     def _climb(
         self,

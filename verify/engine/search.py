@@ -16,6 +16,7 @@ from verify.engine.findings import Finding, Judge, Outcome
 from verify.engine.growth import Growth
 from verify.engine.instance import Instance, Sides
 from verify.engine.points import GENTLE_STYLES, ORDINARY, Style, point_key
+from verify.engine.settle import Settlement
 from verify.engine.shrink import Failure
 from verify.engine.sizes import WANTED_SHAPES, choose_sizes, combinations, covering, shrink_sizes
 from verify.errors import InvalidClaim
@@ -30,6 +31,7 @@ _OVERDRAWN = 4  # times as many sizes are drawn, where an input has no values at
 _MOST_VISITS = 120  # beyond the first to each shape
 _LARGE_COMBINATIONS = 4  # of choices that get large shapes, or as many as show every value
 _SPECIAL_AT_LARGE = tuple(style for style in GENTLE_STYLES if not style.ordinary)
+_PLAIN_GAP = 100  # times the measured noise, for a difference at a large size to count
 _PAST_FAILURE = 2  # how far a diagnosis may look beyond a large counterexample
 _PASSED_OVER = (
     "a point that you gave could not be judged, and was passed over. It may lie on a kink, have "
@@ -133,6 +135,8 @@ class Search:
                 continue
             self._seen.add((instance, point_key(point)))
             finding = self._finding(instance, point, style.ordinary)
+            if finding.outcome is Outcome.DIFFERS and _is_marginal(finding):
+                continue
             if finding.outcome in (Outcome.AGREES, Outcome.DIFFERS):
                 self.outcomes[finding.outcome] += 1
                 if instance not in self.judged:
@@ -301,3 +305,12 @@ class Search:
     def _given(self, instance: Instance, example: Example, rng: np.random.Generator) -> Point:
         drawn = instance.named(instance.draw(ORDINARY, rng))
         return tuple(example.values.get(name, value) for name, value in drawn.items())
+
+
+def _is_marginal(finding: Finding) -> bool:
+    """Whether a gap is barely above measured noise, which long sums make easy to underrate."""
+    found = finding.evidence
+    if not isinstance(found, Settlement) or found.exact or found.cause != "value":
+        return False
+    gaps = (abs(gap) for gap in found.gaps()[found.wrong])
+    return not any(gap.mid() > _PLAIN_GAP * gap.rad() for gap in gaps)
