@@ -47,12 +47,21 @@ class Misfit(Exception):
     """Shapes do not fit. The caller knows where, and turns this into `Unreadable`."""
 
 
+class Mismatch(Misfit):
+    """Two arrays cannot be multiplied or added, which may be the author's mistake."""
+
+
+class Mismatched(Unreadable):
+    """A `Mismatch`, with its place."""
+
+
 @contextmanager
 def located(at: int) -> Iterator[None]:
     try:
         yield
     except Misfit as misfit:
-        raise Unreadable(str(misfit), at) from None
+        kind = Mismatched if isinstance(misfit, Mismatch) else Unreadable
+        raise kind(str(misfit), at) from None
 
 
 def our_fault(error: Exception) -> str:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from verify.context.counting import Counting, unbounded
 from verify.context.facts import (
+    Axes,
     Condition,
     Declaration,
     Definition,
@@ -46,8 +47,10 @@ class Context:
         outline: Outline,
         counting: Counting,
         usual: Mapping[int, Mapping[str, Sequence[Node]]],
+        axes: Axes,
         facts: Iterable[Fact],
     ) -> None:
+        self._axes = axes
         self.outline, self.counting, self._usual = outline, counting, usual
         self.facts: list[Fact] = []
         self._named: dict[str, list[Declaration | Definition]] = defaultdict(list)
@@ -86,7 +89,8 @@ class Context:
 
         layouts = self.in_force(Layout, at)
         usual = self._usual.get(self.outline.section(at), {})
-        return Meanings(named, vocabulary, sizes, usual, bool(layouts) and layouts[-1].numerator)
+        jacobians = layouts[-1].jacobians if layouts else None
+        return Meanings(named, vocabulary, sizes, usual, jacobians, self._axes)
 
     def conditions(self, at: int, meanings: Meanings, names: Collection[str]) -> list[Condition]:
         """Those that are sure or possible here, and speak of the names. The last on them wins."""

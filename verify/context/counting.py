@@ -10,12 +10,14 @@ from typing import NamedTuple
 from verify.context.mentions import Mention
 from verify.context.outline import Outline
 from verify.context.sizes import ONE, Range, Size, size_name, size_of
+from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
 from verify.problems import Unreadable
 from verify.syntax.lexicon import IDENTITIES, ONES
 from verify.syntax.tree import (
     ZERO,
     Add,
+    Derivative,
     Infinity,
     Node,
     Number,
@@ -67,6 +69,14 @@ class Counting:
         limits = [
             (node.start, *pair) for tree in trees for node in tree.walk() for pair in _limits(node)
         ]
+        limits += _last_steps(trees)
+        self._by_members = {
+            name_of(variable)
+            for tree in trees
+            for node in tree.find(Derivative)
+            for variable in node.variables
+            if subscripts_of(variable)
+        }
         for tree in trees:
             bound = {symbol.name for node in tree.find(Over) for symbol in bound_by(node)}
             for name in bound:
@@ -122,6 +132,10 @@ class Counting:
         counted = self._latest([c.at for c in counts], at)
         sized = self._latest(self._sizes.get(name, ()), at)
         return counted >= max(sized, 0) and (counted > valued or declared >= valued >= 0)
+
+    def is_unrolled(self, name: str) -> bool:
+        """Whether x_{t+1} = ... is a layer of a network, and no single step of an algorithm."""
+        return bool(self._by_members & self.shifted) or name in self._by_members
 
     def is_index(self, node: Node, at: int) -> bool:
         return is_plain(node) and self._is_index(node.name, at)
@@ -180,6 +194,19 @@ class Counting:
 def unbounded(letter: str) -> Size:
     """The last value of an index for which the note gives none."""
     return Size.named(f"{letter}_max")
+
+
+def _last_steps(trees: Sequence[Node]) -> list[tuple[int, str, Range]]:
+    """Beside a^{(l)} and a^{(l-1)}, a^{(L)} says that l runs up to L."""
+    pairs = [(s, i) for tree in trees for s in tree.find(Symbol) for i in subscripts_of(s)[:1]]
+    steps = {name_of(index.terms[0]) for _, index in pairs if isinstance(index, Add)}
+    stepped = {s.name: index.name for s, index in pairs if is_plain(index) and index.name in steps}
+    return [
+        (symbol.start, stepped[symbol.name], Range(ONE, Size.named(index.name)))
+        for symbol, index in pairs
+        if symbol.name in stepped and is_plain(index) and is_a(index.name, Custom.DEPTH)
+        if index.name not in steps
+    ]
 
 
 def _limits(node: Node) -> Iterator[tuple[str, Range]]:

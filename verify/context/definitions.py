@@ -11,9 +11,10 @@ from verify.context.facts import Definition, Open, Origin, Variable
 from verify.context.meanings import Meanings, variables_in
 from verify.context.overloads import is_density, overload, parameter_name
 from verify.context.parsed import Parsed
+from verify.context.recurrences import carried, circle_of, first_member, member
 from verify.conventions.words import Cue, cue_at, has_cue
 from verify.syntax.printing import latex
-from verify.syntax.tree import Add, Call, Node, Number, Symbol, Unparsed
+from verify.syntax.tree import Add, Call, Derivative, Node, Number, Symbol, Unparsed
 from verify.syntax.trees import (
     free_names,
     free_symbols,
@@ -46,12 +47,17 @@ def role_of(
 ) -> Role:
     symbol, with_it = new.symbol, meanings.changed([new])
     if statement.relations[0].text == ":=" or statement.head is None:
-        return Role.RECURS if leads_back(new, with_it) else Role.REDEFINES
+        updates = leads_back(new, with_it) and not circle_of(new, with_it)
+        return Role.RECURS if updates else Role.REDEFINES
     if symbol.name.endswith("'") and meanings.vocabulary.is_function(unprimed(symbol)):
         return Role.CLAIMS
     if symbol.name[-2:-1].isdigit() and _is_power_of_known(new, meanings, context):
         return Role.CLAIMS
     if earlier := _earlier(new, meanings):
+        if _starts_a_recurrence(new, earlier, meanings):
+            return Role.DEFINES
+        if isinstance(earlier.body, Derivative) and not isinstance(new.body, Derivative):
+            return Role.CLAIMS  # a named gradient is being worked out
         general = (
             not new.head or new.head == earlier.head or all(map(parameter_name, new.parameters))
         )
@@ -73,6 +79,8 @@ def role_of(
         if formula and (not in_use or Open.VALUE in variable.open):
             return Role.DEFINES
         return Role.CHOOSES if formula and _introduces(statement.clause) else Role.CLAIMS
+    if circle_of(new, with_it):
+        return Role.DEFINES
     if _is_recurrence(new):
         return Role.RECURS
     if leads_back(new, with_it):
@@ -89,6 +97,16 @@ def role_of(
     if not in_use or statement.clause.trailing or statement.entry.statement.explains:
         return Role.DEFINES
     return Role.CHOOSES if _introduces(statement.clause) else Role.SOLVES
+
+
+def _starts_a_recurrence(new: Definition, family: Definition, meanings: Meanings) -> bool:
+    """h_0 = 0, after h_t = f(h_{t-1})"""
+    if new.slots or not family.slots or new.name in meanings.reach(new.body):
+        return False
+    circle = circle_of(family, meanings)
+    first = [member(family, number) for number in map(Number, "01")]
+    needed = family in carried(circle, meanings) if circle else new.symbol == first[0]
+    return new.symbol in first and needed and not first_member(family, meanings)[1]
 
 
 def _introduces(clause: Clause) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from verify.context.entries import Entry
 from verify.context.mentions import Mention
@@ -39,10 +38,7 @@ def with_dots_as_derivatives(entries: Sequence[Entry], mentions: Sequence[Mentio
         top, bottom = (r"\dd", *power, name), (r"\dd", timed[name], *power)
         return [token.respelled(t) for t in ("(", r"\frac", "{", *top, "}", "{", *bottom, "}", ")")]
 
-    def changed(entry: Entry) -> Entry:
-        tokens = [part for token in entry.statement.tokens for part in spelled_out(token)]
-        if len(tokens) == len(entry.statement.tokens):
-            return entry
-        return replace(entry, statement=replace(entry.statement, tokens=tokens))
-
-    return list(map(changed, entries))
+    return [
+        entry.with_tokens([part for token in entry.statement.tokens for part in spelled_out(token)])
+        for entry in entries
+    ]

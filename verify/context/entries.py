@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 
-from verify.context.facts import END, Layout, Origin, Scope, Span
+from verify.context.facts import END, Jacobians, Layout, Origin, Scope, Span
 from verify.problems import Unreadable, contained, limit
 from verify.source.passages import Document, Passage, defines
 from verify.syntax.labels import labelled, signs_in_labels
@@ -22,7 +22,7 @@ from verify.syntax.tokens import Token
 _MARKER = re.compile(
     r"(skip|wrong)(?:\s+lines?\s+(\d{1,9})(?:\s*-\s*(\d{1,9}))?)?\s*([:(].*)?", re.IGNORECASE
 )
-_LAYOUT = re.compile(r"layout\s*[:：]\s*(numerator|denominator)\s*", re.IGNORECASE)
+_LAYOUT = re.compile(r"layout\s*[:：]\s*(numerator|denominator|mixed)\s*", re.IGNORECASE)
 _MOST_BETWEEN = 60  # statements between a chain and the formula that continues it
 
 
@@ -34,6 +34,11 @@ class Entry:
     @property
     def start(self) -> int:
         return self.statement.tokens[0].start
+
+    def with_tokens(self, tokens: list[Token]) -> Entry:
+        if tokens == self.statement.tokens:
+            return self
+        return replace(self, statement=replace(self.statement, tokens=tokens))
 
     @property
     def span(self) -> Span:
@@ -62,6 +67,7 @@ class Contents:
     formulas: dict[Passage, list[Token]] = field(default_factory=dict)
     markers: list[Marker] = field(default_factory=list)
     signs_in_labels: list[int] = field(default_factory=list)
+    assumed: dict[str, int] = field(default_factory=dict)  # with the offset of each
     resets: list[int] = field(default_factory=list)
     layouts: list[Layout] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -131,9 +137,9 @@ class _Collector:
             else:
                 self._waiting.append(marker)
         elif found := _LAYOUT.fullmatch(line):
-            numerator, scope = found[1].lower() == "numerator", Scope(range(at, END))
+            jacobians, scope = Jacobians[found[1].upper()], Scope(range(at, END))
             self._found.layouts.append(
-                Layout(span=passage.outer, origin=Origin.WRITTEN, scope=scope, numerator=numerator)
+                Layout(span=passage.outer, origin=Origin.WRITTEN, scope=scope, jacobians=jacobians)
             )
         elif line.lower() == "reset":
             self._found.resets.append(at)

@@ -35,6 +35,7 @@ class Open(Flag):
     DOMAIN = auto()  # it may be meant to be positive, say
     VALUE = auto()  # it may be short for a formula
     BOUNDS = auto()  # it has been narrowed to where its logarithm exists, say
+    FORMULA = auto()  # a loss, which the author may have a formula for
     GUESSED = RANK | SIZES | BOUNDS
 
 
@@ -159,9 +160,25 @@ class UnreadCondition(Fact):
     space: Space = ANYTHING
 
 
+class Jacobians(Enum):
+    """Each value completes "it holds in the layout with ..."."""
+
+    DENOMINATOR = "a row for each entry of the variable"
+    MIXED = "a row for each entry of the function, and gradients shaped like their variables"
+    NUMERATOR = "a row for each entry of the function, and gradients transposed"
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Layout(Fact):
-    numerator: bool
+    jacobians: Jacobians
+
+
+@dataclass(frozen=True)
+class Axes:
+    """What the words say of shorthand that acts along one axis of a matrix."""
+
+    vectors_lie_along: int | None = None  # where one is added to a matrix
+    softmax_by_columns: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from verify.context.facts import Definition, Meaning, Variable
+from verify.context.facts import Axes, Definition, Jacobians, Meaning, Variable
 from verify.context.sizes import size_name
 from verify.syntax.lexicon import IDENTITIES, ONES, bold, without_bold
 from verify.syntax.printing import latex
@@ -28,7 +28,8 @@ class Meanings:
     vocabulary: Vocabulary
     sizes: Mapping[str, int] = field(default_factory=dict)  # with the least that each may be
     usual_arguments: Mapping[str, Sequence[Node]] = field(default_factory=dict)
-    numerator_layout: bool = False
+    jacobians: Jacobians | None = None  # None where the note does not say
+    axes: Axes = field(default_factory=Axes)
 
     def changed(self, added: Iterable[Meaning], dropped: Iterable[Meaning] = ()) -> Meanings:
         """With these meanings, in place of those dropped and of variables that have no shape."""

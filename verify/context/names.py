@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from verify.context.overloads import parameter_name
 from verify.conventions.letters import Custom, is_a
@@ -83,7 +84,10 @@ def head_of(
     left, rest = statement.sides[0], [token for side in statement.sides[1:] for token in side]
     run = _leading_run(left)
     first = word(run) if run in words else next((t.text for t in left if t.text != "{"), "")
-    differential = first == "d" and is_name(text_at(left, 1))
+    others = any(a.text == "d" and is_name(b.text) for a, b in pairwise(rest))
+    differential = first == "d" and (
+        is_name(text_at(left, 1)) or (others and "," not in spelled(left))
+    )
     if not defines(statement) or not is_name(first) or differential:
         return None
     try:

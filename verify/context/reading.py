@@ -6,22 +6,28 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from verify.context.adjoints import Speller, adjoint_speller
 from verify.context.clauses import Clause, Clauses
 from verify.context.context import Context
 from verify.context.counting import Counting
 from verify.context.dots import with_dots_as_derivatives
 from verify.context.entries import Contents, Entry, Mark, contents_of
 from verify.context.facts import END, Condition, Definition, Fact, Origin, Scope
+from verify.context.layouts import axes_in, layout_in
 from verify.context.ledger import unaccounted
+from verify.context.losses import define_losses
 from verify.context.meanings import Meanings
 from verify.context.mentions import Mention, Mentions
 from verify.context.outline import Outline
 from verify.context.parsed import Parsed, Parsing
+from verify.context.partials import with_partials
 from verify.context.scopes import Scopes
 from verify.context.sentences import sentences_of
 from verify.context.sizes import size_name
 from verify.context.sorting import Claims, Sorter
 from verify.context.spaces import Space
+from verify.context.summation import with_implied_sums
+from verify.context.widths import give_layers_one_width
 from verify.context.worded import defined_in_words, takes_an_argument, unread_steps
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import FORMULAS, LOGISTIC, Trait
@@ -49,6 +55,7 @@ class Reading:
     origins: Mapping[Definition, Parsed]
     skipped: Sequence[Skipped]
     problems: Sequence[Unreadable]
+    spell_out: Speller
 
     def meanings(self, statement: Parsed, also: Collection[Fact] = ()) -> Meanings:
         return self.context.meanings(statement.start, statement.vocabulary, also)
@@ -61,6 +68,7 @@ def read(document: Document, infer: bool) -> Reading:
 class _Reader:
     def __init__(self, document: Document, infer: bool) -> None:
         self._infer, self._contents = infer, contents_of(document)
+        give_layers_one_width(self._contents)
         self._sentences = sentences_of(document)
         self._outline = Outline(document, self._sentences)
         equations = {
@@ -78,11 +86,14 @@ class _Reader:
         entries = self._with_relations([e for e in contents.entries if e not in found.declaring])
         mentions = self._functions_only_if_called(found.found, entries)
         entries = with_dots_as_derivatives(entries, mentions)
+        spell_out = adjoint_speller(entries, self._sentences)
+        entries = [entry.with_tokens(spell_out(entry.statement.tokens)) for entry in entries]
         parsing = Parsing(outline, self._clauses, mentions, self._infer)
         unheaded = [
             e for e in entries if contents.marked(Mark.SKIP, e.statement.relations[0].start)
         ]
         statements = parsing.statements(entries, unheaded)
+        statements = with_implied_sums(with_partials(statements, outline), self._sentences)
         mentions = sorted(
             [*self._guessed(parsing.guessed_functions), *mentions], key=lambda m: m.at
         )
@@ -107,8 +118,10 @@ class _Reader:
         declared = Scopes(outline, pattern, self._infer).facts(
             [m for m in mentions if not m.formula]
         )
-        facts = [*declared, *contents.layouts, *unread_steps(self._sentences, outline)]
-        context = Context(outline, counting, self._usual_arguments(trees), facts)
+        layouts = [*filter(None, [layout_in(self._sentences, statements)]), *contents.layouts]
+        facts = [*declared, *layouts, *unread_steps(self._sentences, outline)]
+        usual, axes = self._usual_arguments(trees), axes_in(self._sentences)
+        context = Context(outline, counting, usual, axes, facts)
         for entry, tokens in found.conditions:
             context.add(self._condition(parsing, tokens, range(entry.start, entry.span[1] + 1)))
         for marker in (marker for marker in contents.markers if marker.kind is Mark.ASSUME):
@@ -126,6 +139,8 @@ class _Reader:
                     part, outline, parsing.vocabularies.at(part.at)
                 ):
                     context.add(definition)
+        with contained(0, self._problems):
+            define_losses(context, sorter.claims, self._sentences, contents.formulas)
         for claims in sorter.claims:
             with contained(claims.statement.start, self._problems):
                 sorter.doubt_equations(claims)
@@ -148,6 +163,7 @@ class _Reader:
             sorter.origins,
             skipped,
             [*self._problems, *found.problems],
+            spell_out,
         )
 
     def _with_relations(self, entries: Sequence[Entry]) -> list[Entry]:

@@ -45,6 +45,8 @@ def reason_to_skip(
     written = statement.entry.statement.sides[position + 1]
     if isinstance(right, Set) or (spelled(written[:1]) == r"\{" and r"\}_" in spelled(written)):
         return Skip.SET
+    if left == right and isinstance(left, Derivative):
+        return Skip.REPEATED  # dx = \partial L / \partial x only explains the notation
     if position:
         return None
     if _is_update(left, right, meanings):

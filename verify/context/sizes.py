@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
+from functools import reduce
+from itertools import count, product
 
 from verify.problems import Unreadable
 from verify.syntax.printing import latex
 from verify.syntax.tree import Add, Bars, Negate, Node, Number, Product, Symbol
 
 _unknowns = count()
+_TIMES = "·"
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,23 @@ class Size:
 
     @property
     def names(self) -> list[str]:
-        return [name for name, _ in self.parts]
+        return [name for product, _ in self.parts for name in product.split(_TIMES)]
 
     @property
     def is_known(self) -> bool:
         return not any(name.startswith("?") for name in self.names)
 
     def at(self, sizes: Mapping[str, int]) -> int:
-        return self.constant + sum(factor * sizes[name] for name, factor in self.parts)
+        values = (k * math.prod(sizes[n] for n in name.split(_TIMES)) for name, k in self.parts)
+        return self.constant + sum(values)
+
+    def times(self, other: Size) -> Size:
+        """A product of names is one more name, which nothing else can be made equal to."""
+        total = self * other.constant + Size(0, other.parts) * self.constant
+        for (one, j), (another, k) in product(self.parts, other.parts):
+            names = sorted([*one.split(_TIMES), *another.split(_TIMES)])
+            total += Size.named(_TIMES.join(names)) * (j * k)
+        return total
 
 
 ONE = Size(1)
@@ -113,15 +125,18 @@ class Unifier:
             return size
         result = Size(size.constant)
         for name, factor in size.parts:
-            known = self.resolve(self.solved[name]) if name in self.solved else Size.named(name)
-            result += known * factor
+            known = (
+                self.resolve(self.solved[n]) if n in self.solved else Size.named(n)
+                for n in name.split(_TIMES)
+            )
+            result += reduce(Size.times, known) * factor
         return result
 
     def agree(self, one: Size, other: Size) -> bool:
         """Make two sizes equal, if they are or can be."""
         gap = self.resolve(one - other)
         for name, factor in reversed(gap.parts):
-            if name.startswith("?") and abs(factor) == 1:
+            if name.startswith("?") and abs(factor) == 1 and _TIMES not in name:
                 self.solved[name] = Size.named(name) - gap * factor
                 return True
         return gap == Size()

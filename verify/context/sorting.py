@@ -14,6 +14,7 @@ from verify.context.facts import (
     NOWHERE,
     Bearing,
     Condition,
+    Declaration,
     Definition,
     Open,
     Origin,
@@ -23,6 +24,9 @@ from verify.context.facts import (
 )
 from verify.context.meanings import Meanings
 from verify.context.parsed import Parsed
+from verify.context.recurrences import circle_of, one_step_earlier
+from verify.context.spaces import Space
+from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue
 from verify.problems import limit
 from verify.syntax.lexicon import COMPARISONS
@@ -177,8 +181,12 @@ class Sorter:
         if position:  # a chain may end by naming its value: ... =: L
             named = right if isinstance(right, Call) else as_name(right)
             head, body = named if statement.relations[position].text == ":=" else None, left
+        elif not head and _names_a_given_gradient(statement, meanings):
+            head, body, position = as_name(right), left, 1
         if not head:
             return None
+        if isinstance(head, Symbol) and self._context.counting.is_unrolled(head.name):
+            head, body = one_step_earlier(head, body) or (head, body)
         context, in_use = self._context, self._in_use(statement, meanings)
         new = Definition(
             span=statement.entry.span,
@@ -222,7 +230,25 @@ class Sorter:
             limit("definitions", len(self.origins), statement.start)
             if not position:
                 self._add_last_form(new, statement)
+            if circle_of(new, meanings.changed([new])):
+                self._declare_step(new, meanings)
         return role
+
+    def _declare_step(self, family: Definition, meanings: Meanings) -> None:
+        """The steps of a recurrence have a range, whether or not the note gives one."""
+        step, context = family.slots[0], self._context
+        if not meanings.declared(step):
+            steps = context.counting.range_of(step.name, family.at, family.at)
+            context.add(
+                Declaration(
+                    span=family.span,
+                    origin=Origin.GUESSED,
+                    scope=Scope(range(context.outline.start(family.at), END)),
+                    symbol=step,
+                    pattern=(),
+                    space=Space((), values=steps),
+                )
+            )
 
     def _add_last_form(self, definition: Definition, statement: Parsed) -> None:
         """After `f = a = b`, the author may go on with b, though it rests on more than we know."""
@@ -302,3 +328,15 @@ class Sorter:
                 self._context.add(
                     Condition(span=span, origin=Origin.PROSE, scope=scope, relation=relation)
                 )
+
+
+def _names_a_given_gradient(statement: Parsed, meanings: Meanings) -> bool:
+    """As in "given $\\partial L / \\partial y = g$"."""
+    left, right = statement.sides[:2]
+    if len(statement.sides) > 2 or not isinstance(left, Derivative):
+        return False
+    names = [side for side in (left.body, right) if isinstance(side, Symbol)]
+    undefined = [s for s in names if not isinstance(meanings.meaning(s), Definition)]
+    clause = statement.clause
+    given = clause.looks_ahead or (statement.is_inline and clause.says(Cue.UPSTREAM))
+    return len(undefined) == 2 and given and is_a(names[0].name, Custom.LOSS)

@@ -58,16 +58,16 @@ def defined_in_words(
         symbol=symbol,
         pattern=tuple(None if slots else latex(index) for index in symbol.indices),
         at=mention.clause.start,
-        body=_placed(body, symbol),
+        body=placed(body, symbol),
         head=Call(symbol, (_ARGUMENT,)) if takes_an_argument(mention) else None,
         anew=True,
     )
 
 
-def _placed(node: Node, where: Node) -> Node:
+def placed(node: Node, where: Node) -> Node:
     """A fault in our own formula is reported at the name that stands for it."""
     return replace(
-        node.mapped(lambda child: _placed(child, where)), start=where.start, end=where.start
+        node.mapped(lambda child: placed(child, where)), start=where.start, end=where.start
     )
 
 
@@ -79,6 +79,7 @@ def unread_steps(sentences: Sequence[Sentence], outline: Outline) -> Iterator[Un
             later = words[at + 1 : at + 14]
             zeroes = cue_at(words, at, Cue.CHOOSING) and has_cue(later, Cue.ZERO)
             holds = cue_at(words, at, Cue.HOLDING) and has_cue(later, Cue.FIXED)
+            holds = holds and not has_cue(words, Cue.OTHERS)  # which `partials` can follow
             if not (zeroes or holds or cue_at(words, at, Cue.SOLVING)):
                 continue
             first = max((i + 1 for i in range(at) if words[i] == DISPLAY), default=0)

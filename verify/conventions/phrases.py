@@ -299,3 +299,4 @@ FORMULAS: dict[Phrase, str] = {
 }
 LOGISTIC = ("logistic", "sigmoid")
 SYMMETRY = ("symmetr", "covariance", "hessian", "definite", "kernel", "gram", "对称")  # in a word
+SPREADING = ("add", "broadcast", "subtract", "bias")  # open a word

@@ -76,6 +76,21 @@ class Cue(Enum):
     ZERO = auto()
     HOLDING = auto()
     FIXED = auto()
+    LOCAL = auto()  # a derivative holds the other inputs of its formula fixed
+    OTHERS = auto()
+    LOSS = auto()
+    DEPENDING = auto()  # leads to what a loss is a function of
+    UPSTREAM = auto()
+    RESPECT = auto()  # leads to the variable of a derivative
+    BACKWARD = auto()  # in such a note dx is a gradient
+    DIFFERENTIAL = auto()  # and in such a note it is not
+    SUMMATION = auto()  # repeated indices are summed
+    NUMERATOR = auto()
+    DENOMINATOR = auto()
+    JACOBIAN = auto()
+    TO_ROWS = auto()  # a vector is added to each row
+    TO_COLUMNS = auto()
+    BY_COLUMNS = auto()  # a softmax is taken so
     POSSIBLY = auto()
     CONSTANT = auto()  # stands in a formula for any constant
     NOTATION = auto()  # heads a section that declares names for the whole note
@@ -156,6 +171,26 @@ _CUES = {
     Cue.ZERO: "to zero/0, equal zero/0",
     Cue.HOLDING: "held, hold, holding, kept, keep, keeping, treat, treating, treated",
     Cue.FIXED: "fixed, constant, constants, frozen",
+    Cue.LOCAL: """local/immediate/explicit derivative/derivatives/partial/partials,
+        local jacobian/jacobians""",
+    Cue.OTHERS: "other, others, else, remaining, later, rest",
+    Cue.LOSS: "loss, losses, cost, objective, error function, scalar function, 损失",
+    Cue.DEPENDING: "function of, depends/depend/depending only/ on, through, via, computed from",
+    Cue.UPSTREAM: """upstream, incoming/output gradient, gradient that arrives, gradient arriving,
+        gradient flowing/coming/received, cotangent,
+        from/by the next/later/following layer/layers""",
+    Cue.RESPECT: "respect to, w.r.t., wrt",
+    Cue.BACKWARD: """upstream, backward, backwards, backprop, backpropagation, back propagation,
+        adjoint/adjoints, cotangent/cotangents, reverse mode, vjp, incoming gradient, 反向传播""",
+    Cue.DIFFERENTIAL: "differential/differentials, perturbation/perturbations, forward mode, 微分",
+    Cue.SUMMATION: """einstein, summation convention, repeated index/indices is/are/ summed,
+        sum/summation/summing over repeated, repeated index/indices imply/implies""",
+    Cue.NUMERATOR: "numerator layout/convention, gradient/gradients is/are/as a/ row, 分子布局",
+    Cue.DENOMINATOR: "denominator layout/convention, 分母布局",
+    Cue.JACOBIAN: "jacobian/jacobians, 雅可比",
+    Cue.TO_ROWS: "to/from each/every row, to/over/across/along all/the/ rows, row wise, rowwise",
+    Cue.TO_COLUMNS: "to/from each/every column, to/over/across/along all/the/ columns",
+    Cue.BY_COLUMNS: "each/every column, column wise, columnwise, by/per column/columns",
     Cue.POSSIBLY: "may, might, can, could, possibly, perhaps, allowed to",
     Cue.CONSTANT: "const, constant, cst",
     Cue.NOTATION: "notation/notations, symbols, nomenclature, glossary, 符号",

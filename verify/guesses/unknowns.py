@@ -10,6 +10,7 @@ from verify.context.counting import Counting
 from verify.context.facts import Condition, Definition, Meaning, Variable
 from verify.context.meanings import Meanings
 from verify.context.overloads import overload, parameter_name
+from verify.context.recurrences import circle_of, first_member
 from verify.context.sizes import size_name
 from verify.conventions.letters import Custom, is_a
 from verify.syntax.lexicon import bold
@@ -228,6 +229,9 @@ def _uses(statement: Statement) -> Iterator[tuple[Symbol, Variable | None, Serve
                     meaning, call, hidden | {s.name for n in tree.walk() for s in bound_by(n)}
                 )
                 waiting += [] if (meaning, own) in seen else [(meaning.body, own)]
+                if (meaning, own) not in seen and circle_of(meaning, meanings):
+                    first = first_member(meaning, meanings)[1]
+                    waiting += [(first, hidden)] if first else []
                 seen.add((meaning, own))
             elif symbol.name in hidden and symbol.indices:
                 continue

@@ -54,9 +54,11 @@ class NoteFile(pytest.File):
             self._note, self._sides, self._checked = note, Sides(), dict[PlacedLink, LinkResult]()
             for placed in note.links:
                 yield note.source.place(placed.at), "", partial(self._link, placed)
+            for found in (found for found in self._result.claims if found.fails):
+                yield found.place, "", partial(compiler.link_lines, self._result, found)
             for marker in checking.wrong_markers(note):
                 yield note.source.place(marker.at), "-wrong", partial(self._marked, marker)
-            if not note.links and not self._result.unread:
+            if not (note.links or self._result.claims or self._result.unread):
                 yield Place(name, 1), "-empty", partial(compiler.note, self._result)
         for remark in self._result.unread:
             yield remark.place, "-unread", partial(self._unread, remark)

@@ -69,6 +69,7 @@ def account(note: Note) -> NoteResult:
     assumed = {
         text: at for p in note.links for text, at in p.link.chain.resolver.assumptions.items()
     }
+    assumed |= {text: at for text, at in reading.contents.assumed.items() if note.links}
     for placed in note.links:
         imposed = [
             c for c in placed.link.chain.conditions if c not in placed.link.chain.imposed.failed

@@ -9,12 +9,13 @@ from verify.context.entries import Mark, Marker
 from verify.context.reading import read
 from verify.engine.instance import Sides
 from verify.policy.account import account
+from verify.policy.mismatches import refutation
 from verify.policy.note import Note, PlacedLink
 from verify.policy.options import Options
 from verify.policy.repair import with_repair
 from verify.policy.results import LinkResult, NoteResult, Remark
 from verify.policy.verdicts import check_link
-from verify.problems import TooLong, our_fault
+from verify.problems import TooLong, Unreadable, contained, our_fault
 from verify.report import Report
 from verify.source.files import Place, UnreadableFile, load
 from verify.source.passages import find_passages
@@ -32,11 +33,22 @@ def open_note(path: str, options: Options) -> tuple[Note | None, NoteResult]:
     """The note, if it can be opened, and its result so far: all but the verdicts."""
     try:
         note = read_note(path, options)
-        return note, account(note)
+        return note, _with_mismatches(note, account(note))
     except UnreadableFile as error:
         return None, NoteResult(path, unread=[Remark(error.place, error.message)])
     except Exception as error:
         return None, NoteResult(path, unread=[Remark(Place(path, 1), our_fault(error))])
+
+
+def _with_mismatches(note: Note, result: NoteResult) -> NoteResult:
+    """A refutation takes the place of the spot that could not be read."""
+    for broken in note.broken:
+        with contained(broken.at, list[Unreadable]()):  # it then stays unread
+            if found := refutation(note, broken):
+                result.claims.append(found)
+                result.unread = [r for r in result.unread if r.at != broken.problem.at]
+                result.unread_links = [at for at in result.unread_links if at != broken.at]
+    return result
 
 
 def check_note(
@@ -46,12 +58,14 @@ def check_note(
     (note, result), sides = open_note(path, options), Sides()
     if note is None:
         return result
+    checked = []
     for done, placed in enumerate(note.links):
         if progress:
             progress(done, len(note.links))
-        result.claims.append(check(note, placed, sides))
+        checked.append(check(note, placed, sides))
+    result.claims += checked
     for marker in wrong_markers(note):
-        pairs = zip(note.links, result.claims, strict=False)
+        pairs = zip(note.links, checked, strict=True)
         result.claims += unmet(
             note, marker, [found for placed, found in pairs if placed.wrong is marker]
         )

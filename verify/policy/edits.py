@@ -85,6 +85,11 @@ class Editor:
         yield from self._other_symbols()
         yield from self._missing_terms()
 
+    def rearrangements(self) -> Iterator[Edit]:
+        """Edits that change shapes."""
+        yield from self._alone_and_together(self._transposes)
+        yield from self._alone_and_together(self._swaps)
+
     def whole_side(self) -> Iterator[Edit]:
         """Edits that multiply the whole side by a constant, which may follow another edit."""
         yield from self._signs(self._side)

@@ -159,20 +159,6 @@ def other_shapes(link: Link) -> Iterator[Alternative]:
     ]
     if not sized:
         return
-    meanings = link.chain.meanings
-    if (
-        not meanings.numerator_layout
-        and any(isinstance(t.op, Slope) and t.shape for t in link.terms)
-        and (ranked or not link.same_shape)
-    ) and (
-        not link.same_shape
-        or any(isinstance(t.op, Slope) and all(a.shape for a in t.args) for t in link.terms)
-    ):
-        advice = (
-            "it holds in the other layout. If that is meant, put <!-- verify: layout: "
-            "numerator --> above."
-        )
-        yield Alternative(advice, partial(link.under, replace(meanings, numerator_layout=True)))
     if not link.same_shape:
         left, right = map(link.graph.describe, link.sides)
         if ranked or (

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from verify.context.entries import Mark, Marker
-from verify.context.facts import Condition, Definition, Fact, Open, Origin
+from verify.context.facts import Condition, Definition, Fact, Jacobians, Open, Origin, Variable
 from verify.context.meanings import Meanings
 from verify.context.overloads import parameter_name
 from verify.context.parsed import Parsed
@@ -17,12 +17,15 @@ from verify.guesses.guesser import Guesser
 from verify.guesses.unknowns import Statement
 from verify.guesses.wording import declaration
 from verify.policy.options import Options
-from verify.problems import Undeclared, Unreadable, contained
+from verify.problems import Mismatched, Undeclared, Unreadable, contained
 from verify.source.files import Source
-from verify.syntax.tree import Unparsed
+from verify.syntax.tree import Derivative, Unparsed
+from verify.terms import algebra
 from verify.terms.links import Chain, Link
 from verify.terms.resolver import Resolver
 from verify.terms.thresholds import past_thresholds
+
+_BY_SHAPES = (Jacobians.DENOMINATOR, Jacobians.MIXED, Jacobians.NUMERATOR)  # the first wins ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,18 @@ class PlacedLink:
     @cached_property
     def guesses(self) -> list[str]:
         return guesses_in(self.link)
+
+
+@dataclass(frozen=True, eq=False)
+class BrokenLink:
+    """One whose shapes were all written, and do not fit."""
+
+    at: int
+    chain: Chain
+    position: int
+    parsed: Parsed
+    problem: Mismatched
+    wrong: bool
 
 
 def guesses_in(link: Link) -> list[str]:
@@ -54,11 +69,13 @@ class Note:
         self.links: list[PlacedLink] = []
         self.problems = [problem for problem in reading.problems if self.covers(problem.at)]
         self.unread_links: list[int] = []
+        self.broken: list[BrokenLink] = []
         self.reached: set[Definition] = set()  # by any claim, read or not
         self.statements: dict[Claims, tuple[Statement, list[Condition]]] = {}
         for claims in reading.claims:
             with contained(claims.statement.start, self.problems):
                 self.statements[claims] = self._statement(claims)
+        self._lay_out_by_shapes()
         self.guesser = Guesser(reading.context, [s for s, _ in self.statements.values()])
         for claims, (statement, doubted) in self.statements.items():
             if any(self.covers(claims.statement.relations[p].start) for p in claims.positions):
@@ -78,6 +95,7 @@ class Note:
     def meanings(self, placed: PlacedLink, also: Collection[Fact]) -> Meanings:
         """Those of a link, if more facts were in force."""
         known = self.reading.meanings(placed.parsed, also)
+        known = replace(known, jacobians=placed.statement.meanings.jacobians)
         return self.guesser.meanings(placed.statement, known) if self.options.infer else known
 
     def _statement(self, claims: Claims) -> tuple[Statement, list[Condition]]:
@@ -96,6 +114,18 @@ class Note:
             parsed.sides, claims.positions, meanings, [*sure, *self._written(at)], parsed.start
         )
         return statement, [fact for fact in found if at not in fact.scope.sure]
+
+    def _lay_out_by_shapes(self) -> None:
+        """If the note does not give its layout, that under which most of its shapes fit."""
+        unsaid = [s for s, _ in self.statements.values() if s.meanings.jacobians is None]
+        unsaid = [s for s in unsaid if any(n for side in s.sides for n in side.find(Derivative))]
+        misfits = {layout: sum(_misfits(s, layout) for s in unsaid) for layout in _BY_SHAPES}
+        if (best := min(misfits, key=misfits.__getitem__)) is not _BY_SHAPES[0]:
+            for claims, (statement, doubted) in self.statements.items():
+                meanings = replace(
+                    statement.meanings, jacobians=statement.meanings.jacobians or best
+                )
+                self.statements[claims] = replace(statement, meanings=meanings), doubted
 
     def _written(self, at: int) -> list[Condition]:
         return [
@@ -123,6 +153,9 @@ class Note:
             if problems and self.covers(at):
                 self.problems += problems
                 self.unread_links.append(at)
+                if isinstance(problem := problems[0], Mismatched) and _is_written(chain):
+                    marked = bool(self.reading.contents.marked(Mark.WRONG, at))
+                    self.broken.append(BrokenLink(at, chain, position, parsed, problem, marked))
 
     def fault_in(self, definition: Definition) -> Unreadable | None:
         """Why a definition that no claim uses cannot be formed, if it cannot."""
@@ -154,3 +187,19 @@ class Note:
         return list({line.split(" ")[0].rstrip(",:"): line for line in reversed(lines)}.values())[
             ::-1
         ]
+
+
+def _misfits(statement: Statement, layout: Jacobians) -> int:
+    """The links with a Jacobian whose written shapes do not fit in a layout."""
+    chain, count = Chain(replace(statement.meanings, jacobians=layout), statement.sides), 0
+    for position in statement.positions:
+        problems: list[Unreadable] = []
+        with contained(statement.at, problems):
+            count += not algebra.same_shape(chain.resolver.graph, *chain.sides(position))
+        count += any(isinstance(problem, Mismatched) for problem in problems)
+    return count if chain.resolver.has_jacobians else 0
+
+
+def _is_written(chain: Chain) -> bool:
+    named = (m for name in chain.meanings.reach(*chain.nodes) for m in chain.meanings.named(name))
+    return not any(isinstance(m, Variable) and Open.RANK in m.open for m in named)

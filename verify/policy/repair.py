@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
+from verify.context.parsed import Parsed
+from verify.context.reading import Reading
 from verify.errors import InvalidClaim
 from verify.evaluate.protocols import Meter
 from verify.policy.edits import Edit, Editor, atoms_of
@@ -22,8 +24,8 @@ from verify.report_data import Diagnosis
 from verify.syntax.parser import parse
 from verify.syntax.spelling import respell
 from verify.syntax.statements import statements
-from verify.syntax.tokens import tokenise
-from verify.syntax.tree import Node
+from verify.syntax.tokens import Token, tokenise
+from verify.syntax.tree import Derivative, Node
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.worlds.claims import along_domain, claim_of, is_large, quick_value, traced_value
@@ -60,8 +62,8 @@ class _Search:
             seed,
         )
         self._text = note.reading.contents.document.maths
-        tokens = placed.parsed.entry.statement.sides[placed.link.position + 1]
-        self._span = _balanced(self._text, tokens[0].start, max(token.end for token in tokens))
+        sides = placed.parsed.entry.statement.sides
+        self._span = span_of(self._text, sides[placed.link.position + 1])
         self._sizes = [name for name in placed.link.sizes if name in self._text]
         self._probes = _Probes(placed.link, seed)
         self._full_checks = 0
@@ -85,7 +87,7 @@ class _Search:
         atoms = atoms_of(self._text, [*self._link.nodes, *(d.body for d in definitions)])
         nearly: list[tuple[Edit, str]] = []
         for edit in Editor(self._text, self._link.nodes[1], atoms, self._sizes).edits():
-            text = _tidy(edit.applied(self._text, *self._span))
+            text = tidy(edit.applied(self._text, *self._span))
             self._probes.proportional = False
             yield edit, text
             if self._probes.proportional:
@@ -94,17 +96,10 @@ class _Search:
             tree = self._tree(text)
             for second in Editor(text, tree, (), self._sizes).whole_side() if tree else ():
                 both = Edit(edit.kind, f"{edit.words}, and so is a constant factor", ())
-                yield both, _tidy(second.applied(text, 0, len(text)))
+                yield both, tidy(second.applied(text, 0, len(text)))
 
     def _tree(self, text: str) -> Node | None:
-        try:
-            tokens = respell(self._reading.contents.macros.expand(tokenise(text)))
-            found = statements(tokens)
-            if len(found) != 1 or found[0].problem or found[0].relations:
-                return None
-            return parse(found[0].tokens, self._placed.parsed.vocabulary)
-        except Unreadable:
-            return None
+        return tree_of(text, self._reading, self._placed.parsed)
 
     def _mends(self, text: str) -> bool:
         tree = self._tree(text)
@@ -213,13 +208,29 @@ def _close(a: np.ndarray, b: np.ndarray) -> bool:
     ) and math.isfinite(np.sum(a))
 
 
-def _balanced(text: str, start: int, end: int) -> tuple[int, int]:
-    """The span, with any closing braces that its text needs."""
+def tree_of(text: str, reading: Reading, beside: Parsed) -> Node | None:
+    """How an edited side would be read in its statement."""
+    try:
+        found = statements(respell(reading.contents.macros.expand(tokenise(text))))
+        if len(found) != 1 or found[0].problem or found[0].relations:
+            return None
+        tree = parse(reading.spell_out(found[0].tokens), beside.vocabulary)
+    except Unreadable:
+        return None
+    local: dict[Node, Node] = {
+        replace(node, holding=None): node for side in beside.sides for node in side.find(Derivative)
+    }
+    return tree.rewritten(lambda node: local[node].at(node) if node in local else None)
+
+
+def span_of(text: str, tokens: Sequence[Token]) -> tuple[int, int]:
+    """With any closing braces that their text needs."""
+    start, end = tokens[0].start, max(token.end for token in tokens)
     bare = re.sub(r"\\.", "", text[start:end])
     while bare.count("{") > bare.count("}") and text[end:].lstrip().startswith("}"):
         end, bare = text.index("}", end) + 1, bare + "}"
     return start, end
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return re.sub(r"(?<![\\\n ]) {2,}", " ", text).strip()

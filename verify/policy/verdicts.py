@@ -12,6 +12,13 @@ from verify.engine.run import holds, search
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.policy.alternative import Alternative
+from verify.policy.backward import (
+    as_total,
+    immediate_derivatives,
+    other_layouts,
+    unknown_losses,
+    without_a_path,
+)
 from verify.policy.circumstances import possible_facts, unread_conditions
 from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
@@ -22,6 +29,7 @@ from verify.policy.rereadings import rereadings
 from verify.policy.results import LinkResult
 from verify.problems import Unreadable
 from verify.report import Report
+from verify.report_data import Diagnosis
 from verify.syntax.printing import latex
 from verify.terms.links import Link
 from verify.worlds.claims import along_domain, claim_of
@@ -54,6 +62,9 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from possible_facts(note, placed)
     yield from unread_conditions(note, placed)
     yield from other_notations(link)
+    yield from unknown_losses(link)
+    yield from other_layouts(link)
+    yield from immediate_derivatives(link)
     yield from other_shapes(link)
     words = note.reading.contents.document.prose[
         note.reading.context.outline.start(placed.at) : placed.at + 400
@@ -80,11 +91,22 @@ def link_holds(link: Link, seed: int) -> bool:
         return False
 
 
+def _with_missing_path(link: Link, report: Report) -> Report:
+    for name, shorter in without_a_path(link):
+        if link_holds(shorter, report.seed):
+            message = f"The right-hand side lacks the path through {name}."
+            return replace(report, diagnosis=Diagnosis(["missing-term"], message))
+    return report
+
+
 def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
     link, seed = placed.link, note.options.seed
     try:
         claim = claim_of(link, seed)
         report, explain = search(claim, sides)
+        if report.verdict == "refuted" and (total := as_total(link)) and link_holds(total, seed):
+            link, claim = total, claim_of(total, seed)
+            report, explain = search(claim, sides)
         if report.verdict == "refuted" and (defined := where_defined(link)):
             link, claim = defined, claim_of(defined, seed)
             report, explain = search(claim, sides)
@@ -103,7 +125,7 @@ def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
         if reason:
             report = replace(report, verdict="inconclusive", reason=reason, warnings=[])
         elif report.verdict == "refuted":
-            report = explain()
+            report = _with_missing_path(link, explain())
     except (InvalidClaim, UsersError) as error:
         cause = error.args[0] if isinstance(error, UsersError) else error
         return Report(

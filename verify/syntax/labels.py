@@ -9,7 +9,7 @@ from verify.syntax.lexicon import IDENTITIES, ONES, RELATIONS, SYNONYMS, is_name
 from verify.syntax.rows import relations_in, trimmed
 from verify.syntax.spelling import respell
 from verify.syntax.statements import Statement, quoted_in
-from verify.syntax.tokens import Token, argument, spelled, text_at
+from verify.syntax.tokens import Token, argument, text_at
 
 _BRACES = {r"\underbrace": "_", r"\overbrace": "^"}
 _WITH_TEXT = (r"\intertext", r"\shortintertext", r"\tag", r"\footnote")
@@ -31,8 +31,6 @@ def labelled(tokens: Sequence[Token]) -> Iterator[Statement]:
 
 
 def _under_a_brace(inside: list[Token], label: list[Token]) -> Iterator[Statement]:
-    if spelled(label[:2]) == "=:":
-        label = [label[0].respelled(":="), *label[2:]]
     if text_at(label, 0) not in _EQUALS or relations_in(inside):
         yield from quoted_in(label)[0]
         return

@@ -24,6 +24,11 @@ FUNCTIONS = commands(
 )
 # These need brackets, and give way to a function of the same name in the note.
 NAMED_FUNCTIONS = frozenset({"softmax", "sigmoid", "relu", "softplus", "logit", "logsumexp", "abs"})
+REDUCTIONS = frozenset(
+    {"sum", "mean", "rowsum", "rowmean", "rowmax", "colsum", "colmean", "colmax"}
+)
+STOPS = frozenset({"sg", "stopgrad", "stop_grad", "stop_gradient", "stop-gradient", "detach"})
+NAMED_FUNCTIONS |= REDUCTIONS | STOPS | {"vec"}
 BIG_OPERATORS = commands("sum prod max min argmax argmin")
 
 DEFINING = frozenset({":="})
@@ -32,6 +37,7 @@ RELATIONS = COMPARISONS | DEFINING | {"="} | commands("approx propto in notin si
 ARROWS = commands("implies gets to")
 SIGNS = frozenset({"+", "-"})
 JOINTS = {r"\cdot": Joint.DOT, r"\times": Joint.CROSS, "*": Joint.CROSS, r"\odot": Joint.ENTRYWISE}
+JOINTS |= {r"\otimes": Joint.KRONECKER, r"\oslash": Joint.OVER}
 IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\operatorname{Id}")
 ONES = (r"\mathbf{1}", r"\mathbb{1}", r"\vec{1}")
 TRANSPOSES = ("T", r"\top", r"\mathcal{T}", r"\mathbf{T}", r"\dagger")

@@ -131,3 +131,15 @@ def text_at(tokens: Sequence[Token], at: int) -> str:
 
 def spelled(tokens: Iterable[Token]) -> str:
     return "".join(token.text for token in tokens)
+
+
+def past_indices(tokens: Sequence[Token], at: int) -> int:
+    """The position after the subscripts and bracketed superscripts that start at `at`."""
+    while True:
+        above = text_at(tokens, at) == "^" and spelled(tokens[at + 1 : at + 3]) in ("{(", "{[")
+        if not (above or text_at(tokens, at) == "_") or at + 1 == len(tokens):
+            return at
+        try:
+            at = argument(tokens, at + 1)[1]
+        except Unreadable:
+            return at

@@ -129,6 +129,8 @@ class Joint(Enum):
     DOT = r" \cdot "
     CROSS = r" \times "
     ENTRYWISE = r" \odot "
+    KRONECKER = r" \otimes "
+    OVER = r" \oslash "
 
 
 @dataclass(frozen=True)
@@ -210,11 +212,20 @@ class Sign(Enum):
 
 
 @dataclass(frozen=True)
+class Holding:
+    """The defined names that stay fixed in a partial derivative."""
+
+    names: frozenset[str] | None = None  # None for all that lie between its two ends
+    stated: bool = True  # else it is only the custom of backward passes
+
+
+@dataclass(frozen=True)
 class Derivative(_Node):
     body: Node
     variables: tuple[Node, ...]  # none, for a gradient that names no variable
     sign: Sign = Sign.PARTIAL
     order: int = 1
+    holding: Holding | None = field(default=None, kw_only=True)
     prefix: bool = field(
         default=False, compare=False, kw_only=True
     )  # it stands before its body, which then has no marked end

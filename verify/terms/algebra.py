@@ -7,13 +7,15 @@ from functools import reduce
 from itertools import pairwise
 
 from verify.context.sizes import ONE, Range, Shape, Size
-from verify.problems import Misfit
+from verify.problems import Misfit, Mismatch
 from verify.syntax.tree import Joint
+from verify.terms.axes import spread
 from verify.terms.graph import Graph, Lie, Term
 from verify.terms.operations import Blocks, Entrywise, MatrixPower, Op, Operation, WholePower
 from verify.terms.symmetry import is_symmetric
 
 _MOST_MATRIX_POWER = 64
+_LOOSEST_FIRST = (Joint.KRONECKER, Joint.OVER, Joint.ENTRYWISE, Joint.DOT, Joint.CROSS)
 
 
 def same_shape(graph: Graph, a: Term, b: Term) -> bool:
@@ -23,11 +25,14 @@ def same_shape(graph: Graph, a: Term, b: Term) -> bool:
 
 
 def entrywise(graph: Graph, op: Operation, verb: str, *terms: Term) -> Term:
-    """A number goes with anything. Nothing else broadcasts."""
+    """A number goes with anything, and a vector with the rows or the columns of a matrix."""
+    matrix = next((term for term in terms if len(term.shape) == 2), None)
+    if matrix and op in (Op.ADD, Op.MULTIPLY, Op.DIVIDE):
+        terms = tuple(spread(graph, t, matrix) if len(t.shape) == 1 else t for t in terms)
     arrays = [term for term in terms if term.shape]
     for other in arrays[1:]:
         if not same_shape(graph, arrays[0], other):
-            raise Misfit(f"cannot {verb} {graph.describe(arrays[0])} and {graph.describe(other)}")
+            raise Mismatch(f"cannot {verb} {graph.describe(arrays[0])} and {graph.describe(other)}")
     model = min(arrays, key=lambda term: term.lie == "either", default=terms[0])
     return graph.like(model, op, *terms)
 
@@ -86,7 +91,7 @@ def multiply(graph: Graph, a: Term, b: Term, dot: bool = False) -> Term:
         return graph.like(a if a.shape else b, Op.MULTIPLY, a, b)
     complaint = f"cannot multiply {graph.describe(a)} by {graph.describe(b)}"
     if len(a.shape) > 2 or len(b.shape) > 2:
-        raise Misfit(complaint)
+        raise Mismatch(complaint)
     if len(a.shape) == len(b.shape) == 1:
         if a.lie != "row" and b.lie == "row":
             return graph.make(Op.OUTER, a, b, shape=a.shape + b.shape)
@@ -94,7 +99,7 @@ def multiply(graph: Graph, a: Term, b: Term, dot: bool = False) -> Term:
     else:
         fits = (len(a.shape) == 2 or a.lie != "column") and b.lie != "row"
     if not (fits and graph.sizes.agree(a.shape[-1], b.shape[0])):
-        raise Misfit(complaint)
+        raise Mismatch(complaint)
     lie: Lie = "row" if len(a.shape) == 1 else "column"
     return graph.make(Op.MATMUL, a, b, shape=a.shape[:-1] + b.shape[1:], lie=lie)
 
@@ -112,7 +117,7 @@ def product(graph: Graph, factors: Sequence[Term], joints: Sequence[Joint]) -> T
     """Juxtaposition binds tighter than a dot, and a dot tighter than the entrywise product."""
     before = dict(graph.sizes.solved)
     try:
-        return _by_precedence(graph, factors, joints, (Joint.ENTRYWISE, Joint.DOT, Joint.CROSS))
+        return _by_precedence(graph, factors, joints, _LOOSEST_FIRST)
     except Misfit:
         if Joint.NONE not in joints or len(set(joints)) == 1:
             raise
@@ -137,6 +142,10 @@ def _by_precedence(
 
 
 def _joined(graph: Graph, joint: Joint, a: Term, b: Term) -> Term:
+    if joint is Joint.OVER:
+        return entrywise(graph, Op.DIVIDE, "divide", a, b)
+    if joint is Joint.KRONECKER:
+        return kronecker(graph, a, b)
     if joint is Joint.ENTRYWISE:
         graph.oddities += 2 * (not a.shape or not b.shape)
         return entrywise(graph, Op.MULTIPLY, "multiply entry by entry", a, b)
@@ -196,6 +205,14 @@ def from_extent(graph: Graph, op: Operation, args: Sequence[Term], extent: Shape
     shape = tuple(size for size in extent if size != ONE)
     lie: Lie = "row" if extent[0] == ONE else "column"
     return graph.make(op, *args, shape=shape, lie=lie)
+
+
+def kronecker(graph: Graph, a: Term, b: Term) -> Term:
+    if len(a.shape) > 2 or len(b.shape) > 2:
+        raise Misfit("a Kronecker product needs matrices or vectors")
+    matrices = [graph.make(Op.RESHAPE, term, shape=_extent(term)) for term in (a, b)]
+    extent = tuple(map(Size.times, _extent(a), _extent(b)))
+    return from_extent(graph, Op.KRONECKER, matrices, extent)
 
 
 def blocks(graph: Graph, parts: Sequence[Term], axis: int) -> Term:

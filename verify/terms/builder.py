@@ -21,16 +21,23 @@ class Builder(ABC):
     def __init__(
         self, meanings: Meanings, sides: Sequence[Node], sizes: Unifier | None = None
     ) -> None:
-        self.meanings, self.sides, self.graph = meanings, sides, Graph(sizes)
+        self.meanings, self.sides, self.graph = meanings, sides, Graph(sizes, meanings.axes)
         self.indexing = Indexing(self.graph)
         self.free: dict[str, Term] = {}  # indices, for all of whose values a link must hold
         self.written_out: dict[tuple[Any, ...], Term] = {}
         self.expanding: list[Definition] = []
+        self.unrolling: dict[Definition, Term] = {}  # the members so far, inside a recurrence
+        self.rows: set[Definition] = set()  # the recurrences whose members are rows
+        self.has_jacobians = False  # whose layout matters
         self.used: set[Definition] = set()
         self.assumptions: dict[str, int] = {}  # with the offset of each
 
     @abstractmethod
     def term(self, node: Node, bindings: Bindings) -> Term: ...
+
+    @abstractmethod
+    def unrolled(self, definition: Definition, bindings: Bindings) -> Term | None:
+        """All members of a family, if it is defined by a recurrence."""
 
     @abstractmethod
     def condition(self, node: Node, bindings: Bindings) -> Term: ...

@@ -8,7 +8,7 @@ from functools import reduce
 
 from verify.context.sizes import Size
 from verify.problems import Misfit
-from verify.syntax.lexicon import IDENTITIES, ONES, word_of
+from verify.syntax.lexicon import IDENTITIES, ONES, STOPS, word_of
 from verify.syntax.tree import Node, Norm, Number, Symbol
 from verify.terms import algebra
 from verify.terms.builder import Builder
@@ -132,7 +132,18 @@ def apply(graph: Graph, name: str, values: Sequence[Term]) -> Term:
                 raise Misfit(
                     f"softmax needs a vector, or a matrix of rows, but has {graph.describe(x)}"
                 )
+            if len(x.shape) == 2 and graph.axes.softmax_by_columns:
+                turned = algebra.transpose(graph, x)
+                return algebra.transpose(graph, graph.like(turned, Op.SOFTMAX, turned))
             return graph.like(x, Op.SOFTMAX, x)
+        case "vec" if len(x.shape) == 2:  # column after column
+            length = x.shape[0].times(x.shape[1])
+            return graph.make(Op.RESHAPE, algebra.transpose(graph, x), shape=(length,))
+        case "vec":
+            graph.oddities += 4
+            return algebra.lying(graph, x, "column")
+        case _ if name in STOPS:
+            return graph.like(x, Op.HELD, x)
         case "normal":
             return _normal(graph, *values)
     return algebra.apply(graph, name, x)

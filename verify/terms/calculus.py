@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from verify.context.facts import Variable
+from verify.context.facts import Jacobians, Variable
 from verify.context.overloads import overload, parameter_name
 from verify.context.spaces import Space
 from verify.conventions.phrases import Trait
@@ -18,11 +18,11 @@ from verify.syntax.tree import (
     Call,
     Derivative,
     Differential,
+    Holding,
     Joint,
     Node,
     Product,
     Relation,
-    Sign,
     Symbol,
     Transpose,
 )
@@ -116,28 +116,36 @@ def _by_node(
     is_alias = isinstance(root.op, Named) and isinstance(root.args[0].op, _VARIABLES)
     if is_alias and root is target and root not in body:
         target = root.args[0]
-    held = _intermediates(body, target.root) if _is_local(builder, node) else 0
-    return slopes.by(builder, body, target, transposed, hessian, Slope(held, node.body, variable))
+    holding = node.holding
+    held = _held(body, target.root, holding) if holding else 0
+    slope = Slope(held, node.body, variable, alone=bool(holding and holding.names is None))
+    return slopes.by(builder, body, target, transposed, hessian, slope)
 
 
-def _is_local(builder: Builder, node: Derivative) -> bool:
-    """Beside the same derivative with an upright d, a partial one holds the other names fixed."""
-    total = replace(node, sign=Sign.TOTAL)
-    return node.sign is Sign.PARTIAL and any(total in side.walk() for side in builder.sides)
-
-
-def _intermediates(body: Term, target: Term) -> int:
-    """The bits of the defined values that lie between a target and a body."""
+def _held(body: Term, target: Term, holding: Holding) -> int:
+    """The bits of the defined values that lie between a target and a body, and stay fixed."""
     own = body.root
-    return sum(
-        term.bit
+    between = [
+        (term, term.op.definition)
         for term in body.walk()
-        if isinstance(term.op, Named)
-        and term.op.definition
-        and not term.op.definition.head
-        and term not in (own, target)
-        and target in term
-    )
+        if isinstance(term.op, Named) and term.op.definition and not term.op.definition.head
+        if term not in (own, target) and target in term
+    ]
+    held = sum(t.bit for t, d in between if holding.names is None or d.name in holding.names)
+    # With no direct path, the author can only have meant those through the other names.
+    return held if _reaches(body, target, held) else 0
+
+
+def _reaches(body: Term, target: Term, held: int) -> bool:
+    waiting, seen = [body], held
+    while waiting:
+        term = waiting.pop()
+        if term is target:
+            return True
+        if not seen & term.bit:
+            seen |= term.bit
+            waiting += term.args
+    return False
 
 
 def _passed(builder: Builder, operand: Node, variable: Node, bindings: Bindings) -> Term | None:
@@ -170,7 +178,7 @@ def _by_expression(
         turned = algebra.transpose(graph, target.args[0])
         factors = [turned, slopes.jacobian(builder, body, target.args[0]), turned]
         found = algebra.product(graph, factors, [Joint.NONE] * 2)
-        flipped = builder.meanings.numerator_layout != transposed
+        flipped = (builder.meanings.jacobians is Jacobians.NUMERATOR) != transposed
         return algebra.negate(graph, algebra.transpose(graph, found) if flipped else found)
     if target.root not in body:
         raise Misfit(

@@ -9,6 +9,7 @@ from verify.context.facts import Definition, Variable
 from verify.context.overloads import overload, parameter_name
 from verify.context.spaces import Space
 from verify.problems import Misfit, Undeclared, Unreadable
+from verify.syntax.lexicon import REDUCTIONS
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     Apply,
@@ -29,12 +30,22 @@ from verify.syntax.tree import (
     Symbol,
     Transpose,
 )
-from verify.syntax.trees import as_name, is_plain, name_of, subscripts_of, unprimed
+from verify.syntax.trees import (
+    as_name,
+    free_symbols,
+    is_plain,
+    is_relation,
+    name_of,
+    subscripts_of,
+    unprimed,
+    whole_number,
+)
 from verify.syntax.vocabulary import built_in_function
 from verify.terms import algebra, arbitrary, built_in, names, slopes
+from verify.terms.axes import reduction
 from verify.terms.builder import Bindings, Builder
 from verify.terms.graph import Term
-from verify.terms.operations import Named, Op
+from verify.terms.operations import Across, Named, Op
 
 _OF_ARRAYS = Transpose | Norm | Index | Row | Column | Over | Integral | Expectation
 
@@ -50,7 +61,9 @@ def call(builder: Builder, node: Call, bindings: Bindings) -> Term:
         return at_argument(builder, plain, bindings, entrywise=True)
     if restates_arguments(builder, head, node.arguments, bindings):
         return builder.term(head, bindings)
-    if (name := built_in_function(head)) and node.arguments:
+    if (name := built_in_function(head)) in REDUCTIONS and node.arguments:
+        return _reduction(builder, name, node, bindings)
+    if name and node.arguments:
         values = [builder.term(argument, bindings) for argument in node.arguments]
         return names.indexed(
             builder, built_in.apply(builder.graph, name, values), head.indices, bindings
@@ -64,6 +77,23 @@ def call(builder: Builder, node: Call, bindings: Bindings) -> Term:
             f"{latex(node)} is not clearly {' or '.join(latex(m.left) for m in known[:3])}"
         )
     raise Undeclared(f"the function {latex(head)} is neither declared nor defined", node.start)
+
+
+def _reduction(builder: Builder, name: str, node: Call, bindings: Bindings) -> Term:
+    """`rowsum(A)`, `mean(x)`, `sum(A, axis = 0)` and `mean_i(x_i)`."""
+    body, *options = node.arguments
+    match node.function.indices:
+        case [Symbol() as index] if name in ("sum", "mean") and index in free_symbols(body):
+            letter = builder.indexing.new_index(index.name, None)
+            entry = builder.term(body, names.rebound(bindings, {index.name: letter}))
+            assert letter.range
+            total = builder.graph.like(entry, Across("sum"), letter, entry)
+            count = builder.graph.whole(letter.range.count if name == "mean" else 1)
+            return algebra.divide(builder.graph, total, count)
+    axes = [whole_number(option.operands[-1]) for option in options if is_relation(option, "=")]
+    axis = axes[0] if axes and axes[0] in (0, 1) else None
+    value = reduction(builder.graph, name, builder.term(body, bindings), axis)
+    return names.indexed(builder, value, node.function.indices, bindings)
 
 
 def arbitrary_function(builder: Builder, head: Symbol) -> Variable | None:

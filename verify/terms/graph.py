@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from verify.context.facts import Variable
+from verify.context.facts import Axes, Variable
 from verify.context.sizes import Range, Shape, Size, Unifier
 from verify.problems import MOST_DEPTH, MOST_TERMS, Misfit
 from verify.terms.operations import (
@@ -15,9 +15,11 @@ from verify.terms.operations import (
     Decimal,
     Entry,
     Input,
+    Member,
     Named,
     Op,
     Operation,
+    Recurrence,
     Stack,
     Weights,
     Whole,
@@ -82,6 +84,14 @@ class Term:
         return self.args[0].root if self.op is Op.SAME or isinstance(self.op, Entry) else self
 
     @property
+    def nudges(self) -> Term | None:
+        """Of a family in a recurrence: what is added to each member before the next is computed."""
+        if not isinstance(member := self.unnamed.op, Member):
+            return None
+        recurrence = self.unnamed.args[0]
+        return recurrence.args[member.number - (len(recurrence.args) - 1) // 4]
+
+    @property
     def unnamed(self) -> Term:
         return self.args[0].unnamed if isinstance(self.op, Named) else self
 
@@ -89,7 +99,8 @@ class Term:
 class Graph:
     """Makes terms. Equal ones are the same object, so a derivative can find its variable."""
 
-    def __init__(self, sizes: Unifier | None = None) -> None:
+    def __init__(self, sizes: Unifier | None, axes: Axes) -> None:
+        self.axes = axes
         self.sizes = sizes or Unifier()
         self.oddities = 0  # uses that are legal but rare, which a guess avoids
         self._terms: dict[tuple[Any, ...], Term] = {}
@@ -112,6 +123,8 @@ class Graph:
                 contains, unbound = contains | arg.contains, unbound | arg.unbound
             if op in (Op.EACH, Op.INTEGRAL) or isinstance(op, Across | Stack):
                 unbound &= ~args[0].bit
+            if isinstance(op, Recurrence):
+                unbound &= ~sum(arg.bit for arg in args[: 1 + op.families])
             depth = 1 + max((arg.depth for arg in args), default=0)
             if len(self._terms) > MOST_TERMS or depth > MOST_DEPTH:
                 raise Misfit(
@@ -132,9 +145,11 @@ class Graph:
     def decimal(self, value: float) -> Term:
         return self.make(Decimal(value))
 
-    def bound(self, name: str, shape: Shape = (), range: Range | None = None) -> Term:
+    def bound(
+        self, name: str, shape: Shape = (), range: Range | None = None, starts: tuple[int, ...] = ()
+    ) -> Term:
         """A new variable for an operator to bind."""
-        return self.make(Bound(name, len(self._terms)), shape=shape, range=range)
+        return self.make(Bound(name, len(self._terms)), shape=shape, range=range, starts=starts)
 
     def named(self, name: Named, value: Term) -> Term:
         return self.make(

@@ -96,7 +96,9 @@ class Indexing:
             margins = (index.range.first - axis.first, axis.last - index.range.last)
             if all(self._allows(sizes.resolve(margin)) for margin in margins):
                 continue
-            if index.op is not Op.ADD or not index.unbound or index.unbound & ~free_bits:
+            # The steps of a recurrence may start later than the index that counts them.
+            may_leave = index.op is Op.ADD or self._allows(sizes.resolve(margins[1]))
+            if not may_leave or not index.unbound or index.unbound & ~free_bits:
                 runs = "is" if index.whole else "runs"
                 raise Unreadable(
                     f"the subscript {latex(node)} {runs} {self._words(index.range)}, but its axis "

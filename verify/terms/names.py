@@ -207,6 +207,16 @@ def _defined(
         return indexed(builder, builder.term(body, bindings), given[len(slots) :], bindings)
     if not slots:
         return indexed(builder, written_out(builder, definition, bindings), given, bindings)
+    if steps := builder.unrolled(definition, bindings):
+        if not given:  # the whole family, less the value that it starts from
+            space = declared_space(builder, slots[0])
+            assert space and space.values  # noqa: PT018
+            first = Size(max(space.values.first.constant, steps.starts[0]))
+            step = builder.graph.bound(slots[0].name, range=Range(first, space.values.last))
+            return stack(builder, step, builder.indexing.entry(steps, [(step, node)]))
+        entry = indexed(builder, steps, given, bindings)
+        is_row = len(given) == 1 and definition in builder.rows
+        return algebra.lying(builder.graph, entry, "row") if is_row else entry
     if family := _family(builder, definition, bindings):
         entry = indexed(builder, family, given, bindings)
         is_row = len(given) == len(slots) and family.args[0].op == Stack(of_rows=True)
@@ -222,7 +232,7 @@ def _family(builder: Builder, definition: Definition, bindings: Bindings) -> Ter
     """All members at once, so that a derivative can vary one and hold the rest."""
     letters = [slot.name for slot in definition.slots]
     outer = {name: term for name, term in bindings.items() if name not in letters}
-    key = ("family", *_circumstances(builder, definition, outer))
+    key = ("family", *circumstances(builder, definition, outer))
     if key in builder.written_out:
         return builder.written_out[key]
     spaces = [declared_space(builder, slot) for slot in definition.slots]
@@ -268,7 +278,7 @@ def rebound(bindings: Bindings, values: Bindings) -> Bindings:
 
 
 def written_out(builder: Builder, definition: Definition, bindings: Bindings) -> Term:
-    key = _circumstances(builder, definition, bindings)
+    key = circumstances(builder, definition, bindings)
     if key not in builder.written_out:
         with _expanding(builder, definition):
             value = builder.term(definition.body, bindings)
@@ -276,7 +286,7 @@ def written_out(builder: Builder, definition: Definition, bindings: Bindings) ->
     return builder.written_out[key]
 
 
-def _circumstances(
+def circumstances(
     builder: Builder, definition: Definition, bindings: Bindings
 ) -> tuple[object, ...]:
     """The definition, and those of the bindings that could change its value."""

@@ -27,6 +27,7 @@ class Op(Enum):
     SYMMETRIC_POWER = auto()  # of a matrix, through its eigenvalues
     MATMUL = auto()
     OUTER = auto()
+    KRONECKER = auto()
     MAXIMUM = auto()
     MINIMUM = auto()
     TRANSPOSE = auto()
@@ -138,6 +139,35 @@ class Stack:
 
 
 @dataclass(frozen=True)
+class Recurrence:
+    """A step, then for each family: its members so far, its next, its first and its nudges."""
+
+    families: int
+
+
+@dataclass(frozen=True)
+class Member:
+    """One family of a recurrence."""
+
+    number: int
+
+
+@dataclass(frozen=True)
+class Along:
+    """Each row (axis 1) or each column (axis 0) of a matrix, reduced to a number."""
+
+    operator: str  # sum, mean or max
+    axis: int
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A vector that lies along this axis of a matrix, repeated along the other."""
+
+    axis: int
+
+
+@dataclass(frozen=True)
 class Optimum:
     """An objective, and its real variables."""
 
@@ -157,9 +187,11 @@ class Slope:
     held: int = 0  # the bits of the terms that stay fixed meanwhile
     of: Node | None = field(default=None, compare=False)  # as they were written
     by: Node | None = field(default=None, compare=False)
+    alone: bool = False  # the later members of a recurrence stay fixed too
 
 
 Operation = (
     Op | Input | Weights | Waves | Whole | Decimal | Bound | Named | Entrywise | WholePower
     | MatrixPower | Compare | Entry | Reduce | Across | Stack | Optimum | Blocks | Slope
+    | Recurrence | Member | Along | Spread
 )  # fmt: skip

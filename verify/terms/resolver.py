@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import assert_never
 
+from verify.context.facts import Definition
 from verify.problems import Misfit, Unreadable, located
 from verify.syntax.lexicon import COMPARISONS
 from verify.syntax.printing import latex
@@ -47,10 +48,23 @@ from verify.syntax.tree import (
     Upper,
 )
 from verify.syntax.trees import as_name, equation, is_plain
-from verify.terms import algebra, built_in, calculus, calls, expectations, integrals, names, sums
+from verify.syntax.vocabulary import built_in_function
+from verify.terms import (
+    algebra,
+    built_in,
+    calculus,
+    calls,
+    expectations,
+    integrals,
+    names,
+    sums,
+    unrolling,
+)
 from verify.terms.builder import Bindings, Builder
 from verify.terms.graph import Term
 from verify.terms.operations import Bound, Compare, Op
+
+_OUTER = r"\otimes between two vectors is read as their outer product"
 
 
 class Resolver(Builder):
@@ -136,6 +150,9 @@ class Resolver(Builder):
                 raise Misfit("a relation stands here, where a value is needed")
         assert_never(node)
 
+    def unrolled(self, definition: Definition, bindings: Bindings) -> Term | None:
+        return unrolling.family(self, definition, bindings)
+
     def condition(self, node: Node, bindings: Bindings) -> Term:
         match node:
             case AllOf(conditions) | AnyOf(conditions):
@@ -157,7 +174,7 @@ class Resolver(Builder):
         return algebra.entrywise(self.graph, Compare(sign), "compare", a, b)
 
     def _added(self, node: Add, terms: list[Term]) -> Term:
-        arrays = [term for term in terms if term.shape]
+        arrays = sorted((term for term in terms if term.shape), key=lambda t: -len(t.shape))
         for child, term in zip(node.terms, terms, strict=True):
             if term.shape:
                 with located(child.start):
@@ -176,7 +193,13 @@ class Resolver(Builder):
             elif self._picks_entry(before, after, bindings):
                 factors[i - 1 : i + 1] = [Index(before, (after,)).at(before)]
                 del joints[i - 1]
-        return algebra.product(self.graph, [self.term(f, bindings) for f in factors], joints)
+        terms = [self.term(factor, bindings) for factor in factors]
+        if joints == [Joint.KRONECKER] and all(len(t.shape) == 1 and t.lie != "row" for t in terms):
+            calls_made = (call for side in self.sides for call in side.find(Call))
+            if not any(built_in_function(call.function) == "vec" for call in calls_made):
+                self.assumptions.setdefault(_OUTER, node.start)
+                return self.graph.make(Op.OUTER, *terms, shape=terms[0].shape + terms[1].shape)
+        return algebra.product(self.graph, terms, joints)
 
     def _picks_entry(self, array: Node, index: Node, bindings: Bindings) -> bool:
         """z[i]"""

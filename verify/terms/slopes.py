@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from verify.context.facts import Jacobians
 from verify.problems import MOST_ORDER, Misfit
 from verify.terms import algebra
 from verify.terms.builder import Builder
@@ -26,7 +27,8 @@ def by(
     if order(body) >= MOST_ORDER:
         raise Misfit(f"derivatives nest past the limit of {MOST_ORDER} here")
     slopes = jacobian(builder, body, target, slope)
-    numerator = builder.meanings.numerator_layout and not hessian
+    layout = None if hessian else builder.meanings.jacobians
+    numerator = layout is Jacobians.NUMERATOR
     if not body.shape:
         slopes = algebra.lying(graph, slopes, target.lie)
         return (
@@ -35,7 +37,9 @@ def by(
     if not target.shape:
         return algebra.lying(graph, slopes, "row" if body.lie == "row" else "either")
     if len(body.shape) == len(target.shape) == 1:
-        return slopes if transposed or numerator else algebra.transpose(graph, slopes)
+        builder.has_jacobians |= not (transposed or hessian)
+        by_rows = transposed or numerator or layout is Jacobians.MIXED
+        return slopes if by_rows else algebra.transpose(graph, slopes)
     raise Misfit(
         f"the derivative of {graph.describe(body)} by {graph.describe(target)} has more than two "
         "axes. State it for entries, with subscripts"
@@ -46,7 +50,8 @@ def jacobian(builder: Builder, body: Term, target: Term, slope: Slope = _TOTAL) 
     """Shaped body + target."""
     graph, shape = builder.graph, body.shape + target.shape
     if target.root is target:
-        return graph.make(slope, body, target, shape=shape)
+        varied = target if slope.alone else target.nudges or target
+        return graph.make(slope, body, varied, shape=shape)
     whole = jacobian(builder, body, target.args[0], slope)
     if not isinstance(target.op, Entry):
         return whole

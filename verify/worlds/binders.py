@@ -69,6 +69,33 @@ def across(frame: Frame, term: Term, operator: str) -> Any:
     return result + int(states[0]) if operator.startswith("arg") else result
 
 
+def recurrence(frame: Frame, term: Term, families: int) -> list[Any]:
+    """All members of each family. Those that are yet to come are zero, and nothing reads them."""
+    xp, step = frame.xp, term.args[0]
+    so_far, following, firsts, nudges = (
+        term.args[1 + i * families : 1 + (i + 1) * families] for i in range(4)
+    )
+    assert step.range
+    steps = range(frame.size(step.range.first), frame.size(step.range.last) + 1)
+    changes = [frame.real(nudge) for nudge in nudges]
+    members = [
+        [frame.real(first) + change[0]] if len(change) > len(steps) else []
+        for first, change in zip(firsts, changes, strict=True)
+    ]
+
+    def stacked(i: int) -> Any:
+        missing = np.zeros((len(changes[i]) - len(members[i]), *changes[i].shape[1:]))
+        return xp.concatenate([*(xp.asarray(x)[None] for x in members[i]), missing])
+
+    arrays = {array: stacked(i) for i, array in enumerate(so_far)}
+    for number in steps:
+        for i, formula in enumerate(following):
+            value = frame.inner({step: number, **arrays}).real(formula)
+            members[i].append(value + changes[i][len(members[i])])
+            arrays[so_far[i]] = stacked(i)
+    return list(arrays.values())
+
+
 def integral(frame: Frame, term: Term) -> Any:
     """Each variable is mapped onto a fixed domain, so limits may move, cross or nest."""
     layers = [term]

@@ -17,6 +17,7 @@ from verify.conventions.phrases import Trait
 from verify.terms.graph import Term
 from verify.terms.operations import (
     Across,
+    Along,
     Blocks,
     Bound,
     Compare,
@@ -25,11 +26,14 @@ from verify.terms.operations import (
     Entrywise,
     Input,
     MatrixPower,
+    Member,
     Named,
     Op,
     Optimum,
+    Recurrence,
     Reduce,
     Slope,
+    Spread,
     Stack,
     Waves,
     Weights,
@@ -195,6 +199,7 @@ _RULES: dict[Op, Rule] = {
     Op.SYMMETRIC_POWER: _symmetric_power,
     Op.MATMUL: _combined("matmul"),
     Op.OUTER: _combined("outer"),
+    Op.KRONECKER: lambda frame, term: frame.xp.kron(*frame.reals(term)).reshape(frame.shape(term)),
     Op.MAXIMUM: _combined("maximum"),
     Op.MINIMUM: _combined("minimum"),
     Op.TRANSPOSE: _on_reals(lambda xp, x: x.T),
@@ -247,6 +252,15 @@ def evaluate(frame: Frame, term: Term) -> Any:
             return _blocks(frame, term, axis, extents)
         case Slope(held):
             return binders.derivative(frame, term, held)
+        case Recurrence(families):
+            return binders.recurrence(frame, term, families)
+        case Member(number):
+            return frame.value(term.args[0])[number]
+        case Along(name, axis):
+            return getattr(frame.xp, name)(frame.real(term.args[0]), axis=axis)
+        case Spread(axis):
+            vector = frame.xp.expand_dims(frame.real(term.args[0]), 1 - axis)
+            return frame.xp.broadcast_to(vector, frame.shape(term))
         case Waves(steep):
             return _waves(frame, term, steep)
         case Input() | Weights() | Bound() | Optimum():
