@@ -74,6 +74,7 @@ class Claim:
     distrust_autodiff: bool = False  # the claimed side is autodiff itself
     where: Callable[..., Any] | None = None  # (sizes, *point): is the point in the domain?
     estimator: Estimator | None = None  # if given, `claimed` is one of its draws
+    slow_to_trace: bool = False  # so half as many shapes are tried
     on_paper: bool = False  # from a note, whose author cancels and inverts freely
     hidden: frozenset[str] = frozenset()  # inputs that mean nothing to the user
     # Names for the leading axes of both sides, which run over the free indices of a note.

@@ -8,9 +8,19 @@ from verify.claim import DEFAULT_SIZES
 from verify.context.sizes import Size, Unifier
 from verify.problems import Misfit
 from verify.terms.graph import Term
-from verify.terms.operations import Across, Bound, Input, MatrixPower, Op, Whole, WholePower
+from verify.terms.operations import (
+    Across,
+    Bound,
+    Input,
+    MatrixPower,
+    Op,
+    Recurrence,
+    Whole,
+    WholePower,
+)
 
 _MOST_DIMENSIONS = 2  # of an integral
+_MOST_STEPS = 4  # of a recurrence
 _MOST_LABELS = 4  # in a vector whose states a sum runs over
 
 
@@ -39,6 +49,8 @@ def size_ranges(
             most = _MOST_DIMENSIONS if term.op is Op.INTEGRAL else _MOST_LABELS
             axes = [name for size in term.args[0].shape for name in sizes.resolve(size).names]
             highs |= {name: min(highs.get(name, most), most) for name in axes}
+        if isinstance(term.op, Recurrence) and (steps := term.args[0].range):
+            highs |= dict.fromkeys(sizes.resolve(steps.last).names, _MOST_STEPS)
     most = DEFAULT_SIZES[1]
     return {n: (low, max(low, highs.get(n, max(most, low + 2)))) for n, low in sorted(lows.items())}
 

@@ -32,6 +32,7 @@ from verify.worlds.inputs import domain_of, identifier
 from verify.worlds.rules import evaluate
 
 Change = Callable[[Any], Any]
+_MANY_TERMS = 30
 _LONGEST_NAME = 69  # of a side, in a message
 _LONGEST_QUICK = 32  # axis or range, past which loops in Python are no longer quick
 _MOST_QUICK_ENTRIES = 2000
@@ -84,6 +85,7 @@ def claim_of(link: Link, seed: int, change: Change | None = None) -> Claim:
         seed,
         maximise=tuple(term.label for term in link.maximise),
         where=partial(_allows, point, link.where) if link.where else None,
+        slow_to_trace=len(link.terms) > _MANY_TERMS and any(map(slopes.order, link.sides)),
         on_paper=True,
         hidden=frozenset(term.label for term in link.inputs if isinstance(term.op, Weights)),
         indices={i.label: unifier.resolve(i.range.first).constant for i in link.indices if i.range},
