@@ -31,6 +31,8 @@ LEVELS = ((72, 1), (144, 2), (288, 6))
 MOST_EXACT_WORK = 1.5e6  # for one reading
 _LARGE_EXACT_WORK = 3e5  # where the arrays are large, since each ball takes up to 500 bytes
 NOISE_MARGIN = 8
+_UNSEEN_MARGIN = 4  # on noise that is inferred from other points
+_COARSE = 1e-12  # relative noise past which a function has lost digits of float64
 
 # Uneven, since even steps can keep pace with a staircase of rounded values and see a straight line.
 _LINE = np.sqrt([2, 5, 11, 19, 29, 41, 53, 71])
@@ -216,6 +218,25 @@ def roughness(instance: Instance, side: Side) -> float:
     return side.roughness
 
 
+def _unseen_noise(instance: Instance, side: Side, point: Point) -> float:
+    """The least absolute error to assume in the values of an untraced function at this point.
+
+    Differences of rounded values can agree with one another by chance, or all be zero: near 0,
+    log(cosh(x)) is constant in floats. Its error there is that of its values at ordinary points.
+    """
+    share, run = roughness(instance, side), Floats(instance.meter)
+    sizes = np.abs([side.outputs(at, run) for at in instance.samples])
+    if share > _COARSE:
+        size = np.nanmax([*sizes, np.abs(side.outputs(point, run))], initial=0)
+        return _UNSEEN_MARGIN * share * size
+    usual = np.where(np.isfinite(sizes), sizes, 0).max(0)
+    if not usual.any():
+        return 0.0
+    # The median, so that one huge output does not drown the others.
+    size = np.quantile(usual[usual > 0], 0.5, method="lower")
+    return _UNSEEN_MARGIN * max(share, np.finfo(float).eps) * size
+
+
 def _scaled(instance: Instance, point: Point, direction: dict[int, np.ndarray], by: float) -> Point:
     moved = list(point)
     for i, change in direction.items():
@@ -242,11 +263,8 @@ def _extrapolated(
     steps = steps_for(instance, side, point)
     probe = steps[4]
     blank, noise, _ = _with_noise(instance, quantity, point, probe)
-    if side.plain is None and (share := roughness(instance, side)) > 1e-12:
-        # Differences of coarsely rounded values can agree with one another by chance.
-        outputs = [side.outputs(at, Floats(instance.meter)) for at in (point, *instance.samples)]
-        size = np.nanmax(np.abs(outputs), initial=0)
-        noise = np.maximum(noise, 4 * share * size / probe**side.order)
+    if side.plain is None:
+        noise = np.maximum(noise, _unseen_noise(instance, side, point) / probe**side.order)
 
     def one_sided(step: float) -> np.ndarray:
         arithmetic = Floats(instance.meter)
