@@ -234,7 +234,7 @@ def _earlier(new: Definition, meanings: Meanings) -> Definition | None:
 
 def _gathers(one: Definition, other: Definition) -> bool:
     whole, part = sorted((one, other), key=lambda definition: len(definition.slots))
-    uses = free_symbols(whole.body)
+    uses = () if len(whole.pattern) >= len(part.pattern) else free_symbols(whole.body)
     return any(s.name == part.name and len(s.indices) == len(part.pattern) for s in uses)
 
 

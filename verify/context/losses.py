@@ -280,6 +280,18 @@ class _Section:
                     waiting.append(found)
         return False
 
+    def _sees_only_the_last(self, family: Definition, loss: Symbol) -> bool:
+        """So it does in a stack of layers, unless the words or a local derivative say otherwise."""
+        if not circle_of(family, self._meanings):
+            return False
+        if named := [
+            s for s in self._words.outputs(loss.name, self._where.stop) if s.name == family.name
+        ]:
+            return all(
+                s.indices and is_a(name_of(subscripts_of(s)[0]), Custom.DEPTH) for s in named
+            )
+        return not any(node.holding for node in self._everywhere if name_of(node.body) == loss.name)
+
     def _argument(self, output: Symbol, loss: Symbol) -> Node:
         """A whole family, or one step of it, or the last of its layers."""
         found = self._meanings.meaning(output)
@@ -287,10 +299,9 @@ class _Section:
             return output
         labels = [i for i, label in zip(found.symbol.indices, found.pattern, strict=True) if label]
         step: Node | None = subscripts_of(loss)[0] if loss.indices else None
-        if found.slots and is_a(found.slots[0].name, Custom.LAYER):
-            layer = self._meanings.declared(found.slots[0])
-            if layer and layer.space.values and circle_of(found, self._meanings):
-                step = Symbol(layer.space.values.last.names[0])
+        steps = self._meanings.declared(found.slots[0]) if found.slots else None
+        if steps and steps.space.values and not step and self._sees_only_the_last(found, loss):
+            step = next(map(Symbol, steps.space.values.last.names), None)
         if step is None or not found.slots:
             return Symbol(found.name, tuple(labels))
         above = isinstance(found.symbol.indices[found.pattern.index(None)], Upper)

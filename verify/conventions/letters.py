@@ -24,7 +24,6 @@ class Custom(Enum):
     NOISE = auto()
     LOSS = auto()
     WEIGHT = auto()  # the matrix of a layer
-    LAYER = auto()  # counts layers, of which only the last feeds the loss
     DEPTH = auto()  # as a subscript, it is the last step of a recurrence
     TIME = auto()  # a dot is a derivative in it
     OUTCOME = auto()  # may take only two values
@@ -52,7 +51,6 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.TIME: _letters("t"),
     Custom.LOSS: _letters("LJCE", "ell") | {r"\mathcal{L}", r"\mathcal{J}", r"\mathcal{E}"},
     Custom.WEIGHT: _letters("W", "Theta"),
-    Custom.LAYER: _letters("l", "ell"),
     Custom.DEPTH: _letters("LTNK"),
     Custom.OUTCOME: _letters("stxyz"),
 }

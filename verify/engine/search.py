@@ -235,8 +235,8 @@ class Search:
             yield instance, point, claim.around_examples
             if self.points == judged and not repeated:
                 judge.warnings.setdefault("given", _PASSED_OVER)
-        wanted = WANTED_SHAPES // 2 if claim.slow_to_trace else WANTED_SHAPES
-        plan = self._sizes(wanted)
+        most = WANTED_SHAPES // 2 if claim.slow_to_trace else WANTED_SHAPES
+        plan = self._sizes(most)
         judge.pace(self.instance(plan[0]))
         share = judge.budget / len(plan)
         for sizes in (*plan, *filter(claim.exists_at, covering(claim.sizes, claim.seed))):
@@ -244,8 +244,8 @@ class Search:
                 yield from self._visit(instance, 0, share)
         # Shapes where nothing could be judged do not count, so others take their place.
         if len(self.judged) < len(self.tried):
-            for sizes in self._sizes(2 * wanted)[len(plan) :]:
-                wanted = 0 < len(self.judged) < wanted and self.meter.work < judge.budget
+            for sizes in self._sizes(2 * most)[len(plan) :]:
+                wanted = 0 < len(self.judged) < most and self.meter.work < judge.budget
                 if wanted and self.instance(sizes) not in self.tried:
                     yield from self._visit(self.instance(sizes), 0, share)
         useful = [instance for instance in self.tried if instance in self.judged] or self.tried

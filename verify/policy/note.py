@@ -202,4 +202,4 @@ def _misfits(statement: Statement, layout: Jacobians) -> int:
 
 def _is_written(chain: Chain) -> bool:
     named = (m for name in chain.meanings.reach(*chain.nodes) for m in chain.meanings.named(name))
-    return not any(isinstance(m, Variable) and Open.RANK in m.open for m in named)
+    return not any(isinstance(m, Variable) and m.rank and Open.RANK in m.open for m in named)
