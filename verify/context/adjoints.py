@@ -42,8 +42,10 @@ def adjoint_speller(entries: Sequence[Entry], sentences: Sequence[Sentence]) -> 
     if not prefixes:
         return list
     written = {token.text for statement in statements for token in statement.tokens}
-    loss = _loss_in(statements) or next(
-        (name for name in _USUAL_LOSSES if name not in written), _USUAL_LOSSES[-1]
+    loss = (
+        next(iter(explained.values()), None)
+        or _loss_in(statements)
+        or next((name for name in _USUAL_LOSSES if name not in written), _USUAL_LOSSES[-1])
     )
     kept = _given_or_means(statements, loss)
 

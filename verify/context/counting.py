@@ -15,6 +15,7 @@ from verify.conventions.phrases import Trait
 from verify.problems import Unreadable
 from verify.syntax.lexicon import IDENTITIES, ONES
 from verify.syntax.tree import (
+    MINUS_ONE,
     ZERO,
     Add,
     Derivative,
@@ -81,6 +82,13 @@ class Counting:
             bound = {symbol.name for node in tree.find(Over) for symbol in bound_by(node)}
             for name in bound:
                 self._counts[name].append(_Counts(tree.start, None))
+        stepped = {
+            (s.name, i) for _, body in heads for s in body.find(Symbol) for i in subscripts_of(s)
+        }
+        for head, _ in heads:  # h_t is defined, and h_{t-1} is used to define something
+            for step in filter(is_plain, subscripts_of(head)[:1]):
+                if (head.name, Add((step, MINUS_ONE))) in stepped:
+                    self._counts[step.name].append(_Counts(head.start, None))
         for at, _, span in limits:
             for name in span.last.names:
                 if not self._is_index(name, at) and not self._is_array(name, at):

@@ -35,7 +35,8 @@ class Open(Flag):
     DOMAIN = auto()  # it may be meant to be positive, say
     VALUE = auto()  # it may be short for a formula
     BOUNDS = auto()  # it has been narrowed to where its logarithm exists, say
-    FORMULA = auto()  # a loss, which the author may have a formula for
+    LOSS = auto()  # it is a loss that the note gives no formula
+    FORMULA = auto()  # though its author may have one in mind
     GUESSED = RANK | SIZES | BOUNDS
 
 

@@ -27,7 +27,6 @@ from verify.syntax.tree import Call, Derivative, Node, Power, Symbol, Transpose,
 from verify.syntax.trees import as_name, free_values, is_plain, name_of, subscripts_of
 from verify.syntax.vocabulary import Pattern
 
-LOSS = Symbol(word("loss"))
 _NEAR = 7  # words between a name and what calls it a gradient
 Formulas = Mapping[Passage, Sequence[Token]]
 
@@ -151,8 +150,9 @@ class _Section:
             for loss in reversed([*bodies, *members])
             if self._is_a_loss(loss)
         }
-        for loss in losses.values():
-            yield from self._define(loss, derivatives)
+        for number, loss in enumerate(losses.values(), 1):
+            function = Symbol(word("loss" if number == 1 else f"loss{number}"))
+            yield from self._define(loss, function, derivatives)
 
     def _is_a_loss(self, symbol: Symbol) -> bool:
         meanings, found = self._meanings, self._meanings.meaning(symbol)
@@ -167,7 +167,9 @@ class _Section:
         usual = is_a(symbol.name, Custom.LOSS)
         return usual or self._words.call_it_a_loss(symbol.name, self._where.stop)
 
-    def _define(self, loss: Symbol, derivatives: Sequence[Derivative]) -> Iterator[Fact]:
+    def _define(
+        self, loss: Symbol, function: Symbol, derivatives: Sequence[Derivative]
+    ) -> Iterator[Fact]:
         words, end = self._words, self._where.stop
         given = [
             (name, output)
@@ -194,20 +196,19 @@ class _Section:
         if not outputs:
             return
         plainly = words.speak_of_upstream or words.call_it_arbitrary(loss.name, end)
-        function = Space((), frozenset({Trait.FUNCTION}))
         scope, span = Scope(self._where), (self._at, self._at)
         yield Declaration(
             span=span,
             origin=Origin.GUESSED,
             scope=scope,
-            symbol=LOSS,
+            symbol=function,
             pattern=(),
-            space=function,
-            open=Open.NOTHING if plainly else Open.FORMULA,
+            space=Space((), frozenset({Trait.FUNCTION})),
+            open=Open.LOSS if plainly else Open.LOSS | Open.FORMULA,
         )
         arguments = tuple(dict.fromkeys(self._argument(output, loss) for output in outputs))
         arguments += tuple(subscripts_of(loss))
-        body = Call(LOSS, arguments, "," * (len(arguments) - 1))
+        body = Call(function, arguments, "," * (len(arguments) - 1))
         yield self._definition(loss, (None,) * len(loss.indices), body)
         for name, output in given if not loss.indices else ():
             by = self._argument(output, loss) if output else arguments[-1]

@@ -102,18 +102,21 @@ class Meanings:
         return [m for m in self.named(name) if isinstance(m, Definition) and m.head]
 
     def mentions(self, definition: Definition) -> frozenset[str]:
-        """Every name that a definition uses, through other definitions too."""
+        """Every name that a definition uses, through others too, less the indices of those."""
         if definition not in self._mentions:
-            self._mentions[definition] = frozenset(self.reach(definition.body))
+            self._mentions[definition] = frozenset(self.reach(definition.body, indices=False))
         return self._mentions[definition]
 
-    def reach(self, *nodes: Node) -> set[str]:
+    def reach(self, *nodes: Node, indices: bool = True) -> set[str]:
+        """With `indices`, the letters that count the members of a defined family are reached."""
         names: set[str] = set()
-        waiting = list(nodes)
+        waiting = [set(spellings(node)) for node in nodes]
         while waiting:
-            for name in set(spellings(waiting.pop())) - names:
+            for name in waiting.pop() - names:
                 names.add(name)
-                waiting += [m.body for m in self.named(name) if isinstance(m, Definition)]
+                for used in (m for m in self.named(name) if isinstance(m, Definition)):
+                    own = () if indices or used.head else map(name_of, used.slots)
+                    waiting.append(set(spellings(used.body)).difference(own))
         return names
 
     @cached_property

@@ -119,7 +119,7 @@ class _Reader:
             [m for m in mentions if not m.formula]
         )
         layouts = [*filter(None, [layout_in(self._sentences, statements)]), *contents.layouts]
-        facts = [*declared, *layouts, *unread_steps(self._sentences, outline)]
+        facts = [*declared, *layouts, *unread_steps(self._sentences, outline, contents.formulas)]
         usual, axes = self._usual_arguments(trees), axes_in(self._sentences)
         context = Context(outline, counting, usual, axes, facts)
         for entry, tokens in found.conditions:

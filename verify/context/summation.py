@@ -11,7 +11,7 @@ from verify.context.sentences import Sentence
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue, has_cue
 from verify.syntax.printing import latex
-from verify.syntax.tree import Derivative, Index, Node, Over, Product, Symbol
+from verify.syntax.tree import Index, Node, Over, Product, Symbol
 from verify.syntax.trees import bound_by, free_symbols, is_plain
 
 
@@ -26,7 +26,7 @@ def with_implied_sums(statements: Sequence[Parsed], sentences: Sequence[Sentence
 
 def _summed(statement: Parsed) -> Parsed:
     left = statement.sides[0]
-    free = _letters(left if isinstance(left, Symbol | Derivative) else _with_sums(left, set()))
+    free = _letters(_with_sums(left, set()))
     return replace(statement, sides=tuple(_with_sums(side, free) for side in statement.sides))
 
 

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from verify.context.facts import END, Bearing, Definition, Origin, Scope, UnreadCondition
 from verify.context.mentions import Mention
 from verify.context.outline import Outline
-from verify.context.sentences import DISPLAY, Sentence
+from verify.context.sentences import DISPLAY, INLINE, Sentence
 from verify.conventions.words import Cue, cue_at, has_cue
 from verify.problems import Unreadable
+from verify.source.passages import Passage
 from verify.syntax.lexicon import IDENTITIES, ONES
 from verify.syntax.parser import parse
 from verify.syntax.printing import latex
 from verify.syntax.spelling import respell
-from verify.syntax.tokens import tokenise
+from verify.syntax.tokens import Token, tokenise
 from verify.syntax.tree import Call, Node, Symbol
 from verify.syntax.trees import is_plain
 from verify.syntax.vocabulary import Vocabulary
@@ -71,7 +72,9 @@ def placed(node: Node, where: Node) -> Node:
     )
 
 
-def unread_steps(sentences: Sequence[Sentence], outline: Outline) -> Iterator[UnreadCondition]:
+def unread_steps(
+    sentences: Sequence[Sentence], outline: Outline, formulas: Mapping[Passage, Sequence[Token]]
+) -> Iterator[UnreadCondition]:
     """From "setting this to zero" on, equations are no identities."""
     for sentence in sentences:
         words = sentence.texts
@@ -85,7 +88,9 @@ def unread_steps(sentences: Sequence[Sentence], outline: Outline) -> Iterator[Un
             first = max((i + 1 for i in range(at) if words[i] == DISPLAY), default=0)
             last = next((i for i in range(at, len(words)) if words[i] == DISPLAY), len(words)) - 1
             start = sentence.start if holds or sentence.is_heading else sentence.words[first].start
+            inline = (w.passage for w in sentence.words if w.passage and w.text == INLINE)
             yield UnreadCondition(
+                names=frozenset(t.text for passage in inline for t in formulas.get(passage, ())),
                 span=(sentence.words[first].start, sentence.words[last].end),
                 origin=Origin.PROSE,
                 scope=Scope(range(start, outline.end(sentence.start))),

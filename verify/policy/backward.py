@@ -37,16 +37,16 @@ def other_layouts(link: Link) -> Iterator[Alternative]:
 
 
 def unknown_losses(link: Link) -> Iterator[Alternative]:
-    """A side with no gradient in it must have used a formula for the loss."""
-    for term in link.inputs:
-        open_ended = term.variable and Open.FORMULA in term.variable.open
-        if open_ended and not all(term in side for side in link.sides):
-            yield Alternative(
-                "the sides differ, but the loss has no formula, and one side seems to use one. "
-                "Give "
-                "it, or say that the loss is arbitrary."
-            )
-            return
+    losses = [variable for variable in link.variables if Open.LOSS in variable.open]
+    if len(losses) > 1:
+        yield Alternative("the sides differ, but two losses have no formula. Say how they relate.")
+    # A side with no gradient in it must have used a formula.
+    weights = [t for t in link.inputs if t.variable and Open.FORMULA in t.variable.open]
+    if not all(term in side for term in weights for side in link.sides):
+        yield Alternative(
+            "the sides differ, but the loss has no formula, and one side seems to use one. Give "
+            "it, or say that the loss is arbitrary."
+        )
 
 
 def immediate_derivatives(link: Link) -> Iterator[Alternative]:

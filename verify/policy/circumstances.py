@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import combinations
 
@@ -131,7 +131,7 @@ def _bearing(fact: UnreadCondition, link: Link, words: str) -> str | None:
         case Bearing.EQUATIONS | Bearing.STATIONARY if _may_be_an_equation(link):
             after = f"after {words} " if words else ""
             return f"{after}this may be an equation to solve, and no identity. If so, {_SKIP}."
-        case Bearing.DERIVATIVES if _passes_through_a_name(link):
+        case Bearing.DERIVATIVES if _passes_through_a_name(link, fact.names):
             return (
                 f"after {words} this derivative may hold fixed a name that is defined from its "
                 f"variable."
@@ -159,10 +159,12 @@ def _may_be_an_equation(link: Link) -> bool:
     return not isinstance(left, Derivative) and not (link.position and same)
 
 
-def _passes_through_a_name(link: Link) -> bool:
+def _passes_through_a_name(link: Link, names: Collection[str]) -> bool:
+    """One of these, or any if there are none."""
     return any(
         isinstance(part.op, Named)
         and part.op.definition
+        and (not names or part.op.definition.name.partition("^")[0] in names)
         and slope.args[1] in part
         and part not in (slope.args[0].root, slope.args[1])
         for slope in link.terms

@@ -150,7 +150,8 @@ def _is_square_on_the_left(link: Link, variable: Variable) -> bool:
     return len(set(map(chain.resolver.graph.sizes.resolve, loose[variable].space.shape or ()))) == 1
 
 
-def other_shapes(link: Link) -> Iterator[Alternative]:
+def other_shapes(link: Link, of_matrices: bool) -> Iterator[Alternative]:
+    """`of_matrices` says that the link's section speaks of them, or transposes its symbols."""
     ranked = [v for v in link.variables if Open.RANK in v.open]
     sized = [
         v
@@ -182,7 +183,7 @@ def other_shapes(link: Link) -> Iterator[Alternative]:
                 f"the sides differ, but {base.label} is inverted here and was taken for a vector. "
                 f"Declare its shape."
             )
-    yield from _fewer_axes(link, ranked)
+    yield from _fewer_axes(link, ranked, of_matrices)
 
 
 def _where(link: Link, **sizes: Node) -> Link:
@@ -218,7 +219,7 @@ def _counts(link: Link) -> Iterator[Alternative]:
             )
 
 
-def _fewer_axes(link: Link, ranked: list[Variable]) -> Iterator[Alternative]:
+def _fewer_axes(link: Link, ranked: list[Variable], of_matrices: bool) -> Iterator[Alternative]:
     """A capital letter may be a random vector, and a bold one a number."""
     shapes = {
         v: [link.graph.sizes.resolve(size) for size in v.space.shape or ()] for v in link.variables
@@ -234,7 +235,7 @@ def _fewer_axes(link: Link, ranked: list[Variable]) -> Iterator[Alternative]:
                 partial(_where, link, **{size: ONE}),
             )
     trees = (*link.nodes, *(definition.body for definition in link.definitions))
-    shows_arrays = any(
+    shows_arrays = of_matrices or any(
         isinstance(node, Transpose | Over | Norm)
         or (isinstance(node, Apply) and node.function in ("tr", "det"))
         or (isinstance(node, Symbol) and (node.indices or node.name == bold(node.name)))

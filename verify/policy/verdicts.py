@@ -31,6 +31,8 @@ from verify.problems import Unreadable
 from verify.report import Report
 from verify.report_data import Diagnosis
 from verify.syntax.printing import latex
+from verify.syntax.tree import Transpose
+from verify.syntax.trees import name_of
 from verify.terms.links import Link
 from verify.worlds.claims import along_domain, claim_of
 from verify.worlds.examples import at_one_index, axes_of, in_own_symbols
@@ -65,12 +67,27 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from unknown_losses(link)
     yield from other_layouts(link)
     yield from immediate_derivatives(link)
-    yield from other_shapes(link)
+    yield from other_shapes(link, _is_about_matrices(note, placed))
     words = note.reading.contents.document.prose[
         note.reading.context.outline.start(placed.at) : placed.at + 400
     ].lower()
     yield from narrowings(link, any(word in words for word in SYMMETRY))
     yield from missing_definitions(link)
+
+
+def _is_about_matrices(note: Note, placed: PlacedLink) -> bool:
+    outline, names = note.reading.context.outline, {v.name for v in placed.link.variables}
+    near = (
+        s
+        for s, _ in note.statements.values()
+        if outline.section(s.at) == outline.section(placed.at)
+    )
+    turned = (
+        node for statement in near for side in statement.sides for node in side.find(Transpose)
+    )
+    return outline.speaks_of_matrices(placed.at) or any(
+        name_of(node.base) in names for node in turned
+    )
 
 
 def _withheld(note: Note, placed: PlacedLink, alternatives: Iterator[Alternative]) -> str | None:
