@@ -31,6 +31,7 @@ def refutation():
     return failure.value
 
 
+@pytest.mark.full_search
 def test_a_default_check_judges_20_shapes_and_300_points():
     report = check_gradient(loss, averaged, REGRESSION)
     assert report.verdict == "holds"

@@ -223,6 +223,7 @@ def test_a_term_that_autodiff_writes_twice_is_missing_and_has_no_wrong_sign():
     assert found.diagnosis.kinds[0] == "missing-term"
 
 
+@pytest.mark.full_search
 def test_a_change_that_only_avoids_a_wrong_branch_is_no_extra_term():
     def claim(z, y):
         sign = 2 * y - 1

@@ -11,6 +11,8 @@ import pytest
 
 from verify import Real, Refuted, check_equal, check_gradient
 
+pytestmark = pytest.mark.full_search
+
 VECTOR = {"x": Real("N")}
 
 

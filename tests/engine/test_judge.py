@@ -9,6 +9,8 @@ from jax.scipy.special import gamma
 from tests.engine.support import SMALL, VECTOR, Twins
 from verify import Interval, Real, Refuted, check_equal, check_gradient, check_hessian, check_jvp
 
+pytestmark = pytest.mark.full_search
+
 relu, sigmoid = jax.nn.relu, jax.nn.sigmoid
 SCALAR = {"x": Real()}
 FLOAT32 = jnp.array([0.1, 0.7], jnp.float32)

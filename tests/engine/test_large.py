@@ -7,6 +7,8 @@ import pytest
 from tests.notes import check, verdicts
 from verify import InvalidClaim, PositiveDefinite, Real, Refuted, check_equal
 
+pytestmark = pytest.mark.full_search
+
 
 def vectors(n):
     return rf"$u, v \in \mathbb{{R}}^{{{n}}}$. "

@@ -6,6 +6,8 @@ import pytest
 from tests.engine.support import VECTOR, Twins
 from verify import Interval, Positive, Real, Refuted, check_gradient
 
+pytestmark = pytest.mark.full_search
+
 SCALAR = {"x": Real()}
 
 

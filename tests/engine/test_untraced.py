@@ -9,7 +9,9 @@ import pytest
 from scipy.special import expit
 
 from tests.engine.support import SMALL, VECTOR, Twins
-from verify import Labels, Real, check_equal, check_gradient, check_vjp
+from verify import Labels, Positive, Real, check_equal, check_gradient, check_vjp
+
+pytestmark = pytest.mark.full_search
 
 SCALAR = {"x": Real()}
 EDGE = 0.731
@@ -36,6 +38,10 @@ def through_float32(x):
 def logistic_ratio(x):
     p = expit(9 * np.asarray(x))
     return p * (1 - p) / p
+
+
+def log_cosh(x):
+    return np.log(np.cosh(np.asarray(x)))
 
 
 def adjugate(a):
@@ -96,6 +102,35 @@ UNTRACED = {
         lambda x: (np.asarray(x) + 1e10) - 1e10,
         lambda x: (1.1 * np.asarray(x) + 1e10) - 1e10,
         SCALAR,
+    ),
+    "f rounds to a constant near zero": Twins(
+        check_gradient,
+        lambda x: log_cosh(x).sum(),
+        np.tanh,
+        lambda x: np.tanh(x) * (np.abs(x) > 1e-6),
+        options={"examples": [{"x": [1e-9]}]},
+    ),
+    "one term of f rounds to a constant": Twins(
+        check_vjp,
+        lambda x: log_cosh(x) + x * x,
+        lambda x, g: g * (np.tanh(x) + 2 * x),
+        lambda x, g: g * (np.tanh(x) + 2 * x + 1e-8),
+    ),
+    "f rounds to a constant up to the edge of the domain": Twins(
+        check_gradient,
+        log_cosh,
+        np.tanh,
+        lambda x: np.tanh(x) + 1e-9,
+        {"x": Positive()},
+        {"examples": [{"x": 1e-9}]},
+    ),
+    "f rounds to a constant in a tail": Twins(
+        check_gradient,
+        lambda x: np.log(1 + np.exp(9 * np.asarray(x))),
+        lambda x: 9 * expit(9 * np.asarray(x)),
+        lambda x: 9 * expit(9 * np.asarray(x)) * (x > -2),
+        SCALAR,
+        {"examples": [{"x": -3.4}]},
     ),
     "fast oscillation": Twins(
         check_gradient,

@@ -86,6 +86,7 @@ def test_github_gets_the_refutations_of_every_file_first(folder, capsys):
     assert sum(line.startswith("::error file=a.md") for line in rest) >= 11
 
 
+@pytest.mark.full_search  # as the subprocess has
 def test_several_jobs_give_the_same_json_in_the_same_order(capsys):
     main(["check", "--json", "--no-infer", "--seed", "7", "-j", "1", "notes"])
     alone = capsys.readouterr().out
