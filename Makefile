@@ -3,27 +3,40 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 # The CPU build is enough. Point pip at PyTorch's CPU index to be sure of getting it.
 TORCH ?= torch==2.13.0
+# Compiling every module of a package takes longer than compiling those that get imported.
+INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --no-compile
+# Without the cache of bytecode, each subprocess of a test would compile JAX anew.
+unexport PYTHONDONTWRITEBYTECODE
+PARALLEL = -n auto --dist worksteal
 ENGINE_TESTS = tests/evaluate tests/integrate tests/engine tests/door tests/test_checks.py
 
-.PHONY: check test test-torch test-versions bench
+.PHONY: check install install-torch lint test test-suite test-torch test-versions bench
 
 check: $(VENV)/installed
 	@$(BIN)/python -m verify.derivations
 	@$(BIN)/verify check notes
 
-test: $(VENV)/installed
+install: $(VENV)/installed
+
+install-torch: $(VENV)/torch
+
+test: lint test-suite
+
+lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest -q -rs -n auto
+
+test-suite: $(VENV)/installed
+	$(BIN)/pytest -q -rs $(PARALLEL)
 
 test-torch: $(VENV)/torch
-	$(BIN)/pytest -q -n auto tests/torch
+	$(BIN)/pytest -q $(PARALLEL) tests/torch
 
 test-versions:
-	.ci/versions oldest -n auto $(ENGINE_TESTS)
-	.ci/versions newest -n auto $(ENGINE_TESTS)
+	.ci/versions oldest $(PARALLEL) $(ENGINE_TESTS)
+	.ci/versions newest $(PARALLEL) $(ENGINE_TESTS)
 
 bench: $(VENV)/torch
 	$(BIN)/python -m benchmarks.speed
@@ -31,10 +44,10 @@ bench: $(VENV)/torch
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.large
 
 $(VENV)/torch: $(VENV)/installed
-	$(BIN)/pip install --quiet --disable-pip-version-check "$(TORCH)"
+	$(INSTALL) "$(TORCH)"
 	@touch $@
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	$(INSTALL) --editable ".[dev]"
 	@touch $@
