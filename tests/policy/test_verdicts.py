@@ -89,12 +89,13 @@ def test_the_result_names_the_first_wrong_link_and_speaks_in_the_notes_symbols()
     assert (example["sizes"], example["inputs"]["y"]) == ({"K": 2}, 2)
 
 
-def test_a_layout_is_declared_and_never_guessed():
+def test_a_layout_that_nothing_shows_is_never_guessed():
     text = note(
         r"A \in \mathbb{R}^{n \times n} ;; x \in \mathbb{R}^n",
         r"\frac{\partial Ax}{\partial x} = A",
     )
-    assert check(text).verdict == "refuted"
+    assert check(text).verdict == "inconclusive"
+    assert check("<!-- verify: layout: denominator -->" + text).verdict == "refuted"
     assert check("<!-- verify: layout: numerator -->" + text).verdict == "holds"
 
 

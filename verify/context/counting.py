@@ -204,6 +204,10 @@ def unbounded(letter: str) -> Size:
     return Size.named(f"{letter}_max")
 
 
+def is_unbounded(size: str) -> bool:
+    return size.endswith("_max")
+
+
 def _last_steps(trees: Sequence[Node]) -> list[tuple[int, str, Range]]:
     """Beside a^{(l)} and a^{(l-1)}, a^{(L)} says that l runs up to L."""
     pairs = [(s, i) for tree in trees for s in tree.find(Symbol) for i in subscripts_of(s)[:1]]

@@ -245,6 +245,7 @@ OF_INDEPENDENT = {Part.COLUMNS: T.FULL_COLUMN_RANK, Part.ROWS: T.FULL_ROW_RANK}
 CATEGORIES = phrases(
     """example/examples, sample/samples, class/classes, pair/pairs, phase, part, log, word/words,
     item/items, gradient, likelihood, entropy, key/keys, set, case, term/terms, cross, loss, error,
+    layer/layers, expert/experts, model, head/heads,
     classifier, classification, regression, product, direction"""
 )
 # "The X of $a$" is a definition in words.

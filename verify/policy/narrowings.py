@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
+from verify.context.counting import is_unbounded
 from verify.context.facts import END, Condition, Open, Origin, Property, Scope, Variable
 from verify.context.sizes import Size
 from verify.context.spaces import Bound, Space
@@ -125,7 +126,9 @@ def _makes_sense(link: Link, variable: Variable, space: Space, speaks_of_symmetr
         return looks_like(variable.name, Custom.OUTCOME) and not any(
             t.variable is variable for t in varied
         )
-    if T.SYMMETRIC in space.traits and T.IDEMPOTENT not in space.traits:
+    if T.IDEMPOTENT in space.traits:
+        return _is_square_on_the_left(link, variable)
+    if T.SYMMETRIC in space.traits:
         usual = speaks_of_symmetry or looks_like(variable.name, Custom.COVARIANCE)
         return usual or _is_square_on_the_left(link, variable)
     return True
@@ -156,7 +159,7 @@ def other_shapes(link: Link, of_matrices: bool) -> Iterator[Alternative]:
     sized = [
         v
         for v in link.variables
-        if v.open & (Open.RANK | Open.SIZES) or any("_max" in str(r.last) for r in v.ranges)
+        if v.open & (Open.RANK | Open.SIZES) or any(is_unbounded(str(r.last)) for r in v.ranges)
     ]
     if not sized:
         return

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from verify.context.counting import is_unbounded
 from verify.context.facts import Definition, Meaning, Origin, Variable
 from verify.context.sizes import Range, Size, size_name
 from verify.context.spaces import Space
@@ -170,7 +171,7 @@ def index(builder: Builder, node: Node, bindings: Bindings) -> Term:
 
 
 def _without_meaning(builder: Builder, node: Symbol, bindings: Bindings) -> Term:
-    if size_name(node) in builder.meanings.sizes:
+    if size_name(node) in builder.meanings.sizes or is_unbounded(node.name):
         return size(builder, size_name(node))
     if is_plain(node) and (node.name in builder.free or _is_subscript(builder, node)):
         return free_index(builder, node.name, None)

@@ -11,6 +11,7 @@ from verify.context.spaces import Space
 from verify.problems import Misfit, Unreadable
 from verify.syntax.printing import latex
 from verify.syntax.tree import Number, Symbol
+from verify.syntax.trees import free_values
 from verify.terms import algebra, names
 from verify.terms.builder import Bindings, Builder
 from verify.terms.graph import Lie, Term
@@ -146,6 +147,9 @@ class _Unrolling:
             return given
         if given or definition not in self._carried:
             return graph.like(model, Op.FILL, given or graph.whole(0))
+        others = (self._builder.meanings.meaning(s) for s in free_values(definition.body))
+        if len(self._carried) == len(self._circle) and definition not in others:
+            raise Misfit(f"cannot tell at which step {latex(definition.symbol)} starts")
         symbol = member(definition, Number(str(self._first)))
         pattern, space = tuple(map(latex, symbol.indices)), Space(model.shape)
         unknown = Variable(symbol=symbol, pattern=pattern, space=space, open=Open.VALUE)
