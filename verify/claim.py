@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +20,14 @@ Autodiff = Callable[[Sizes, Point], list[np.ndarray] | None]
 DEFAULT_SIZES = (1, 6)
 DEFAULT_BATCH_AXES = (0, 3)
 BATCH_LENGTHS = (1, 3)
+
+
+class Order(Enum):
+    """How the expected side stands to the claimed one, entry by entry."""
+
+    EQUAL = "="
+    AT_MOST = "<="
+    AT_LEAST = ">="
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +90,7 @@ class Claim:
     indices: Mapping[str, str | int] = field(default_factory=dict)
     growing: tuple[str, ...] = ()  # sizes that nobody bounded, which may go past their ranges
     plain_values: tuple[Any, ...] = ()  # passed to both sides; their integers may be block sizes
+    order: Order = Order.EQUAL  # any other makes it a bound, between two formulas of one shape
 
     def exists_at(self, sizes: Sizes) -> bool:
         """Whether every input has values there, as a tall matrix has not where it is wide."""
