@@ -108,7 +108,8 @@ UNTRACED = {
         lambda x: log_cosh(x).sum(),
         np.tanh,
         lambda x: np.tanh(x) * (np.abs(x) > 1e-6),
-        options={"examples": [{"x": [1e-9]}]},
+        # With this seed, f is also nearly zero at the first ordinary point.
+        options={"examples": [{"x": [1e-9]}, {"x": [3e-10]}], "seed": 3},
     ),
     "one term of f rounds to a constant": Twins(
         check_vjp,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -197,6 +198,7 @@ def roughness(instance: Instance, side: Side) -> float:
     """The relative noise of an untraced function at ordinary points.
 
     Where it has rounded to a constant, as in a tail, its noise can no longer be seen.
+    The same runs set `side.usual_size`.
     """
 
     def at(point: Point) -> float:
@@ -204,6 +206,7 @@ def roughness(instance: Instance, side: Side) -> float:
             line = _line(
                 instance, lambda p: side.outputs(p, Floats(instance.meter)), point, spacing
             )
+            side.usual_size = max(side.usual_size, _median_size(line[0]))
             # Two levels may be a jump that is meant. More are a slope, or its staircase.
             if len({(row + 0.0).tobytes() for row in line}) > 2:
                 return float(_jitter(line).max() / np.abs(line).max())
@@ -224,17 +227,17 @@ def _unseen_noise(instance: Instance, side: Side, point: Point) -> float:
     Differences of rounded values can agree with one another by chance, or all be zero: near 0,
     log(cosh(x)) is constant in floats. Its error there is that of its values at ordinary points.
     """
-    share, run = roughness(instance, side), Floats(instance.meter)
-    sizes = np.abs([side.outputs(at, run) for at in instance.samples])
+    share, size = roughness(instance, side), side.usual_size
     if share > _COARSE:
-        size = np.nanmax([*sizes, np.abs(side.outputs(point, run))], initial=0)
-        return _UNSEEN_MARGIN * share * size
-    usual = np.where(np.isfinite(sizes), sizes, 0).max(0)
-    if not usual.any():
-        return 0.0
-    # The median, so that one huge output does not drown the others.
-    size = np.quantile(usual[usual > 0], 0.5, method="lower")
-    return _UNSEEN_MARGIN * max(share, np.finfo(float).eps) * size
+        outputs = [side.outputs(at, Floats(instance.meter)) for at in (point, *instance.samples)]
+        size = max(size, np.nanmax(np.abs(outputs), initial=0))
+    return _UNSEEN_MARGIN * max(share, sys.float_info.epsilon) * size
+
+
+def _median_size(outputs: np.ndarray) -> float:
+    """The size of a middling output, so that one huge output does not drown the others."""
+    sizes = np.abs(outputs[np.isfinite(outputs) & (outputs != 0)])
+    return float(np.quantile(sizes, 0.5, method="lower")) if sizes.size else 0.0
 
 
 def _scaled(instance: Instance, point: Point, direction: dict[int, np.ndarray], by: float) -> Point:

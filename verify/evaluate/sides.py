@@ -32,6 +32,7 @@ class Side:
         self.remembered: dict[int, Any] = {}  # plain float values, by point
         self.beyond_balls = False  # whether it met a primitive with no exact rule
         self.roughness: float | None = None  # of its outputs, relative to them, once measured
+        self.usual_size = 0.0  # of its outputs at ordinary points, measured with the roughness
 
     def value(self, point: Point, arithmetic: Arithmetic) -> np.ndarray | None:
         """The value, with any derivatives by autodiff; None if autodiff cannot give it."""
