@@ -8,6 +8,7 @@ from verify.errors import Inconclusive, InvalidClaim, Refuted
 if TYPE_CHECKING:
     from verify.checks import (
         check_argmax,
+        check_at_most,
         check_custom_rule,
         check_equal,
         check_estimator,
@@ -93,6 +94,7 @@ __all__ = [
     "UnitVector",
     "UpperTriangular",
     "check_argmax",
+    "check_at_most",
     "check_custom_rule",
     "check_equal",
     "check_estimator",

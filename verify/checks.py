@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from verify.arguments import Inputs, Layout, Names, how_to_vary, name_of
-from verify.claim import DerivativeKind, Estimator, Formula
+from verify.claim import DerivativeKind, Estimator, Formula, Order
 from verify.door import custom
 from verify.door.at import Centre
 from verify.door.claims import Function, Options, claim_of, derivative_claim, require_known
@@ -122,6 +122,20 @@ def check_equal(
     def check(layout: Layout, _: Varied) -> Report:
         first, second = layout.formula(left, "left"), layout.formula(right, "right")
         return run(claim_of(f"{second.name} equals {first.name}", first, second, layout, options))
+
+    return _over(inputs, [left, right], options, check)
+
+
+@_door
+def check_at_most(
+    left: Function, right: Function, inputs: Inputs | None = None, **options: Unpack[Options]
+) -> Report:
+    """`left(*inputs) <= right(*inputs)` in every entry. Both are real, and of one shape."""
+
+    def check(layout: Layout, _: Varied) -> Report:
+        first, second = layout.formula(left, "left"), layout.formula(right, "right")
+        statement = f"{first.name} is at most {second.name}"
+        return run(claim_of(statement, first, second, layout, options, order=Order.AT_MOST))
 
     return _over(inputs, [left, right], options, check)
 

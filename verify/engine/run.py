@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from verify.claim import Claim, Derivative
+from verify.claim import Claim, Derivative, Order
 from verify.engine.argmax import ArgmaxJudge
+from verify.engine.bounds import BoundJudge
+from verify.engine.diagnose.bounds import diagnose_bound
 from verify.engine.diagnose.explain import diagnose
 from verify.engine.enumeration import EnumerationJudge
 from verify.engine.estimator import EstimatorJudge
@@ -126,12 +128,16 @@ def run_chain(links: Sequence[Claim], statement: str) -> Report:
 def _diagnosis(search: Search, failure: Failure) -> Diagnosis | None:
     if isinstance(search.judge, EstimatorJudge):
         return search.judge.diagnosis(failure.instance, failure.finding)
+    if isinstance(search.judge, BoundJudge):
+        return diagnose_bound(search, failure, holds)
     return diagnose(search, failure) if isinstance(search.judge, ValueJudge) else None
 
 
 def _judge(claim: Claim) -> Judge:
     if claim.estimator:
         return EnumerationJudge(claim) if claim.estimator.exact else SamplingJudge(claim)
+    if claim.order is not Order.EQUAL:
+        return BoundJudge(claim)
     return ArgmaxJudge(claim) if claim.maximise else ValueJudge(claim)
 
 

@@ -75,7 +75,7 @@ class ValueJudge(Judge):
         if not self._checked_functions:
             self._check_functions(instance, point)
         self.referee.see(instance, point)
-        seen = screen(instance, point)
+        seen = self.screen(instance, point)
         self._saw_nonzero |= seen.scale > 0 and bool(np.any(seen.claimed))
         if ordinary and seen.expected is not None and not (seen.suspicion > 0).all():
             self._observe(float(np.abs(seen.expected[seen.suspicion == 0]).max()))
@@ -105,7 +105,7 @@ class ValueJudge(Judge):
     def still_fails(self, instance: Instance, point: Point) -> Finding:
         if not instance.same_shape:
             return Finding(Outcome.DIFFERS, "shape")
-        seen = screen(instance, point)
+        seen = self.screen(instance, point)
         if not self._settles_everything and not (seen.suspicion > 1).any():
             return AGREES
         found = self.settler(instance).settle(point, self._entries(instance, point, seen, False))
@@ -122,6 +122,9 @@ class ValueJudge(Judge):
                 if instance.meter.work > limit:
                     break
                 yield instance, point
+
+    def screen(self, instance: Instance, point: Point) -> Screening:
+        return screen(instance, point)
 
     def settler(self, instance: Instance) -> Settler:
         return Settler(instance, self._typical)
@@ -150,7 +153,7 @@ class ValueJudge(Judge):
             return self._shape_counterexample(instance, point, written)
         found: Settlement = finding.evidence
         self.method = "exact" if found.exact else "measured noise"
-        seen, every = screen(instance, point), np.arange(len(written))
+        seen, every = self.screen(instance, point), np.arange(len(written))
         cheap = exact_work(instance.expected, len(every)) < MOST_EXACT_WORK
         if len(every) <= 64 or (cheap and len(every) <= _MOST_SHOWN):
             whole = self.settler(instance).compare(point, every, found.level)
