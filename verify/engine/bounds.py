@@ -46,11 +46,38 @@ class BoundJudge(ValueJudge):
     def __init__(self, claim: Claim) -> None:
         super().__init__(claim)
         self._closest: dict[Instance, tuple[float, Point]] = {}  # to failing, short of touching
+        self._infinite: str | None = None  # where a side is infinite, to the bound's harm
 
     def judge(self, instance: Instance, point: Point, *, ordinary: bool = False) -> Finding:
         if not self.claim.on_paper:
             _require_comparable(instance)
-        return super().judge(instance, point, ordinary=ordinary)
+        finding = super().judge(instance, point, ordinary=ordinary)
+        if finding.outcome is Outcome.UNDEFINED and not self._infinite:
+            # A pole says nothing, so the points on either side must be infinite too.
+            around = (point, *_neighbours(instance, point))
+            if all(self._fails_by_infinity(instance, near) for near in around):
+                self._infinite = instance.describe(point)
+        return finding
+
+    def doubt(self) -> str | None:
+        if self._infinite:
+            return (
+                f"a side is infinite at and around {self._infinite}, where the bound then fails. "
+                "If such points are not meant, narrow the domain."
+            )
+        return super().doubt()
+
+    def _fails_by_infinity(self, instance: Instance, point: Point) -> bool:
+        expected, claimed = (instance.floats(side, point)[0] for side in instance.written_sides)
+        assert expected is not None
+        assert claimed is not None
+        lower, upper = lower_and_upper(self.claim, expected.real, claimed.real)
+        return bool((lower - upper == math.inf).any())
+
+    def _warn_of_floats(
+        self, instance: Instance, point: Point, seen: Screening, found: Settlement
+    ) -> None:
+        """The sides of a bound are meant to differ, so a gap in floats is no finding."""
 
     def screen(self, instance: Instance, point: Point) -> Screening:
         seen = screen(instance, point)
@@ -166,13 +193,17 @@ class _BoundSettler(Settler):
         instance = self._instance
         if instance.claim.where is None:
             return False
-        direction = draw_direction(instance.domains, instance.rng(_EDGE_STREAM))
-        around = [nearby(instance.domains, point, direction, step) for step in (NEAR, -NEAR)]
+        around = _neighbours(instance, point)
         if all(map(instance.allows, around)):
             return False
         here = np.abs(to_floats(found.gaps()))
         there = [np.abs(to_floats(self.compare(near, found.entries).gaps())) for near in around]
         return bool((here < _HAIR * np.fmin(*there))[found.wrong].all())
+
+
+def _neighbours(instance: Instance, point: Point) -> list[Point]:
+    direction = draw_direction(instance.domains, instance.rng(_EDGE_STREAM))
+    return [nearby(instance.domains, point, direction, step) for step in (NEAR, -NEAR)]
 
 
 def _real(value: arb | acb) -> arb:

@@ -149,7 +149,8 @@ class Climb:
                 lower, upper = (side.value(point, run) for side in instance.written_sides)
         except (Endless, Unconverged):
             return nowhere
-        assert lower is not None and upper is not None
+        assert lower is not None
+        assert upper is not None
         if instance.claim.order is Order.AT_LEAST:
             lower, upper = upper, lower
         height = relative = relative_gap(lower.real, upper.real)

@@ -25,7 +25,7 @@ Factor = Callable[[Sizes], float]
 
 _WORK_A_SHAPE = 4e5
 _MOST_STARTS = 4
-_LARGEST_FACTOR = 1e3  # past it, the ratio of the sides is taken to have no bound
+_LARGEST_FACTOR = 100  # past it, the ratio of the sides is taken to have no bound
 _DIGITS = 4  # of a constant
 _SPARE = 1.02  # on a constant, since a climb may stop short of the summit
 _REACHED = 0.9  # of a factor, for it to be the one that is needed
