@@ -30,7 +30,8 @@ _LEAST_GAIN = 1e-4  # of the height, for a step to count as progress
 _SIDESTEPS = (0.5, 0.03)
 _LARGEST_ENTRY = 1e6  # beyond it lie masks, which their author means as infinity
 _DIRECTIONS_STREAM = 21
-_OWN_WORK = 200  # of moving a point, beside that of the two sides
+_OWN_WORK = 400  # of moving a point, beside that of the two sides
+_FACTORISING_WORK = 200  # of each factorisation that keeps a small matrix in its domain
 
 
 class Measure(Enum):
@@ -60,6 +61,7 @@ class Climb:
     def __init__(self, instance: Instance, start: Point, measure: Measure, reach: float) -> None:
         self._instance, self._start, self._measure, self._reach = instance, start, measure, reach
         self._lengths = [_unknowns(domain) for domain in instance.domains]
+        self._work = _OWN_WORK + _FACTORISING_WORK * sum(d.factorisations for d in instance.domains)
         unknowns = sum(self._lengths)
         self._size = min(unknowns, _MOST_UNKNOWNS)
         self._directions = None
@@ -135,7 +137,7 @@ class Climb:
 
     def _at(self, coordinates: np.ndarray) -> Foothold:
         instance = self._instance
-        instance.meter.work += _OWN_WORK
+        instance.meter.work += self._work
         coordinates = np.clip(coordinates, -self._reach, self._reach)
         point = self._point(coordinates)
         nowhere = Foothold(coordinates, point, -math.inf, -math.inf)
