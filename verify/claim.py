@@ -21,6 +21,12 @@ DEFAULT_SIZES = (1, 6)
 DEFAULT_BATCH_AXES = (0, 3)
 BATCH_LENGTHS = (1, 3)
 
+# At each stage on the way to a limit: the terms of a sum, and log2 of a variable that grows.
+COUNTS = (4, 8, 16, 32, 64, 128, 256, 512)
+OCTAVES = (4, 6, 8, 10, 20, 40, 70, 100)
+ROUTES = 3  # through the stages, which differ in parity and in the side that they come from
+MOST_COUNT = COUNTS[-1] + ROUTES
+
 
 class Order(Enum):
     """How the expected side stands to the claimed one, entry by entry."""
@@ -59,6 +65,22 @@ class Estimator:
 
 
 @dataclass(frozen=True)
+class Asymptotics:
+    """The first axis of each side runs over layers, routes and stages. A pair is for the sides."""
+
+    counted: bool  # the terms of some sum grow in number
+    far: tuple[bool, bool]  # a variable goes many orders toward its limit
+    remainders: tuple[bool, bool]
+    little: tuple[bool, bool]  # they are o(.) and not O(.)
+    dots: bool  # some are written as dots
+
+    @property
+    def layers(self) -> int:
+        """The values without the remainders, and then with them."""
+        return 2 if any(self.remainders) else 1
+
+
+@dataclass(frozen=True)
 class Example:
     sizes: Sizes
     values: Mapping[str, np.ndarray]
@@ -91,6 +113,7 @@ class Claim:
     growing: tuple[str, ...] = ()  # sizes that nobody bounded, which may go past their ranges
     plain_values: tuple[Any, ...] = ()  # passed to both sides; their integers may be block sizes
     order: Order = Order.EQUAL  # any other makes it a bound, between two formulas of one shape
+    asymptotics: Asymptotics | None = None  # compare the sides in a limit
 
     def exists_at(self, sizes: Sizes) -> bool:
         """Whether every input has values there, as a tall matrix has not where it is wide."""

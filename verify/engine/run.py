@@ -8,6 +8,7 @@ from functools import partial
 
 from verify.claim import Claim, Derivative, Order
 from verify.engine.argmax import ArgmaxJudge
+from verify.engine.asymptotics import AsymptoticJudge
 from verify.engine.bounds import BoundJudge
 from verify.engine.diagnose.bounds import diagnose_bound
 from verify.engine.diagnose.explain import diagnose
@@ -134,6 +135,8 @@ def _diagnosis(search: Search, failure: Failure) -> Diagnosis | None:
 
 
 def _judge(claim: Claim) -> Judge:
+    if claim.asymptotics:
+        return AsymptoticJudge(claim)
     if claim.estimator:
         return EnumerationJudge(claim) if claim.estimator.exact else SamplingJudge(claim)
     if claim.order is not Order.EQUAL:
