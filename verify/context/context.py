@@ -268,12 +268,13 @@ def _replaces(new: Definition, old: Definition) -> bool:
 def _speaks_of(
     relation: Node, own: Collection[str], meanings: Meanings, names: Collection[str]
 ) -> bool:
-    """A setting needs its name, and any other relation two of those that it ties together."""
+    """A setting needs its name, another equation two of its names, and an inequality one."""
     first = relation.children[0]
     if is_relation(relation, "=") and isinstance(first, Symbol):
         return first.name in names or size_name(first) in meanings.sizes
     tied = variables_in(relation, meanings) or set(own) - meanings.sizes.keys()
-    return len(tied & {without_bold(name) for name in names}) >= min(len(tied), 2)
+    needed = min(len(tied), 2 if is_relation(relation, "=") else 1)
+    return len(tied & {without_bold(name) for name in names}) >= needed
 
 
 def _merge(found: list[Variable], new: Variable) -> None:

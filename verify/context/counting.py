@@ -14,6 +14,7 @@ from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
 from verify.problems import Unreadable
 from verify.syntax.lexicon import IDENTITIES, ONES
+from verify.syntax.limits import LIMIT
 from verify.syntax.tree import (
     MINUS_ONE,
     ZERO,
@@ -79,7 +80,8 @@ class Counting:
             if subscripts_of(variable)
         }
         for tree in trees:
-            bound = {symbol.name for node in tree.find(Over) for symbol in bound_by(node)}
+            sums = (node for node in tree.find(Over) if node.operator != LIMIT)
+            bound = {symbol.name for node in sums for symbol in bound_by(node)}
             for name in bound:
                 self._counts[name].append(_Counts(tree.start, None))
         stepped = {

@@ -123,6 +123,7 @@ class Definition(Fact, Name):
     literals: tuple[Node, ...] = ()  # parameters that are part of its name, as in E[X^2]
     anew: bool = False  # it ends the earlier ones, with or without parameters
     doubtful: bool = False  # it may only restate them
+    loose: bool = False  # it gives the value only up to a constant
 
     @property
     def parameters(self) -> tuple[Node, ...]:
@@ -138,6 +139,14 @@ class Condition(Fact):
     """Links are claimed only where this relation is true."""
 
     relation: Node
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Equation(Fact):
+    """It is being solved. A link that is no identity is claimed on its solutions."""
+
+    sides: tuple[Node, Node]
+    unknowns: frozenset[str] = frozenset()  # as far as the note shows them
 
 
 class Bearing(Enum):

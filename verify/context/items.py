@@ -169,6 +169,11 @@ class _Itemiser:
         after = texts[at + 1] if at + 1 < len(texts) else ""
         if tokens and before in ("in", "from", "of") and (space := _set(tokens)):
             return replace(self._item(Kind.SET, at), space=space)
+        length = starting(texts, at + 1, frozenset(phrases.WITH_A_CONSTANT))
+        if len(tokens) == 1 and length and self._words[at + 1].start == self._words[at].end + 1:
+            trait = phrases.WITH_A_CONSTANT[tuple(texts[at + 1 : at + 1 + length])]
+            space = replace(Space.of(trait), constants=frozenset({(trait, tokens[0].text)}))
+            return replace(self._item(Kind.SET, at, 1 + length), space=space)
         if spelled(tokens) == r"\pm1":
             return replace(self._item(Kind.SET, at), space=Space.of(Trait.SPIN))
         shape = self._shape(at)

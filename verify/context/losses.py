@@ -4,25 +4,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import takewhile
 
 from verify.context.context import Context
 from verify.context.facts import Declaration, Definition, Fact, Meaning, Open, Origin, Scope
-from verify.context.names import names_in
 from verify.context.parsed import Parsed
 from verify.context.recurrences import circle_of
 from verify.context.sentences import INLINE, Sentence
 from verify.context.sorting import Claims
 from verify.context.spaces import Space
-from verify.context.worded import placed
+from verify.context.worded import names_at, placed
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue, cue_at, cue_before, has_cue
-from verify.problems import Unreadable
 from verify.source.passages import Passage
 from verify.syntax.lexicon import word
-from verify.syntax.tokens import Token, split
+from verify.syntax.tokens import Token
 from verify.syntax.tree import Call, Derivative, Node, Power, Symbol, Transpose, Upper
 from verify.syntax.trees import as_name, free_values, is_plain, name_of, subscripts_of
 from verify.syntax.vocabulary import Pattern
@@ -56,11 +53,7 @@ class _Words:
         self.speak_of_upstream = any(has_cue(s.texts, Cue.UPSTREAM) for s in sentences)
 
     def _names(self, sentence: Sentence, at: int) -> list[Symbol]:
-        passage = sentence.words[at].passage if 0 <= at < len(sentence.words) else None
-        tokens = self._formulas.get(passage, ()) if passage and passage.kind == "inline" else ()
-        with suppress(Unreadable):
-            return names_in(split(tokens, r"\in")[0], [t.text for t in tokens]) if tokens else []
-        return []
+        return names_at(sentence, at, self._formulas)
 
     def _about(self, loss: str, end: int) -> Iterator[Sentence]:
         for sentence in (sentence for sentence in self._sentences if sentence.start < end):

@@ -20,7 +20,7 @@ from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue
 from verify.problems import Unreadable, contained
 from verify.source.passages import Passage
-from verify.syntax.lexicon import ONES, RELATIONS, bold, is_name
+from verify.syntax.lexicon import BOUNDS, ONES, RELATIONS, bold, is_name
 from verify.syntax.reasons import Skip, Skipped
 from verify.syntax.rows import relations_in
 from verify.syntax.tokens import Token, closing, split, text_at
@@ -90,9 +90,12 @@ class Mentions:
                 )
             else:
                 self.conditions.append((entry, condition))
-        declared_here = None if statement.no_claim else self._declared_by(statement.tokens, entry)
-        if declared_here is None and not statement.no_claim:
+        is_step = statement.no_claim or statement.implies or statement.is_implied
+        declared_here = None if is_step else self._declared_by(statement.tokens, entry)
+        if declared_here is None and not is_step:
             declared_here = self._constraint(entry, clause)
+        if declared_here and self._is_a_bound_to_check(entry, declared_here):
+            declared_here = None
         if declared_here is not None:
             self.declaring.add(entry)
         if passage.kind != "inline":
@@ -100,6 +103,12 @@ class Mentions:
         elif found := declared_here or self._names(statement.tokens):
             self._subjects.setdefault(passage, []).extend(found)
             self._letters |= {d.symbol.name for d in found if declared_here}
+
+    def _is_a_bound_to_check(self, entry: Entry, declared: Sequence[Declared]) -> bool:
+        """A display such as `L \\ge 0`, of a name that has a formula."""
+        defined = {e.statement.tokens[0].text for e in self._heads if e.start < entry.start}
+        bounds = {token.text for token in entry.statement.relations} <= BOUNDS
+        return bounds and entry.passage.kind == "display" and declared[0].symbol.name in defined
 
     def _add(self, declared: Sequence[Declared], span: Span, clause: Clause, entry: Entry) -> None:
         in_comment = entry.passage.kind == "comment"

@@ -60,7 +60,9 @@ def _marked(tokens: Sequence[Token]) -> str | None:
 def defines(statement: Statement) -> bool:
     """Whether its first link has the form of a definition."""
     relations = statement.relations
-    return bool(relations) and relations[0].text in ("=", ":=") and not statement.no_claim
+    return (
+        bool(relations) and relations[0].text in ("=", ":=", r"\propto") and not statement.no_claim
+    )
 
 
 def word_on_the_left(statement: Statement, declared: Collection[str]) -> str | None:

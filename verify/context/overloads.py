@@ -39,7 +39,9 @@ def _misfit(definition: Definition, call: Call) -> tuple[int, ...] | None:
         if argument == parameter:
             strangers -= name is None
             continue
-        if name is None or not _fits(parameter, argument):
+        # p(x | z) is another density than p(z | x).
+        swapped = argument in parameters and "|" in call.separators and is_density(definition.name)
+        if name is None or swapped or not _fits(parameter, argument):
             return None
         unasked = isinstance(argument, Relation) and not isinstance(parameter, Relation)
         value = argument.children[0] if unasked else argument

@@ -15,7 +15,7 @@ from verify.context.outline import Outline
 from verify.context.vocabularies import Use, Vocabularies
 from verify.conventions.words import Cue
 from verify.problems import Unreadable, contained
-from verify.syntax.lexicon import word_of
+from verify.syntax.lexicon import UP_TO_A_CONSTANT, word_of
 from verify.syntax.parser import parse
 from verify.syntax.tokens import Token
 from verify.syntax.tree import Call, Node, Symbol, Unparsed
@@ -30,6 +30,13 @@ class Parsed:
     head: Symbol | Call | None  # its left side, if that could be defined
     vocabulary: Vocabulary
     sides: tuple[Node, ...]
+    loose: frozenset[int] = frozenset()  # the positions of the links that drop a constant
+    varied: tuple[Symbol, ...] = ()  # what a constant or a proportion does not depend on
+
+    @property
+    def signs(self) -> tuple[str, ...]:
+        texts = (relation.text.replace(":=", "=") for relation in self.relations)
+        return tuple(UP_TO_A_CONSTANT if i in self.loose else t for i, t in enumerate(texts))
 
     @property
     def relations(self) -> list[Token]:

@@ -33,7 +33,7 @@ def with_partials(statements: Sequence[Parsed], outline: Outline) -> list[Parsed
             holdings[place] = Holding()
         elif node.sign is Sign.TOTAL:
             holdings.setdefault(place, Holding(stated=False))
-        elif key[0] in nodes and (others := formulas.get(key[0], set()) & nodes - {key[1]}):
+        elif key[0] in nodes and (others := formulas.get(key[0], set()) & nodes - set(key)):
             # The loss is differentiated by each of these, so each is a node of the graph.
             holdings.setdefault(place, Holding(frozenset(others), stated=False))
 

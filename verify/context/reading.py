@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from verify.context.adjoints import Speller, adjoint_speller
 from verify.context.clauses import Clause, Clauses
+from verify.context.constants import with_constants
 from verify.context.context import Context
 from verify.context.counting import Counting
 from verify.context.dots import with_dots_as_derivatives
@@ -93,6 +94,7 @@ class _Reader:
             e for e in entries if contents.marked(Mark.SKIP, e.statement.relations[0].start)
         ]
         statements = parsing.statements(entries, unheaded)
+        statements = with_constants(statements, self._sentences, contents.formulas)
         statements = with_implied_sums(with_partials(statements, outline), self._sentences)
         mentions = sorted(
             [*self._guessed(parsing.guessed_functions), *mentions], key=lambda m: m.at

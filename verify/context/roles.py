@@ -6,11 +6,12 @@ from verify.context.clauses import Clause, Stance
 from verify.context.counting import Counting
 from verify.context.facts import Definition, Variable
 from verify.context.meanings import Meanings, variables_in
+from verify.context.overloads import overload
 from verify.context.parsed import Parsed
 from verify.context.sizes import size_name
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue, is_cue
-from verify.syntax.lexicon import bold, word_of
+from verify.syntax.lexicon import BOUNDS, UP_TO_A_CONSTANT, bold, word_of
 from verify.syntax.reasons import Skip
 from verify.syntax.tokens import spelled
 from verify.syntax.tree import (
@@ -57,6 +58,32 @@ def reason_to_skip(
         return Skip.ENTRIES
     supposed = _is_supposed(statement, meanings, in_use)
     return Skip.CONDITION if supposed or _sets_a_value(statement, meanings, counting) else None
+
+
+def may_be_judged(statement: Parsed) -> bool:
+    """In a sentence, an inequality is a claim only if it is drawn as a conclusion."""
+    signs = set(statement.signs)
+    if signs & {"=", UP_TO_A_CONSTANT, r"\propto"}:
+        return True
+    formulas = not any(isinstance(side, Symbol) for side in statement.sides)
+    return signs <= BOUNDS and formulas and statement.clause.follows(Cue.CONCLUDING)
+
+
+def is_a_hypothesis(statement: Parsed) -> bool:
+    """Of a statement with an inequality in it."""
+    written, clause = statement.entry.statement, statement.clause
+    if written.implies and not written.is_implied:
+        return True
+    introduced = clause.follows(Cue.SUPPOSING, Cue.CONDITIONAL, Cue.CONSTRAINING, Cue.EXPLAINING)
+    return "=" not in statement.signs and (introduced or written.explains or is_imposed(statement))
+
+
+def is_new(head: Symbol | Call | None, meanings: Meanings) -> bool:
+    """Whether a left side has no formula yet."""
+    if isinstance(head, Call):
+        found = overload(meanings, head)
+        return found is None or len(found.parameters) != len(head.arguments)
+    return head is not None and not isinstance(meanings.meaning(head), Definition)
 
 
 def is_imposed(statement: Parsed) -> bool:
@@ -120,8 +147,10 @@ def _is_supposed(statement: Parsed, meanings: Meanings, in_use: bool) -> bool:
 
 def may_be_a_condition(statement: Parsed, meanings: Meanings) -> bool:
     """Whether a claim reads more like `Ax = b` than like an identity."""
-    if len(statement.sides) != 2 or any(
-        n for side in statement.sides for n in side.find(Derivative)
+    if (
+        statement.signs[0] not in ("=", *BOUNDS)
+        or len(statement.sides) != 2
+        or any(n for side in statement.sides for n in side.find(Derivative))
     ):
         return False
     clause, (left, right) = (

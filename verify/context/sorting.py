@@ -25,14 +25,17 @@ from verify.context.facts import (
 from verify.context.meanings import Meanings
 from verify.context.parsed import Parsed
 from verify.context.recurrences import circle_of, one_step_earlier
+from verify.context.solving import Solving
 from verify.context.spaces import Space
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue
 from verify.problems import limit
-from verify.syntax.lexicon import COMPARISONS
+from verify.syntax.lexicon import BOUNDS, COMPARISONS
 from verify.syntax.reasons import NO_EQUALITY, Skip, Skipped
 from verify.syntax.tree import Call, Derivative, Relation, Symbol
-from verify.syntax.trees import as_name, equation, free_names, free_values, is_constant, is_zero
+from verify.syntax.trees import as_name, free_names, free_values, is_constant, is_zero
+
+_NO_CLAIMS = {Role.RECURS: Skip.RECURRENCE, Role.REPEATS: Skip.REPEATED}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,55 +57,72 @@ class Sorter:
         self._on_both_sides: dict[str, int] = {}
         self._written: set[Symbol] = set()  # in any statement so far
         self._last: Parsed | None = None
+        self._solving = Solving(context)
 
     def sort(self, statement: Parsed) -> None:
         meanings = self._context.meanings(statement.start, statement.vocabulary)
-        signs = {relation.text for relation in statement.relations}
-        if statement.is_inline and not signs & {"=", ":="}:
-            if signs <= COMPARISONS:
+        if statement.is_inline and not roles.may_be_judged(statement):
+            if set(statement.signs) <= COMPARISONS:
                 self._add_condition(statement)
             return
+        marked = self._contents.marked(Mark.SKIP, statement.relations[0].start)
+        defines = bool(statement.head) and not self._in_use(statement, meanings)
+        premise = None if marked else self._solving.premise(statement, defines)
+        if premise is not None:
+            self._used |= dict.fromkeys(meanings.reach(*statement.sides), statement.start)
         positions = []
         for position, relation in enumerate(statement.relations):
-            reason = self._plain_reason(statement, position)
-            if not reason and relation.text in ("=", ":="):
-                reason = roles.reason_to_skip(
-                    statement,
-                    position,
-                    meanings,
-                    self._context.counting,
-                    self._in_use(statement, meanings),
-                )
-                role = None if reason else self._define(statement, position, meanings)
-                reason = reason or {Role.RECURS: Skip.RECURRENCE, Role.REPEATS: Skip.REPEATED}.get(
-                    role or Role.CLAIMS
-                )
-                if not reason and role not in (Role.DEFINES, Role.REDEFINES, Role.CHOOSES):
-                    positions.append(position)
-            if reason:
-                self._skip(statement, position, reason)
-            if reason or relation.text in ("=", ":="):
-                self.taken.add(relation.start)
+            found = (
+                Skip.TO_SOLVE
+                if position == premise
+                else self._sorted(statement, position, meanings)
+            )
+            if isinstance(found, Skip):
+                self._skip(statement, position, found)
+            elif found not in (Role.DEFINES, Role.REDEFINES, Role.CHOOSES):
+                positions.append(position)
+            elif not position and (unknown := self._solving.unknown_named_by(statement)):
+                solved = replace(statement, head=None, sides=(unknown, *statement.sides[1:]))
+                self._add_claims(solved, [0], meanings)
+            self.taken.add(relation.start)
         if positions:
             self._add_claims(statement, positions, meanings)
         self._written.update(symbol for side in statement.sides for symbol in free_values(side))
         self._last = statement
 
-    def _plain_reason(self, statement: Parsed, position: int) -> Skip | None:
+    def _sorted(self, statement: Parsed, position: int, meanings: Meanings) -> Skip | Role:
         written, relation = statement.entry.statement, statement.relations[position]
         if self._contents.marked(Mark.SKIP, relation.start):
             return Skip.MARKED
+        solves = bool(self._solving.in_force(statement.start))
         # What follows from a definition is an identity. What follows from a claim may not be.
-        if written.follows and self._last not in self.origins.values():
+        follows = written.follows or written.is_implied
+        if follows and not solves and self._last not in self.origins.values():
             return Skip.IMPLICATION
-        return written.no_claim or NO_EQUALITY.get(relation.text)
+        if written.no_claim:
+            return written.no_claim
+        if relation.text in BOUNDS:
+            return Skip.CONDITION if roles.is_a_hypothesis(statement) else Role.CLAIMS
+        if relation.text == r"\propto":
+            if position or not roles.is_new(statement.head, meanings):
+                return Role.CLAIMS
+            return self._define(statement, position, meanings) or Role.CLAIMS
+        if relation.text not in ("=", ":="):
+            return NO_EQUALITY.get(relation.text, Skip.NO_CLAIM)
+        in_use = self._in_use(statement, meanings)
+        reason = roles.reason_to_skip(statement, position, meanings, self._context.counting, in_use)
+        # Among the steps of a solution, x = 0 is a result and no condition.
+        concluded = follows or not (statement.is_inline or roles.is_imposed(statement))
+        if reason and not (solves and concluded and reason is Skip.CONDITION):
+            return reason
+        role = None if reason else self._define(statement, position, meanings)
+        return _NO_CLAIMS.get(role or Role.CLAIMS) or role or Role.CLAIMS
 
     def _skip(self, statement: Parsed, position: int, reason: Skip) -> None:
         self.skipped.append(Skipped(statement.relations[position].start, reason))
         if position:
             return
-        imposed = reason is Skip.INEQUALITY and roles.is_imposed(statement)
-        if reason in (Skip.CONDITION, Skip.CONSTRAINT) or imposed:
+        if reason in (Skip.CONDITION, Skip.CONSTRAINT):
             self._add_condition(statement)
         elif reason is Skip.IMPLICATION:
             self._doubt(statement, Bearing.EQUATIONS, self._rest_of_section(statement))
@@ -127,11 +147,15 @@ class Sorter:
             signs == ("=",) and is_constant(statement.sides[1]) and as_name(statement.sides[0])
         )
         explains = clause.trailing or clause.follows(Cue.EXPLAINING)
+        # A name that no claim has used yet is introduced by its bounds: 0 < \eta \le 1/L.
+        names = [side.name for side in statement.sides if isinstance(side, Symbol)]
+        ties = set(signs) <= BOUNDS and any(name not in self._used for name in names)
+        ties &= clause.stance is not Stance.CONCLUDED
         local = clause.stance in (Stance.CONDITIONAL, Stance.RANGING)
         if local or (is_example and clause.stance is not Stance.SUPPOSED):
             governs = clause.looks_ahead or explains
             scope = Scope(range(start, clause.end) if governs else NOWHERE, section)
-        elif clause.looks_ahead or explains or roles.is_imposed(statement):
+        elif clause.looks_ahead or explains or roles.is_imposed(statement) or ties:
             scope = Scope(range(start, self._imposed_until(statement)))
         else:
             scope = Scope(NOWHERE, section)
@@ -196,6 +220,7 @@ class Sorter:
             pattern=pattern_of(head, body, meanings, context),
             at=statement.start,
             body=body,
+            loose=not position and statement.signs[0] != "=",
             head=head if isinstance(head, Call) else None,
             literals=literals_of(head, body, meanings) if isinstance(head, Call) else (),
         )
@@ -318,13 +343,16 @@ class Sorter:
         qualified = statement.entry.statement.conditions or clause.is_hypothesis
         primed = isinstance(first, Call) and first.function.name.endswith("'")
         general = primed and all(isinstance(a, Symbol) for a in first.children)
-        if (isinstance(first, Derivative) or general) and is_zero(last) and not qualified:
+        is_slope = (isinstance(first, Derivative) or general) and statement.signs[-1] == "="
+        if is_slope and is_zero(last) and not qualified:
             self._doubt(statement, Bearing.STATIONARY, range(sign, end))
+        elif statement.entry.statement.is_implied or self._solving.in_force(statement.start):
+            return  # it is judged on the solutions
         elif claims.positions == (0,) and roles.may_be_a_condition(statement, meanings):
             self._doubt(statement, Bearing.OWN_CONDITION, range(sign, sign + 1))
             if clause.stance is not Stance.CONCLUDED:
                 scope = Scope(NOWHERE, range(min(clause.start, statement.start), end))
-                span, relation = statement.entry.span, equation(first, last)
+                span, relation = statement.entry.span, Relation(statement.signs, (first, last))
                 self._context.add(
                     Condition(span=span, origin=Origin.PROSE, scope=scope, relation=relation)
                 )

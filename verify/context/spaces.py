@@ -36,6 +36,7 @@ class Space:
     high: Bound = NO_HIGH
     values: Range | None = None  # of whole numbers
     parameters: tuple[Space, ...] | None = None  # of a function, whose values lie in the rest
+    constants: frozenset[tuple[Trait, str]] = frozenset()  # such as the L of "L-smooth"
 
     @classmethod
     def of(cls, *traits: Trait, shape: Shape | None = None) -> Space:
@@ -93,6 +94,7 @@ class Space:
             high,
             by.values or self.values,
             self.parameters or by.parameters,
+            self.constants | by.constants,
         )
 
     def without(self, denied: Iterable[Trait]) -> Space:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from verify.context.facts import END, Bearing, Definition, Origin, Scope, UnreadCondition
 from verify.context.mentions import Mention
+from verify.context.names import names_in
 from verify.context.outline import Outline
 from verify.context.sentences import DISPLAY, INLINE, Sentence
 from verify.conventions.words import Cue, cue_at, has_cue
@@ -17,7 +18,7 @@ from verify.syntax.lexicon import IDENTITIES, ONES
 from verify.syntax.parser import parse
 from verify.syntax.printing import latex
 from verify.syntax.spelling import respell
-from verify.syntax.tokens import Token, tokenise
+from verify.syntax.tokens import Token, split, tokenise
 from verify.syntax.tree import Call, Node, Symbol
 from verify.syntax.trees import is_plain
 from verify.syntax.vocabulary import Vocabulary
@@ -96,3 +97,14 @@ def unread_steps(
                 scope=Scope(range(start, outline.end(sentence.start))),
                 bearing=Bearing.DERIVATIVES if holds else Bearing.EQUATIONS,
             )
+
+
+def names_at(
+    sentence: Sentence, at: int, formulas: Mapping[Passage, Sequence[Token]]
+) -> list[Symbol]:
+    """The names that a word of a sentence lists or declares, if it is such a formula."""
+    passage = sentence.words[at].passage if 0 <= at < len(sentence.words) else None
+    tokens = formulas.get(passage, ()) if passage and passage.kind == "inline" else ()
+    with suppress(Unreadable):
+        return names_in(split(tokens, r"\in")[0], [t.text for t in tokens]) if tokens else []
+    return []

@@ -22,6 +22,8 @@ class Custom(Enum):
     SPREAD = auto()  # of a normal density, in a sense that authors differ on
     LOGISTIC = auto()
     NOISE = auto()
+    PROJECTION = auto()
+    MULTIPLIER = auto()  # Lagrange's
     LOSS = auto()
     WEIGHT = auto()  # the matrix of a layer
     DEPTH = auto()  # as a subscript, it is the last step of a recurrence
@@ -52,6 +54,8 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.LOSS: _letters("LJCE", "ell") | {r"\mathcal{L}", r"\mathcal{J}", r"\mathcal{E}"},
     Custom.WEIGHT: _letters("W", "Theta"),
     Custom.DEPTH: _letters("LTNK"),
+    Custom.MULTIPLIER: _letters(greek="lambda nu mu"),
+    Custom.PROJECTION: _letters("HPM", "Pi"),
     Custom.OUTCOME: _letters("stxyz"),
 }
 

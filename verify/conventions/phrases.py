@@ -56,6 +56,11 @@ class Trait(Enum):
     ROTATION = "is a rotation"
     PERMUTATION = "is a permutation matrix"
     IDEMPOTENT = "is idempotent"
+    CONVEX = "is convex"
+    CONCAVE = "is concave"
+    SMOOTH = "has a Lipschitz gradient"
+    LIPSCHITZ = "is Lipschitz"
+    STRONGLY_CONVEX = "is strongly convex"
     COMPLEX = "is complex"
     UNKNOWN = "has a property that cannot be drawn"
 
@@ -78,6 +83,7 @@ _IMPLIES = {
     T.ROTATION: {T.ORTHOGONAL, T.SQUARE},
     T.PERMUTATION: {T.ORTHOGONAL, T.SQUARE},
     T.IDEMPOTENT: {T.SQUARE},
+    T.STRONGLY_CONVEX: {T.CONVEX},
     T.POSITIVE: {T.NON_NEGATIVE},
     T.NEGATIVE: {T.NON_POSITIVE},
     T.PROBABILITY: {T.NON_NEGATIVE},
@@ -89,6 +95,13 @@ _IMPLIES = {
             *(T.COLUMNS_SUM_TO_ONE, T.COLUMNS_SUM_TO_ZERO),
         )
     },
+}
+CURVATURES = frozenset({T.CONVEX, T.CONCAVE, T.SMOOTH, T.LIPSCHITZ, T.STRONGLY_CONVEX})
+# These follow the name of their constant, as in "L-smooth".
+WITH_A_CONSTANT = {
+    **dict.fromkeys(phrases("smooth, lipschitz continuous/ gradient/gradients"), T.SMOOTH),
+    **dict.fromkeys(phrases("lipschitz continuous/"), T.LIPSCHITZ),
+    ("strongly", "convex"): T.STRONGLY_CONVEX,
 }
 # What is said later replaces the other of a pair.
 OPPOSITES = (
@@ -168,6 +181,8 @@ _DESCRIPTIONS: dict[str, tuple[Trait, ...]] = {
     "orthogonal projection/projector/projections/projectors": (T.IDEMPOTENT, T.SYMMETRIC),
     "projection matrix/matrices, projector": (T.IDEMPOTENT, T.UNKNOWN),
     "complex, complex valued, imaginary, imaginary unit, 复数": (T.COMPLEX,),
+    "convex, convexity": (T.CONVEX,),
+    "concave, concavity": (T.CONCAVE,),
     # We know these for conditions, and cannot draw their members.
     """singular, nilpotent, involutory, involution, toeplitz, circulant, hankel, tridiagonal,
     triangular, banded, block diagonal, doubly stochastic, negative definite/semidefinite,
@@ -178,8 +193,8 @@ _DESCRIPTIONS: dict[str, tuple[Trait, ...]] = {
     commuting, parallel, collinear, eigenvector/eigenvectors, eigenvalue/eigenvalues, eigenpair,
     singular value/values/vector/vectors, minimiser/minimizer/maximiser/maximizer, optimal, optimum,
     minimises/minimizes/maximises/maximizes, solves, cholesky,
-    factorisation/factorization, decomposition, svd, convex,
-    concave, linear, affine, homogeneous, periodic, harmonic, monotone, increasing, decreasing,
+    factorisation/factorization, decomposition, svd, strongly/strictly convex,
+    linear, affine, homogeneous, periodic, harmonic, monotone, increasing, decreasing,
     lipschitz, bounded, sorted, equal, identical, proportional, uncorrelated, antiderivative,
     null space, nullspace, kernel of, column/row space, span, reflection, laplacian, isotropic,
     sample/empirical/their mean/average/variance, centroid, 特征向量, 特征值""": (T.UNKNOWN,),

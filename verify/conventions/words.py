@@ -91,6 +91,8 @@ class Cue(Enum):
     TO_ROWS = auto()  # a vector is added to each row
     TO_COLUMNS = auto()
     BY_COLUMNS = auto()  # a softmax is taken so
+    LOOSELY = auto()  # an equation is meant up to a constant
+    VARYING = auto()  # leads to the variable of a proportionality
     POSSIBLY = auto()
     CONSTANT = auto()  # stands in a formula for any constant
     NOTATION = auto()  # heads a section that declares names for the whole note
@@ -163,7 +165,8 @@ _CUES = {
     Cue.SOLVING: """solve/solved for, solving, the solution is/of/satisfies, stationary,
         stationarity, critical point/points, first order condition/conditions, optimality,
         at the/a/an/its optimum/minimum/maximum/minimiser/minimizer/equilibrium, equating,
-        normal equation/equations, must satisfy/vanish/have, fixed point, steady state,
+        normal equation/equations, must satisfy/vanish/have, steady state,
+        at a/the fixed point,
         为0, 为零, 等于0, 等于零, 解得, 求解""",
     Cue.EQUATION: """equation/equations, system, plane/hyperplane, line, curve, surface, boundary,
         constraint/constraints, condition/conditions, root/roots, solve/solves, solution/solutions,
@@ -191,6 +194,10 @@ _CUES = {
     Cue.TO_ROWS: "to/from each/every row, to/over/across/along all/the/ rows, row wise, rowwise",
     Cue.TO_COLUMNS: "to/from each/every column, to/over/across/along all/the/ columns",
     Cue.BY_COLUMNS: "each/every column, column wise, columnwise, by/per column/columns",
+    Cue.LOOSELY: """up to a/an/ additive/ constant/constants,
+        dropping/ignoring/omitting the/ additive/ constant/constants""",
+    Cue.VARYING: """function of, not involve/involving/contain/containing, not depend/depending on,
+        independent of, free of, constant in, constant/constants with respect to""",
     Cue.POSSIBLY: "may, might, can, could, possibly, perhaps, allowed to",
     Cue.CONSTANT: "const, constant, cst",
     Cue.NOTATION: "notation/notations, symbols, nomenclature, glossary, 符号",

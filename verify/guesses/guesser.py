@@ -123,7 +123,10 @@ class _Namer:
 
 def _terms(statement: Statement, meanings: Meanings) -> list[Term]:
     found = Chain(meanings, statement.sides, statement.conditions)
-    sides = []
+    sides: list[Term] = []
+    for solved in statement.equations:
+        with contained(statement.at, list[Unreadable]()):
+            sides += Chain(meanings, solved.sides).sides(0)
     for position in sorted({p + step for p in statement.positions for step in (0, 1)}):
         with contained(statement.at, list[Unreadable]()):
             sides.append(found.term(position))

@@ -133,6 +133,9 @@ class Search:
             for position in statement.positions:
                 self._work += 2
                 trial.cost += _cost_of_link(chain, position, trial)
+            for equation in statement.equations:
+                own = Chain(chain.meanings, equation.sides, (), trial.sizes)
+                trial.cost += _cost_of_link(own, 0, trial) / len(statement.equations)
             trial.cost += chain.resolver.graph.oddities
             # A condition or a square matrix ties named sizes for its own statement alone.
             trial.sizes.solved = {n: size for n, size in trial.sizes.solved.items() if n[0] == "?"}

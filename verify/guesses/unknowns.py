@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from verify.context.counting import Counting
-from verify.context.facts import Condition, Definition, Meaning, Variable
+from verify.context.facts import Condition, Definition, Equation, Meaning, Variable
 from verify.context.meanings import Meanings
 from verify.context.overloads import overload, parameter_name
 from verify.context.recurrences import circle_of, first_member
 from verify.context.sizes import size_name
 from verify.conventions.letters import Custom, is_a
-from verify.syntax.lexicon import bold
+from verify.syntax.lexicon import EITHER_SIGN, bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     WHOLE_AXIS,
@@ -58,6 +58,7 @@ class Statement:
     meanings: Meanings
     conditions: Sequence[Condition]
     at: int
+    equations: Sequence[Equation] = ()  # on whose solutions its links may be claimed
 
 
 class Serves(Enum):
@@ -187,7 +188,11 @@ def _is_matrix_algebra(tree: Node) -> bool:
 
 def _claimed(statement: Statement) -> list[Node]:
     sides = sorted({p for position in statement.positions for p in (position, position + 1)})
-    return [*(statement.sides[p] for p in sides), *(c.relation for c in statement.conditions)]
+    own = [*(statement.sides[p] for p in sides), *(c.relation for c in statement.conditions)]
+    named = (m for name in statement.meanings.reach(*own) for m in statement.meanings.named(name))
+    constants = {n for m in named if isinstance(m, Variable) for _, n in m.space.constants}
+    own += [Symbol(name) for name in sorted(constants) if not name.isdigit()]
+    return [*own, *(side for equation in statement.equations for side in equation.sides)]
 
 
 def _trees(statement: Statement) -> list[Node]:
@@ -269,7 +274,11 @@ def _lacks_axes(meaning: Meaning, symbol: Symbol) -> bool:
 
 def _is_unknown(symbol: Symbol, meaning: Meaning | None, meanings: Meanings) -> bool:
     known = meaning and not _lacks_axes(meaning, symbol)
-    reserved = size_name(symbol) in meanings.sizes or symbol.name in (":", r"\mathbb{R}")
+    reserved = size_name(symbol) in meanings.sizes or symbol.name in (
+        ":",
+        r"\mathbb{R}",
+        *EITHER_SIGN,
+    )
     return not (
         known or reserved or built_in.is_constant(symbol) or meanings.vocabulary.is_function(symbol)
     )

@@ -170,7 +170,7 @@ class _Article:
             if any(previous <= _offset(d) <= sign.start for d in result.definitions):
                 marks.setdefault(sign.start, page_findings.DEFINITION)
             # An inline = that nothing remarks on is a declaration, such as i = 1, ..., N.
-            elif here or passage.kind == "display":
+            elif sign.text == "=" and (here or passage.kind == "display"):
                 marks.setdefault(
                     sign.start, page_findings.unchecked(here[0].message if here else "")
                 )

@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
 
+from verify.syntax.lexicon import BOUNDS, SYNONYMS
 from verify.syntax.tokens import Token, argument, closing, step, text_at
 
 _LEAVES = ("mi", "mn", "mo", "mtext")
@@ -71,7 +72,7 @@ def equals_signs(tokens: Sequence[Token]) -> Iterator[Token]:
     for token in tokens:
         if not (_LAYOUT.fullmatch(token.text) or _WRAPPER.fullmatch(token.text)):
             depth += step(token)
-        if token.text == "=" and depth <= 0:
+        if SYNONYMS.get(token.text, token.text) in ("=", r"\propto", *BOUNDS) and depth <= 0:
             yield token
 
 

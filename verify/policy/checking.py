@@ -83,7 +83,8 @@ def check(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:
         )
         return LinkResult(note.source.place(placed.at), placed.at, report, wrong=bool(placed.wrong))
     try:
-        return with_repair(note, placed, found) if found.fails else found
+        mendable = found.fails and placed.link.sign == "=" and found.report.method != "solving"
+        return with_repair(note, placed, found) if mendable else found
     except Exception as error:
         warnings = [*found.report.warnings, f"no repair was sought: {our_fault(error)}"]
         return replace(found, report=replace(found.report, warnings=warnings))

@@ -21,6 +21,7 @@ from verify.policy.alternative import Alternative
 from verify.policy.narrowings import narrowed, suits
 from verify.policy.note import Note, PlacedLink
 from verify.problems import Unreadable
+from verify.source.files import Source
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import Derivative
@@ -81,20 +82,27 @@ def _loose_traits(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(advice, partial(narrowed, link, spaces))
 
 
-def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
-    link, source = placed.link, note.source
-    failed: list[Fact] = [*link.chain.imposed.failed]
-    failed += [c for c in placed.doubted if _cannot_be_imposed(link, c)]
+def unmet_traits(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    link = placed.link
     for term in link.inputs:
         if term.variable and (left := unmet(term, link.graph.sizes)) != Space():
-            failed += [
-                f for f in term.variable.facts if isinstance(f, Property) and _gave(f.space, left)
-            ][:1]
-    for fact in failed:
-        yield _unread(
-            f"it may rest on {cited(fact, source)}, which cannot be imposed. Define the symbol by "
-            f"a formula that meets it."
-        )
+            said = (f for f in term.variable.facts if isinstance(f, Property))
+            yield from [_not_imposed(f, note.source) for f in said if _gave(f.space, left)][:1]
+
+
+def _not_imposed(fact: Fact, source: Source) -> Alternative:
+    return _unread(
+        f"it may rest on {cited(fact, source)}, which cannot be imposed. Define the symbol by a "
+        "formula that meets it."
+    )
+
+
+def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    link, source = placed.link, note.source
+    failed = [*link.chain.imposed.failed]
+    failed += [c for c in placed.doubted if _cannot_be_imposed(link, c)]
+    yield from (_not_imposed(fact, source) for fact in failed)
+    yield from unmet_traits(note, placed)
     for unread in note.reading.context.in_force(UnreadCondition, placed.at):
         own = unread.bearing is Bearing.STATIONARY and placed.at < unread.span[1]
         if doubt := _bearing(unread, link, "" if own else cited(unread, source)):
@@ -153,6 +161,8 @@ def _bearing(fact: UnreadCondition, link: Link, words: str) -> str | None:
 def _may_be_an_equation(link: Link) -> bool:
     """Working out a derivative is none, and nor is a step that only rearranges."""
     left, right = link.nodes
+    if link.sign != "=":
+        return False
     if is_zero(left) or is_zero(right):
         return True
     same = all(all(term in side for side in link.sides) for term in link.inputs)

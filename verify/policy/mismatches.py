@@ -46,7 +46,7 @@ def refutation(note: Note, broken: BrokenLink) -> LinkResult | None:
         if tree and tree not in nodes and _holds(partial(mended, tree), seed):
             message = f"The shapes do not fit: {broken.problem.message}."
             diagnosis = Diagnosis([edit.kind], message, repair=repair)
-            statement = " = ".join(map(latex, nodes))
+            statement = f" {chain.sign(position)} ".join(map(latex, nodes))
             return LinkResult(
                 note.source.place(broken.at),
                 broken.at,

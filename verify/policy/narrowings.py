@@ -14,7 +14,7 @@ from verify.conventions.letters import Custom, is_a, looks_like, marks_a_solutio
 from verify.conventions.phrases import Trait
 from verify.policy.alternative import Alternative
 from verify.problems import Unreadable
-from verify.syntax.lexicon import bold
+from verify.syntax.lexicon import BOUNDS, bold
 from verify.syntax.tree import ONE, AllOf, Apply, Node, Norm, Over, Symbol, Transpose
 from verify.syntax.trees import equation
 from verify.terms.links import Link
@@ -75,7 +75,8 @@ def missing_definitions(link: Link) -> Iterator[Alternative]:
         and (
             term.variable.space.is_function
             or marks_a_solution(term.variable.name)
-            or sum(term in side for side in link.sides) == 1
+            or (link.sign == "=" and sum(term in side for side in link.sides) == 1)
+            or (link.sign in BOUNDS and term in link.sides[1] and term not in link.sides[0])
         )
     ]
     if names := " or ".join(list(dict.fromkeys(lonely))[:4]):
@@ -127,7 +128,7 @@ def _makes_sense(link: Link, variable: Variable, space: Space, speaks_of_symmetr
             t.variable is variable for t in varied
         )
     if T.IDEMPOTENT in space.traits:
-        return _is_square_on_the_left(link, variable)
+        return is_a(variable.name, Custom.PROJECTION) or _is_square_on_the_left(link, variable)
     if T.SYMMETRIC in space.traits:
         usual = speaks_of_symmetry or looks_like(variable.name, Custom.COVARIANCE)
         return usual or _is_square_on_the_left(link, variable)

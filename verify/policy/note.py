@@ -7,7 +7,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from verify.context.entries import Mark, Marker
-from verify.context.facts import Condition, Definition, Fact, Jacobians, Open, Origin, Variable
+from verify.context.facts import (
+    Condition,
+    Definition,
+    Equation,
+    Fact,
+    Jacobians,
+    Open,
+    Origin,
+    Variable,
+)
 from verify.context.meanings import Meanings
 from verify.context.overloads import parameter_name
 from verify.context.parsed import Parsed
@@ -17,6 +26,7 @@ from verify.guesses.guesser import Guesser
 from verify.guesses.unknowns import Statement
 from verify.guesses.wording import declaration
 from verify.policy.options import Options
+from verify.policy.targets import targets_at
 from verify.problems import Mismatched, Undeclared, Unreadable, contained
 from verify.source.files import Source
 from verify.syntax.tree import Derivative, Unparsed
@@ -25,6 +35,7 @@ from verify.terms.links import Chain, Link
 from verify.terms.resolver import Resolver
 from verify.terms.thresholds import past_thresholds
 
+_MOST_EQUATIONS = 4  # that are solved together
 _BY_SHAPES = (Jacobians.DENOMINATOR, Jacobians.MIXED, Jacobians.NUMERATOR)  # the first wins ties
 
 
@@ -110,8 +121,17 @@ class Note:
         sure = [
             fact for fact in found if at in fact.scope.sure and fact.origin is not Origin.WRITTEN
         ]
+        solved = self.reading.context.in_force(Equation, at)[-_MOST_EQUATIONS:]
+        equations = [
+            equation for equation in solved if not equation.span[0] <= at < equation.span[1]
+        ]
         statement = Statement(
-            parsed.sides, claims.positions, meanings, [*sure, *self._written(at)], parsed.start
+            parsed.sides,
+            claims.positions,
+            meanings,
+            [*sure, *self._written(at)],
+            parsed.start,
+            equations,
         )
         return statement, [fact for fact in found if at not in fact.scope.sure]
 
@@ -136,12 +156,14 @@ class Note:
         meanings = self.guesser.meanings(statement) if self.options.infer else statement.meanings
         meanings = past_thresholds(meanings, statement.sides)
         in_prose = [fact for fact in statement.conditions if fact.origin is not Origin.WRITTEN]
+        targets = targets_at(self.reading, statement.at)
         chains: dict[tuple[Condition, ...], Chain] = {}
         for position in statement.positions:
             at, problems = parsed.relations[position].start, list[Unreadable]()
             # A marker may cover only some lines of a chain.
             conditions = (*in_prose, *self._written(at))
-            chain = chains.setdefault(conditions, Chain(meanings, statement.sides, conditions))
+            chain = Chain(meanings, statement.sides, conditions, None, parsed.signs, parsed.varied)
+            chain = chains.setdefault(conditions, replace(chain, targets=targets))
             with contained(at, problems):
                 for side in statement.sides[position : position + 2]:
                     if isinstance(side, Unparsed):

@@ -171,7 +171,14 @@ def _ending_at(operator: Node, count: int) -> Node:
 def _short_product(node: Node) -> Node | None:
     """\\prod_i p(x_i | t) p(t)"""
     whole = _inner_products_ended(node)
-    return _ended_with_its_index(whole) if whole else None
+    return _ended_with_its_index(whole) if whole and not _ends_in_a_kernel(whole) else None
+
+
+def _ends_in_a_kernel(node: Over) -> bool:
+    """The e^{-t} of \\prod_i t^{k_i} e^{-t} belongs to each density, with the factors before it."""
+    *before, last = node.body.factors if isinstance(node.body, Product) else (node.body,)
+    shared = {symbol for factor in before for symbol in free_symbols(factor)} | {Symbol("e")}
+    return isinstance(last, Power) and name_of(last.base) == "e" and shared >= {*free_symbols(last)}
 
 
 def _inner_products_ended(node: Node) -> Over | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from verify.conventions.phrases import SYMMETRY
 from verify.engine.instance import Sides
@@ -19,14 +20,16 @@ from verify.policy.backward import (
     unknown_losses,
     without_a_path,
 )
-from verify.policy.circumstances import possible_facts, unread_conditions
+from verify.policy.circumstances import possible_facts, unmet_traits, unread_conditions
 from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
 from verify.policy.narrowings import missing_definitions, narrowings, other_shapes
 from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
+from verify.policy.relations import as_equality, other_constants, other_hypotheses
 from verify.policy.rereadings import rereadings
 from verify.policy.results import LinkResult
+from verify.policy.solving import attained, on_solutions
 from verify.problems import Unreadable
 from verify.report import Report
 from verify.report_data import Diagnosis
@@ -64,6 +67,8 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from possible_facts(note, placed)
     yield from unread_conditions(note, placed)
     yield from other_notations(link)
+    yield from other_constants(link)
+    yield from other_hypotheses(note, placed)
     yield from unknown_losses(link)
     yield from other_layouts(link)
     yield from immediate_derivatives(link)
@@ -103,6 +108,8 @@ def link_holds(link: Link, seed: int) -> bool:
     """A gradient on a constrained domain may be right freely, or only along the domain."""
     change, link = along_domain(link), where_defined(link) or link
     try:
+        if link.attained_in:
+            return attained(link, search(claim_of(link, seed))[0]).verdict == "holds"
         return holds(claim_of(link, seed)) or bool(change and holds(claim_of(link, seed, change)))
     except InvalidClaim:
         return False
@@ -132,8 +139,30 @@ def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
             warning = "this is right only along the constrained domain"
             if along.verdict != "refuted":
                 report = replace(along, warnings=[*along.warnings, warning])
+        if report.verdict == "refuted" and (solved := on_solutions(note, placed)):
+            doubt = solved.verdict == "refuted" and _withheld(
+                note, placed, unmet_traits(note, placed)
+            )
+            return (
+                replace(
+                    solved,
+                    verdict="inconclusive",
+                    reason=doubt,
+                    counterexample=None,
+                    diagnosis=None,
+                )
+                if doubt
+                else solved
+            )
+        if link.attained_in:
+            report = attained(link, explain() if report.verdict == "refuted" else report)
+            explain = partial(replace, report)
         if report.verdict == "holds":
-            reason = empty_reason(link)
+            equal = as_equality(link)
+            touches = equal and equal.same_shape and link_holds(equal, seed)
+            reason = (
+                "the sides are equal, and the bound is strict." if touches else empty_reason(link)
+            )
         else:
             others = (
                 _alternatives(note, placed) if report.verdict == "refuted" else rereadings(link)

@@ -33,9 +33,15 @@ BIG_OPERATORS = commands("sum prod max min argmax argmin")
 
 DEFINING = frozenset({":="})
 COMPARISONS = frozenset({"<", ">", r"\le", r"\ge", r"\ne"})
-RELATIONS = COMPARISONS | DEFINING | {"="} | commands("approx propto in notin sim succ succeq")
-ARROWS = commands("implies gets to")
-SIGNS = frozenset({"+", "-"})
+UP_TO_A_CONSTANT = r"\overset{c}{=}"
+BOUNDS = frozenset({"<", ">", r"\le", r"\ge", r"\succ", r"\succeq", r"\prec", r"\preceq"})
+RELATIONS = (
+    BOUNDS | COMPARISONS | DEFINING | {"="} | commands("approx propto in notin sim succ succeq")
+)
+IMPLICATIONS = commands("implies iff impliedby")
+ARROWS = IMPLICATIONS | commands("gets to")
+EITHER_SIGN = (r"\pm", r"\mp")  # each is read as a factor, 1 or -1
+SIGNS = frozenset({"+", "-", *EITHER_SIGN})
 JOINTS = {r"\cdot": Joint.DOT, r"\times": Joint.CROSS, "*": Joint.CROSS, r"\odot": Joint.ENTRYWISE}
 JOINTS |= {r"\otimes": Joint.KRONECKER, r"\oslash": Joint.OVER}
 IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\operatorname{Id}")
@@ -49,8 +55,8 @@ _SYNONYMS = {
     r"\le": "leq leqslant",
     r"\ge": "geq geqslant",
     r"\ne": "neq",
-    "<": "lt ll",
-    ">": "gt gg",
+    "<": "lt",
+    ">": "gt",
     ":=": "coloneqq coloneq triangleq doteq defeq",
     ":": "colon",
     "*": "ast star",
@@ -63,13 +69,14 @@ _SYNONYMS = {
     "[": "lbrack",
     "]": "rbrack",
     r"\\": "cr newline",
-    r"\approx": "simeq approxeq cong",
+    r"\approx": "simeq approxeq cong ll gg lesssim gtrsim",
     r"\odot": "circ",
     r"\cdot": "bullet centerdot",
     r"\top": "intercal",
     r"\quad": "qquad",
-    r"\implies": "iff Rightarrow Leftrightarrow Longrightarrow Longleftrightarrow Leftarrow "
-    "impliedby leftrightarrow",
+    r"\implies": "Rightarrow Longrightarrow",
+    r"\iff": "Leftrightarrow Longleftrightarrow leftrightarrow",
+    r"\impliedby": "Leftarrow Longleftarrow",
     r"\gets": "leftarrow longleftarrow",
     r"\to": "rightarrow longrightarrow mapsto",
     r"\hat": "widehat",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from verify.problems import MOST_ORDER, Unreadable
-from verify.syntax import brackets, scripts
+from verify.syntax import brackets, limits, scripts
 from verify.syntax.cursor import Cursor
 from verify.syntax.lexicon import BIG_OPERATORS, FUNCTIONS, is_name, word
 from verify.syntax.tokens import (
@@ -61,7 +61,7 @@ def starts_operator(cursor: Cursor) -> bool:
     text = cursor.peek()
     if text == r"\frac":
         return _is_derivative(*_halves(cursor.tokens, cursor.position + 1)[:2])
-    prefixes = (r"\nabla", r"\partial", r"\dd", *_INTEGRALS)
+    prefixes = (r"\nabla", r"\partial", r"\dd", r"\lim", *_INTEGRALS)
     return text in FUNCTIONS or text in BIG_OPERATORS or text in prefixes or _at_moment(cursor)
 
 
@@ -73,6 +73,10 @@ def operator(cursor: Cursor) -> Node | None:
         return _function(cursor)
     if text in BIG_OPERATORS:
         return _over(cursor)
+    if text == r"\lim":
+        return limits.limit(cursor, cursor.take().start, scripts.take_scripts(cursor)[0])
+    if remainder := limits.remainder(cursor):
+        return remainder
     if text in _INTEGRALS:
         return _integral(cursor)
     if text == r"\nabla" or (text == r"\partial" and cursor.peek(1) == "_"):
@@ -118,12 +122,12 @@ def _at_braced_argument(cursor: Cursor) -> bool:
 def _over(cursor: Cursor) -> Node:
     token = cursor.take()
     below, above, _ = scripts.take_scripts(cursor)
-    limits = members(brackets.condition(cursor, below)) if below else ()
-    match limits:
+    lower = members(brackets.condition(cursor, below)) if below else ()
+    match lower:
         case [Product(factors)] if all(map(is_plain, factors)):
-            limits = factors
+            lower = factors
     upper = cursor.whole(above) if above else None
-    return cursor.since(token.start, Over(token.text[1:], _signed_product(cursor), limits, upper))
+    return cursor.since(token.start, Over(token.text[1:], _signed_product(cursor), lower, upper))
 
 
 def _signed_product(cursor: Cursor) -> Node:
@@ -298,6 +302,8 @@ def is_evaluation_bar(cursor: Cursor) -> bool:
 def evaluated(cursor: Cursor, body: Node) -> Node:
     start = cursor.take().start
     below, above, _ = scripts.take_scripts(cursor)
+    if below and above:
+        return limits.between(cursor, body, below, above)
     values = members(brackets.condition(cursor, below))
     settings = tuple(value for value in values if is_relation(value, "="))
     if above or len(settings) < len(values):

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from verify.problems import Unreadable
-from verify.syntax import application, brackets, operators, scripts
+from verify.syntax import application, brackets, limits, operators, scripts
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
-from verify.syntax.lexicon import JOINTS, SIGNS, is_name
+from verify.syntax.lexicon import EITHER_SIGN, JOINTS, SIGNS, is_name
+from verify.syntax.progressions import with_tail
 from verify.syntax.scope import extend_sums
 from verify.syntax.spelling import join_words
 from verify.syntax.tokens import Token, closing, spelled, step, text_at
@@ -48,14 +49,19 @@ class _Parser(Cursor):
         while self.peek() in SIGNS:
             terms.append(self._term())
         if len(terms) > 1:
+            terms = with_tail(limits.with_higher_terms(terms))
             terms = extend_sums(expand(terms, lambda run: _over("sum", run)))
         return terms[0] if len(terms) == 1 else self.since(start, Add(tuple(terms)))
 
     def _term(self) -> Node:
         start, negative = self.here, False
-        while self.peek() in SIGNS:
+        while self.peek() in ("+", "-"):
             negative ^= self.take().text == "-"
-        term = self.product()
+        if self.peek() in EITHER_SIGN:
+            either = self.since(start, Symbol(self.take().text))
+            term = self.since(start, product_of([either, self.product()], None))
+        else:
+            term = self.product()
         if operators.is_evaluation_bar(self):
             term = operators.evaluated(self, term)
             if self.starts_factor() or self.peek() in JOINTS:

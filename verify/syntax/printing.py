@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, assert_never
 
+from verify.syntax.lexicon import EITHER_SIGN
 from verify.syntax.tree import (
     Add,
     AllOf,
@@ -13,6 +14,7 @@ from verify.syntax.tree import (
     Applied,
     Apply,
     Bars,
+    Between,
     Call,
     Cases,
     Column,
@@ -55,6 +57,9 @@ _WRAPPED = {
     "binom": r"\binom{{{0}}}{{{1}}}",
     "factorial": "({0})!",
     "inner": r"\langle {0}, {1} \rangle",
+    "big O": "O({0})",
+    "little o": "o({0})",
+    "higher terms": r"\dots",
     "floor": r"\lfloor {0} \rfloor",
     "ceil": r"\lceil {0} \rceil",
     "logbase": r"\log_{{{1}}}({0})",
@@ -84,7 +89,11 @@ def latex(node: Node) -> str:
         case Add(terms):
             first, *rest = (_wrapped(term, Add | _OPEN_ENDED) for term in terms)
             return first + "".join(
-                f" - {text[1:]}" if isinstance(term, Negate) else f" + {text}"
+                f" - {text[1:]}"
+                if isinstance(term, Negate)
+                else f" {text}"
+                if text.split(" ")[0] in EITHER_SIGN
+                else f" + {text}"
                 for term, text in zip(terms[1:], rest, strict=True)
             )
         case Negate(operand):
@@ -127,6 +136,9 @@ def latex(node: Node) -> str:
             return f"({latex(body)}){_arguments(calls[0])}"
         case Evaluated(body, settings):
             return rf"({latex(body)})\big|_{{{_listed(settings)}}}"
+        case Between(body, low, high, variable):
+            name = f"{latex(variable)} = " if variable else ""
+            return f"[{latex(body)}]_{{{name}{latex(low)}}}^{{{latex(high)}}}"
         case Relation(signs, operands):
             pairs = zip(signs, operands[1:], strict=True)
             return latex(operands[0]) + "".join(f" {sign} {latex(side)}" for sign, side in pairs)

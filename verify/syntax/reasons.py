@@ -23,6 +23,7 @@ class Skip(Enum):
     ENTRIES = "a name for the entries"
     REPEATED = "a definition, repeated"
     NO_RELATION = "a display with no `=` in it"
+    TO_SOLVE = "an equation to solve"
     REMARK = "a remark, or a label"
     NO_CLAIM = "a relation that makes no claim"
     INDENTED = "indented so far that Markdown shows it as code"

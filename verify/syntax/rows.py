@@ -9,7 +9,16 @@ from itertools import pairwise
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue, cue_before, is_cue, opens_with, plain_words
 from verify.problems import Unreadable
-from verify.syntax.lexicon import COMPARISONS, JOINTS, RELATIONS, SIGNS, is_name, is_prose, word_of
+from verify.syntax.lexicon import (
+    COMPARISONS,
+    IMPLICATIONS,
+    JOINTS,
+    RELATIONS,
+    SIGNS,
+    is_name,
+    is_prose,
+    word_of,
+)
 from verify.syntax.spelling import is_remark
 from verify.syntax.tokens import (
     Token,
@@ -79,7 +88,7 @@ def opened(tokens: list[Token]) -> list[Token]:
         except Unreadable:
             return out + tokens[at:]
         before = text_at(out, len(out) - 1)
-        starts_row = before in ("", r"\\", "&", r"\implies") or is_prose(before)
+        starts_row = before in ("", r"\\", "&", *IMPLICATIONS) or is_prose(before)
         table = text in (r"\begin{cases}", r"\begin{array}", r"\begin{matrix}") and starts_row
         inside = tokens[argument(tokens, at + 1)[1] if text == r"\begin{array}" else at + 1 : end]
         script = before in ("_", "^", r"\frac", r"\sqrt", "}") or text_at(tokens, end + 1) == "^"

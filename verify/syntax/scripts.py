@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from verify.problems import Unreadable
-from verify.syntax import brackets
+from verify.syntax import brackets, limits
 from verify.syntax.cursor import Cursor
 from verify.syntax.lexicon import TRANSPOSES, word, word_of
 from verify.syntax.tokens import Token, closing, spelled, split
@@ -56,7 +56,12 @@ def take_scripts(cursor: Cursor) -> tuple[list[Token], list[Token], int]:
 def postfix(cursor: Cursor, base: Node) -> Node:
     for _ in range(_MOST_SCRIPTS):
         if cursor.peek() in ("_", "^", "'"):
-            base = _scripted(cursor, base, *take_scripts(cursor))
+            square = cursor.peek(-1) == "]" and base.bracketed
+            below, above, primes = take_scripts(cursor)
+            if square and not primes and limits.are_ends(base, below, above):
+                base = limits.between(cursor, base, below, above)
+            else:
+                base = _scripted(cursor, base, below, above, primes)
         elif cursor.accept("!"):
             if cursor.peek() == "!":
                 raise Unreadable("a double factorial cannot be checked", cursor.here)

@@ -11,6 +11,7 @@ from verify.conventions.words import Cue, cue_before, opens_with, plain_words
 from verify.problems import MOST_NESTING, MOST_ROWS, Unreadable
 from verify.syntax.lexicon import (
     ARROWS,
+    IMPLICATIONS,
     RELATIONS,
     is_prose,
     word_of,
@@ -45,6 +46,9 @@ class Statement:
     no_claim: Skip | None = None
     follows: bool = False  # its row opens with a plain arrow
     explains: bool = False  # it follows "where"
+    implies: bool = False  # an arrow follows it
+    is_implied: bool = False
+    is_equivalent: bool = False  # the arrow before it points both ways
     is_aside: bool = False  # it stands beside a step, or under a brace
     problem: Unreadable | None = None  # which spoils its last side
 
@@ -70,23 +74,29 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
     _refuse_past_limits(tokens)
     found: list[Statement] = []
     asides: list[Statement] = []
-    implied = False
+    implied = ""  # the arrow before the next statement
     for whole in rows_of(opened(list(tokens))):
         row, made, conditions = whole.tokens, list[Statement](), list[list[Token]]()
         follows, remarks = text_at(row, 0) == r"\to", list(whole.remarks)
         for lead, piece in _pieces(row[follows:], remarks):
             arrow = any(token.text in ARROWS for _, token in outside_brackets(piece))
-            if lead == r"\implies" or (arrow and not _declares_function(piece)):
-                for statement in (made or found)[-1:] if lead == r"\implies" else ():
-                    statement.no_claim = Skip.IMPLICATION
-                implied = True
+            if lead in IMPLICATIONS or (arrow and not _declares_function(piece)):
+                for statement in (made or found)[-1:] if lead in IMPLICATIONS else ():
+                    statement.implies = True
+                    statement.no_claim = (
+                        Skip.IMPLICATION if lead == r"\impliedby" else statement.no_claim
+                    )
+                implied = lead if lead in IMPLICATIONS else r"\implies"
             if not trimmed(piece):
                 continue
             statement = Statement(trimmed(piece), follows=follows, problem=_unbalanced(piece))
             statement.explains = opens_with(lead, Cue.EXPLAINING)
             if implied:
                 update = any(token.text == r"\gets" for token in piece)
-                statement.no_claim, implied = Skip.UPDATE if update else Skip.IMPLICATION, False
+                other = Skip.UPDATE if update else Skip.IMPLICATION
+                statement.no_claim = other if arrow or implied == r"\impliedby" else None
+                statement.is_equivalent = implied == r"\iff"
+                statement.is_implied, implied = True, ""
             elif opens_with(lead, Cue.CONSTRAINING) or spelled(piece[:4]) == "s.t.":
                 statement.no_claim = Skip.CONSTRAINT
             elif made and _is_reason(lead, piece):
@@ -166,17 +176,17 @@ def _pieces(row: list[Token], remarks: list[list[Token]]) -> Iterator[tuple[str,
             else:
                 remarks.append(row[i + 1 : end])
             lead, start, related = "", end + 1, False
-        elif is_prose(text) or text == r"\implies" or _separates(row, i, related):
+        elif is_prose(text) or text in IMPLICATIONS or _separates(row, i, related):
             piece = row[start:i]
             if piece and not (lead and is_remark(piece)):
                 yield lead, piece
             keeps = not piece and lead not in ("", ",", ";", ":", ".", r"\quad")
             new = word_of(text) if is_prose(text) else text
-            lead = _extended(lead, text) if keeps and text != r"\implies" else new
+            lead = _extended(lead, text) if keeps and text not in IMPLICATIONS else new
             start, related = i + 1, False
         else:
             related |= text in RELATIONS
-    if lead == r"\implies" or not (lead and is_remark(row[start:])):
+    if lead in IMPLICATIONS or not (lead and is_remark(row[start:])):
         yield lead, row[start:]
 
 

@@ -179,7 +179,7 @@ class Norm(_Node):
 
 @dataclass(frozen=True)
 class Over(_Node):
-    operator: str  # sum, prod, max, min, argmax or argmin
+    operator: str  # sum, prod, max, min, argmax, argmin or lim
     body: Node
     limits: tuple[Node, ...] = ()
     upper: Node | None = None
@@ -249,6 +249,16 @@ class Evaluated(_Node):
 
     body: Node
     settings: tuple[Relation, ...]
+
+
+@dataclass(frozen=True)
+class Between(_Node):
+    """[body]_low^high"""
+
+    body: Node
+    low: Node
+    high: Node
+    variable: Node | None = None
 
 
 @dataclass(frozen=True)
@@ -327,7 +337,7 @@ Node: TypeAlias = (
     Number | Infinity | Dots | Symbol | Upper | Call | Apply | Add | Negate | Product | Fraction
     | Power | Transpose | Index | Bars | Norm | Over | Integral | Expectation | Derivative
     | Differential | Held | Evaluated | Applied | Relation | AllOf | AnyOf | Indicator | Cases
-    | Row | Column | Run | Set | Unparsed
+    | Row | Column | Run | Set | Unparsed | Between
 )  # fmt: skip
 
 ZERO, ONE, TWO = Number("0"), Number("1"), Number("2")

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from verify.context.facts import Variable
 from verify.context.sizes import Size
 from verify.context.spaces import NO_HIGH, NO_LOW, Space
+from verify.conventions.phrases import CURVATURES, Trait
 from verify.problems import Misfit
 from verify.terms import algebra
 from verify.terms.graph import Graph, Term
-from verify.terms.operations import Named, Op, Waves, Weights, WholePower
+from verify.terms.operations import Curved, Named, Op, Waves, Weights, WholePower
 
 WAVES = 3
-HEIGHTS = "heights"
+HEIGHTS, MIX = "heights", "mix"
 
 
 def value_of(
@@ -39,6 +40,30 @@ def value_of(
     return graph.named(Named(function.label, function=function), value)
 
 
+def of_a_class(graph: Graph, function: Variable, x: Term, constants: Mapping[Trait, Term]) -> Term:
+    """A convex, smooth or Lipschitz function of one argument. Some members reach the bounds."""
+
+    def weights(role: str, *axes: Size) -> Term:
+        return graph.make(Weights(function, role), shape=axes)
+
+    waves, one, zero = Size(WAVES), graph.whole(1), graph.whole(0)
+    traits = function.space.traits & CURVATURES
+    most = constants.get(Trait.SMOOTH) or constants.get(Trait.LIPSCHITZ) or one
+    parts = (
+        weights(HEIGHTS, waves),
+        weights("phases", waves),
+        weights("frequencies", waves, *x.shape),
+    )
+    rest = (
+        weights("tilt", *x.shape),
+        weights(MIX),
+        most,
+        constants.get(Trait.STRONGLY_CONVEX, zero),
+    )
+    value = graph.make(Curved(traits), *parts, algebra.lying(graph, x, "column"), *rest)
+    return graph.named(Named(function.label, function=function), value)
+
+
 def _bounded(graph: Graph, value: Term, space: Space, first: Term) -> Term:
     low, high = graph.decimal(space.low.value), graph.decimal(space.high.value)
     if space.low == NO_LOW:
@@ -59,8 +84,9 @@ def _bounded(graph: Graph, value: Term, space: Space, first: Term) -> Term:
 
 def waves_of(value: Term) -> Term:
     """The sum of sines inside a value of an arbitrary function."""
-    return next(term for term in value.walk() if isinstance(term.op, Waves))
+    return next(term for term in value.walk() if isinstance(term.op, Waves | Curved))
 
 
 def arguments_of(value: Term) -> tuple[Term, ...]:
-    return waves_of(value).args[3::2]
+    waves = waves_of(value)
+    return waves.args[3:4] if isinstance(waves.op, Curved) else waves.args[3::2]

@@ -29,6 +29,7 @@ class Builder(ABC):
         self.unrolling: dict[Definition, Term] = {}  # the members so far, inside a recurrence
         self.rows: set[Definition] = set()  # the recurrences whose members are rows
         self.has_jacobians = False  # whose layout matters
+        self.required: list[tuple[Term, Term]] = []  # a term, and a test that it needs to pass
         self.used: set[Definition] = set()
         self.assumptions: dict[str, int] = {}  # with the offset of each
 

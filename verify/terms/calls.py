@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from verify.context.facts import Definition, Variable
 from verify.context.overloads import overload, parameter_name
-from verify.context.spaces import Space
+from verify.context.spaces import NO_HIGH, NO_LOW, Space
+from verify.conventions.phrases import CURVATURES, Trait
 from verify.problems import Misfit, Undeclared, Unreadable
 from verify.syntax.lexicon import REDUCTIONS
 from verify.syntax.printing import latex
@@ -23,6 +25,7 @@ from verify.syntax.tree import (
     Moment,
     Node,
     Norm,
+    Number,
     Over,
     Power,
     Relation,
@@ -45,8 +48,9 @@ from verify.terms import algebra, arbitrary, built_in, names, slopes
 from verify.terms.axes import reduction
 from verify.terms.builder import Bindings, Builder
 from verify.terms.graph import Term
-from verify.terms.operations import Across, Named, Op
+from verify.terms.operations import Across, Compare, Named, Op
 
+_RISING = (Trait.STRONGLY_CONVEX, Trait.SMOOTH, Trait.LIPSCHITZ)  # their constants
 _OF_ARRAYS = Transpose | Norm | Index | Row | Column | Over | Integral | Expectation
 
 
@@ -282,8 +286,29 @@ def _arbitrary(builder: Builder, function: Variable, node: Call, bindings: Bindi
     every = (*spaces, *(Space(value.shape) for value in below))
 
     def value_at(*given: Term) -> Term:
+        if function.space.traits & CURVATURES:
+            return _of_a_class(builder, function, [*given, *below], bindings)
         return arbitrary.value_of(builder.graph, function, every, [*given, *below])
 
     if len(values) == 1 and values[0].shape and not spaces[0].shape and not function.space.shape:
         return each_entry(builder, values[0], value_at)
     return value_at(*values)
+
+
+def _of_a_class(
+    builder: Builder, function: Variable, arguments: Sequence[Term], bindings: Bindings
+) -> Term:
+    graph, space = builder.graph, function.space
+    both = {Trait.SMOOTH, Trait.LIPSCHITZ} <= space.traits
+    if len(arguments) != 1 or space.shape or both or (space.low, space.high) != (NO_LOW, NO_HIGH):
+        raise Misfit(f"a function with all the properties of {function.label} cannot be drawn")
+    if space.parameters and len(space.parameters[0].shape or ()) == len(arguments[0].shape):
+        all(map(graph.sizes.agree, space.parameters[0].shape or (), arguments[0].shape))
+    constants = {
+        trait: builder.term(Number(name) if name.isdigit() else Symbol(name), bindings)
+        for trait, name in space.constants
+    }
+    value = arbitrary.of_a_class(graph, function, arguments[0], constants)
+    rising = [graph.whole(0), *filter(None, map(constants.get, _RISING))]
+    builder.required += [(value, graph.make(Compare("<"), *pair)) for pair in pairwise(rising)]
+    return value

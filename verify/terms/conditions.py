@@ -24,11 +24,12 @@ class Imposed:
     failed: list[Condition] = field(default_factory=list)  # in prose, and beyond us
 
     def tests_on(self, sides: Sequence[Term]) -> list[Term]:
-        """A test from the prose counts only if the link has everything that it speaks of."""
+        """A test from the prose counts if the link has all of its indices, or one of its values."""
 
         def is_about(test: Term) -> bool:
-            leaves = (t for t in test.walk() if t.variable or t.bit & test.unbound)
-            return all(any(leaf in side for side in sides) for leaf in leaves)
+            leaves = [t for t in test.walk() if t.variable or t.bit & test.unbound]
+            used = [any(leaf in side for side in sides) for leaf in leaves]
+            return all(used) if test.unbound else any(used) or not leaves
 
         return [
             test for test, fact in self.tests if fact.origin is Origin.WRITTEN or is_about(test)

@@ -20,6 +20,7 @@ from verify.terms.operations import (
     Op,
     Operation,
     Recurrence,
+    Series,
     Stack,
     Weights,
     Whole,
@@ -121,7 +122,7 @@ class Graph:
             contains, unbound = bit, bit if isinstance(op, Bound) else 0
             for arg in args:
                 contains, unbound = contains | arg.contains, unbound | arg.unbound
-            if op in (Op.EACH, Op.INTEGRAL) or isinstance(op, Across | Stack):
+            if op in (Op.EACH, Op.INTEGRAL) or isinstance(op, Across | Stack | Series):
                 unbound &= ~args[0].bit
             if isinstance(op, Recurrence):
                 unbound &= ~sum(arg.bit for arg in args[: 1 + op.families])

@@ -9,13 +9,14 @@ from functools import cached_property
 from verify.context.facts import Condition, Definition, Origin, Variable
 from verify.context.meanings import Meanings
 from verify.context.sizes import ONE, Unifier
+from verify.conventions.phrases import Trait
 from verify.problems import Misfit, Unreadable, located
 from verify.syntax.printing import latex
-from verify.syntax.tree import Node
-from verify.terms import algebra, names
+from verify.syntax.tree import Node, Symbol
+from verify.terms import algebra, expansions, limits, names, relations
 from verify.terms.conditions import Imposed, impose
 from verify.terms.graph import Graph, Term
-from verify.terms.operations import Named, Op, Optimum
+from verify.terms.operations import Input, Named, Op, Optimum
 from verify.terms.ranges import size_ranges
 from verify.terms.resolver import Resolver
 from verify.terms.thresholds import largest_threshold
@@ -35,6 +36,9 @@ class Link:
     where: Term | None
     maximise: tuple[Term, ...] = ()
     mask: Term | None = None  # for which values of the free indices it is claimed
+    # `\min_x f = g` is the bound f \ge g, which some value of these variables must attain.
+    attained_in: tuple[Term, ...] = ()
+    bound: str | None = None
 
     @property
     def nodes(self) -> tuple[Node, Node]:
@@ -46,7 +50,11 @@ class Link:
 
     @property
     def statement(self) -> str:
-        return " = ".join(map(latex, self.nodes))
+        return f" {self.chain.sign(self.position)} ".join(map(latex, self.nodes))
+
+    @property
+    def sign(self) -> str:
+        return self.bound or self.chain.sign(self.position)
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -63,7 +71,7 @@ class Link:
 
     @cached_property
     def same_shape(self) -> bool:
-        return algebra.same_shape(self.graph, *self.sides)
+        return self.sign != "=" or algebra.same_shape(self.graph, *self.sides)
 
     def under(self, meanings: Meanings) -> Link:
         return replace(self.chain, meanings=meanings).link(self.position)
@@ -86,6 +94,9 @@ class Chain:
     nodes: Sequence[Node]
     conditions: Sequence[Condition] = ()
     unifier: Unifier | None = None
+    signs: Sequence[str] = ()  # all =, if there are none
+    varied: Sequence[Symbol] = ()  # in a link that holds up to a constant
+    targets: expansions.Targets = field(default_factory=dict, kw_only=True)
     _terms: dict[int, Term | Unreadable] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -96,6 +107,17 @@ class Chain:
     @cached_property
     def imposed(self) -> Imposed:
         return impose(self.resolver, self.conditions)
+
+    def sign(self, position: int) -> str:
+        return self.signs[position] if self.signs else "="
+
+    def _varied(self, sides: tuple[Term, Term]) -> list[Term]:
+        """What the note names, or else the left side's indices, or else every variable."""
+        named = [self.resolver.term(symbol, self.imposed.bindings).root for symbol in self.varied]
+        indices = [i for i in self.resolver.free.values() if sides[0].unbound & i.bit]
+        inputs = {t: None for side in sides for t in side.walk() if isinstance(t.op, Input)}
+        free = [t for t in inputs if t.variable and Trait.CONSTANT not in t.variable.space.traits]
+        return [t for t in named if isinstance(t.op, Input) or t in indices] or indices or free
 
     def term(self, position: int) -> Term:
         if position not in self._terms:
@@ -111,14 +133,26 @@ class Chain:
 
     def sides(self, position: int) -> tuple[Term, Term]:
         """The sides of the link after `position`, with their open sizes fitted to each other."""
-        graph, left, right = self.resolver.graph, self.term(position), self.term(position + 1)
+        pair, bindings = self.nodes[position : position + 2], self.imposed.bindings
+        graph, twofold = (
+            self.resolver.graph,
+            relations.with_either_sign(self.resolver, pair, bindings),
+        )
+        left, right = twofold or (self.term(position), self.term(position + 1))
+        if tending := expansions.expanded(self.resolver, pair, self.targets, bindings):
+            left, right = (self.resolver.side(node, tending) for node in pair)
         left, right = _fitted(graph, left, right), _fitted(graph, right, left)
         algebra.same_shape(graph, left, right)
         return left, right
 
     def link(self, position: int) -> Link:
         sides, resolver = self.sides(position), self.resolver
+        with located(self.nodes[position + 1].start):
+            sides, sign, attained_in = _as_a_bound(sides, self.sign(position))
+            varied = self._varied(sides) if sign in relations.LOOSE else []
+            pair = relations.compared(resolver, sign, sides, varied)
         tests = self.imposed.tests_on(sides)
+        tests += [test for term, test in resolver.required if any(term in side for side in sides)]
         inside = resolver.indexing.inside
         tests += [test for index, test in inside.items() if any(index in side for side in sides)]
         free = resolver.free.values()
@@ -129,13 +163,14 @@ class Chain:
         with located(self.nodes[position + 1].start):
             objectives, maximise = _objectives(resolver.graph, sides, bool(indices))
             compared = objectives or (
-                self._stacked(sides[0], indices, masks),
-                self._stacked(sides[1], indices, masks),
+                self._stacked(pair[0], indices, masks),
+                self._stacked(pair[1], indices, masks),
             )
             mask = self._stacked(resolver.graph.whole(1), indices, masks) if masks else None
             where = resolver.graph.make(Op.ALL, *rejections) if rejections else None
             roots = [*compared, *rejections]
             parts = sorted({part for root in roots for part in root.walk()}, key=lambda t: t.bit)
+            limits.require_sound(resolver, parts, sign)
             least = dict(resolver.indexing.least)
             least |= {n: max(k, least.get(n, 1)) for n, k in self.meanings.sizes.items()}
             sizes = size_ranges(parts, resolver.graph.sizes, least)
@@ -145,7 +180,18 @@ class Chain:
         sizes |= {name: (size, size) for name, size in self.imposed.sizes.items() if name in sizes}
         inputs = tuple(part for part in parts if part.variable)
         return Link(
-            self, position, sides, compared, tuple(indices), inputs, sizes, where, maximise, mask
+            self,
+            position,
+            sides,
+            compared,
+            tuple(indices),
+            inputs,
+            sizes,
+            where,
+            maximise,
+            mask,
+            attained_in,
+            sign if attained_in else None,
         )
 
     def _stacked(self, side: Term, indices: Sequence[Term], masks: Sequence[Term]) -> Term:
@@ -164,6 +210,25 @@ def _fitted(graph: Graph, side: Term, other: Term) -> Term:
     if side.unnamed is graph.whole(0) and other.shape:
         return graph.like(other, Op.FILL, side)
     return algebra.lying(graph, side, "row") if (side.lie, other.lie) == ("either", "row") else side
+
+
+def _as_a_bound(
+    sides: tuple[Term, Term], sign: str
+) -> tuple[tuple[Term, Term], str, tuple[Term, ...]]:
+    """A link with a least or greatest value over real variables, without it. And its variables."""
+    found = [t for side in sides for t in side.walk() if isinstance(t.op, Optimum) and t.op.value]
+    if not found:
+        return sides, sign, ()
+    extreme, on_left = found[0], sides[0].unnamed is found[0]
+    other, (body, *variables) = sides[on_left], extreme.args
+    whole = len(found) == 1 and sides[not on_left].unnamed is extreme and not extreme.unbound
+    if sign != "=" or not whole or any(not v.variable or v in other for v in variables):
+        raise Misfit(
+            "a min or max over a real variable can be checked only against its closed form"
+        )
+    assert isinstance(extreme.op, Optimum)
+    bound = r"\le" if extreme.op.greatest == on_left else r"\ge"
+    return ((body, other) if on_left else (other, body)), bound, tuple(variables)
 
 
 def _objectives(

@@ -13,7 +13,7 @@ from verify.context.spaces import Space
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
 from verify.problems import Undeclared, Unreadable
-from verify.syntax.lexicon import bold
+from verify.syntax.lexicon import EITHER_SIGN, bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     WHOLE_AXIS,
@@ -160,6 +160,9 @@ def indexed(builder: Builder, array: Term, indices: Sequence[Node], bindings: Bi
 
 def index(builder: Builder, node: Node, bindings: Bindings) -> Term:
     """A subscript, in which a letter with no other meaning is a free index."""
+    named = builder.meanings.meaning(node) if is_plain(node) and node.name not in bindings else None
+    if isinstance(named, Variable) and not (named.has_shape or named.space.is_function):
+        return free_index(builder, named.name, None)  # the words only name it: "a state s"
     for part in node.find(Symbol):
         if (
             is_plain(part)
@@ -175,6 +178,10 @@ def _without_meaning(builder: Builder, node: Symbol, bindings: Bindings) -> Term
         return size(builder, size_name(node))
     if is_plain(node) and (node.name in builder.free or _is_subscript(builder, node)):
         return free_index(builder, node.name, None)
+    if node.name in EITHER_SIGN:
+        raise Unreadable(
+            f"`{node.name}` can be checked in a claim, not in a definition", node.start
+        )
     squared = replace(node, name=f"{node.name}^{{2}}")
     if has_meaning(builder, squared, bindings):
         return algebra.apply(builder.graph, "sqrt", symbol(builder, squared, bindings))

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from verify.context.facts import Definition, Variable
 from verify.context.sizes import Shape, Size
+from verify.conventions.phrases import Trait
 from verify.syntax.tree import Node
 
 
@@ -43,7 +44,35 @@ class Op(Enum):
     WHERE = auto()
     EACH = auto()  # a variable, a body in it, and the array whose entries it takes
     INTEGRAL = auto()  # a variable, a body in it, and the two limits
+    ELSEWHERE = auto()  # a body, then each term that takes another value, with that value
+    LIMIT = auto()  # of its argument, as the `Approach` in it goes on
     ALONG = auto()  # a body, then each term that varies with its change
+
+
+class Approach(Enum):
+    """What changes from one stage to the next, on the way to a limit."""
+
+    COUNT = auto()  # of the terms of a sum
+    WHOLE = auto()  # a huge whole number
+    FAR = auto()  # a huge real one
+    SIDE = auto()  # 1 from above, and -1 from below
+    REMAINDERS = auto()  # 1 where they are put in, else 0
+
+
+@dataclass(frozen=True)
+class Series:
+    """An offset from the first index, a body in it, and the number of terms."""
+
+    operator: str  # sum or prod
+
+
+@dataclass(frozen=True)
+class Remainder:
+    """O(.) or o(.) of its first argument."""
+
+    little: bool
+    dots: bool
+    at: int  # its offset in the note, since no two are the same function
 
 
 @dataclass(frozen=True)
@@ -64,6 +93,16 @@ class Waves:
     """A sum of sines: heights, phases, then frequencies and argument in turn."""
 
     steep: bool  # its values grow far faster than its heights
+
+
+@dataclass(frozen=True)
+class Curved:
+    """A function of a class: heights, phases, frequencies, argument, tilt, mix, and two constants.
+
+    The constants bound its slope or its curvature from above, and its curvature from below.
+    """
+
+    traits: frozenset[Trait]
 
 
 @dataclass(frozen=True)
@@ -172,6 +211,7 @@ class Optimum:
     """An objective, and its real variables."""
 
     greatest: bool
+    value: bool = False  # the optimum itself, and not the place of it
 
 
 @dataclass(frozen=True)
@@ -193,5 +233,5 @@ class Slope:
 Operation = (
     Op | Input | Weights | Waves | Whole | Decimal | Bound | Named | Entrywise | WholePower
     | MatrixPower | Compare | Entry | Reduce | Across | Stack | Optimum | Blocks | Slope
-    | Recurrence | Member | Along | Spread
+    | Curved | Recurrence | Member | Along | Spread | Approach | Series | Remainder
 )  # fmt: skip

@@ -8,6 +8,7 @@ from typing import assert_never
 from verify.context.facts import Definition
 from verify.problems import Misfit, Unreadable, located
 from verify.syntax.lexicon import COMPARISONS
+from verify.syntax.limits import REMAINDERS
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     Add,
@@ -16,6 +17,7 @@ from verify.syntax.tree import (
     Applied,
     Apply,
     Bars,
+    Between,
     Call,
     Cases,
     Column,
@@ -54,8 +56,10 @@ from verify.terms import (
     built_in,
     calculus,
     calls,
+    expansions,
     expectations,
     integrals,
+    limits,
     names,
     sums,
     unrolling,
@@ -96,6 +100,8 @@ class Resolver(Builder):
                 if expectations.is_divergence(self, node):
                     return expectations.divergence(self, node, bindings)
                 return calls.call(self, node, bindings)
+            case Apply(function) if function in REMAINDERS:
+                return expansions.remainder(self, node, bindings)
             case Apply(function):
                 return built_in.apply(graph, function, parts())
             case Negate():
@@ -114,6 +120,10 @@ class Resolver(Builder):
                 return built_in.bars(graph, *parts())
             case Norm():
                 return built_in.norm(self, node, *parts())
+            case Between():
+                return limits.between(self, node, bindings)
+            case Over() if limits.is_limit(node):
+                return limits.over(self, node, bindings)
             case Over():
                 return sums.over(self, node, bindings)
             case Integral():
@@ -141,7 +151,7 @@ class Resolver(Builder):
             case Unparsed(problem):
                 raise problem
             case Infinity():
-                raise Misfit("infinity can stand only as the limit of an integral")
+                raise Misfit("infinity can stand only as the end of an integral, a sum or a limit")
             case Set():
                 raise Misfit("a set stands here, where a value is needed")
             case Dots() | Run() | Upper():

@@ -29,9 +29,17 @@ def over(builder: Builder, node: Over, bindings: Bindings) -> Term:
     symbols += _partner(builder, node, bindings)
     spaces = [_space_of(builder, symbol, node.limits) for symbol in symbols]
     if any(space and not space.is_discrete and space is not ANY_INDEX for space in spaces):
-        if operator.startswith("arg") and not node.upper:
+        free = all(isinstance(limit, Symbol) or _is_everywhere(limit) for limit in node.limits)
+        extreme = (
+            operator in ("min", "max")
+            and free
+            and not any(_subscripts(node.body, s) for s in symbols)
+        )
+        if (operator.startswith("arg") or extreme) and not node.upper:
             variables = [builder.term(symbol, bindings) for symbol in symbols]
             body = algebra.require_number(graph, builder.term(node.body, bindings), "an objective")
+            if extreme:
+                return graph.like(body, Optimum(operator == "max", value=True), body, *variables)
             return graph.like(variables[0], Optimum(operator == "argmax"), body, *variables)
         counted = node.upper or any(is_relation(limit, "=") for limit in node.limits)
         if not counted and not all(_subscripts(node.body, symbol) for symbol in symbols):
@@ -121,6 +129,13 @@ def _only_index(builder: Builder, node: Over, bindings: Bindings) -> Symbol:
 def _outside_bare_sums(side: Node) -> list[Symbol]:
     emptied = side.rewritten(lambda n: ZERO if isinstance(n, Over) and not n.limits else None)
     return list(free_symbols(emptied))
+
+
+def _is_everywhere(limit: Node) -> bool:
+    if not is_relation(limit, r"\in"):
+        return False
+    members = limit.operands[1]
+    return (members.base if isinstance(members, Power) else members) == Symbol(r"\mathbb{R}")
 
 
 def _space_of(builder: Builder, symbol: Symbol, limits: Sequence[Node]) -> Space | None:

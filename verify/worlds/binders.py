@@ -169,3 +169,9 @@ def along(frame: Frame, term: Term) -> Any:
         return frame.xp.asarray(frame.inner({}, offsets).real(body))
 
     return frame.backend.derivative(varied, np.zeros(()))
+
+
+def elsewhere(frame: Frame, term: Term) -> Any:
+    body, *pairs = term.args
+    values = dict(zip(pairs[::2], map(frame.value, pairs[1::2]), strict=True))
+    return frame.inner(values).real(body)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from verify import domains
-from verify.claim import Claim, Formula
+from verify.claim import Asymptotics, Claim, Formula, Order
 from verify.context.sizes import Unifier
 from verify.conventions.phrases import Trait
 from verify.engine.limits import MOST_USUAL_WORK, Limits
@@ -29,10 +29,13 @@ from verify.terms.operations import Bound, Entry, Slope, Weights
 from verify.worlds.backends import JAX, NUMPY, Backend
 from verify.worlds.frames import Frame, Rule
 from verify.worlds.inputs import domain_of, identifier
+from verify.worlds.limits import asymptotics_of, staged
 from verify.worlds.rules import evaluate
 
 Change = Callable[[Any], Any]
 _MANY_TERMS = 30
+_ORDERS = dict.fromkeys(("<", r"\le", r"\prec", r"\preceq"), Order.AT_MOST)
+_ORDERS |= dict.fromkeys((">", r"\ge", r"\succ", r"\succeq"), Order.AT_LEAST)
 _LONGEST_NAME = 69  # of a side, in a message
 _LONGEST_QUICK = 32  # axis or range, past which loops in Python are no longer quick
 _MOST_QUICK_ENTRIES = 2000
@@ -72,8 +75,9 @@ def claim_of(link: Link, seed: int, change: Change | None = None) -> Claim:
     for name in (term.label for term in link.maximise):
         if inputs[name].continuous and not isinstance(inputs[name], _CLIMBED):
             raise InvalidClaim(f"a maximiser cannot be sought in the set that {name} lies in")
+    plan = asymptotics_of(link)
     left, right = (
-        _formula(point, side, f"the side {latex(node)}"[:_LONGEST_NAME], change)
+        _formula(point, side, f"the side {latex(node)}"[:_LONGEST_NAME], change, plan)
         for side, node in zip(link.compared, link.nodes, strict=True)
     )
     return Claim(
@@ -86,17 +90,24 @@ def claim_of(link: Link, seed: int, change: Change | None = None) -> Claim:
         maximise=tuple(term.label for term in link.maximise),
         where=partial(_allows, point, link.where) if link.where else None,
         slow_to_trace=len(link.terms) > _MANY_TERMS and any(map(slopes.order, link.sides)),
+        order=_ORDERS.get(link.sign, Order.EQUAL),
         on_paper=True,
+        asymptotics=plan,
         hidden=frozenset(term.label for term in link.inputs if isinstance(term.op, Weights)),
         indices={i.label: unifier.resolve(i.range.first).constant for i in link.indices if i.range},
     )
 
 
 @lru_cache(maxsize=4)
-def _formula(point: _Point, side: Term, name: str, change: Change | None) -> Formula:
+def _formula(
+    point: _Point, side: Term, name: str, change: Change | None, plan: Asymptotics | None = None
+) -> Formula:
     """Cached, so that the next link of a chain finds this side already traced."""
 
     def function(sizes: Sizes, *values: Any) -> Any:
+        if plan:
+            rows = staged(point.frame(JAX, sizes, values), side, plan)
+            return JAX.each(change, rows) if change else rows
         value = JAX.xp.asarray(point.frame(JAX, sizes, values).real(side))
         return change(value) if change else value
 
@@ -150,7 +161,7 @@ def traced_value(
 
 def along_domain(link: Link) -> Change | None:
     """If a side is a gradient on a constrained domain, the part that the domain can see."""
-    if not link.same_shape or link.maximise:
+    if not link.same_shape or link.maximise or link.sign != "=":
         return None
     rank, count = len(link.sides[0].shape), len(link.indices)
     for target in (term.args[1] for term in link.terms if isinstance(term.op, Slope)):

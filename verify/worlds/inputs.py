@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from verify import domains
 from verify.context.sizes import Size, Unifier
 from verify.context.spaces import NO_HIGH, NO_LOW, Bound, Space
-from verify.conventions.phrases import Trait, implied
+from verify.conventions.phrases import CURVATURES, Trait, implied
 from verify.domains import Domain
 from verify.shapes import Axis
-from verify.terms.arbitrary import HEIGHTS
+from verify.terms.arbitrary import HEIGHTS, MIX
 from verify.terms.graph import Term
 from verify.terms.operations import Weights
 
@@ -73,7 +73,9 @@ def _drawn(term: Term, sizes: Unifier) -> tuple[Domain, Space]:
         domain: Domain = (
             domains.Real(shape) if heights else domains.Interval(shape, low=-_GENTLE, high=_GENTLE)
         )
-        return domain, Space(traits=space.limits.traits - {T.NONZERO})
+        if term.op.role == MIX:
+            domain = domains.ClosedInterval(shape, low=0.0, high=1.0)
+        return domain, Space(traits=space.limits.traits - {T.NONZERO} - CURVATURES)
     if (
         term.range
         and T.ONE_HOT not in space.traits

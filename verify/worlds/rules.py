@@ -18,9 +18,11 @@ from verify.terms.graph import Term
 from verify.terms.operations import (
     Across,
     Along,
+    Approach,
     Blocks,
     Bound,
     Compare,
+    Curved,
     Decimal,
     Entry,
     Entrywise,
@@ -32,6 +34,8 @@ from verify.terms.operations import (
     Optimum,
     Recurrence,
     Reduce,
+    Remainder,
+    Series,
     Slope,
     Spread,
     Stack,
@@ -40,7 +44,7 @@ from verify.terms.operations import (
     Whole,
     WholePower,
 )
-from verify.worlds import binders
+from verify.worlds import binders, curvature, limits
 from verify.worlds.frames import Frame, Rule
 
 _COMPARE = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
@@ -217,7 +221,9 @@ _RULES: dict[Op, Rule] = {
     ),
     Op.EACH: binders.each,
     Op.INTEGRAL: binders.integral,
+    Op.LIMIT: lambda frame, term: frame.real(term.args[0]),
     Op.ALONG: binders.along,
+    Op.ELSEWHERE: binders.elsewhere,
 }
 
 
@@ -261,6 +267,14 @@ def evaluate(frame: Frame, term: Term) -> Any:
         case Spread(axis):
             vector = frame.xp.expand_dims(frame.real(term.args[0]), 1 - axis)
             return frame.xp.broadcast_to(vector, frame.shape(term))
+        case Curved(traits):
+            return curvature.value(frame, term, traits)
+        case Approach():
+            return limits.QUICK[op]
+        case Series(name):
+            return limits.series(frame, term, name)
+        case Remainder(at=at):
+            return limits.remainder(frame, term, at)
         case Waves(steep):
             return _waves(frame, term, steep)
         case Input() | Weights() | Bound() | Optimum():

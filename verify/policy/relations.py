@@ -1,0 +1,63 @@
+"""Doubts that belong to bounds, and to links that hold up to a constant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from verify.context.facts import Origin
+from verify.policy.account import cited
+from verify.policy.alternative import Alternative
+from verify.policy.note import Note, PlacedLink
+from verify.syntax.lexicon import BOUNDS
+from verify.syntax.tree import Call
+from verify.syntax.trees import free_names
+from verify.terms.links import Link
+from verify.terms.operations import Slope
+from verify.terms.relations import LOOSE
+
+
+def other_constants(link: Link) -> Iterator[Alternative]:
+    if link.sign in LOOSE:
+        for variable in (v for v in link.variables if not v.space.is_function and v.facts):
+            chain = replace(link.chain, varied=[variable.symbol])
+            advice = f'it holds in {variable.label}. If that is meant, write "as a function of" it.'
+            if not link.chain.varied or _is_a_likelihood(link):
+                yield Alternative(advice, partial(chain.link, link.position))
+        if not link.chain.varied:
+            yield Alternative('the note does not say what varies. Write "as a function of".')
+    elif not any(isinstance(term.op, Slope) for term in link.terms):
+        for definition in (d for d in link.definitions if d.loose):
+            yield Alternative(
+                f"the sides differ, but {definition.label} is known only up to a constant."
+            )
+
+
+def _is_a_likelihood(link: Link) -> bool:
+    """A density with a formula may be meant as a function of what it is conditioned on."""
+    return any(
+        len(call.arguments) > 1 and not any(d.loose and d.head == call for d in link.definitions)
+        for call in link.chain.nodes[0].find(Call)
+    )
+
+
+def other_hypotheses(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """A bound on a function, for all its arguments, cannot be imposed by drawing them."""
+    link, source = placed.link, note.source
+    functions = {v.name for v in link.variables if v.space.is_function}
+    for condition in (*placed.doubted, *link.chain.conditions) if link.sign in BOUNDS else ():
+        if condition.origin is not Origin.WRITTEN and functions & free_names(condition.relation):
+            words = cited(condition, source)
+            yield Alternative(f"it may rest on {words}, which cannot be imposed everywhere.")
+    if link.sign in BOUNDS and len(placed.doubted) > 1:
+        chain = replace(link.chain, conditions=[*link.chain.conditions, *placed.doubted])
+        advice = 'it holds under the inequalities before it. If they are hypotheses, say "suppose".'
+        yield Alternative(advice, partial(chain.link, link.position))
+
+
+def as_equality(link: Link) -> Link | None:
+    """Of a strict bound, which must not be one."""
+    if link.sign not in ("<", ">", r"\succ", r"\prec"):
+        return None
+    return replace(link.chain, signs=()).link(link.position)
