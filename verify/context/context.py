@@ -99,7 +99,8 @@ class Context:
             if fact.origin is Origin.WRITTEN:
                 found |= {fact: fact} if at in fact.scope.sure else {}
             elif self._bears_on(fact, at, meanings, names):
-                own = frozenset(free_names(fact.relation))
+                # A range, as in 0 < a < b, still stands when one of its bounds is quoted.
+                own = frozenset(free_names(fact.relation)), len(fact.relation.children)
                 if at in fact.scope.sure:
                     found[own] = fact
                 elif own not in found:

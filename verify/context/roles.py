@@ -60,12 +60,13 @@ def reason_to_skip(
     return Skip.CONDITION if supposed or _sets_a_value(statement, meanings, counting) else None
 
 
-def may_be_judged(statement: Parsed) -> bool:
+def may_be_judged(statement: Parsed, meanings: Meanings) -> bool:
     """In a sentence, an inequality is a claim only if it is drawn as a conclusion."""
     signs = set(statement.signs)
     if signs & {"=", UP_TO_A_CONSTANT, r"\propto"}:
         return True
-    formulas = not any(isinstance(side, Symbol) for side in statement.sides)
+    names = [meanings.meaning(side) for side in statement.sides if isinstance(side, Symbol)]
+    formulas = not names or any(isinstance(found, Definition) for found in names)
     return signs <= BOUNDS and formulas and statement.clause.follows(Cue.CONCLUDING)
 
 

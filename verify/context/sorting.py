@@ -61,7 +61,7 @@ class Sorter:
 
     def sort(self, statement: Parsed) -> None:
         meanings = self._context.meanings(statement.start, statement.vocabulary)
-        if statement.is_inline and not roles.may_be_judged(statement):
+        if statement.is_inline and not roles.may_be_judged(statement, meanings):
             if set(statement.signs) <= COMPARISONS:
                 self._add_condition(statement)
             return

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from verify.context.facts import Origin
+from verify.context.overloads import overload
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
@@ -36,10 +37,9 @@ def other_constants(link: Link) -> Iterator[Alternative]:
 
 def _is_a_likelihood(link: Link) -> bool:
     """A density with a formula may be meant as a function of what it is conditioned on."""
-    return any(
-        len(call.arguments) > 1 and not any(d.loose and d.head == call for d in link.definitions)
-        for call in link.chain.nodes[0].find(Call)
-    )
+    calls = (call for call in link.chain.nodes[0].find(Call) if len(call.arguments) > 1)
+    found = (overload(link.chain.meanings, call) for call in calls)
+    return any(definition and not definition.loose for definition in found)
 
 
 def other_hypotheses(note: Note, placed: PlacedLink) -> Iterator[Alternative]:

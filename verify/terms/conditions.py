@@ -9,8 +9,8 @@ from verify.context.facts import Condition, Definition, Origin
 from verify.context.sizes import size_name
 from verify.problems import Unreadable, located
 from verify.syntax.printing import latex
-from verify.syntax.tree import Node, Relation
-from verify.syntax.trees import as_name, is_relation, members, whole_number
+from verify.syntax.tree import Derivative, Node, Relation
+from verify.syntax.trees import as_name, free_names, is_relation, members, whole_number
 from verify.terms import calculus, names
 from verify.terms.builder import Bindings, Builder
 from verify.terms.graph import Term
@@ -54,6 +54,8 @@ def impose(builder: Builder, conditions: Sequence[Condition]) -> Imposed:
 def _impose(builder: Builder, node: Node, fact: Condition, imposed: Imposed) -> None:
     if is_relation(node, "="):
         left, right = node.operands
+        if fact.origin is not Origin.WRITTEN and _constrains_a_variable(builder, left):
+            return
         count = whole_number(right)
         if size_name(left) in builder.meanings.sizes and count is not None:
             imposed.sizes[size_name(left)] = max(count, 1)
@@ -72,6 +74,15 @@ def _impose(builder: Builder, node: Node, fact: Condition, imposed: Imposed) -> 
     if test.shape:
         raise Unreadable("a condition must compare numbers", node.start)
     imposed.tests.append((test, fact))
+
+
+def _constrains_a_variable(builder: Builder, left: Node) -> bool:
+    """The b of `a^T x = b` stays fixed in a derivative by x, as in that of a Lagrangian."""
+    derivatives = (node for side in builder.sides for node in side.find(Derivative))
+    varied = {
+        name for node in derivatives for below in node.variables for name in free_names(below)
+    }
+    return not as_name(left) and not varied.isdisjoint(free_names(left))
 
 
 def _setting(builder: Builder, node: Relation) -> Relation:

@@ -13,7 +13,15 @@ from verify.problems import Misfit
 from verify.syntax.lexicon import COMPARISONS
 from verify.syntax.printing import latex
 from verify.syntax.tree import ZERO, Infinity, Node, Number, Over, Power, Relation, Run, Set, Symbol
-from verify.syntax.trees import bound_by, free_symbols, is_plain, is_relation, subscripts_of
+from verify.syntax.trees import (
+    as_name,
+    bound_by,
+    free_symbols,
+    is_plain,
+    is_relation,
+    subscripts_of,
+    whole_number,
+)
 from verify.terms import algebra, names
 from verify.terms.builder import Bindings, Builder
 from verify.terms.graph import Term
@@ -29,7 +37,9 @@ def over(builder: Builder, node: Over, bindings: Bindings) -> Term:
     symbols += _partner(builder, node, bindings)
     spaces = [_space_of(builder, symbol, node.limits) for symbol in symbols]
     if any(space and not space.is_discrete and space is not ANY_INDEX for space in spaces):
-        free = all(isinstance(limit, Symbol) or _is_everywhere(limit) for limit in node.limits)
+        free = all(
+            isinstance(limit, Symbol) or _is_everywhere(builder, limit) for limit in node.limits
+        )
         extreme = (
             operator in ("min", "max")
             and free
@@ -131,7 +141,11 @@ def _outside_bare_sums(side: Node) -> list[Symbol]:
     return list(free_symbols(emptied))
 
 
-def _is_everywhere(limit: Node) -> bool:
+def _is_everywhere(builder: Builder, limit: Node) -> bool:
+    """Whether it says no more than the declaration of its variable."""
+    if is_relation(limit, ">") and (name := as_name(limit.operands[0])):
+        space = names.declared_space(builder, name)
+        return bool(space and space.low.value == whole_number(limit.operands[1]))
     if not is_relation(limit, r"\in"):
         return False
     members = limit.operands[1]

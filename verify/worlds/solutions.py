@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
-from itertools import islice
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -60,7 +60,7 @@ def trials(
     spans = {name: (low, max(low, min(high, _LARGEST))) for name, (low, high) in spans.items()}
     rng = np.random.default_rng([seed % 2**32, len(equations)])
     with float64_scope(), np.errstate(all="ignore"):
-        for sizes in choose_sizes(spans, _SHAPES, seed)[:_SHAPES]:
+        for sizes in islice(cycle(choose_sizes(spans, _SHAPES, seed)), _SHAPES):
             if all(claim.exists_at(sizes) for claim in claims):
                 system = _System(claims, sizes, unknowns, rng)
                 trial = system.trial if equations else system.attainment
