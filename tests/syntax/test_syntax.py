@@ -104,7 +104,7 @@ def test_scopes(written, bracketed):
     [
         (r"a + \frac{b}", 11, "an argument is missing"),
         ("a + ", 2, "breaks off"),
-        (r"a \pm b", 2, r"`\\pm` is not notation"),
+        (r"a \wr b", 2, r"`\\wr` is not notation"),
         ("x^10", 1, "add braces"),
         ("(Ax)' y", 0, "a prime is read only on a name"),
         (r"1 + \int x", 4, "no differential"),

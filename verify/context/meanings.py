@@ -8,7 +8,7 @@ from functools import cached_property
 
 from verify.context.facts import Axes, Definition, Jacobians, Meaning, Variable
 from verify.context.sizes import size_name
-from verify.syntax.lexicon import IDENTITIES, ONES, bold, without_bold
+from verify.syntax.lexicon import EITHER_SIGN, IDENTITIES, ONES, bold, without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import Call, Node, Power, Symbol
 from verify.syntax.trees import (
@@ -157,7 +157,8 @@ def variables_in(node: Node, meanings: Meanings) -> set[str]:
             if not isinstance(meaning, Definition):
                 counts = symbol.name in meanings.sizes or (meaning and meaning.space.is_index)
                 known = not meaning and (
-                    call or symbol.name in (*IDENTITIES, *ONES, "e", r"\pi", r"\delta")
+                    call
+                    or symbol.name in (*IDENTITIES, *ONES, *EITHER_SIGN, "e", r"\pi", r"\delta")
                 )
                 name = unprimed(symbol).name if call else symbol.name
                 found |= set() if counts or known else {without_bold(name).partition("^")[0]}

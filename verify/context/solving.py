@@ -8,13 +8,14 @@ from itertools import pairwise
 
 from verify.context.clauses import Clause
 from verify.context.context import Context
-from verify.context.facts import Equation, Origin, Scope
+from verify.context.facts import Definition, Equation, Origin, Scope
+from verify.context.meanings import Meanings
 from verify.context.parsed import Parsed
 from verify.context.sentences import INLINE
 from verify.conventions.words import Cue
 from verify.syntax.lexicon import word_of
 from verify.syntax.tree import ZERO, Call, Derivative, Node, Symbol
-from verify.syntax.trees import free_names, free_values, is_zero, name_of
+from verify.syntax.trees import as_name, free_names, free_values, is_zero, name_of
 
 
 class Solving:
@@ -28,10 +29,12 @@ class Solving:
     def in_force(self, at: int) -> list[Equation]:
         return self._context.in_force(Equation, at)
 
-    def premise(self, statement: Parsed, defines: bool) -> int | None:
+    def premise(self, statement: Parsed, meanings: Meanings, defines: bool) -> int | None:
         """The position of the link that states an equation to solve, which is then recorded."""
         written, sides, last = statement.entry.statement, statement.sides, len(statement.sides) - 2
         is_slope = _derivative_in(sides[0]) is not None
+        if is_slope and not written.implies and _is_at_a_known_point(sides[0], meanings):
+            return None
         announced = _sets_to_zero(statement.clause) or statement.clause.says(Cue.SOLVING)
         restates = False
         if not is_slope and _sets_to_zero(statement.clause):
@@ -88,6 +91,14 @@ class Solving:
 def _derivative_in(side: Node) -> Node | None:
     primed = isinstance(side, Call) and side.function.name.endswith("'")
     return side if primed or (isinstance(side, Derivative) and side.order == 1) else None
+
+
+def _is_at_a_known_point(slope: Node, meanings: Meanings) -> bool:
+    """With a formula for \\hat w, that the gradient vanishes there is a claim."""
+    call = slope.body if isinstance(slope, Derivative) else slope
+    points = [as_name(a) for a in call.arguments] if isinstance(call, Call) else []
+    known = (not name or isinstance(meanings.meaning(name), Definition) for name in points)
+    return bool(points) and all(known)
 
 
 def _sets_to_zero(clause: Clause) -> bool:

@@ -32,7 +32,7 @@ from verify.conventions.words import Cue
 from verify.problems import limit
 from verify.syntax.lexicon import BOUNDS, COMPARISONS
 from verify.syntax.reasons import NO_EQUALITY, Skip, Skipped
-from verify.syntax.tree import Call, Derivative, Relation, Symbol
+from verify.syntax.tree import Call, Derivative, Power, Relation, Symbol
 from verify.syntax.trees import as_name, free_names, free_values, is_constant, is_zero
 
 _NO_CLAIMS = {Role.RECURS: Skip.RECURRENCE, Role.REPEATS: Skip.REPEATED}
@@ -67,7 +67,8 @@ class Sorter:
             return
         marked = self._contents.marked(Mark.SKIP, statement.relations[0].start)
         defines = bool(statement.head) and not self._in_use(statement, meanings)
-        premise = None if marked else self._solving.premise(statement, defines)
+        defines &= not (statement.entry.statement.implies and isinstance(statement.sides[0], Power))
+        premise = None if marked else self._solving.premise(statement, meanings, defines)
         if premise is not None:
             self._used |= dict.fromkeys(meanings.reach(*statement.sides), statement.start)
         positions = []
@@ -229,6 +230,8 @@ class Sorter:
         )
         if role in (Role.CLAIMS, Role.RECURS, Role.REPEATS):
             return role
+        if role is Role.RESTATES_OR_REDEFINES and self._solving.in_force(statement.start):
+            role = Role.RESTATES  # it is the value at the solution
         sign = statement.relations[0].start
         renews = role in (Role.REDEFINES, Role.RESTATES_OR_REDEFINES)
         if renews and not position and self._contents.marked(Mark.WRONG, sign):

@@ -123,7 +123,9 @@ class Note:
         ]
         solved = self.reading.context.in_force(Equation, at)[-_MOST_EQUATIONS:]
         equations = [
-            equation for equation in solved if not equation.span[0] <= at < equation.span[1]
+            equation
+            for equation in solved
+            if not (equation.span[0] <= at < equation.span[1] or _is_outlived(equation, meanings))
         ]
         statement = Statement(
             parsed.sides,
@@ -225,3 +227,9 @@ def _misfits(statement: Statement, layout: Jacobians) -> int:
 def _is_written(chain: Chain) -> bool:
     named = (m for name in chain.meanings.reach(*chain.nodes) for m in chain.meanings.named(name))
     return not any(isinstance(m, Variable) and m.rank and Open.RANK in m.open for m in named)
+
+
+def _is_outlived(equation: Equation, meanings: Meanings) -> bool:
+    """Whether one of its names has since been given another formula."""
+    named = (m for name in meanings.reach(*equation.sides) for m in meanings.named(name))
+    return any(isinstance(m, Definition) and m.anew and m.at > equation.span[1] for m in named)

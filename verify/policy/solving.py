@@ -90,6 +90,8 @@ def _attempts(
         }
         stated = {label for label, v in free.items() if v.name.partition("^")[0] in named}
         solved = {label for label, v in free.items() if v.name == name_of(as_name(link.nodes[0]))}
+        # With a w, the w_0 is given.
+        stated, solved = ({n for n in own if free[n].name == n} or own for own in (stated, solved))
         multipliers = {label for label, v in free.items() if looks_like(v.name, Custom.MULTIPLIER)}
         for unknowns in (
             stated or solved,
