@@ -68,7 +68,8 @@ class Sorter:
         marked = self._contents.marked(Mark.SKIP, statement.relations[0].start)
         defines = bool(statement.head) and not self._in_use(statement, meanings)
         defines &= not (statement.entry.statement.implies and isinstance(statement.sides[0], Power))
-        premise = None if marked else self._solving.premise(statement, meanings, defines)
+        aside = marked or statement.entry.statement.no_claim
+        premise = None if aside else self._solving.premise(statement, meanings, defines)
         if premise is not None:
             self._used |= dict.fromkeys(meanings.reach(*statement.sides), statement.start)
         positions = []
