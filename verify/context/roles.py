@@ -23,6 +23,7 @@ from verify.syntax.tree import (
     Negate,
     Node,
     Number,
+    Over,
     Power,
     Product,
     Row,
@@ -166,7 +167,9 @@ def may_be_a_condition(statement: Parsed, meanings: Meanings) -> bool:
     imposed = clause.follows(Cue.CONSTRAINING) or (
         statement.is_inline and clause.follows(Cue.EXPLAINING, Cue.RANGING)
     )
-    return imposed or (fixed and (statement.is_inline or clause.says(Cue.EQUATION)))
+    first = statement.sides[0]
+    normalises = isinstance(first, Over) and isinstance(first.body, Symbol)
+    return imposed or (fixed and (statement.is_inline or normalises or clause.says(Cue.EQUATION)))
 
 
 def is_fixed(side: Node) -> bool:

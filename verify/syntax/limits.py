@@ -55,7 +55,8 @@ def limit(cursor: Cursor, start: int, below: list[Token]) -> Node:
 def remainder(cursor: Cursor) -> Node | None:
     """`O(h)`, as a whole term of a sum. In `o(1 - o)` the letter is a value."""
     name, tokens = cursor.peek(), cursor.tokens
-    if name not in _ORDERS or cursor.peek(1) != "(" or cursor.vocabulary.owns(name):
+    is_own = len(name) == 1 and cursor.vocabulary.owns(name)
+    if name not in _ORDERS or cursor.peek(1) != "(" or is_own:
         return None
     before = cursor.peek(-1) if cursor.position else ""
     after = text_at(tokens, closing(tokens, cursor.position + 1) + 1)

@@ -1,0 +1,53 @@
+"""Doubts about what a text says in passing: worked examples, and names that are used again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from verify.context.facts import Open
+from verify.context.sizes import ONE
+from verify.policy.alternative import Alternative
+from verify.policy.note import PlacedLink
+from verify.syntax.lexicon import without_bold
+from verify.syntax.tree import Symbol
+from verify.terms.links import Link
+
+
+def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
+    link, parsed = placed.link, placed.parsed
+    if link.sign != "=":
+        return
+    left, right = link.nodes
+    if parsed.is_inline and not link.position:
+        if isinstance(left, Symbol) and not any(right.find(Symbol)):
+            yield Alternative(
+                'the sides differ, but this may give a value in an example. If so, say "let".'
+            )
+        elif parsed.head and any(Open.RANK in v.open for v in link.variables):
+            yield Alternative(
+                "the sides differ under guessed shapes, but this may be a new meaning for its "
+                'left side. If so, say "let". If not, declare the shapes.'
+            )
+    sizes = (link.graph.sizes.resolve(size) for side in link.sides for size in side.shape)
+    if parsed.is_inline and not link.same_shape and all(size == ONE for size in sizes):
+        yield Alternative("one side is a number, and the other an array of one entry.")
+    yield from _doubtful_guesses(link)
+
+
+def _doubtful_guesses(link: Link) -> Iterator[Alternative]:
+    names = {without_bold(v.name) for v in link.variables}
+    subscripted = {s.name for node in link.nodes for s in node.find(Symbol) if s.indices}
+    for term in link.inputs:
+        variable = term.variable
+        if not variable or not variable.open or not term.shape:
+            continue
+        name, one_sided = variable.name, sum(term in side for side in link.sides) == 1
+        if name not in subscripted:
+            fixed = not any(link.graph.sizes.resolve(size).names for size in term.shape)
+            if fixed and Open.RANK in variable.open:
+                yield Alternative(f"the sides differ, but the shape of {name} is only a guess.")
+        elif one_sided and name.islower() and name.upper() in names:
+            yield Alternative(
+                f"the sides differ, but {name} may stand for the entries of {name.upper()}. "
+                f"Write them with one letter."
+            )
