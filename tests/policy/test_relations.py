@@ -37,6 +37,12 @@ CASES = {
         "2a",
         "a",
     ),
+    "a solution that some shapes lack": (
+        r"Let $X \in \mathbb{R}^{n \times d}$, $y \in \mathbb{R}^n$ and $w \in \mathbb{R}^d$. "
+        r"$$X^T (Xw - y) = 0 \Rightarrow w = @ (X^T X)^{-1} X^T y$$",
+        "",
+        "2",
+    ),
     "an implication": (PARABOLA + r"$$a x + b = 0 \Rightarrow x = @ b/a$$", "-", "+"),
     "either sign of a root": (
         r"Let $s > 0$ and $x \in \mathbb{R}$. $$x^2 = s \Rightarrow x = \pm @$$",

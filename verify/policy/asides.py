@@ -36,12 +36,14 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
 
 def _doubtful_guesses(link: Link) -> Iterator[Alternative]:
     names = {without_bold(v.name) for v in link.variables}
-    subscripted = {s.name for node in link.nodes for s in node.find(Symbol) if s.indices}
+    subscripted = {
+        without_bold(s.name) for node in link.nodes for s in node.find(Symbol) if s.indices
+    }
     for term in link.inputs:
         variable = term.variable
         if not variable or not variable.open or not term.shape:
             continue
-        name, one_sided = variable.name, sum(term in side for side in link.sides) == 1
+        name, one_sided = without_bold(variable.name), sum(term in side for side in link.sides) == 1
         if name not in subscripted:
             fixed = not any(link.graph.sizes.resolve(size).names for size in term.shape)
             if fixed and Open.RANK in variable.open:

@@ -120,8 +120,8 @@ class _System:
         gap, worst = max(gaps, key=lambda pair: pair[0])
         if gap < _AGREES:
             return Trial(Found.ALL)
-        if gap < _DIFFERS:
-            return None  # the equations are ill-conditioned here
+        if gap < _DIFFERS or not self._is_steady(worst):
+            return None  # the equations or the link are ill-conditioned here
         left, right = self._sides(0, worst)
         example = Counterexample(dict(self._sizes), worst, left, right)
         every = range(len(self._claims))
@@ -129,6 +129,15 @@ class _System:
             np.isfinite(gap) and any(self._solution(given, every) for _ in range(2 * _STARTS))
         )
         return Trial(Found.SOME if some else Found.NONE, example)
+
+    def _is_steady(self, values: Values) -> bool:
+        """The inverse of a singular matrix is rounding error, which a tiny nudge changes."""
+        nudged = {
+            name: x * (1 + _SOLVED * self._rng.standard_normal(x.shape)) if x.dtype == float else x
+            for name, x in values.items()
+        }
+        pairs = zip(self._sides(0, values), self._sides(0, nudged), strict=True)
+        return all(np.allclose(a, b, rtol=_AGREES, atol=_AGREES) for a, b in pairs)
 
     def attainment(self) -> Trial | None:
         given = {name: self._draw(name) for name in self._domains}
