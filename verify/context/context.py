@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
+from verify.context.chance.facts import Stated
+from verify.context.chance.model import Chance, as_a_family
+from verify.context.chance.usage import Usage
 from verify.context.counting import Counting, unbounded
 from verify.context.facts import (
     Axes,
@@ -49,8 +53,10 @@ class Context:
         usual: Mapping[int, Mapping[str, Sequence[Node]]],
         axes: Axes,
         facts: Iterable[Fact],
+        usage_at: Callable[[int], Usage],
     ) -> None:
-        self._axes = axes
+        self._axes, self._usage_at = axes, usage_at
+        self.stated: list[Stated] = []
         self.outline, self.counting, self._usual = outline, counting, usual
         self.facts: list[Fact] = []
         self._named: dict[str, list[Declaration | Definition]] = defaultdict(list)
@@ -67,6 +73,8 @@ class Context:
         if isinstance(fact, Declaration | Definition):
             self._named[fact.name].append(fact)
             self._by_stem[fact.stem].append(fact)
+        elif isinstance(fact, Stated):
+            insort(self.stated, fact, key=lambda stated: stated.span[0])
         elif isinstance(fact, Property):
             self._properties[fact.of].append(fact)
 
@@ -79,18 +87,23 @@ class Context:
     def meanings(self, at: int, vocabulary: Vocabulary, also: Collection[Fact] = ()) -> Meanings:
         """`also` are facts that are only possible here, to be taken as in force."""
         sizes = self._sizes(at)
+        stated = [fact for fact in self.stated if at in fact.scope.sure or fact in also]
+        chance = Chance(self._usage_at(at), stated)
 
         @cache
         def named(name: str) -> Sequence[Meaning]:
             variables = [
                 v for v in self._variables(name, at, also) if not self._is_size(v, sizes, at)
             ]
-            return [*variables, *self._definitions(name, at, also)]
+            definitions = self._definitions(name, at, also)
+            if not any(not d.head for d in definitions):
+                variables = as_a_family(name, variables, chance.usage)
+            return [*variables, *definitions]
 
         layouts = self.in_force(Layout, at)
         usual = self._usual.get(self.outline.section(at), {})
         jacobians = layouts[-1].jacobians if layouts else None
-        return Meanings(named, vocabulary, sizes, usual, jacobians, self._axes)
+        return Meanings(named, vocabulary, sizes, usual, jacobians, self._axes, chance)
 
     def conditions(self, at: int, meanings: Meanings, names: Collection[str]) -> list[Condition]:
         """Those that are sure or possible here, and speak of the names. The last on them wins."""

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from verify.conventions.laws import SPELLED
 from verify.conventions.letters import Custom, is_a, looks_like
-from verify.syntax.lexicon import word_of
+from verify.syntax.lexicon import MOMENTS, word_of
 from verify.syntax.tree import Call, Node, Power, Product, Symbol, Transpose
 from verify.syntax.trees import is_plain, unprimed
 from verify.syntax.vocabulary import Vocabulary, built_in_function
-
-_MOMENTS = (r"\mathbb{E}", "E", r"\operatorname{Var}")
 
 
 def called_as_a_rule(trees: Sequence[Node], vocabulary: Vocabulary) -> list[Symbol]:
@@ -50,7 +49,9 @@ def called_as_a_rule(trees: Sequence[Node], vocabulary: Vocabulary) -> list[Symb
         and not vocabulary.owns(name)
         and not built_in_function(symbol)
         and all(map(is_plain, symbol.indices))
-        and name not in _MOMENTS
+        and name not in MOMENTS
+        and not vocabulary.is_law(name)
+        and (word_of(name) or "").lower() not in SPELLED
         # p(x, z) and p(x | z) are different functions, and no one declaration covers both.
         and len(separators[name] - {""}) <= 1
     ]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from verify.context.chance.model import Chance
 from verify.context.facts import Axes, Definition, Jacobians, Meaning, Variable
 from verify.context.sizes import size_name
 from verify.syntax.lexicon import EITHER_SIGN, IDENTITIES, ONES, bold, without_bold
@@ -30,6 +31,7 @@ class Meanings:
     usual_arguments: Mapping[str, Sequence[Node]] = field(default_factory=dict)
     jacobians: Jacobians | None = None  # None where the note does not say
     axes: Axes = field(default_factory=Axes)
+    chance: Chance = field(default_factory=Chance)
 
     def changed(self, added: Iterable[Meaning], dropped: Iterable[Meaning] = ()) -> Meanings:
         """With these meanings, in place of those dropped and of variables that have no shape."""
@@ -114,6 +116,7 @@ class Meanings:
         while waiting:
             for name in waiting.pop() - names:
                 names.add(name)
+                waiting += [set(spellings(node)) for node in self.chance.implied.get(name, ())]
                 for used in (m for m in self.named(name) if isinstance(m, Definition)):
                     own = () if indices or used.head else map(name_of, used.slots)
                     waiting.append(set(spellings(used.body)).difference(own))

@@ -21,12 +21,30 @@ def parameter_name(parameter: Node) -> Symbol | None:
 def overload(meanings: Meanings, call: Call) -> Definition | None:
     """The function that a call means, told by its separators and then by its arguments' names."""
     options = [m for m in meanings.values(call.function) if isinstance(m, Definition)]
+    if meanings.chance.usage.is_law(call):
+        options = [m for m in options if not _is_of_other_variables(meanings, m, call)]
     ranked = [(rank, i) for i, m in enumerate(options) if (rank := _misfit(m, call)) is not None]
     if not ranked:
         return None
     (rank, best), *others = sorted(ranked)
     tied = any(r == rank and options[i].pattern == options[best].pattern for r, i in others)
     return None if tied and is_density(call.function.name) else options[best]
+
+
+def _is_of_other_variables(meanings: Meanings, definition: Definition, call: Call) -> bool:
+    """Beside p(x | z), a formula for p(z) is none for p(x)."""
+    usage = meanings.chance.usage
+    if not definition.head or not usage.is_law(definition.head):
+        return False
+    own, asked = usage.asked(definition.head), usage.asked(call)
+    if own.law != asked.law or own.tests != asked.tests:
+        return True
+    pairs = zip(own.members, asked.members, strict=False)
+    return any(
+        a.role != b.role
+        and any({a.role, b.role} <= {m.role for m in c.members} for c in usage.all_asked)
+        for a, b in pairs
+    )
 
 
 def _misfit(definition: Definition, call: Call) -> tuple[int, ...] | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from verify.context.clauses import Clause, Clauses, Stance
@@ -59,7 +59,12 @@ class Parsing:
     """Left sides come first, since what they name decides how the other sides are read."""
 
     def __init__(
-        self, outline: Outline, clauses: Clauses, mentions: Sequence[Mention], infer: bool
+        self,
+        outline: Outline,
+        clauses: Clauses,
+        mentions: Sequence[Mention],
+        laws: Mapping[int, frozenset[str]],
+        infer: bool,
     ) -> None:
         self._outline, self._clauses, self._infer = outline, clauses, infer
         self._letters: set[str] = set()  # that stand alone on a left side
@@ -77,6 +82,7 @@ class Parsing:
             for mention in mentions
             if mention.symbol and not mention.space.is_index
         ]
+        self._laws = laws
         self._indices = [Use(m.at, m.symbol) for m in mentions if m.symbol and m.space.is_index]
         self._sizes = {
             (0 if mention.in_comment else mention.at, name)
@@ -109,7 +115,8 @@ class Parsing:
         return [self._parsed(entry, head) for entry, head in heads.items()]
 
     def _vocabularies(self, uses: Sequence[Use]) -> Vocabularies:
-        return Vocabularies(self._outline, [*self._declared, *self._indices, *uses], self._sizes)
+        every = [*self._declared, *self._indices, *uses]
+        return Vocabularies(self._outline, every, self._sizes, self._laws)
 
     def _head(self, entry: Entry, declared: Vocabularies) -> Symbol | Call | None:
         vocabulary = declared.at(entry.span[1])

@@ -22,11 +22,14 @@ from verify.context.mentions import Mention, Mentions
 from verify.context.outline import Outline
 from verify.context.parsed import Parsed, Parsing
 from verify.context.partials import with_partials
+from verify.context.randomness.names import law_names
+from verify.context.randomness.reading import Chances, with_points
 from verify.context.scopes import Scopes
 from verify.context.sentences import sentences_of
 from verify.context.sizes import size_name
 from verify.context.sorting import Claims, Sorter
 from verify.context.spaces import Space
+from verify.context.stating import Stating
 from verify.context.summation import with_implied_sums
 from verify.context.widths import give_layers_one_width
 from verify.context.worded import defined_in_words, takes_an_argument, unread_steps
@@ -89,11 +92,14 @@ class _Reader:
         entries = with_dots_as_derivatives(entries, mentions)
         spell_out = adjoint_speller(entries, self._sentences)
         entries = [entry.with_tokens(spell_out(entry.statement.tokens)) for entry in entries]
-        parsing = Parsing(outline, self._clauses, mentions, self._infer)
+        laws = law_names(contents.formulas, self._sentences, outline, mentions)
+        mentions = [m for m in mentions if not _is_of_a_law(m, laws.get(outline.section(m.at), ()))]
+        parsing = Parsing(outline, self._clauses, mentions, laws, self._infer)
         unheaded = [
             e for e in entries if contents.marked(Mark.SKIP, e.statement.relations[0].start)
         ]
         statements = parsing.statements(entries, unheaded)
+        statements = [with_points(s, laws.get(outline.section(s.start), ())) for s in statements]
         statements = with_constants(statements, self._sentences, contents.formulas)
         statements = with_implied_sums(with_partials(statements, outline), self._sentences)
         mentions = sorted(
@@ -123,12 +129,14 @@ class _Reader:
         layouts = [*filter(None, [layout_in(self._sentences, statements)]), *contents.layouts]
         facts = [*declared, *layouts, *unread_steps(self._sentences, outline, contents.formulas)]
         usual, axes = self._usual_arguments(trees), axes_in(self._sentences)
-        context = Context(outline, counting, usual, axes, facts)
+        chances = Chances(contents, self._sentences, outline, self._clauses, laws)
+        facts += chances.read(statements, parsing.vocabularies, counting, mentions)
+        context = Context(outline, counting, usual, axes, facts, chances.usage)
         for entry, tokens in found.conditions:
             context.add(self._condition(parsing, tokens, range(entry.start, entry.span[1] + 1)))
         for marker in (marker for marker in contents.markers if marker.kind is Mark.ASSUME):
             context.add(self._condition(parsing, marker.condition, marker.covers))
-        sorter = Sorter(contents, context, self._infer)
+        sorter = Sorter(contents, context, Stating(context, chances.scope_at), self._infer)
         worded = [m for m in mentions if m.formula and not self._is_written_out(m, statements)]
         parts: list[Mention | Parsed] = [*worded, *statements]
         for part in sorted(
@@ -264,6 +272,17 @@ class _Reader:
             relation = parse_condition(tokens, parsing.vocabularies.at(covers.start), span[0])
         relation = relation or Unparsed(problems[0])
         return Condition(span=span, origin=Origin.WRITTEN, scope=Scope(covers), relation=relation)
+
+
+def _is_of_a_law(mention: Mention, laws: Collection[str]) -> bool:
+    """Words about a law declare no variable. But p may be a probability, beside P(X = 1)."""
+    if not mention.symbol or mention.symbol.name not in laws or mention.formula:
+        return False
+    return (
+        mention.space.is_function
+        or mention.origin is not Origin.WRITTEN
+        or not mention.space.is_narrow
+    )
 
 
 def _unattached(mention: Mention, counting: Counting) -> Mention:

@@ -27,6 +27,7 @@ from verify.context.parsed import Parsed
 from verify.context.recurrences import circle_of, one_step_earlier
 from verify.context.solving import Solving
 from verify.context.spaces import Space
+from verify.context.stating import Stating, claims_a_law
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue
 from verify.problems import limit
@@ -47,7 +48,7 @@ class Claims:
 
 
 class Sorter:
-    def __init__(self, contents: Contents, context: Context, infer: bool) -> None:
+    def __init__(self, contents: Contents, context: Context, stating: Stating, infer: bool) -> None:
         self.claims: list[Claims] = []
         self.skipped: list[Skipped] = []
         self.taken: set[int] = set()  # the offset of each sign that has been sorted
@@ -57,11 +58,14 @@ class Sorter:
         self._on_both_sides: dict[str, int] = {}
         self._written: set[Symbol] = set()  # in any statement so far
         self._last: Parsed | None = None
-        self._solving = Solving(context)
+        self._solving, self._stating = Solving(context), stating
 
     def sort(self, statement: Parsed) -> None:
         meanings = self._context.meanings(statement.start, statement.vocabulary)
-        if statement.is_inline and not roles.may_be_judged(statement, meanings):
+        has_law = statement.signs[-1] == r"\sim" and claims_a_law(
+            statement.sides[-2], statement.sides[-1], meanings
+        )
+        if statement.is_inline and not (has_law or roles.may_be_judged(statement, meanings)):
             if set(statement.signs) <= COMPARISONS:
                 self._add_condition(statement)
             return
@@ -103,6 +107,8 @@ class Sorter:
             return Skip.IMPLICATION
         if written.no_claim:
             return written.no_claim
+        if found := self._stating.sorted(statement, position, meanings):
+            return found
         if relation.text in BOUNDS:
             return Skip.CONDITION if roles.is_a_hypothesis(statement) else Role.CLAIMS
         if relation.text == r"\propto":

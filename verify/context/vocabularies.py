@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from verify.context.outline import Outline
@@ -29,9 +29,13 @@ class Use(NamedTuple):
 
 class Vocabularies:
     def __init__(
-        self, outline: Outline, uses: Sequence[Use], sizes: Collection[tuple[int, str]]
+        self,
+        outline: Outline,
+        uses: Sequence[Use],
+        sizes: Collection[tuple[int, str]],
+        laws: Mapping[int, frozenset[str]],
     ) -> None:
-        self._outline, self._sizes = outline, sizes
+        self._outline, self._sizes, self._laws = outline, sizes, laws
         self._uses = sorted(uses, key=lambda use: use.at)
         called = {use.symbol.name for use in uses if use.is_function}
         # Only a name that is both a function and a value changes within a section.
@@ -68,7 +72,8 @@ class Vocabularies:
                 values[name].append(())
         letters = {name for name, uses in by_name.items() if any(use.declared for use in uses)}
         words = {word_of(name) for name in by_name if word_of(name).isalpha()}
-        return Vocabulary(dict(functions), dict(values), words, letters)
+        laws = self._laws.get(self._outline.section(offset), ())
+        return Vocabulary(dict(functions), dict(values), words, letters, laws)
 
     def _is_called(self, uses: Sequence[Use], offset: int) -> bool:
         """`L = ...` after `L(w) = ...` restates a function, but a declaration ends one."""

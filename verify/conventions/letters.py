@@ -28,6 +28,10 @@ class Custom(Enum):
     WEIGHT = auto()  # the matrix of a layer
     DEPTH = auto()  # as a subscript, it is the last step of a recurrence
     TIME = auto()  # a dot is a derivative in it
+    RANDOM = auto()  # is random, if it never stands outside an expectation
+    EVENT = auto()
+    PARAMETER = auto()  # of a law, unless it has a law itself
+    TRAJECTORY = auto()
     OUTCOME = auto()  # may take only two values
 
 
@@ -56,6 +60,14 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.DEPTH: _letters("LTNK"),
     Custom.MULTIPLIER: _letters(greek="lambda nu mu"),
     Custom.PROJECTION: _letters("HPM", "Pi"),
+    Custom.RANDOM: _letters("xyzuvXYZUVWGRS", "epsilon varepsilon xi"),
+    Custom.EVENT: _letters("ABCEFH", "omega"),
+    Custom.PARAMETER: _letters(
+        "wW",
+        "alpha beta gamma eta theta vartheta kappa lambda mu nu pi rho sigma phi varphi psi omega "
+        "Theta Lambda Sigma Phi",
+    ),
+    Custom.TRAJECTORY: _letters(greek="tau"),
     Custom.OUTCOME: _letters("stxyz"),
 }
 
@@ -67,8 +79,11 @@ def is_a(name: str, custom: Custom) -> bool:
 
 def looks_like(name: str, custom: Custom) -> bool:
     """Whether it is such a letter under any accents, fonts and marks."""
-    core = re.sub(r"\^\{.*|'", "", name).rstrip("}").rpartition("{")[2]
-    return core in LETTERS[custom]
+    return core_of(name) in LETTERS[custom]
+
+
+def core_of(name: str) -> str:
+    return re.sub(r"\^\{.*|'", "", name).rstrip("}").rpartition("{")[2]
 
 
 def marks_a_solution(name: str) -> bool:

@@ -9,15 +9,35 @@ from verify.context.facts import Open, Origin, Variable
 from verify.context.overloads import is_density
 from verify.context.sizes import ONE
 from verify.context.spaces import Bound, Space
+from verify.conventions.laws import Law, Support
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.conventions.phrases import Trait
 from verify.terms.graph import Term
-from verify.terms.operations import Entry, Entrywise, Input, MatrixPower, Named, Op, WholePower
+from verify.terms.operations import (
+    Average,
+    Entry,
+    Entrywise,
+    Input,
+    LogDensity,
+    MatrixPower,
+    Named,
+    Op,
+    WholePower,
+)
 
 _POSITIVE, _DEFINITE, _BINARY = (
     Space.of(t) for t in (Trait.POSITIVE, Trait.DEFINITE, Trait.BINARY)
 )
 _UNIT = Space(low=Bound(0), high=Bound(1))
+_COUNT = Space.of(Trait.WHOLE, Trait.NON_NEGATIVE)
+_SUPPORTS = {
+    Support.UNIT: _UNIT,
+    Support.BINARY: _BINARY,
+    Support.COUNT: _COUNT,
+    Support.TRIALS: _COUNT,
+    Support.FROM_ONE: Space.of(Trait.WHOLE, Trait.POSITIVE),
+    Support.SIMPLEX: Space.of(Trait.SUMS_TO_ONE, Trait.POSITIVE),
+}
 _SHALLOW = 14  # deeper terms are not searched
 
 
@@ -55,7 +75,9 @@ def _all_needs(terms: Sequence[Term]) -> Iterator[tuple[Variable, Space]]:
                 yield from _needs(term.args[0], False)
             case Op.LOG_NORMAL:
                 yield from _needs(term.args[1], bool(term.args[1].shape))
-            case Op.SYMMETRIC_POWER:
+            case LogDensity(law) | Average(law):
+                yield from _of_a_law(law, term)
+            case Op.SYMMETRIC_POWER | Op.CHOLESKY:
                 yield from _needs(term.args[0], True)
             case Op.POWER:
                 if not term.args[1].range:
@@ -75,6 +97,15 @@ def _all_needs(terms: Sequence[Term]) -> Iterator[tuple[Variable, Space]]:
                 yield function, _POSITIVE
 
 
+def _of_a_law(law: Law, term: Term) -> Iterator[tuple[Variable, Space]]:
+    values = (term.args[0], *term.args[-len(law.parameters) :])
+    for support, value in zip((law.support, *law.parameters), values, strict=True):
+        if support is Support.POSITIVE:
+            yield from _needs(value, len(value.shape) > max(len(term.args[0].shape), 1))
+        elif support in _SUPPORTS and (variable := _variable(value)):
+            yield variable, _SUPPORTS[support]
+
+
 def _needs(term: Term, of_matrix: bool) -> Iterator[tuple[Variable, Space]]:
     if variable := _complement(term):
         yield variable, _UNIT
@@ -90,12 +121,12 @@ def _needs(term: Term, of_matrix: bool) -> Iterator[tuple[Variable, Space]]:
         case Op.MULTIPLY | Op.DIVIDE if term.args[0] is not term.args[1]:
             for factor in term.args:
                 yield from _needs(factor, of_matrix and bool(factor.shape))
-        case Op.SAME | Op.POWER | Op.DET | Named() | Entry() | WholePower():
+        case Op.SAME | Op.OUTCOME | Op.POWER | Op.DET | Named() | Entry() | WholePower():
             yield from _needs(term.args[0], of_matrix or term.op is Op.DET)
 
 
 def _variable(term: Term) -> Variable | None:
-    while isinstance(term.op, Named | Entry) or term.op is Op.SAME:
+    while isinstance(term.op, Named | Entry) or term.op in (Op.SAME, Op.OUTCOME):
         term = term.args[0]
     return term.op.variable if isinstance(term.op, Input) else None
 

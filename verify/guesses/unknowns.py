@@ -6,11 +6,14 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
+from verify.context.chance.notation import stem_of
 from verify.context.counting import Counting
+from verify.context.draws import UNNAMED
 from verify.context.facts import Condition, Definition, Equation, Meaning, Variable
 from verify.context.meanings import Meanings
 from verify.context.overloads import overload, parameter_name
 from verify.context.recurrences import circle_of, first_member
+from verify.context.setting import Setting
 from verify.context.sizes import size_name
 from verify.conventions.letters import Custom, is_a
 from verify.syntax.lexicon import EITHER_SIGN, bold
@@ -192,7 +195,28 @@ def _claimed(statement: Statement) -> list[Node]:
     named = (m for name in statement.meanings.reach(*own) for m in statement.meanings.named(name))
     constants = {n for m in named if isinstance(m, Variable) for _, n in m.space.constants}
     own += [Symbol(name) for name in sorted(constants) if not name.isdigit()]
+    own += _implied(statement.meanings, own)
     return [*own, *(side for equation in statement.equations for side in equation.sides)]
+
+
+def _implied(meanings: Meanings, trees: Sequence[Node]) -> list[Node]:
+    """The parameters of the laws that the trees use, and the variables that those are of."""
+    setting = Setting(meanings, trees)
+    laws = {asked.law for asked in setting.asked}
+    found = [
+        n for name in sorted(meanings.reach(*trees)) for n in meanings.chance.implied.get(name, ())
+    ]
+    found += [n for asked in setting.asked for n in asked.parameters.values()]
+    found += [
+        n
+        for law in laws
+        for role in setting.roles[law]
+        for n in setting.usage.parameters(law, role).values()
+    ]
+    found += [n for own in setting.spellings.values() for n in own if isinstance(n, Symbol)]
+    found += [n for n in setting.drawn if isinstance(n, Symbol)]
+    counts = meanings.chance.usage.counts
+    return [n for n in dict.fromkeys(found) if n != UNNAMED and not counts(n)]
 
 
 def _trees(statement: Statement) -> list[Node]:
@@ -206,10 +230,12 @@ def _uses(statement: Statement) -> Iterator[tuple[Symbol, Variable | None, Serve
     """The shapeless symbols of a statement's claims, and of the definitions that those use."""
     meanings = statement.meanings
     waiting = [(tree, frozenset[str]()) for tree in _claimed(statement)]
+    setting = Setting(meanings, statement.sides)
     seen: set[tuple[Definition, frozenset[str]]] = set()
     while waiting and len(seen) < _MOST_DEFINITIONS:
         tree, hidden = waiting.pop(0)
         serves, calls = _serves(tree), {id(call.function): call for call in tree.find(Call)}
+        serves |= _of_random_variables(setting, serves)
         states = [s for s in serves if serves[s] in (Serves.AS_STATE, Serves.AS_INTEGRATED)]
         squares = {id(p.base): name for p in tree.find(Power) if (name := meanings.squared_name(p))}
         parameters = [
@@ -246,6 +272,24 @@ def _uses(statement: Statement) -> Iterator[tuple[Symbol, Variable | None, Serve
                 yield symbol, None, serves.get(symbol, Serves.AS_VALUE)
 
 
+def _of_random_variables(setting: Setting, serves: dict[Symbol, Serves]) -> dict[Symbol, Serves]:
+    """A law gives its variables their states, and the k of P(X = k) counts them."""
+    found = {
+        s: Serves.AS_INTEGRATED
+        for s in serves
+        if serves[s] is Serves.AS_STATE
+        and setting.space_named(s)
+        and not setting.chance.named(setting.usage.role_of(s))
+    }
+    for argument in (m for asked in setting.asked for m in asked.members):
+        if is_plain(argument.value) and stem_of(argument.value) != stem_of(argument.name):
+            if not setting.chance.named(argument.role) and is_a(
+                argument.value.name, Custom.COMPARED_INDEX
+            ):
+                found[argument.value] = Serves.AS_LABEL
+    return found
+
+
 def _parameters_below(call: Call, meanings: Meanings) -> list[Symbol]:
     """The θ of f_θ(x)."""
     meaning = meanings.meaning(call.function)
@@ -280,7 +324,13 @@ def _is_unknown(symbol: Symbol, meaning: Meaning | None, meanings: Meanings) -> 
         *EITHER_SIGN,
     )
     return not (
-        known or reserved or built_in.is_constant(symbol) or meanings.vocabulary.is_function(symbol)
+        known
+        or reserved
+        or (
+            meanings.chance.usage.is_name(symbol.name) and symbol in meanings.chance.usage.bare_laws
+        )
+        or built_in.is_constant(symbol)
+        or meanings.vocabulary.is_function(symbol)
     )
 
 

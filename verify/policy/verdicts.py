@@ -21,6 +21,7 @@ from verify.policy.backward import (
     unknown_losses,
     without_a_path,
 )
+from verify.policy.chance import other_laws
 from verify.policy.circumstances import possible_facts, unmet_traits, unread_conditions
 from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
@@ -67,6 +68,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from rereadings(link)
     yield from possible_facts(note, placed)
     yield from unread_conditions(note, placed)
+    yield from other_laws(note, placed)
     yield from other_notations(link)
     yield from other_constants(link)
     yield from other_hypotheses(note, placed)

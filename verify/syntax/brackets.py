@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import pairwise
 
+from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue, has_cue, plain_words
 from verify.problems import Unreadable
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
-from verify.syntax.lexicon import RELATIONS, is_letter, is_prose, word_of
+from verify.syntax.lexicon import RELATIONS, SET_OPERATORS, SPAN, is_letter, is_prose, word_of
 from verify.syntax.tokens import (
     Token,
     argument,
@@ -34,12 +36,13 @@ from verify.syntax.tree import (
     Indicator,
     Node,
     Norm,
+    Number,
     Relation,
     Row,
     Set,
     Symbol,
 )
-from verify.syntax.trees import name_of
+from verify.syntax.trees import members, name_of, subscripts_of
 
 _BARS = ("|", r"\lvert", r"\rvert")
 _NORMS = (r"\|", r"\lVert", r"\rVert")
@@ -68,6 +71,8 @@ def enclosed(cursor: Cursor) -> Node | None:
 def bracket(cursor: Cursor) -> Node:
     opener, start = cursor.peek(), cursor.here
     tokens = cursor.inside()
+    if any(token.text in SET_OPERATORS for _, token in outside_brackets(tokens)):
+        return replace(_event(cursor, tokens), bracketed=True)
     if _is_condition(tokens):
         if opener not in ("[", r"\{"):
             raise Unreadable(
@@ -197,11 +202,19 @@ def condition(cursor: Cursor, tokens: Sequence[Token]) -> Node:
     start, end = tokens[0].start, tokens[-1].end
     if len(parts := split(tokens, r"\text{or}")) > 1:
         return AnyOf(tuple(condition(cursor, part) for part in parts), start=start, end=end)
+    if any(token.text in SET_OPERATORS for _, token in outside_brackets(tokens)):
+        return _event(cursor, tokens)
     if len(parts := split(tokens, ",", ";", ":", r"\\", r"\text{and}")) > 1:
         return AllOf(tuple(condition(cursor, part) for part in parts), start=start, end=end)
     signs = tuple(token.text for _, token in outside_brackets(tokens) if token.text in RELATIONS)
     operands = tuple(cursor.whole(part) for part in split(tokens, *RELATIONS))
     return Relation(signs, operands, start=start, end=end) if signs else operands[0]
+
+
+def _event(cursor: Cursor, tokens: Sequence[Token]) -> Node:
+    operator = next(name for name in SET_OPERATORS if len(split(tokens, name)) > 1)
+    parts = [condition(cursor, part) for part in split(tokens, operator)]
+    return reduce(lambda a, b: Apply(operator[1:], (a, b), start=a.start, end=b.end), parts)
 
 
 def arguments(tokens: Sequence[Token]) -> tuple[list[list[Token]], str]:
@@ -223,8 +236,19 @@ def arguments(tokens: Sequence[Token]) -> tuple[list[list[Token]], str]:
     return [list(tokens[a + 1 : b]) for a, b in ends], "".join(cuts[i] for i in order)
 
 
+def conditioned(
+    cursor: Cursor, tokens: Sequence[Token]
+) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
+    """What stands before a conditioning bar, and what after it."""
+    if "|" not in arguments(tokens)[1]:
+        return members(condition(cursor, tokens)), ()
+    values, separators = parsed_arguments(cursor, tokens)
+    bar = separators.index("|") + 1
+    return values[:bar], values[bar:]
+
+
 def parsed_arguments(cursor: Cursor, tokens: Sequence[Token]) -> tuple[tuple[Node, ...], str]:
-    """A dot leaves an argument open, and `x_1, \\dots, x_n` is the one argument `x`."""
+    """A dot leaves an argument open, and `x_1, \\dots, x_n` is one argument: `x`, or a span."""
     parts, separators = arguments(tokens)
     values = [
         Dots(start=part[0].start, end=part[0].end)
@@ -242,6 +266,10 @@ def parsed_arguments(cursor: Cursor, tokens: Sequence[Token]) -> tuple[tuple[Nod
             raise Unreadable(
                 "this ellipsis does not list the entries of one name", values[at].start
             )
-        values[first : at + 2] = [replace(last, indices=())]
+        ends = tuple(subscripts_of(values[first])[:1] + subscripts_of(last))
+        whole = len(ends) < 2 or (
+            isinstance(ends[0], Number) and is_a(name_of(ends[1]), Custom.SIZE)
+        )
+        values[first : at + 2] = [replace(last, indices=() if whole else (Apply(SPAN, ends),))]
         del marks[first + 1 : at + 2]
     return tuple(values), "".join(marks)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from verify.syntax.tree import Joint
+from verify.syntax.tree import Joint, Moment
 
 
 def commands(names: str) -> frozenset[str]:
@@ -30,6 +30,9 @@ REDUCTIONS = frozenset(
 STOPS = frozenset({"sg", "stopgrad", "stop_grad", "stop_gradient", "stop-gradient", "detach"})
 NAMED_FUNCTIONS |= REDUCTIONS | STOPS | {"vec"}
 BIG_OPERATORS = commands("sum prod max min argmax argmin")
+
+SET_OPERATORS = (r"\cup", r"\setminus", r"\cap")  # the loosest first
+SPAN = "span"  # of indices, as in x_{1:t}. An end that is not written is dots
 
 DEFINING = frozenset({":="})
 COMPARISONS = frozenset({"<", ">", r"\le", r"\ge", r"\ne"})
@@ -90,6 +93,9 @@ _SYNONYMS = {
     r"\text": "textrm textit textsf texttt textnormal mbox hbox textsc emph",
     r"\mathbb{R}": "R reals Reals",
     r"\Sigma": "varSigma",
+    r"\setminus": "backslash smallsetminus",
+    r"\neg": "lnot",
+    r"\perp": "bot indep independent Perp",
     r"\tr": "Tr trace",
     r"\sign": "sgn",
     r"\operatorname{softmax}": "softmax",
@@ -145,3 +151,17 @@ def bold(name: str) -> str:
 
 def without_bold(name: str) -> str:
     return name.replace(r"\mathbf{", "", 1).replace("}", "", 1)
+
+
+MOMENTS = {r"\mathbb{E}": Moment.MEAN, "E": Moment.MEAN, r"\mathbf{E}": Moment.MEAN}
+MOMENTS |= {r"\mathbb{V}": Moment.VARIANCE}
+MOMENTS |= {
+    word(name): moment
+    for moment, names in {
+        Moment.VARIANCE: "Var var",
+        Moment.COVARIANCE: "Cov cov",
+        Moment.CORRELATION: "Corr corr Cor cor",
+        Moment.DEVIATION: "SD sd",
+    }.items()
+    for name in names.split()
+}

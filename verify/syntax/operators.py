@@ -7,7 +7,7 @@ from dataclasses import replace
 from verify.problems import MOST_ORDER, Unreadable
 from verify.syntax import brackets, limits, scripts
 from verify.syntax.cursor import Cursor
-from verify.syntax.lexicon import BIG_OPERATORS, FUNCTIONS, is_name, word
+from verify.syntax.lexicon import BIG_OPERATORS, FUNCTIONS, MOMENTS, is_name, word
 from verify.syntax.tokens import (
     Token,
     argument,
@@ -29,7 +29,6 @@ from verify.syntax.tree import (
     Fraction,
     Index,
     Integral,
-    Moment,
     Negate,
     Node,
     Over,
@@ -45,13 +44,6 @@ from verify.syntax.trees import is_plain, is_relation, members, whole_number
 
 _INTEGRALS = {r"\int": 1, r"\iint": 2}
 _D = ("d", r"\dd")
-_MOMENTS = {
-    r"\mathbb{E}": Moment.MEAN,
-    "E": Moment.MEAN,
-    r"\mathbf{E}": Moment.MEAN,
-    word("Var"): Moment.VARIANCE,
-    r"\mathbb{V}": Moment.VARIANCE,
-}
 _INVERSES = {name: "arc" + name for name in ("sin", "cos", "tan")} | {
     name: "ar" + name for name in ("sinh", "cosh", "tanh")
 }
@@ -312,19 +304,39 @@ def evaluated(cursor: Cursor, body: Node) -> Node:
 
 
 def _at_moment(cursor: Cursor) -> bool:
-    if cursor.peek() not in _MOMENTS or cursor.peek(1) != "_" or not cursor.peek(2):
+    """With a bracket and no subscript it is parsed as a call, which a note may also define."""
+    text, following = cursor.peek(), cursor.peek(1)
+    if text not in MOMENTS:
+        return False
+    if following != "_":
+        acts = is_name(following) or following in (*FUNCTIONS, r"\|", "|", r"\sum", r"\frac")
+        return acts and text not in ("E", r"\mathbf{E}") and not cursor.vocabulary.owns(text)
+    if not cursor.peek(2):
         return False
     below, end = argument(cursor.tokens, cursor.position + 2)
-    if cursor.peek() == r"\mathbb{E}" or any(token.text == r"\sim" for token in below):
+    if text == r"\mathbb{E}" or any(token.text == r"\sim" for token in below):
         return True
-    own = [*cursor.vocabulary.values.get(cursor.peek(), ())]
-    own += [pattern for pattern in cursor.vocabulary.functions.get(cursor.peek(), ()) if pattern]
+    own = [*cursor.vocabulary.values.get(text, ())]
+    own += [pattern for pattern in cursor.vocabulary.functions.get(text, ()) if pattern]
     return not own and text_at(cursor.tokens, end) in ("[", "(", r"\{")
 
 
 def _moment(cursor: Cursor) -> Node:
     token = cursor.take()
-    laws = members(brackets.condition(cursor, scripts.take_scripts(cursor)[0]))
-    opens = cursor.peek() in ("[", "(", r"\{")
-    body = brackets.bracket(cursor) if opens else cursor.product()
-    return cursor.since(token.start, Expectation(_MOMENTS[token.text], body, laws))
+    below = scripts.take_scripts(cursor)[0]
+    drawn, given = brackets.conditioned(cursor, below) if below else ((), ())
+    if cursor.peek() == "{" and cursor.peek(1) in ("[", "("):
+        del cursor.tokens[closing(cursor.tokens, cursor.position)], cursor.tokens[cursor.position]
+    if cursor.peek() not in ("[", "(", r"\{"):
+        body = cursor.product() if below else cursor.adjacent()
+    elif (
+        "|"
+        in brackets.arguments(
+            cursor.tokens[cursor.position + 1 : closing(cursor.tokens, cursor.position)]
+        )[1]
+    ):
+        parts, more = brackets.conditioned(cursor, cursor.inside())
+        body, given = parts[0] if len(parts) == 1 else Row(parts).at(parts[0]), given + more
+    else:
+        body = brackets.bracket(cursor)
+    return cursor.since(token.start, Expectation(MOMENTS[token.text], body, drawn, given))

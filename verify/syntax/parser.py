@@ -145,6 +145,8 @@ class _Parser(Cursor):
             return self.since(start, Infinity())
         if self.accept(r"\dots"):
             return self.since(start, Dots())
+        if self.accept(r"\neg"):
+            return self.since(start, Apply("neg", (self.factor(),)))
         if self.accept(r"\binom"):
             return self.since(
                 start, Apply("binom", tuple(self.whole(self.argument()) for _ in "nk"))

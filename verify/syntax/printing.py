@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, assert_never
 
-from verify.syntax.lexicon import EITHER_SIGN
+from verify.syntax.lexicon import EITHER_SIGN, SPAN
 from verify.syntax.tree import (
     Add,
     AllOf,
@@ -57,6 +57,11 @@ _WRAPPED = {
     "binom": r"\binom{{{0}}}{{{1}}}",
     "factorial": "({0})!",
     "inner": r"\langle {0}, {1} \rangle",
+    SPAN: "{0}:{1}",
+    "cap": r"({0} \cap {1})",
+    "cup": r"({0} \cup {1})",
+    "setminus": r"({0} \setminus {1})",
+    "neg": r"(\neg {0})",
     "big O": "O({0})",
     "little o": "o({0})",
     "higher terms": r"\dots",
@@ -124,8 +129,10 @@ def latex(node: Node) -> str:
         case Integral(body, variable, low, high):
             ends = _limits([low] if low else [], high)
             return rf"\int{ends} {_wrapped(body, _LOOSE)} \,\mathrm{{d}}{latex(variable)}"
-        case Expectation(moment, body, laws):
-            return f"{moment.value}_{{{_listed(laws)}}}[{latex(body)}]"
+        case Expectation(moment, body, laws, given):
+            below = f"_{{{_listed(laws)}}}" if laws else ""
+            conditions = rf" \mid {_listed(given)}" if given else ""
+            return f"{moment.value}{below}[{latex(body)}{conditions}]"
         case Derivative():
             return _derivative(node)
         case Differential(body):

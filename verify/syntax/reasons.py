@@ -11,6 +11,7 @@ from verify.syntax.lexicon import COMPARISONS
 class Skip(Enum):
     MARKED = "marked `skip`"
     CONDITION = "a condition"
+    SUPPOSED = "a fact about a law"
     CONSTRAINT = "a constraint"
     IMPLICATION = "an implication"
     INEQUALITY = "an inequality"

@@ -8,14 +8,17 @@ from dataclasses import replace
 from verify.problems import Unreadable
 from verify.syntax import brackets, limits
 from verify.syntax.cursor import Cursor
-from verify.syntax.lexicon import TRANSPOSES, word, word_of
-from verify.syntax.tokens import Token, closing, spelled, split
+from verify.syntax.lexicon import MOMENTS, RELATIONS, SIGNS, SPAN, TRANSPOSES, word, word_of
+from verify.syntax.tokens import Token, closing, outside_brackets, spelled, split
 from verify.syntax.tree import (
     MINUS_ONE,
+    ONE,
     TWO,
     WHOLE_AXIS,
+    Add,
     Apply,
     Call,
+    Dots,
     Index,
     Joint,
     Node,
@@ -138,7 +141,7 @@ def raised(cursor: Cursor, base: Node, above: list[Token]) -> Node:
 
 
 def indices(cursor: Cursor, tokens: list[Token], juxtaposed: bool = True) -> tuple[Node, ...]:
-    """`ij` and `i,j` are two indices. What is no formula, such as `<t`, is a label."""
+    """`ij` and `i,j` are two indices. What is no formula, such as `+-`, is a label."""
     parts = split(tokens, ",") if tokens else []
     found: list[Node] = []
     for part in (part for part in parts if part):
@@ -147,7 +150,7 @@ def indices(cursor: Cursor, tokens: list[Token], juxtaposed: bool = True) -> tup
             found += [Symbol(t.text, start=t.start, end=t.end) for t in dotted]
             continue
         try:
-            index = cursor.whole(part)
+            index = _span(cursor, part) or cursor.whole(part)
         except Unreadable:
             label = "".join(word_of(t.text) or t.text.strip("\\{}") for t in part)
             index = Symbol(word(label), start=part[0].start, end=part[-1].end)
@@ -157,6 +160,18 @@ def indices(cursor: Cursor, tokens: list[Token], juxtaposed: bool = True) -> tup
         else:
             found.append(index)
     return tuple(found)
+
+
+def _span(cursor: Cursor, tokens: list[Token]) -> Node | None:
+    """`1:t`, `<t` and `\\le t`"""
+    sign, start, end = tokens[0].text, tokens[0].start, tokens[-1].end
+    if len(ends := split(tokens, ":")) == 2:
+        return Apply(SPAN, tuple(map(cursor.whole, ends)), start=start, end=end)
+    if sign not in ("<", ">", r"\le", r"\ge"):
+        return None
+    edge, rising = cursor.whole(tokens[1:]), sign in (">", r"\ge")
+    edge = Add((edge, ONE if rising else MINUS_ONE)).at(edge) if sign in "<>" else edge
+    return Apply(SPAN, (edge, Dots()) if rising else (Dots(), edge), start=start, end=end)
 
 
 def _call(cursor: Cursor, base: Node) -> Node | None:
@@ -174,9 +189,13 @@ def _call(cursor: Cursor, base: Node) -> Node | None:
         base = head = squared
     inside = cursor.tokens[cursor.position + 1 : closing(cursor.tokens, cursor.position)]
     separators, known = brackets.arguments(inside)[1], vocabulary.is_function(head)
-    if known and not separators and _uses_bare(inside, head.name):
+    related = any(token.text in RELATIONS for token in inside)
+    if vocabulary.is_law(head.name) and (related or cursor.peek() == "(" or head.name != "p"):
+        sums = any(token.text in SIGNS for _, token in outside_brackets(inside))
+        known |= related or not sums or head.name not in (*vocabulary.values, r"\pi")
+    if known and not separators and not related and _uses_bare(inside, head.name):
         return None  # f(1 - f)
-    named = word_of(head.name) or head.name in (r"\mathbb{E}", "E", r"\mathbf{E}")
+    named = word_of(head.name) or head.name in MOMENTS
     unknown = named and head.name not in vocabulary.values
     listed = separators and cursor.peek() == "(" and base is head
     if not (known or unknown or listed):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 
+from verify.conventions.laws import SPELLED
 from verify.conventions.words import Cue, is_cue
 from verify.problems import MOST_NESTING, Unreadable
 from verify.syntax import lexicon
@@ -370,7 +371,9 @@ def _word(run: str, bracket: bool, words: Collection[str], variables: Collection
         return lexicon.word(run)
     if all(letter in variables for letter in run):
         return ""
-    if bracket and (run.lower() in lexicon.NAMED_FUNCTIONS or run in ("KL", "Var", "Cov", "Pr")):
+    of_chance = run in ("KL", "Pr") or (len(run) > 2 and lexicon.word(run) in lexicon.MOMENTS)
+    of_chance |= len(run) > 2 and run.istitle() and run != "Exp" and run.lower() in SPELLED
+    if bracket and (run.lower() in lexicon.NAMED_FUNCTIONS or of_chance):
         return lexicon.word(run)
     known = run if not bracket or run[1:] != run[1:].lower() else run.lower()
     return lexicon.OPERATOR_WORDS.get(known, "") if bracket or run != "tr" else ""

@@ -196,6 +196,9 @@ class Integral(_Node):
 class Moment(Enum):
     MEAN = r"\mathbb{E}"
     VARIANCE = r"\operatorname{Var}"
+    COVARIANCE = r"\operatorname{Cov}"
+    CORRELATION = r"\operatorname{Corr}"
+    DEVIATION = r"\operatorname{SD}"
 
 
 @dataclass(frozen=True)
@@ -203,6 +206,7 @@ class Expectation(_Node):
     moment: Moment
     body: Node
     laws: tuple[Node, ...]
+    given: tuple[Node, ...] = ()
 
 
 class Sign(Enum):

@@ -6,9 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeGuard
 
+from verify.syntax.lexicon import SPAN
 from verify.syntax.tree import (
     ZERO,
+    Add,
     AllOf,
+    Apply,
     Call,
     Expectation,
     Fraction,
@@ -151,3 +154,22 @@ def free_values(node: Node, bound: frozenset[str] = frozenset()) -> Iterator[Sym
 
 def free_names(node: Node) -> set[str]:
     return {symbol.name for symbol in free_symbols(node)}
+
+
+def ends_in(node: Node) -> tuple[Node, ...]:
+    """The two ends of a subscript such as 1:t. Nothing, if it is another."""
+    return node.arguments if isinstance(node, Apply) and node.function == SPAN else ()
+
+
+def shifted(index: Node) -> tuple[str, int] | None:
+    """The letter and the number of a subscript such as t - 1. A numeral has no letter."""
+    letters, total = list[str](), 0
+    for term in index.terms if isinstance(index, Add) else (index,):
+        number = whole_number(term.operand if isinstance(term, Negate) else term)
+        if number is not None:
+            total += -number if isinstance(term, Negate) else number
+        elif is_plain(term) and not letters:
+            letters.append(term.name)
+        else:
+            return None
+    return "".join(letters), total

@@ -20,6 +20,10 @@ class Vocabulary:
     values: Mapping[str, Sequence[Pattern]] = field(default_factory=dict)
     words: Collection[str] = ()  # runs of letters that are one name, such as MSE
     letters: Collection[str] = ()  # that have a meaning of their own, and so spell no operator
+    laws: Collection[str] = ()  # a bracket after one makes a call, unless the name stands in it
+
+    def is_law(self, name: str) -> bool:
+        return name.rstrip("'").partition("^")[0] in self.laws or name in self.laws
 
     def owns(self, name: str) -> bool:
         return name in self.functions or name in self.values

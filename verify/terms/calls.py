@@ -22,7 +22,6 @@ from verify.syntax.tree import (
     Expectation,
     Index,
     Integral,
-    Moment,
     Node,
     Norm,
     Number,
@@ -71,10 +70,6 @@ def call(builder: Builder, node: Call, bindings: Bindings) -> Term:
         values = [builder.term(argument, bindings) for argument in node.arguments]
         return names.indexed(
             builder, built_in.apply(builder.graph, name, values), head.indices, bindings
-        )
-    if head.name in (m.value for m in Moment) and not meanings.vocabulary.owns(head.name):
-        raise Misfit(
-            rf"{latex(node)} does not say over what. Add the law: {head.name}_{{x \sim p}}"
         )
     if known := meanings.functions(head.name):
         raise Misfit(

@@ -11,6 +11,7 @@ from verify.context.sizes import Range, Shape, Size, Unifier
 from verify.problems import MOST_DEPTH, MOST_TERMS, Misfit
 from verify.terms.operations import (
     Across,
+    Average,
     Bound,
     Decimal,
     Entry,
@@ -122,8 +123,10 @@ class Graph:
             contains, unbound = bit, bit if isinstance(op, Bound) else 0
             for arg in args:
                 contains, unbound = contains | arg.contains, unbound | arg.unbound
-            if op in (Op.EACH, Op.INTEGRAL) or isinstance(op, Across | Stack | Series):
+            if op in (Op.EACH, Op.INTEGRAL) or isinstance(op, Across | Stack | Series | Average):
                 unbound &= ~args[0].bit
+            if op is Op.ELSEWHERE and len(args) == 3 and args[1].range and args[2].unbound:
+                unbound &= ~args[1].bit
             if isinstance(op, Recurrence):
                 unbound &= ~sum(arg.bit for arg in args[: 1 + op.families])
             depth = 1 + max((arg.depth for arg in args), default=0)

@@ -48,9 +48,7 @@ class Indexing:
             if not index.range or index.shape:
                 raise Unreadable(f"the subscript {latex(node)} is not a whole number", node.start)
             starts = (*array.starts, *[1] * len(array.shape))[: len(array.shape)]
-            self._fit(
-                index, Range(Size(starts[axis]), array.shape[axis] + (starts[axis] - 1)), node
-            )
+            self.fit(index, Range(Size(starts[axis]), array.shape[axis] + (starts[axis] - 1)), node)
             shape = array.shape[:axis] + array.shape[axis + 1 :]
             array = self._graph.make(
                 Entry(axis, starts[axis]),
@@ -66,7 +64,7 @@ class Indexing:
         if a.range and b.range and not (a.whole or b.whole):
             self._compared.append((a.range, b.range))
 
-    def _fit(self, index: Term, axis: Range, node: Node) -> None:
+    def fit(self, index: Term, axis: Range, node: Node) -> None:
         assert index.range
         sizes = self._graph.sizes
         if index in self.open:

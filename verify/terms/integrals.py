@@ -71,7 +71,7 @@ def across(
     variable: Term,
     space: Space,
     body: Term,
-    node: Node,
+    node: Node | None,
     ends: Sequence[Term] = (),
 ) -> Term:
     """The sum or the integral, as the variable's set has it."""
@@ -82,5 +82,5 @@ def across(
     for size in variable.shape:
         for name in graph.sizes.resolve(size).names:
             sentence = f"{name} is the dimension of an integral, so it runs over 1 and 2 only"
-            builder.assumptions.setdefault(sentence, node.start)
+            builder.assumptions.setdefault(sentence, (node or builder.sides[0]).start)
     return graph.like(body, Op.INTEGRAL, variable, body, *ends)

@@ -75,6 +75,17 @@ def _series(builder: Builder, node: Over, bindings: Bindings) -> Term:
     return graph.like(body, Series(node.operator), offset, body, _count(builder))
 
 
+def series_in(builder: Builder, variable: Term, body: Term) -> Term:
+    """The sum over all the values of a whole number, from the first of its range on."""
+    assert variable.range
+    graph = builder.graph
+    offset = graph.bound(variable.label, range=Range(Size(0), Size(MOST_COUNT - 1)))
+    value = algebra.add(graph, graph.whole(variable.range.first), offset)
+    summand = graph.like(body, Op.ELSEWHERE, body, variable, value)
+    made = graph.like(body, Series("sum"), offset, summand, _count(builder))
+    return graph.like(made, Op.LIMIT, made)
+
+
 def _count(builder: Builder) -> Term:
     return builder.graph.make(Approach.COUNT, range=Range(Size(1), Size(MOST_COUNT)))
 

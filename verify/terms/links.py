@@ -14,6 +14,7 @@ from verify.problems import Misfit, Unreadable, located
 from verify.syntax.printing import latex
 from verify.syntax.tree import Node, Symbol
 from verify.terms import algebra, expansions, limits, names, relations
+from verify.terms.chance import moments, outcomes
 from verify.terms.conditions import Imposed, impose
 from verify.terms.graph import Graph, Term
 from verify.terms.operations import Input, Named, Op, Optimum
@@ -54,7 +55,7 @@ class Link:
 
     @property
     def sign(self) -> str:
-        return self.bound or self.chain.sign(self.position)
+        return self.bound or self.chain.sign(self.position).replace(r"\sim", "=")
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -113,7 +114,8 @@ class Chain:
 
     def _varied(self, sides: tuple[Term, Term]) -> list[Term]:
         """What the note names, or else the left side's indices, or else every variable."""
-        named = [self.resolver.term(symbol, self.imposed.bindings).root for symbol in self.varied]
+        values = [self.resolver.term(symbol, self.imposed.bindings) for symbol in self.varied]
+        named = [(outcomes.state_of(self.resolver.graph, v) or v).root for v in values]
         indices = [i for i in self.resolver.free.values() if sides[0].unbound & i.bit]
         inputs = {t: None for side in sides for t in side.walk() if isinstance(t.op, Input)}
         free = [t for t in inputs if t.variable and Trait.CONSTANT not in t.variable.space.traits]
@@ -134,6 +136,8 @@ class Chain:
     def sides(self, position: int) -> tuple[Term, Term]:
         """The sides of the link after `position`, with their open sizes fitted to each other."""
         pair, bindings = self.nodes[position : position + 2], self.imposed.bindings
+        if self.sign(position) == r"\sim":
+            return moments.of_both_laws(self.resolver, pair[0], pair[1], bindings)
         graph, twofold = (
             self.resolver.graph,
             relations.with_either_sign(self.resolver, pair, bindings),
@@ -173,7 +177,7 @@ class Chain:
             limits.require_sound(resolver, parts, sign)
             least = dict(resolver.indexing.least)
             least |= {n: max(k, least.get(n, 1)) for n, k in self.meanings.sizes.items()}
-            sizes = size_ranges(parts, resolver.graph.sizes, least)
+            sizes = size_ranges(parts, resolver.graph.sizes, least, resolver.most)
         if not any(part.variable for part in parts):  # with no arrays, a size is only a count
             past = min(largest_threshold(self.nodes[position : position + 2]) + 1, _LARGEST_COUNT)
             sizes = {name: (low, max(high, past)) for name, (low, high) in sizes.items()}

@@ -18,6 +18,7 @@ from verify.syntax.printing import latex
 from verify.syntax.tree import (
     WHOLE_AXIS,
     Add,
+    Dots,
     Fraction,
     Negate,
     Node,
@@ -26,11 +27,18 @@ from verify.syntax.tree import (
     Symbol,
     Upper,
 )
-from verify.syntax.trees import bare_call, is_plain, is_written_above, subscripts_of, unwrapped
+from verify.syntax.trees import (
+    bare_call,
+    ends_in,
+    is_plain,
+    is_written_above,
+    subscripts_of,
+    unwrapped,
+)
 from verify.terms import algebra, built_in
 from verify.terms.builder import Bindings, Builder
-from verify.terms.graph import Lie, Term
-from verify.terms.operations import Input, Named, Stack
+from verify.terms.graph import Graph, Lie, Term
+from verify.terms.operations import Compare, Input, Named, Op, Stack
 
 
 def has_meaning(builder: Builder, node: Symbol, bindings: Bindings) -> bool:
@@ -119,6 +127,8 @@ def _is_kronecker(node: Symbol, meaning: Meaning) -> bool:
 def variable(builder: Builder, meaning: Variable) -> Term:
     """The whole of a declared variable. An index is not drawn: it takes all its values at once."""
     space, shape = meaning.space, meaning.space.shape or ()
+    if drawn := builder.outcome(meaning):
+        return drawn
     if space.is_index and not meaning.ranges:
         return free_index(builder, meaning.label, space.values)
     if Trait.SQUARE in space.traits and len(shape) == 2:
@@ -147,6 +157,8 @@ def indexed(builder: Builder, array: Term, indices: Sequence[Node], bindings: Bi
     if not indices:
         return array
     nodes = [unwrapped(index) for index in indices]
+    if len(nodes) == 1 and ends_in(nodes[0]) and len(array.shape) == 1:
+        return _part(builder, array, nodes[0], bindings)
     match nodes:
         case [Number(digits) as both] if (
             len(digits) == len(array.shape) == 2 and len(array.starts) != 1
@@ -156,6 +168,32 @@ def indexed(builder: Builder, array: Term, indices: Sequence[Node], bindings: Bi
     entry = builder.indexing.entry(array, found)
     is_row = len(array.shape) == len(nodes) == 2 and nodes[0] != nodes[1] == WHOLE_AXIS
     return algebra.lying(builder.graph, entry, "row") if is_row else entry
+
+
+def ends_of(builder: Builder, span: Node, whole: Range, bindings: Bindings) -> list[Term]:
+    """The first and the last index that a subscript selects."""
+    pairs = zip(ends_in(span) or (span, span), (whole.first, whole.last), strict=True)
+    return [
+        builder.graph.whole(usual) if isinstance(end, Dots) else index(builder, end, bindings)
+        for end, usual in pairs
+    ]
+
+
+def is_between(graph: Graph, position: Term, ends: Sequence[Term]) -> Term:
+    at_most = Compare(r"\le")
+    return graph.make(
+        Op.ALL, graph.make(at_most, ends[0], position), graph.make(at_most, position, ends[1])
+    )
+
+
+def _part(builder: Builder, array: Term, span: Node, bindings: Bindings) -> Term:
+    """x_{1:t} as the argument of a function: the whole family, with zeros outside the span."""
+    graph, first = builder.graph, (*array.starts, 1)[0]
+    whole = Range(Size(first), array.shape[0] + (first - 1))
+    position = graph.bound("member", range=whole)
+    inside = is_between(graph, position, ends_of(builder, span, whole, bindings))
+    entry = builder.indexing.entry(array, [(position, span)])
+    return stack(builder, position, graph.like(entry, Op.WHERE, inside, entry, graph.whole(0)))
 
 
 def index(builder: Builder, node: Node, bindings: Bindings) -> Term:

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from verify.context.facts import Definition, Variable
 from verify.context.sizes import Shape, Size
+from verify.conventions.laws import Law
 from verify.conventions.phrases import Trait
 from verify.syntax.tree import Node
 
@@ -45,6 +46,9 @@ class Op(Enum):
     EACH = auto()  # a variable, a body in it, and the array whose entries it takes
     INTEGRAL = auto()  # a variable, a body in it, and the two limits
     ELSEWHERE = auto()  # a body, then each term that takes another value, with that value
+    OUTCOME = auto()  # a value of a random variable, and the state that has it
+    REPLACED = auto()  # states, with others in their place from one position to another
+    CHOLESKY = auto()
     LIMIT = auto()  # of its argument, as the `Approach` in it goes on
     ALONG = auto()  # a body, then each term that varies with its change
 
@@ -86,6 +90,22 @@ class Weights:
 
     variable: Variable
     role: str
+
+
+@dataclass(frozen=True)
+class LogDensity:
+    """A point, then the parameters. The entries of an array are independent."""
+
+    law: Law
+
+
+@dataclass(frozen=True)
+class Average:
+    """A variable, a polynomial in it, then the parameters of its law."""
+
+    law: Law
+    degree: int
+    jointly: bool = False  # the last parameter is a covariance matrix
 
 
 @dataclass(frozen=True)
@@ -234,4 +254,5 @@ Operation = (
     Op | Input | Weights | Waves | Whole | Decimal | Bound | Named | Entrywise | WholePower
     | MatrixPower | Compare | Entry | Reduce | Across | Stack | Optimum | Blocks | Slope
     | Curved | Recurrence | Member | Along | Spread | Approach | Series | Remainder
+    | LogDensity | Average
 )  # fmt: skip

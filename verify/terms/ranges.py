@@ -25,7 +25,7 @@ _MOST_LABELS = 4  # in a vector whose states a sum runs over
 
 
 def size_ranges(
-    terms: Sequence[Term], sizes: Unifier, least: Mapping[str, int]
+    terms: Sequence[Term], sizes: Unifier, least: Mapping[str, int], caps: Mapping[str, int]
 ) -> dict[str, tuple[int, int]]:
     """For each size that the terms mention, by the note's name for it."""
     lows: dict[str, int] = {}
@@ -51,6 +51,9 @@ def size_ranges(
             highs |= {name: min(highs.get(name, most), most) for name in axes}
         if isinstance(term.op, Recurrence) and (steps := term.args[0].range):
             highs |= dict.fromkeys(sizes.resolve(steps.last).names, _MOST_STEPS)
+    for capped, most in caps.items():
+        names = sizes.resolve(Size.named(capped)).names
+        highs |= {name: min(highs.get(name, most), most) for name in names}
     most = DEFAULT_SIZES[1]
     return {n: (low, max(low, highs.get(n, max(most, low + 2)))) for n, low in sorted(lows.items())}
 

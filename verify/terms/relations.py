@@ -30,7 +30,7 @@ def compared(
         return _at_two_points(builder, sign, sides, varied)
     if sign in _OF_MATRICES:
         return _along_a_direction(builder, sides)
-    if sign == "=":
+    if sign in ("=", r"\sim"):
         return sides
     if any(len(side.shape) > 1 for side in sides):
         raise Misfit(rf"`{sign}` between matrices is ambiguous. Write \succeq, or compare entries")

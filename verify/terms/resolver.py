@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from typing import assert_never
 
-from verify.context.facts import Definition
+from verify.context.chance.notation import EVENT_OPERATORS
+from verify.context.facts import Definition, Variable
 from verify.problems import Misfit, Unreadable, located
-from verify.syntax.lexicon import COMPARISONS
+from verify.syntax.lexicon import COMPARISONS, SPAN
 from verify.syntax.limits import REMAINDERS
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
@@ -57,7 +58,6 @@ from verify.terms import (
     calculus,
     calls,
     expansions,
-    expectations,
     integrals,
     limits,
     names,
@@ -65,6 +65,7 @@ from verify.terms import (
     unrolling,
 )
 from verify.terms.builder import Bindings, Builder
+from verify.terms.chance import binders, moments
 from verify.terms.graph import Term
 from verify.terms.operations import Bound, Compare, Op
 
@@ -97,11 +98,11 @@ class Resolver(Builder):
             case Add():
                 return self._added(node, parts())
             case Call():
-                if expectations.is_divergence(self, node):
-                    return expectations.divergence(self, node, bindings)
-                return calls.call(self, node, bindings)
+                return moments.term_of(self, node, bindings) or calls.call(self, node, bindings)
             case Apply(function) if function in REMAINDERS:
                 return expansions.remainder(self, node, bindings)
+            case Apply(function) if function in (*EVENT_OPERATORS, SPAN):
+                raise Misfit("a set stands here, where a value is needed")
             case Apply(function):
                 return built_in.apply(graph, function, parts())
             case Negate():
@@ -124,12 +125,16 @@ class Resolver(Builder):
                 return limits.between(self, node, bindings)
             case Over() if limits.is_limit(node):
                 return limits.over(self, node, bindings)
+            case Over() if binders.binds_states(self, node):
+                return binders.over(self, node, bindings)
+            case Integral() if binders.binds_states(self, node):
+                return binders.integral(self, node, bindings)
             case Over():
                 return sums.over(self, node, bindings)
             case Integral():
                 return integrals.integral(self, node, bindings)
             case Expectation():
-                return expectations.expectation(self, node, bindings)
+                return moments.expectation(self, node, bindings)
             case Derivative():
                 return calculus.derivative(self, node, bindings)
             case Differential():
@@ -159,6 +164,9 @@ class Resolver(Builder):
             case Relation() | AllOf() | AnyOf():
                 raise Misfit("a relation stands here, where a value is needed")
         assert_never(node)
+
+    def outcome(self, variable: Variable) -> Term | None:
+        return binders.free_outcome(self, variable)
 
     def unrolled(self, definition: Definition, bindings: Bindings) -> Term | None:
         return unrolling.family(self, definition, bindings)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 import jax
@@ -27,6 +29,7 @@ class Backend:
     derivative: Callable[[Callable[[Any], Any], Any], Any]
     integral: Callable[[Callable[[Any], Any], Any], Any]
     identity: Callable[[int], Any]
+    stats: Callable[[], Any]  # the module of densities, which is slow to import
 
 
 def _central_difference(function: Callable[[Any], Any], x: Any) -> Any:
@@ -45,7 +48,15 @@ def _rough_integral(integrand: Callable[[Any], Any], domains: list[Domain]) -> A
     )[0]
 
 
-JAX = Backend(jnp, jax.scipy.special, lambda f, xs: jax.vmap(f)(xs), derivative, integral, identity)
+JAX = Backend(
+    jnp,
+    jax.scipy.special,
+    lambda f, xs: jax.vmap(f)(xs),
+    derivative,
+    integral,
+    identity,
+    partial(import_module, "jax.scipy.stats"),
+)
 
 
 NUMPY = Backend(
@@ -55,4 +66,5 @@ NUMPY = Backend(
     _central_difference,
     _rough_integral,
     np.eye,
+    partial(import_module, "scipy.stats"),
 )

@@ -13,6 +13,7 @@ from verify.conventions.phrases import CURVATURES, Trait, implied
 from verify.domains import Domain
 from verify.shapes import Axis
 from verify.terms.arbitrary import HEIGHTS, MIX
+from verify.terms.chance.outcomes import TABLE, WIDTHS
 from verify.terms.graph import Term
 from verify.terms.operations import Weights
 
@@ -73,6 +74,8 @@ def _drawn(term: Term, sizes: Unifier) -> tuple[Domain, Space]:
         domain: Domain = (
             domains.Real(shape) if heights else domains.Interval(shape, low=-_GENTLE, high=_GENTLE)
         )
+        if term.op.role in (TABLE, WIDTHS):
+            domain = domains.Positive(shape)
         if term.op.role == MIX:
             domain = domains.ClosedInterval(shape, low=0.0, high=1.0)
         return domain, Space(traits=space.limits.traits - {T.NONZERO} - CURVATURES)

@@ -19,6 +19,7 @@ from verify.terms.operations import (
     Across,
     Along,
     Approach,
+    Average,
     Blocks,
     Bound,
     Compare,
@@ -27,6 +28,7 @@ from verify.terms.operations import (
     Entry,
     Entrywise,
     Input,
+    LogDensity,
     MatrixPower,
     Member,
     Named,
@@ -44,7 +46,7 @@ from verify.terms.operations import (
     Whole,
     WholePower,
 )
-from verify.worlds import binders, curvature, limits
+from verify.worlds import binders, curvature, laws, limits
 from verify.worlds.frames import Frame, Rule
 
 _COMPARE = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
@@ -219,6 +221,9 @@ _RULES: dict[Op, Rule] = {
     Op.WHERE: lambda frame, term: frame.xp.where(
         frame.value(term.args[0]), *map(frame.real, term.args[1:])
     ),
+    Op.OUTCOME: lambda frame, term: frame.value(term.args[0]),
+    Op.REPLACED: laws.replaced,
+    Op.CHOLESKY: _on_reals(lambda xp, x: xp.linalg.cholesky(x)),
     Op.EACH: binders.each,
     Op.INTEGRAL: binders.integral,
     Op.LIMIT: lambda frame, term: frame.real(term.args[0]),
@@ -275,6 +280,10 @@ def evaluate(frame: Frame, term: Term) -> Any:
             return limits.series(frame, term, name)
         case Remainder(at=at):
             return limits.remainder(frame, term, at)
+        case LogDensity(law):
+            return laws.log_density(frame, term, law)
+        case Average():
+            return laws.average(frame, term, op)
         case Waves(steep):
             return _waves(frame, term, steep)
         case Input() | Weights() | Bound() | Optimum():

@@ -1,0 +1,1 @@
+"""What a note says of laws and random variables."""

@@ -1,0 +1,186 @@
+"""Which symbols of a section are random, and which of them come in families."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from verify.context.chance.facts import Stated
+from verify.context.chance.notation import as_moment, is_entropy, is_information, lag_of, stem_of
+from verify.context.chance.usage import Usage, spelling_of
+from verify.context.counting import Counting
+from verify.context.parsed import Parsed
+from verify.context.sizes import Range, Size, size_of
+from verify.conventions.letters import Custom, core_of, looks_like
+from verify.problems import Unreadable
+from verify.syntax.tree import ZERO, Add, Call, Node, Over, Relation, Symbol
+from verify.syntax.trees import (
+    ends_in,
+    free_values,
+    is_relation,
+    members,
+    name_of,
+    random_arguments,
+    shifted,
+    subscripts_of,
+    unwrapped,
+)
+
+Bodies = Mapping[str, Node]  # of the names that some statement defines
+
+
+def variables_under(node: Node, body_of: Callable[[Node], Node | None]) -> list[Node]:
+    """The symbols with no formula in a tree, through definitions. \\hat f(x) counts as one."""
+    found: dict[Node, None] = {}
+    waiting, seen = [node], set[Node]()
+    while waiting:
+        tree = waiting.pop(0)
+        calls = {id(call.function): call for call in tree.find(Call)}
+        for symbol in free_values(tree):
+            call = calls.get(id(symbol))
+            if (body := body_of(call or symbol)) is not None:
+                waiting += [] if body in seen else [body]
+                seen.add(body)
+            elif not call:
+                found[symbol] = None
+            elif symbol.name.startswith(r"\hat"):
+                found[call] = None
+            if call:  # the D of f_D(x)
+                found |= dict.fromkeys(
+                    i for i in subscripts_of(symbol) if core_of(name_of(i)) in "DS" and name_of(i)
+                )
+    return list(found)
+
+
+def random_symbols(
+    statements: Sequence[Parsed], stated: Sequence[Stated], usage: Usage, fixed: Collection[str]
+) -> tuple[frozenset[str], frozenset[str]]:
+    """All of them, and those that are so only by their letters. `fixed` are called constants."""
+    bodies = {
+        spelling_of(s.defined): s.sides[1]
+        for s in reversed(statements)
+        if s.defined and s.signs[0] == "=" and not as_moment(s.sides[0])
+        if not usage.is_law(s.sides[0]) and not _has_moment(s.sides[1], alone=True)
+    }
+    constants = {spelling_of(s.defined) for s in statements if s.defined} - bodies.keys()
+
+    def under(node: Node) -> set[str]:
+        found = variables_under(
+            node, lambda n: bodies.get(spelling_of(n.function if isinstance(n, Call) else n))
+        )
+        return {spelling_of(n) for n in found if not usage.counts(n)} - constants - set(fixed)
+
+    moments = [m for tree in usage.trees for n in tree.walk() if (m := as_moment(n))]
+    bare = [m for m in moments if all(isinstance(law, Symbol) for law in m.laws)]
+    known = {spelling_of(v) for fact in stated for v in fact.variables}
+    for moment in bare:
+        given = (g.operands[0] if isinstance(g, Relation) else g for g in moment.given)
+        named = (*given, *(law for law in moment.laws if name_of(law) not in usage.names))
+        known |= {spelling_of(n) for n in named if _may_be_random(spelling_of(n))}
+    for node in (node for tree in usage.trees for node in tree.walk()):
+        if usage.is_law(node):
+            tests = (a.operands[0] for a in node.arguments if isinstance(a, Relation))
+            known |= {name for test in tests for name in under(test) if name[0].isupper()}
+        elif is_entropy(node) or is_information(node):
+            known |= {spelling_of(a) for a in node.arguments if name_of(a).isupper()} - usage.names
+    parts = [under(part) for moment in bare for part in members(moment.body)]
+    outside = {
+        name
+        for s in statements
+        for side in (s.sides[2:] if s.defined and spelling_of(s.defined) in bodies else s.sides)
+        if any(map(_has_moment, s.sides))
+        for name in under(side.rewritten(lambda n: ZERO if as_moment(n) else None))
+    }
+    for names in parts:
+        if len(names) == 1 and all(_is_usual(name) or name not in outside for name in names):
+            known |= names
+    guessed = {name for names in parts for name in names - outside if _is_usual(name)}
+    for moment in bare:
+        if under(moment.body).isdisjoint(known | guessed):
+            calls = (call for call in moment.body.walk() if usage.is_law(call))
+            known |= {spelling_of(a) for call in calls for a in random_arguments(call)}
+    return frozenset(known | guessed), frozenset(guessed - known)
+
+
+def _has_moment(node: Node, alone: bool = False) -> bool:
+    """With `alone`: and no capital outside one, so that the whole is a constant."""
+    rest = node.rewritten(lambda n: ZERO if (m := as_moment(n)) and not m.given else None)
+    if alone:
+        return rest != node and not any(_is_usual(s.name) for s in free_values(rest))
+    return any(map(as_moment, node.walk()))
+
+
+def _is_usual(name: str) -> bool:
+    return looks_like(name.partition("_")[0], Custom.RANDOM) or name.startswith(r"\hat")
+
+
+def _may_be_random(name: str) -> bool:
+    return _is_usual(name) or not looks_like(name, Custom.PARAMETER)
+
+
+def families_in(usage: Usage, counting: Counting, at: int) -> dict[str, Range]:
+    """The range of each family that is random as a whole, wide enough for all its subscripts."""
+    symbols = [s for tree in usage.trees for s in tree.find(Symbol) if len(s.indices) == 1]
+    indexed = {stem_of(s) for s in symbols if _varies(unwrapped(s.indices[0]), usage)}
+    stems = {stem_of(Symbol(name)) for name in usage.random} & indexed
+    for call in usage.calls:
+        names = [a.operands[0] if isinstance(a, Relation) else a for a in call.arguments]
+        own = [n for n in names if stem_of(n) in indexed and not usage.is_class(n)]
+        twice = len({stem_of(n) for n in own if subscripts_of(n)}) < sum(
+            bool(subscripts_of(n)) for n in own
+        )
+        if twice or any(_is_whole(name, symbols, usage) for name in own):
+            stems |= set(map(stem_of, own))
+    for call in usage.calls:  # the a_t beside an s_t
+        names = [a.operands[0] if isinstance(a, Relation) else a for a in call.arguments]
+        if any(stem_of(n) in stems for n in names):
+            stems |= {stem_of(n) for n in names if subscripts_of(n)} & indexed
+    ends: dict[str, list[Size]] = defaultdict(list)
+    for tree in usage.trees:
+        for symbol, size in _subscripts_reached(tree, {}):
+            ends[stem_of(symbol)].append(size)
+    found = {}
+    for stem in sorted(stems):
+        letters = (lag[0] for s in symbols if stem_of(s) == stem and (lag := lag_of(s)))
+        letter = next((name for name in letters if usage.counts(Symbol(name))), "t")
+        usual = counting.range_of(letter, at, at)
+        sized = [e for e in ends[stem] if e.parts and set(e.names) <= counting.sizes(at)]
+        first = min([e.constant for e in ends[stem] if not e.parts and e.constant >= 0] + [1])
+        alike = [e for e in sized if e.parts == sized[0].parts]
+        found[stem] = Range(Size(first), max(alike, key=lambda e: e.constant, default=usual.last))
+    return found
+
+
+def _varies(index: Node, usage: Usage) -> bool:
+    return bool(ends_in(index)) or isinstance(index, Add) or usage.counts(index)
+
+
+def _is_whole(name: Node, symbols: Sequence[Symbol], usage: Usage) -> bool:
+    """x_{1:T}; or X beside x_i; or an x whose density is equated to a product over the x_i."""
+    if indices := subscripts_of(name):
+        return bool(ends_in(indices[0]))
+    own = {s.name for s in symbols if stem_of(s) == stem_of(name)}
+    if name_of(name) not in own:
+        return name_of(name) not in usage.random and (
+            name_of(name).isupper() or "mathbf" in name_of(name)
+        )
+    products = (n for tree in usage.trees for n in tree.find(Over) if n.operator == "prod")
+    calls = (call for n in products for call in n.body.walk() if usage.is_law(call))
+    return any(name_of(call.arguments[0]) == name_of(name) for call in calls)
+
+
+def _subscripts_reached(node: Node, spans: Mapping[str, Range]) -> Iterator[tuple[Symbol, Size]]:
+    """The least and the greatest value of each subscript, where sums show them."""
+    if isinstance(node, Over) and node.upper and node.limits and is_relation(node.limits[0], "="):
+        letter, first = node.limits[0].operands
+        with suppress(Unreadable):
+            spans = {**spans, name_of(letter): Range(size_of(first), size_of(node.upper))}
+    if isinstance(node, Symbol) and len(node.indices) == 1:
+        index = unwrapped(node.indices[0])
+        for name, offset in filter(None, map(shifted, ends_in(index) or [index])):
+            span = spans.get(name)
+            ends = (span.first, span.last) if span else (Size.named(name) if name else Size(),)
+            yield from ((node, end + offset) for end in ends)
+    for child in node.children:
+        yield from _subscripts_reached(child, spans)

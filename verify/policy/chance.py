@@ -1,0 +1,73 @@
+"""Alternatives about laws: what an author may take for granted, and where authors differ."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from verify.context.chance.facts import Factorised, Independent, Stated
+from verify.context.chance.model import Supposed
+from verify.conventions.letters import Custom, looks_like
+from verify.policy.account import cited
+from verify.policy.alternative import Alternative
+from verify.policy.note import Note, PlacedLink
+from verify.terms.links import Link
+from verify.terms.operations import Average, LogDensity
+
+_SAY_SO = "If that is meant, say so."
+
+
+def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    link = placed.link
+    meanings, setting = link.chain.meanings, link.chain.resolver.setting
+    usage, spaces = setting.usage, list(setting.spellings)
+
+    def supposing(more: Supposed) -> Link:
+        return link.under(replace(meanings, chance=replace(meanings.chance, supposed=more)))
+
+    def stating(fact: Stated) -> Link:
+        chance = replace(meanings.chance, facts=[*meanings.chance.facts, fact])
+        return link.under(replace(meanings, chance=chance))
+
+    if any(isinstance(t.op, LogDensity | Average) and t.op.law.has_rate for t in link.terms):
+        if not usage.says(r"\brate\b|\bscale\b"):
+            advice = 'it holds if the parameter of the law is its scale. Say "rate" or "scale".'
+            yield Alternative(advice, partial(supposing, Supposed.SCALE))
+    if not spaces:
+        return
+    for fact in note.reading.context.stated:
+        if placed.at in fact.scope.possible and placed.at not in fact.scope.sure:
+            advice = (
+                f"it holds under {cited(fact, note.source)}. If that is meant here too, say so."
+            )
+            yield Alternative(advice, partial(stating, fact))
+    families = [space for space in spaces if space in usage.families]
+    noise = [space for space in spaces if looks_like(space, Custom.NOISE)]
+    if families or noise:
+        usual = (
+            f"each {families[0]} depends on nothing more than the note writes, as in a Markov chain or independent samples"
+            if families
+            else f"the noise {noise[0]} is independent of the other variables"
+        )
+        yield Alternative(f"it holds if {usual}. {_SAY_SO}", partial(supposing, Supposed.USUAL))
+    near = note.reading.contents.document.prose[
+        note.reading.context.outline.start(placed.at) : placed.at + 600
+    ]
+    stated = any(isinstance(fact, Independent | Factorised) for fact in meanings.chance.facts)
+    if not stated and re.search(r"(?i)(?<!not )(?<!linearly )independen|uncorrelated|独立", near):
+        advice = f"it holds if {' and '.join(spaces)} are independent. Say of which variables that is meant."
+        yield Alternative(advice, partial(supposing, Supposed.INDEPENDENT))
+    if continuous := [space for space in spaces if setting.has_widths(space)]:
+        advice = (
+            f"it holds if {' and '.join(continuous)} can take only finitely many values. {_SAY_SO}"
+        )
+        yield Alternative(advice, partial(supposing, Supposed.DISCRETE))
+    if len({bool(asked.parameters) for asked in usage.all_asked}) > 1:
+        advice = "it holds if a density that is written with no parameter still has one. Write it."
+        yield Alternative(advice, partial(supposing, Supposed.ABBREVIATED))
+    guessed = sorted(usage.guessed & meanings.reach(*link.nodes))
+    if guessed and usage.random - usage.guessed:
+        advice = f"it holds if {' and '.join(guessed)} is no random variable. {_SAY_SO}"
+        yield Alternative(advice, partial(supposing, Supposed.FIXED))

@@ -1,0 +1,1 @@
+"""Laws, random variables and their moments, as terms."""
