@@ -62,6 +62,14 @@ class Counting:
             for symbol in tree.find(Symbol)
             if any(isinstance(index, Add | Product) for index in subscripts_of(symbol))
         }
+        introduced = {*(head for head, _ in heads), *(m.symbol for m in mentions)}
+        # Names that stand somewhere with a subscript with which nothing introduces them.
+        self.substituted = {
+            symbol.name
+            for tree in trees
+            for symbol in tree.find(Symbol)
+            if len(symbol.indices) == 1 and symbol not in introduced
+        }
         for mention in mentions:
             if mention.symbol:
                 self._note(mention, mention.symbol)

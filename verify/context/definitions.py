@@ -290,7 +290,9 @@ def pattern_of(head: Symbol | Call, body: Node, meanings: Meanings, context: Con
             )
             for node in body.walk()
         )
-        return index in written and not meanings.values(index) and indexes
+        # Beside Z_c = X - cY, a Z_b that has no formula of its own is that at c = b.
+        replaced = index in free_values(body) and symbol.name in context.counting.substituted
+        return replaced or (index in written and not meanings.values(index) and indexes)
 
     values = [takes_value(unwrapped(index)) for index in symbol.indices]
     if len(values) > 2 and all(map(is_plain, symbol.indices)) and not all(values):

@@ -34,7 +34,13 @@ def called_as_a_rule(trees: Sequence[Node], vocabulary: Vocabulary) -> list[Symb
             case Product(factors):
                 for before, after in pairwise(factors):
                     bracket = after.base if isinstance(after, Power | Transpose) else after
-                    if isinstance(before, Symbol) and bracket.bracketed and _is_usual(before):
+                    # Nobody brackets a lone symbol to multiply by it.
+                    lone = isinstance(after, Symbol) and bracket is after
+                    if (
+                        isinstance(before, Symbol)
+                        and bracket.bracketed
+                        and (lone or _is_usual(before))
+                    ):
                         # 2\pi(a + b) is a product, though \pi(a) is a policy.
                         constant = is_a(before.name, Custom.BUILT_IN) and not (
                             before.indices or isinstance(bracket, Symbol)

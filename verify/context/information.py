@@ -47,7 +47,9 @@ def _variables(node: Call) -> list[Node]:
 
 
 def _entropy(meanings: Meanings, node: Call) -> Node | None:
-    if all(map(meanings.chance.is_random, _variables(node))):
+    if all(map(meanings.chance.is_random, _variables(node))) and not (
+        node.function.name == "h" and not meanings.chance.usage.says("entrop")
+    ):
         density = Call(ANY_LAW, node.arguments, node.separators)
         settings = tuple(a for a in node.arguments if isinstance(a, Relation))
         return Negate(Expectation(Moment.MEAN, Apply("log", (density,)), (), settings))

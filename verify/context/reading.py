@@ -303,5 +303,5 @@ def _before_brackets(tokens: Sequence[Token]) -> Iterator[str]:
                 i + 1 for i in range(end, min(end + 12, len(tokens))) if tokens[i].text == "}"
             )
             end = next(closers, end + 2) if braced else end + 1 + (tokens[end].text != "'")
-        if text_at(tokens, end) in ("(", "["):
+        if text_at(tokens, end) in ("(", "[") and text_at(tokens, at - 1) not in ("_", "^"):
             yield token.text

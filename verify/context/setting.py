@@ -215,6 +215,12 @@ class Setting:
             else None
         )
 
+    def speaks_for(self, variable: Variable) -> bool:
+        """Whether a variable is random, or a parameter of a law, and so short for no formula."""
+        implied = (node for nodes in self.chance.implied.values() for node in nodes)
+        parameters = {name for node in implied for name in spellings(node)}
+        return bool(self.space_named(variable.symbol)) or variable.name in parameters
+
     def _is_bound(self, node: Node) -> bool:
         return any(node in bound_by(n) for tree in self.trees for n in tree.walk())
 

@@ -67,13 +67,15 @@ def suits(link: Link, variable: Variable, space: Space) -> bool:
 
 def missing_definitions(link: Link) -> Iterator[Alternative]:
     """A guessed symbol that stands on one side only is probably short for a formula."""
+    setting = link.chain.resolver.setting
     lonely = [
         term.variable.label
         for term in link.inputs
         if term.variable
         and Open.VALUE in term.variable.open
+        and not setting.speaks_for(term.variable)
         and (
-            term.variable.space.is_function
+            (term.variable.space.is_function and not setting.spellings)
             or marks_a_solution(term.variable.name)
             or (link.sign == "=" and sum(term in side for side in link.sides) == 1)
             or (link.sign in BOUNDS and term in link.sides[1] and term not in link.sides[0])
@@ -246,7 +248,8 @@ def _fewer_axes(link: Link, ranked: list[Variable], of_matrices: bool) -> Iterat
         for tree in trees
         for node in tree.walk()
     )
-    if link.sizes and not shows_arrays and all(v in ranked for v in link.variables if v.rank):
+    arrays = [v for v in link.variables if v.rank]
+    if arrays and link.sizes and not shows_arrays and all(v in ranked for v in arrays):
         advice = (
             "it holds for numbers, and nothing shows that arrays are meant. Declare the shapes."
         )

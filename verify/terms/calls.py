@@ -9,6 +9,7 @@ from itertools import pairwise
 from verify.context.facts import Definition, Variable
 from verify.context.overloads import overload, parameter_name
 from verify.context.spaces import NO_HIGH, NO_LOW, Space
+from verify.context.stating import has_chance_through
 from verify.conventions.phrases import CURVATURES, Trait
 from verify.problems import Misfit, Undeclared, Unreadable
 from verify.syntax.lexicon import REDUCTIONS
@@ -182,6 +183,8 @@ def _could_be_scalar(builder: Builder, definition: Definition, parameter: Symbol
     space = names.declared_space(builder, parameter)
     if space and not space.shape:
         return True
+    if has_chance_through(builder.meanings, definition.body):
+        return False
     is_matrix = space is not None and space.rank == 2
     for node in definition.body.walk():
         match node:

@@ -21,6 +21,7 @@ from verify.worlds.claims import is_large, quick_frame
 from verify.worlds.frames import Frame
 from verify.worlds.inputs import identifier
 from verify.worlds.rules import evaluate
+from verify.worlds.tables import tables_of
 
 Axes = tuple[tuple[str, int], ...]  # the name and the first value of each free index
 
@@ -38,6 +39,7 @@ def in_own_symbols(link: Link, example: Counterexample) -> Counterexample:
         first = link.graph.sizes.resolve(term.range.first).at(sizes) if term.range else 0
         values[term.label] = np.asarray(example.inputs[term.label] + first)
     remarks = [example.remark] if example.remark else []
+    remarks += tables_of(link, example)
     if functions := [v.label for v in link.variables if v.space.is_function]:
         if not is_large(link, example.sizes):
             values |= dict(_values_of_functions(link, example))

@@ -82,7 +82,7 @@ def random_symbols(
         if usage.is_law(node):
             tests = (a.operands[0] for a in node.arguments if isinstance(a, Relation))
             known |= {name for test in tests for name in under(test) if name[0].isupper()}
-        elif is_entropy(node) or is_information(node):
+        elif (is_entropy(node) or is_information(node)) and usage.says("entrop|information|熵"):
             known |= {spelling_of(a) for a in node.arguments if name_of(a).isupper()} - usage.names
     parts = [under(part) for moment in bare for part in members(moment.body)]
     outside = {

@@ -97,6 +97,22 @@ class JointLaw:
             asked, (), lambda bindings: body(names.rebound(bindings, settings)), free
         )
 
+    def table(self) -> Term | None:
+        """The mass of each combination of states, if no variable is a sequence or has a density."""
+        builder, kinds = self._builder, map(self._setting.kind, self.factors)
+        if {*kinds} - {Kind.ATOMIC, Kind.COUNTED} or any(
+            f.is_sequence for f in self.factors.values()
+        ):
+            return None
+        states = {
+            role: outcomes.new_states(builder, space_of(role), False) for role in self.factors
+        }
+        values = {r: outcomes.value_in(builder, space_of(r), state) for r, state in states.items()}
+        found = outcomes.times(self._graph, *(self._factor(role, values) for role in self.factors))
+        for state in reversed(states.values()):
+            found = names.stack(builder, state, found)
+        return found if states else None
+
     def _ratio(
         self, asked: Asked, targets: Sequence[Argument], body: Body, free: Sequence[Argument] = ()
     ) -> Term:

@@ -50,12 +50,12 @@ def term_of(builder: Builder, node: Call, bindings: Bindings) -> Term | None:
     meanings, graph = builder.meanings, builder.graph
     if latex(node) in bindings:
         return bindings[latex(node)]
-    if (step := formula_of(meanings, node)) or (
-        calls.arbitrary_function(builder, node.function) and not meanings.chance.usage.is_law(node)
-    ):
-        return builder.term(step, bindings) if step and step != node else None
+    if step := formula_of(meanings, node):
+        return builder.term(step, bindings) if step != node else None
     if rewritten := as_expectation(meanings, node):
         return builder.term(rewritten, bindings)
+    if calls.arbitrary_function(builder, node.function) and not is_abstract(node, meanings):
+        return None
     if is_divergence(node):
         return _divergence_of_vectors(builder, node, bindings)
     if (moment := as_moment(node)) and node.function.name not in meanings.vocabulary.values:
