@@ -86,9 +86,10 @@ class Context:
 
     def meanings(self, at: int, vocabulary: Vocabulary, also: Collection[Fact] = ()) -> Meanings:
         """`also` are facts that are only possible here, to be taken as in force."""
-        sizes = self._sizes(at)
         stated = [fact for fact in self.stated if at in fact.scope.sure or fact in also]
         chance = Chance(self._usage_at(at), stated)
+        lengths = (name for span in chance.usage.families.values() for name in span.last.names)
+        sizes = dict.fromkeys(lengths, 1) | self._sizes(at)
 
         @cache
         def named(name: str) -> Sequence[Meaning]:

@@ -62,8 +62,18 @@ def density_of(
         rest = law.separators[len(own) - 1 :]
         arguments = (*chosen, *law.arguments[len(own) :])
         return chosen, replace(law, arguments=arguments, separators="," * (len(chosen) - 1) + rest)
-    if not isinstance(law, Symbol) or not _is_a_law(meanings, law, symbols):
+    if not isinstance(law, Symbol):
         return None
+    if not _is_a_law(meanings, law, symbols):
+        heads = [
+            m.head for m in meanings.functions(law.name) if m.head and m in meanings.values(law)
+        ]
+        if len(heads) != 1 or len(symbols) > len(random_arguments(heads[0])):
+            return None
+        chosen = list(symbols or random_arguments(heads[0]))
+        return chosen, replace(
+            heads[0], function=law, arguments=(*chosen, *heads[0].arguments[len(chosen) :])
+        )
     if symbols and (trajectory := trajectory_of(meanings, symbols[0])):
         return [symbols[0]], trajectory
     model = _usual_call(meanings, law, symbols, body)

@@ -1,4 +1,4 @@
-"""Entropy, mutual information and divergence, as the expectations that they are."""
+"""Entropy, divergence and other usual names, as the formulas that they stand for."""
 
 from __future__ import annotations
 
@@ -6,27 +6,33 @@ from collections.abc import Sequence
 
 from verify.context.chance.notation import is_divergence, is_entropy, is_information
 from verify.context.chance.usage import ANY_LAW
-from verify.context.draws import called, density_of, sides_of_divergence
+from verify.context.draws import called, density_of, random_in, sides_of_divergence
 from verify.context.meanings import Meanings
 from verify.context.overloads import overload
+from verify.conventions.laws import BETA
 from verify.syntax.tree import (
     TWO,
+    Add,
     Apply,
     Call,
     Expectation,
     Fraction,
+    Joint,
     Moment,
     Negate,
     Node,
+    Product,
     Relation,
     Row,
 )
 
 
-def as_expectation(meanings: Meanings, node: Node) -> Node | None:
+def spelled_out(meanings: Meanings, node: Node) -> Node | None:
     """Nothing, unless the node is one of them, and the note has no formula of its own for it."""
     if not isinstance(node, Call) or overload(meanings, node):
         return None
+    if special := _special_function(meanings, node):
+        return _placed(special, node)
     made: Node | None
     if is_divergence(node):
         sides = sides_of_divergence(meanings, node)
@@ -40,6 +46,26 @@ def as_expectation(meanings: Meanings, node: Node) -> Node | None:
     if made and meanings.chance.usage.in_bits:
         made = Fraction(made, Apply("log", (TWO,)))
     return _placed(made, node) if made else None
+
+
+def _special_function(meanings: Meanings, node: Call) -> Node | None:
+    """Those whose letters mean them only where the words or the subscript say so."""
+    usage, name, values = meanings.chance.usage, node.function.name, node.arguments
+    below = node.function.indices
+    if name == "F" and len(below) == len(values) == 1 and random_in(meanings, below[0]):
+        return Call(ANY_LAW, (Relation((r"\le",), (below[0], values[0])),))
+    if below:
+        return None
+    if (
+        name in ("B", r"\mathcal{B}")
+        and len(values) == 2
+        and (usage.says("beta") or usage.has_law(BETA))
+    ):
+        a, b, total = (Apply("gamma", (value,)) for value in (*values, Add(values)))
+        return Fraction(Product((a, b), (Joint.NONE,)), total)
+    if name in (r"\psi", r"\Psi") and len(values) == 1 and usage.says("digamma"):
+        return Apply("digamma", values)
+    return None
 
 
 def _variables(node: Call) -> list[Node]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from verify.context.chance.model import Chance
 from verify.context.facts import Axes, Definition, Jacobians, Meaning, Variable
 from verify.context.sizes import size_name
-from verify.syntax.lexicon import EITHER_SIGN, IDENTITIES, ONES, bold, without_bold
+from verify.syntax.lexicon import EITHER_SIGN, IDENTITIES, MOMENTS, ONES, bold, without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import Call, Node, Power, Symbol
 from verify.syntax.trees import (
@@ -123,6 +123,11 @@ class Meanings:
         return names
 
     @cached_property
+    def special_cases(self) -> dict[object, Definition]:
+        """Definitions with other functions in place of their parameters."""
+        return {}
+
+    @cached_property
     def _mentions(self) -> dict[Definition, frozenset[str]]:
         return {}
 
@@ -152,11 +157,15 @@ def spellings(node: Node) -> Iterator[str]:
 def variables_in(node: Node, meanings: Meanings) -> set[str]:
     """The names with no formula that a tree uses, through definitions too."""
     found, waiting, seen = set[str](), [(node, frozenset[str]())], set[Definition]()
+    expanded: set[str] = set()
     while waiting:
         tree, hidden = waiting.pop()
         calls = {id(call.function): call for call in tree.find(Call)}
         for symbol in free_values(tree, hidden):
             meaning, call = meanings.meaning(unprimed(symbol)), calls.get(id(symbol))
+            if symbol.name not in expanded:
+                expanded.add(symbol.name)
+                waiting += [(own, hidden) for own in meanings.chance.implied.get(symbol.name, ())]
             if not isinstance(meaning, Definition):
                 counts = symbol.name in meanings.sizes or (meaning and meaning.space.is_index)
                 known = not meaning and (
@@ -164,6 +173,11 @@ def variables_in(node: Node, meanings: Meanings) -> set[str]:
                     or symbol.name in (*IDENTITIES, *ONES, *EITHER_SIGN, "e", r"\pi", r"\delta")
                 )
                 name = unprimed(symbol).name if call else symbol.name
+                known = (
+                    known
+                    or meanings.chance.usage.is_name(symbol.name)
+                    or (symbol.name in MOMENTS and bool(call))
+                )
                 found |= set() if counts or known else {without_bold(name).partition("^")[0]}
             elif meaning not in seen:
                 seen.add(meaning)

@@ -205,6 +205,9 @@ class Mentions:
             own.narrowed(extra),
             frozenset(words.denied) | (declared.denied if declared else frozenset()),
         )
+        called = [token.text for token in said.item.tokens][-1:] == [")"] and own == Space()
+        if called and declared and not words.formula and not space.is_function:
+            space = replace(space, traits=space.traits | {Trait.FUNCTION})
         if clause.denied:
             space, denied = space.kind, denied | _narrowing_traits(space)
         yield Mention(

@@ -93,7 +93,7 @@ def head_of(
     if not defines(statement) or not is_name(first) or differential:
         return None
     try:
-        functions = {first: [()], f"{first}^{{-1}}": [()]}
+        functions = {first: [()], f"{first}^{{-1}}": [()], f"{first}^{{*}}": [()]}
         if (marked := _marked(left)) and _is_label(marked, rest, declared):
             functions[marked] = [()]
         node = parse(left, Vocabulary(functions, words=words, letters=declared))

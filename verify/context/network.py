@@ -120,6 +120,12 @@ class _Ordering:
             return [
                 Parent(m.role) for m in setting.needed_by(self._law, role) if m.role not in together
             ]
+        if setting.cells(self._law, role):
+            return list(
+                dict.fromkeys(
+                    Parent(m.role) for m in setting.needed_by(self._law, role) if m.role != role
+                )
+            )
         stated = [a for a in setting.factors(self._law) if role in a.signature[0]]
         if self._is_sequence(role):
             stated = [a for a in stated if (lag := lag_of(a.targets[0].name)) and lag[0]]

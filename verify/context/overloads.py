@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import TypeGuard
+
 from verify.context.facts import Definition
 from verify.context.meanings import Meanings
 from verify.conventions.letters import Custom, looks_like
 from verify.syntax.tree import Call, Node, Relation, Symbol
-from verify.syntax.trees import as_name, free_names, name_of
+from verify.syntax.trees import as_name, free_names, name_of, random_arguments
 
 
 def is_density(name: str) -> bool:
@@ -28,7 +31,47 @@ def overload(meanings: Meanings, call: Call) -> Definition | None:
         return None
     (rank, best), *others = sorted(ranked)
     tied = any(r == rank and options[i].pattern == options[best].pattern for r, i in others)
-    return None if tied and is_density(call.function.name) else options[best]
+    if tied and is_density(call.function.name):
+        return None
+    return _with_functions_passed(meanings, options[best], call)
+
+
+def is_function(node: Node, meanings: Meanings) -> TypeGuard[Symbol]:
+    """Whether it is the bare name of a function or a law."""
+    vocabulary = meanings.vocabulary
+    return isinstance(node, Symbol) and (
+        vocabulary.is_function(node) or vocabulary.is_law(node.name)
+    )
+
+
+def _with_functions_passed(meanings: Meanings, definition: Definition, call: Call) -> Definition:
+    """L(q^*) is the formula of L(q), with the one function in place of the other."""
+    pairs = zip(definition.parameters, call.arguments, strict=False)
+    passed = {
+        own: given
+        for own, given in pairs
+        if own != given and is_function(own, meanings)
+        if is_function(given, meanings) or meanings.chance.usage.is_law(given)
+    }
+    if not passed or not definition.head:
+        return definition
+
+    def put(node: Node) -> Node | None:
+        new = passed.get(node.function) if isinstance(node, Call) else None
+        if not isinstance(node, Call) or not isinstance(new, Call):
+            return passed.get(node)
+        count = len(random_arguments(new))
+        return replace(new, arguments=(*node.arguments[:count], *new.arguments[count:]))
+
+    key = (definition, *passed.items())
+    if key not in meanings.special_cases:
+        head = replace(
+            definition.head, arguments=tuple(passed.get(p, p) for p in definition.parameters)
+        )
+        meanings.special_cases[key] = replace(
+            definition, head=head, body=definition.body.rewritten(put)
+        )
+    return meanings.special_cases[key]
 
 
 def _is_of_other_variables(meanings: Meanings, definition: Definition, call: Call) -> bool:
@@ -37,7 +80,9 @@ def _is_of_other_variables(meanings: Meanings, definition: Definition, call: Cal
     if not definition.head or not usage.is_law(definition.head):
         return False
     own, asked = usage.asked(definition.head), usage.asked(call)
-    if own.law != asked.law or own.tests != asked.tests:
+    if (own.law, own.tests, own.given_tests) != (asked.law, asked.tests, asked.given_tests):
+        return True
+    if len(own.members) != len(asked.members):
         return True
     pairs = zip(own.members, asked.members, strict=False)
     return any(

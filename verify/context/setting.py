@@ -16,7 +16,7 @@ from verify.context.chance.notation import CAPITALS, as_moment, complement_of, n
 from verify.context.chance.usage import ANY_LAW, DEFAULT, Argument, Asked
 from verify.context.draws import UNNAMED, called, density_of, draws_of, is_abstract, random_in
 from verify.context.facts import Definition, Open, Variable
-from verify.context.information import as_expectation
+from verify.context.information import spelled_out
 from verify.context.meanings import Meanings, spellings
 from verify.context.overloads import overload
 from verify.context.sizes import ONE, Range, Size, size_of
@@ -33,6 +33,7 @@ from verify.syntax.tree import (
     Moment,
     Negate,
     Node,
+    Number,
     Over,
     Symbol,
 )
@@ -89,7 +90,9 @@ class Setting:
         for name in sorted(set(spellings(tree))):
             self._waiting += [m.body for m in meanings.named(name) if isinstance(m, Definition)]
         for node in tree.walk():
-            if rewritten := as_expectation(meanings, node):
+            if isinstance(node, Call) and (definition := overload(meanings, node)):
+                self._waiting.append(definition.body)
+            elif rewritten := spelled_out(meanings, node):
                 self._waiting.append(rewritten)
             elif is_abstract(node, meanings) and not any(
                 isinstance(a, Dots) for a in node.arguments
@@ -176,6 +179,10 @@ class Setting:
         if named := chance.named(role):
             names += [v for p in named.parameters for v in random_in(self.meanings, p)]
         found = [Argument(name, name, usage.role_of(name)) for name in names]
+        for definition, target, mentioned in self._single_cases(law):
+            if target == role:
+                self._waiting.append(definition.body)
+                found += mentioned[1:]
         for asked in self.factors(law):
             found += asked.members if role in asked.signature[0] else ()
         return found
@@ -200,6 +207,47 @@ class Setting:
             if asked.law == law and role in asked.signature[0] and plain and not any(own):
                 return definition
         return None
+
+    def cells(self, law: str, role: str) -> list[Definition]:
+        """The formulas for single entries of its table, as in P(A | B) = 0.9 and P(y = 1 | x)."""
+        return [d for d, target, _ in self._single_cases(law) if target == role]
+
+    def _single_cases(self, law: str) -> list[tuple[Definition, str | None, list[Argument]]]:
+        """Each with the one variable that it is about, if it has one, and all that it mentions."""
+        found = []
+        for definition in (
+            m for name in sorted(self.usage.names) for m in self.meanings.functions(name)
+        ):
+            asked = self.usage.asked(definition.head) if definition.head else None
+            if not asked or asked.law != law:
+                continue
+            targets = [*asked.targets, *(m for test in asked.tests for m in self.tested(test))]
+            givens = [*asked.givens, *(m for test in asked.given_tests for m in self.tested(test))]
+            if asked.tests or any(isinstance(m.value, Number) for m in asked.targets):
+                found.append(
+                    (definition, targets[0].role if len(targets) == 1 else None, targets + givens)
+                )
+        return found
+
+    def unimposed(self) -> list[Definition]:
+        """The single cases about the statement's variables that its law is not made to meet."""
+        found = []
+        for law, roles in self.roles.items():
+            cases = [
+                case for case in self._single_cases(law) if any(m.role in roles for m in case[2])
+            ]
+            above = {(target, m.role) for _, target, own in cases for m in own[1:]}
+            for definition, target, own in cases:
+                span = self.values(space_of(target)) if target else None
+                alike = {
+                    frozenset(m.role for m in others)
+                    for _, other, others in cases
+                    if other == target
+                }
+                circular = any((m.role, target) in above for m in own[1:])
+                if not span or span.count != Size(2) or circular or len(alike) > 1:
+                    found.append(definition)
+        return found
 
     def space_named(self, node: Node) -> str | None:
         """Of a symbol that spells a value of a random variable of this statement."""

@@ -165,7 +165,8 @@ class Stating:
             known = not asked.givens and statement.signs[0] == "="
             # The density of a named law may be recalled in any form, and defines nothing new.
             return Role.CLAIMS if known else None
-        calls = [n for n in right.walk() if is_abstract(n, meanings)]
+        trees = reached_from(meanings, right)
+        calls = [n for tree in trees for n in tree.walk() if is_abstract(n, meanings)]
         own = [a for a in map(chance.usage.asked, calls) if a.law == asked.law]
         roles = {m.role for a in own for m in a.members}
         if asked.tests or asked.given_tests:
@@ -238,9 +239,21 @@ def has_chance(node: Node, meanings: Meanings) -> bool:
 
 def has_chance_through(meanings: Meanings, node: Node) -> bool:
     """Whether a tree has a moment or a law in it, or in a definition that it uses."""
-    reached = (m for name in meanings.reach(node) for m in meanings.named(name))
-    trees = [node, *(m.body for m in reached if isinstance(m, Definition))]
-    return any(has_chance(tree, meanings) for tree in trees)
+    return any(has_chance(tree, meanings) for tree in reached_from(meanings, node))
+
+
+def reached_from(meanings: Meanings, node: Node) -> list[Node]:
+    """The tree, and the formulas that it uses. Those of laws count only where they are called."""
+    found, waiting = list[Node](), [node]
+    while waiting:
+        if (tree := waiting.pop()) not in found:
+            found.append(tree)
+            calls = {id(call.function): call for call in tree.find(Call)}
+            for symbol in free_values(tree):
+                call = calls.get(id(symbol))
+                meaning = overload(meanings, call) if call else meanings.meaning(symbol)
+                waiting += [meaning.body] if isinstance(meaning, Definition) else []
+    return found
 
 
 def claims_a_law(left: Node, right: Node, meanings: Meanings) -> bool:

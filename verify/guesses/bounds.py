@@ -132,7 +132,10 @@ def _variable(term: Term) -> Variable | None:
 
 
 def _complement(term: Term) -> Variable | None:
-    """The x of 1 - x."""
-    if term.op is Op.ADD and len(term.args) == 2 and term.args[0].whole == ONE:
-        return _variable(term.args[1].args[0]) if term.args[1].op is Op.NEGATE else None
-    return None
+    """The x of 1 - x, or the f of 1 - f(x)."""
+    if term.op is not Op.ADD or len(term.args) != 2 or term.args[0].whole != ONE:
+        return None
+    if term.args[1].op is not Op.NEGATE:
+        return None
+    less = term.args[1].args[0]
+    return less.op.function if isinstance(less.op, Named) and less.op.function else _variable(less)

@@ -10,7 +10,7 @@ from verify.context.chance.notation import stem_of
 from verify.context.counting import Counting
 from verify.context.draws import UNNAMED
 from verify.context.facts import Condition, Definition, Equation, Meaning, Variable
-from verify.context.information import as_expectation
+from verify.context.information import spelled_out
 from verify.context.meanings import Meanings
 from verify.context.overloads import overload, parameter_name
 from verify.context.recurrences import circle_of, first_member
@@ -247,7 +247,7 @@ def _uses(statement: Statement) -> Iterator[tuple[Symbol, Variable | None, Serve
         ]
         for written in (*free_values(tree, hidden), *states, *parameters):
             call, symbol = calls.get(id(written)), squares.get(id(written), written)
-            if call and as_expectation(meanings, call):
+            if call and spelled_out(meanings, call):
                 continue
             plain = (
                 symbol

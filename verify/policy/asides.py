@@ -41,7 +41,7 @@ def _doubtful_guesses(link: Link) -> Iterator[Alternative]:
     }
     for term in link.inputs:
         variable = term.variable
-        if not variable or not variable.open or not term.shape:
+        if not variable or not variable.open or not term.shape or variable.space.is_function:
             continue
         name, one_sided = without_bold(variable.name), sum(term in side for side in link.sides) == 1
         if name not in subscripted:

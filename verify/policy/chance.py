@@ -9,13 +9,23 @@ from functools import partial
 
 from verify.context.chance.facts import Factorised, Independent, Stated
 from verify.context.chance.model import Supposed
+from verify.context.facts import Definition
+from verify.context.setting import Kind, Setting
 from verify.conventions.letters import Custom, looks_like
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
+from verify.syntax.printing import latex
+from verify.syntax.tree import Call, Symbol
 from verify.terms.links import Link
-from verify.terms.operations import Average, LogDensity
+from verify.terms.operations import Average, LogDensity, Op
 
+_AHEAD = 300  # characters after a link, in which words may still explain it
+_LAW_WORDS = re.compile(
+    r"\b(normal|bernoulli|binomial|multinomial|poisson|geometric|uniform|exponential|gamma|beta|"
+    r"dirichlet|laplace|student|chi|cauchy|wishart|rademacher|gumbel)(?:ly)?\b"
+    r"(?! (?:famil|function|series|equation|theorem|coefficient|form))"
+)
 _SAY_SO = "If that is meant, say so."
 
 
@@ -43,6 +53,8 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
                 f"it holds under {cited(fact, note.source)}. If that is meant here too, say so."
             )
             yield Alternative(advice, partial(stating, fact))
+    for doubt in _unread(note, placed, setting):
+        yield Alternative(f"the sides differ, but {doubt}")
     families = [space for space in spaces if space in usage.families]
     noise = [space for space in spaces if looks_like(space, Custom.NOISE)]
     if families or noise:
@@ -53,7 +65,7 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         )
         yield Alternative(f"it holds if {usual}. {_SAY_SO}", partial(supposing, Supposed.USUAL))
     near = note.reading.contents.document.prose[
-        note.reading.context.outline.start(placed.at) : placed.at + 600
+        note.reading.context.outline.start(placed.at) : placed.at + _AHEAD
     ]
     stated = any(isinstance(fact, Independent | Factorised) for fact in meanings.chance.facts)
     if not stated and re.search(r"(?i)(?<!not )(?<!linearly )independen|uncorrelated|独立", near):
@@ -71,3 +83,34 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if guessed and usage.random - usage.guessed:
         advice = f"it holds if {' and '.join(guessed)} is no random variable. {_SAY_SO}"
         yield Alternative(advice, partial(supposing, Supposed.FIXED))
+
+
+def _unread(note: Note, placed: PlacedLink, setting: Setting) -> Iterator[str]:
+    """What the note may say of a law, in a way that its random stand-in does not meet."""
+    for definition in setting.unimposed():
+        yield f"the law cannot be made to meet {cited(definition, note.source)}."
+    chance, meanings = setting.chance, setting.meanings
+    for name in (m.name for asked in setting.asked for m in asked.members):
+        if isinstance(name, Symbol) and isinstance(meanings.meaning(name), Definition):
+            yield f"{latex(name)} has a formula, and its law cannot be worked out from that."
+    free = [
+        role
+        for law, roles in setting.roles.items()
+        for role in roles
+        if setting.kind(role) is not Kind.NAMED
+        and not setting.formula(law, role)
+        and not setting.cells(law, role)
+    ]
+    for fact in filter(None, map(chance.drawn, free)):
+        if isinstance(fact.law, Call) and not chance.usage.is_law(fact.law):
+            yield f"{latex(fact.law)} is not among the laws that can be checked."
+    outline, prose = note.reading.context.outline, note.reading.contents.document.prose
+    words = prose[outline.start(placed.at) : placed.at + _AHEAD].lower()
+    imposed = {
+        named.law.name.lower() for role in setting.spellings if (named := chance.named(role))
+    }
+    for word in _LAW_WORDS.findall(words.replace("gaussian", "normal")) if free else ():
+        if word not in imposed and not any(
+            isinstance(t.op, LogDensity) or t.op is Op.LOG_NORMAL for t in placed.link.terms
+        ):
+            yield rf"the note speaks of a {word} law, and {free[0]} was not read as having one. Write {free[0]} \sim and the law."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import combinations
 
@@ -16,6 +17,8 @@ from verify.context.facts import (
     Variable,
 )
 from verify.context.spaces import Space
+from verify.engine.run import holds
+from verify.errors import InvalidClaim
 from verify.policy.account import cited, in_words, predicates
 from verify.policy.alternative import Alternative
 from verify.policy.narrowings import narrowed, suits
@@ -24,10 +27,11 @@ from verify.problems import Unreadable
 from verify.source.files import Source
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
-from verify.syntax.tree import Derivative
+from verify.syntax.tree import Derivative, Relation
 from verify.syntax.trees import is_zero
-from verify.terms.links import Link
+from verify.terms.links import Chain, Link
 from verify.terms.operations import Named, Slope
+from verify.worlds.claims import claim_of
 from verify.worlds.inputs import unmet
 
 _MOST_PAIRS = 12
@@ -100,7 +104,7 @@ def _not_imposed(fact: Fact, source: Source) -> Alternative:
 def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     link, source = placed.link, note.source
     failed = [*link.chain.imposed.failed]
-    failed += [c for c in placed.doubted if _cannot_be_imposed(link, c)]
+    failed += [c for c in placed.doubted if _cannot_be_imposed(link, c) and not _is_true(note, c)]
     yield from (_not_imposed(fact, source) for fact in failed)
     yield from unmet_traits(note, placed)
     for unread in note.reading.context.in_force(UnreadCondition, placed.at):
@@ -111,6 +115,20 @@ def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 
 def _unread(doubt: str) -> Alternative:
     return Alternative(f"the sides differ, but {doubt}")
+
+
+def _is_true(note: Note, condition: Condition) -> bool:
+    """Whether it was a claim after all, which holds with no condition."""
+    statements = (s for s, _ in note.statements.values() if s.at == condition.span[0])
+    with suppress(Unreadable, InvalidClaim):
+        for statement in statements:
+            meanings = (
+                note.guesser.meanings(statement) if note.options.infer else statement.meanings
+            )
+            signs = condition.relation.signs if isinstance(condition.relation, Relation) else ()
+            link = Chain(meanings, statement.sides, statement.conditions, None, signs).link(0)
+            return link.same_shape and holds(claim_of(link, note.options.seed))
+    return False
 
 
 def _cannot_be_imposed(link: Link, condition: Condition) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from verify.context.facts import Definition, Open, Variable
 from verify.context.overloads import is_density, overload
+from verify.conventions.letters import core_of
 from verify.policy.alternative import Alternative
 from verify.policy.emptiness import empty_derivatives, unrelated
 from verify.syntax.printing import latex
@@ -53,7 +54,11 @@ def _doubts(link: Link) -> Iterator[str]:
     for tree in (*link.nodes, *(definition.body for definition in link.definitions)):
         yield from _brackets(link, tree)
     for used in link.definitions:
-        if used.head and is_constant(used.body):
+        if (
+            used.head
+            and is_constant(used.body)
+            and not link.chain.meanings.chance.usage.is_law(used.head)
+        ):
             yield f"{latex(used.head)} = {latex(used.body)} may be one case, and no definition."
 
 
@@ -83,7 +88,7 @@ def _brackets(link: Link, tree: Node) -> Iterator[str]:
         ):
             other = (
                 meanings.meaning(given)
-                if isinstance(given, Symbol) and given.name.rstrip("'") != name_of(own)
+                if isinstance(given, Symbol) and core_of(given.name) != core_of(name_of(own))
                 else None
             )
             if definition and isinstance(other, Variable) and Open.VALUE in other.open:

@@ -165,3 +165,6 @@ MOMENTS |= {
     }.items()
     for name in names.split()
 }
+
+
+ENTROPIES = ("H", "h", r"\mathbb{H}", r"\mathcal{H}", word("Ent"))

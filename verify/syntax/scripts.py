@@ -8,7 +8,16 @@ from dataclasses import replace
 from verify.problems import Unreadable
 from verify.syntax import brackets, limits
 from verify.syntax.cursor import Cursor
-from verify.syntax.lexicon import MOMENTS, RELATIONS, SIGNS, SPAN, TRANSPOSES, word, word_of
+from verify.syntax.lexicon import (
+    ENTROPIES,
+    MOMENTS,
+    RELATIONS,
+    SIGNS,
+    SPAN,
+    TRANSPOSES,
+    word,
+    word_of,
+)
 from verify.syntax.tokens import Token, closing, outside_brackets, spelled, split
 from verify.syntax.tree import (
     MINUS_ONE,
@@ -193,6 +202,10 @@ def _call(cursor: Cursor, base: Node) -> Node | None:
     if vocabulary.is_law(head.name) and (related or cursor.peek() == "(" or head.name != "p"):
         sums = any(token.text in SIGNS for _, token in outside_brackets(inside))
         known |= related or not sums or head.name not in (*vocabulary.values, r"\pi")
+    first = inside[0].text if inside else ""
+    known |= head.name in ENTROPIES and (
+        vocabulary.is_law(first) or (cursor.peek() == "[" and first.isupper())
+    )
     if known and not separators and not related and _uses_bare(inside, head.name):
         return None  # f(1 - f)
     named = word_of(head.name) or head.name in MOMENTS

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from verify.context.facts import Definition, Variable
-from verify.context.overloads import overload, parameter_name
+from verify.context.overloads import is_function, overload, parameter_name
 from verify.context.spaces import NO_HIGH, NO_LOW, Space
 from verify.context.stating import has_chance_through
 from verify.conventions.phrases import CURVATURES, Trait
@@ -162,7 +162,7 @@ def _entry_by_entry(
 ) -> Term | None:
     """A function of one number acts on each entry of an array."""
     name = parameter_name(definition.parameters[0]) if len(definition.parameters) == 1 else None
-    if not name:
+    if not name or is_function(name, builder.meanings):
         return None
     argument = values.get(latex(name))
     if (argument and not argument.shape) or not _could_be_scalar(builder, definition, name):

@@ -113,6 +113,21 @@ class Indexing:
             )
             self.inside[index] = make(Op.ALL, low, high)
 
+    def take_back(self, member: Term) -> bool:
+        """Whether some subscript in a member of a family leaves its axis, as t - 1 may at t = 1."""
+        resolve = self._graph.sizes.resolve
+        own = [entry for entry in self._pending if entry[0].op is Op.ADD and member in entry[0]]
+        margins = (
+            resolve(margin)
+            for index, axis, _ in own
+            if index.range
+            for margin in (index.range.first - axis.first, axis.last - index.range.last)
+        )
+        leaves = any(not margin.parts and margin.constant < 0 for margin in margins)
+        if leaves:
+            self._pending = [entry for entry in self._pending if entry not in own]
+        return leaves
+
     def _allows(self, margin: Size) -> bool:
         """Whether the margin is never negative, or is not from some size on."""
         if not margin.is_known:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from verify.context.chance.notation import stem_of
 from verify.context.facts import Condition, Definition, Origin, Variable
 from verify.context.meanings import Meanings
 from verify.context.sizes import ONE, Unifier
@@ -115,11 +116,14 @@ class Chain:
     def _varied(self, sides: tuple[Term, Term]) -> list[Term]:
         """What the note names, or else the left side's indices, or else every variable."""
         values = [self.resolver.term(symbol, self.imposed.bindings) for symbol in self.varied]
-        named = [(outcomes.state_of(self.resolver.graph, v) or v).root for v in values]
+        named = [outcomes.state_of(self.resolver.graph, value) or value for value in values]
+        members = self.meanings.chance.usage.families
+        pairs = zip(self.varied, named, strict=True)
+        named = [term if stem_of(symbol) in members else term.root for symbol, term in pairs]
         indices = [i for i in self.resolver.free.values() if sides[0].unbound & i.bit]
         inputs = {t: None for side in sides for t in side.walk() if isinstance(t.op, Input)}
         free = [t for t in inputs if t.variable and Trait.CONSTANT not in t.variable.space.traits]
-        return [t for t in named if isinstance(t.op, Input) or t in indices] or indices or free
+        return [t for t in named if isinstance(t.root.op, Input) or t in indices] or indices or free
 
     def term(self, position: int) -> Term:
         if position not in self._terms:

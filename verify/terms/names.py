@@ -290,6 +290,8 @@ def _family(builder: Builder, definition: Definition, bindings: Bindings) -> Ter
         for letter, space in zip(letters, spaces, strict=True)
     ]
     body = written_out(builder, definition, rebound(outer, dict(zip(letters, new, strict=True))))
+    if any(map(builder.indexing.take_back, new)):
+        return None
     stacked = body.args[0]
     for member in reversed(new):
         assert member.range

@@ -15,7 +15,7 @@ from verify.syntax.tree import Node, Symbol
 from verify.terms import algebra
 from verify.terms.builder import Bindings, Builder
 from verify.terms.graph import Term
-from verify.terms.operations import Compare, Input, Op
+from verify.terms.operations import Compare, Entry, Input, Op
 
 LOOSE = (r"\propto", UP_TO_A_CONSTANT)
 _OF_MATRICES = (r"\succ", r"\succeq", r"\prec", r"\preceq")
@@ -66,13 +66,21 @@ def _at_two_points(
         gap = algebra.add(graph, left, algebra.negate(graph, right))
     else:
         gap = algebra.divide(graph, left, right)
-    pairs = [part for term in varied if term in gap for part in (term, _other(builder, term))]
+    pairs = [
+        part for term in varied if term.root in gap for part in (term.root, _other(builder, term))
+    ]
     if not pairs:
         raise Misfit("nothing in this link varies, so any constant would do")
     return gap, graph.like(gap, Op.ELSEWHERE, gap, *pairs)
 
 
 def _other(builder: Builder, term: Term) -> Term:
+    if isinstance(term.op, Entry):  # the other members of its family stay as they are
+        family, member = term.args
+        parts = (family, _other(builder, family), member, member)
+        return builder.graph.make(
+            Op.REPLACED, *parts, shape=family.shape, range=family.range, starts=(term.op.first,)
+        )
     if not (own := term.variable):
         assert term.range
         return builder.graph.whole(term.range.first)

@@ -85,5 +85,5 @@ def _in_independent_parts(
 
 def replaced(frame: Frame, term: Term) -> Any:
     old, new, first, last = map(frame.value, term.args)
-    positions = np.arange(len(old)) + term.starts[0]
+    positions = (np.arange(len(old)) + term.starts[0]).reshape(-1, *[1] * (old.ndim - 1))
     return frame.xp.where(frame.xp.logical_and(first <= positions, positions <= last), new, old)

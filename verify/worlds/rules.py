@@ -67,7 +67,7 @@ def _entrywise(frame: Frame, term: Term, name: str) -> Any:
         "relu": lambda x: xp.maximum(x, 0.0),
         "softplus": lambda x: xp.logaddexp(x, 0.0),
     }
-    if name in ("gamma", "erf", "logit"):
+    if name in ("gamma", "erf", "logit", "digamma"):
         return getattr(special, name)(x)
     return (
         others[name](x)

@@ -13,7 +13,8 @@ from verify.context.chance.facts import Drawn, HasMoment, Stated
 from verify.context.chance.notation import NamedLaw, named_law, stem_of
 from verify.context.chance.usage import Usage, spelling_of
 from verify.context.facts import Open, Variable
-from verify.context.spaces import NUMBER
+from verify.context.sizes import Range, Size
+from verify.context.spaces import ANYTHING, NUMBER, Space
 from verify.conventions.phrases import Trait
 from verify.syntax.tree import Node, Symbol, Upper
 from verify.syntax.trees import is_written_above, name_of
@@ -79,6 +80,8 @@ class Chance:
 
 def as_a_family(name: str, variables: list[Variable], usage: Usage) -> list[Variable]:
     """The meanings of a name, if it spells a random family, with the range that the note needs."""
+    if steps := usage.steps.get(name):
+        return _as_a_step(name, variables, steps)
     span = usage.families.get(stem_of(Symbol(name)))
     if span is None or name not in usage.family_names:
         return variables
@@ -101,3 +104,11 @@ def as_a_family(name: str, variables: list[Variable], usage: Usage) -> list[Vari
             own, symbol=symbol, pattern=(None,), space=space, ranges=(span,), has_namesake=False
         )
     ]
+
+
+def _as_a_step(name: str, variables: list[Variable], steps: Range) -> list[Variable]:
+    own = next(iter(variables), Variable(symbol=Symbol(name), pattern=(), space=ANYTHING))
+    if own.pattern or (own.space.is_index and Trait.WHOLE not in own.space.traits):
+        return variables
+    first = Size(max(steps.first.constant, own.space.least_whole or 0))
+    return [replace(own, space=Space((), values=Range(first, steps.last)), open=Open.NOTHING)]

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeGuard
 
 from verify.conventions.laws import NORMAL, SPELLED, Law
 from verify.conventions.letters import core_of
-from verify.syntax.lexicon import MOMENTS, without_bold, word, word_of
+from verify.syntax.lexicon import ENTROPIES, MOMENTS, without_bold, word, word_of
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     Apply,
@@ -25,7 +25,6 @@ from verify.syntax.tree import (
 from verify.syntax.trees import is_relation, members, random_arguments, shifted, subscripts_of
 from verify.syntax.vocabulary import built_in_function
 
-_ENTROPIES = ("H", "h", r"\mathbb{H}", r"\mathcal{H}", r"\operatorname{Ent}")
 _INFORMATIONS = ("I", r"\mathbb{I}", r"\operatorname{MI}")
 _COMPLEMENTS = ("c", "C", r"\mathcal{C}")
 CAPITALS = ("P", r"\mathbb{P}", r"\mathbf{P}", r"\operatorname{Pr}", r"\operatorname{Prob}")
@@ -61,7 +60,7 @@ def as_moment(node: Node) -> Expectation | None:
 
 
 def is_entropy(node: Node) -> TypeGuard[Call]:
-    return isinstance(node, Call) and node.function.name in _ENTROPIES and bool(node.arguments)
+    return isinstance(node, Call) and node.function.name in ENTROPIES and bool(node.arguments)
 
 
 def is_information(node: Node) -> TypeGuard[Call]:

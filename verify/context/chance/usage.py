@@ -17,10 +17,12 @@ from verify.context.chance.notation import (
     is_divergence,
     is_entropy,
     lag_of,
+    named_law,
     stem_of,
 )
 from verify.context.sizes import Range
-from verify.conventions.letters import Custom, core_of, looks_like
+from verify.conventions.laws import Law
+from verify.conventions.letters import Custom, core_of, is_a, looks_like
 from verify.syntax.lexicon import is_letter, without_bold, word_of
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
@@ -44,6 +46,7 @@ from verify.syntax.trees import (
     is_relation,
     name_of,
     random_arguments,
+    shifted,
     subscripts_of,
     unwrapped,
 )
@@ -119,6 +122,29 @@ class Usage:
                 found += node.arguments
         called = {call.function.name for call in self.calls}
         return frozenset(n for n in found if name_of(n) in called or not self.is_vector(name_of(n)))
+
+    def has_law(self, law: Law) -> bool:
+        return any(
+            (named := named_law(call)) and named.law is law
+            for tree in self.trees
+            for call in tree.find(Call)
+        )
+
+    @cached_property
+    def steps(self) -> dict[str, Range]:
+        """The letters that count the members of the random families, with what all of them allow."""
+        found: dict[str, Range] = {}
+        for symbol in (s for tree in self.trees for s in tree.find(Symbol)):
+            span, own = self.families.get(stem_of(symbol)), subscripts_of(symbol)
+            if span and len(own) == 1 and symbol.name in self.family_names:
+                for letter, _ in filter(None, map(shifted, ends_in(own[0]) or own)):
+                    if letter and letter not in span.last.names and letter.islower():
+                        old = found.setdefault(letter, span)
+                        first = max(old.first, span.first, key=lambda size: size.constant)
+                        found[letter] = Range(
+                            first, min(old.last, span.last, key=lambda size: size.constant)
+                        )
+        return found
 
     def is_vector(self, name: str) -> bool:
         symbols = (s for tree in self.trees for s in tree.find(Symbol) if s.name == name)
@@ -264,6 +290,8 @@ class Usage:
             if name != other_name or len(one) != len(other) or len(changed) != 1:
                 continue
             first, second = changed[0]
+            if r"\dots" in changed[0] or any(is_a(stem, Custom.TRAJECTORY) for stem in changed[0]):
+                continue
             met = any(first in stems and second in stems for _, stems in lists)
             capitals = {first.upper(), second.upper()} & (self.random | self.events)
             if not (met or capitals or second in found.values()):

@@ -103,7 +103,7 @@ def _is_something_else(mention: Mention) -> bool:
 def _calls(tokens: Sequence[Token]) -> Iterator[tuple[int, Sequence[Token]]]:
     """The position of each name that a bracket follows, and what stands in that."""
     for at, token in enumerate(tokens):
-        if is_name(token.text):
+        if is_name(token.text) and text_at(tokens, at - 1) not in ("_", "^"):
             with suppress(Unreadable):
                 end = after_scripts(tokens, at + 1)
                 opener = text_at(tokens, end)

@@ -12,7 +12,7 @@ from verify.context.chance.usage import Usage, spelling_of
 from verify.context.counting import Counting
 from verify.context.parsed import Parsed
 from verify.context.sizes import Range, Size, size_of
-from verify.conventions.letters import Custom, core_of, looks_like
+from verify.conventions.letters import LETTERS, Custom, core_of, looks_like
 from verify.problems import Unreadable
 from verify.syntax.tree import ZERO, Add, Call, Node, Over, Relation, Symbol
 from verify.syntax.trees import (
@@ -145,7 +145,11 @@ def families_in(usage: Usage, counting: Counting, at: int) -> dict[str, Range]:
         letters = (lag[0] for s in symbols if stem_of(s) == stem and (lag := lag_of(s)))
         letter = next((name for name in letters if usage.counts(Symbol(name))), "t")
         usual = counting.range_of(letter, at, at)
-        sized = [e for e in ends[stem] if e.parts and set(e.names) <= counting.sizes(at)]
+        lengths = {
+            *counting.sizes(at),
+            *(n for n in LETTERS[Custom.SIZE] if not usage.counts(Symbol(n))),
+        }
+        sized = [e for e in ends[stem] if e.parts and set(e.names) <= lengths]
         first = min([e.constant for e in ends[stem] if not e.parts and e.constant >= 0] + [1])
         alike = [e for e in sized if e.parts == sized[0].parts]
         found[stem] = Range(Size(first), max(alike, key=lambda e: e.constant, default=usual.last))

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import Any
 
 from verify.context.chance.facts import Drawn, HasMoment, Independent, Stated
-from verify.context.chance.notation import NamedLaw, density_at
+from verify.context.chance.notation import NamedLaw, density_at, named_law
 from verify.context.facts import Origin, Scope
 from verify.context.sentences import Sentence
 from verify.context.vocabularies import Vocabularies
@@ -42,7 +42,7 @@ _VALUE = r"(?:of |equal to |is |parameter |matrix |vector )*([@#]\d+|\d+|zero|on
 _NOUN = r"(?:variable|vector|noise|sample|draw|error|observation|trial|term|event)s?"
 _VERB = r"(?:is|are|be|has|have|denotes?|follows?|being)"
 _SUBJECT = re.compile(
-    rf"(?P<before>(?:[a-z]+ ){{0,7}}{_NOUN} )(?P<noun>{_LIST})"
+    rf"(?P<before>(?:(?:[a-z]+|#\d+) ){{0,7}}{_NOUN} )(?P<noun>{_LIST})"
     rf"|(?P<names>{_LIST})(?= (?:[a-z,]+ )?(?:{_VERB}|iid|independent|independently)\b)"
     rf"|\b(?:they|both)(?= (?:{_VERB}|with)\b)"
 )
@@ -132,6 +132,9 @@ class Wording:
                 yield moment, value
 
     def _law(self, said: str, moments: Mapping[Moment, Node]) -> Node | None:
+        for position in map(int, re.findall(r"#(\d+)", said.partition(" given ")[0])):
+            if formula := self._law_at(position):
+                return formula
         words = [w.removesuffix("ly") for w in said.split()]
         law = next((SPELLED[w] for w in words if w in SPELLED and len(w) > 3 and w != "norm"), None)
         if law is None or re.search(r"famil|\bnot\b|\bnon\b|\bsub\b", said):
@@ -150,6 +153,14 @@ class Wording:
         if len(known) != len(law.parameters):
             return None
         return density_at(NamedLaw(law, known), Dots(), known[0])
+
+    def _law_at(self, position: int) -> Node | None:
+        tokens = self._tokens(position)
+        if tokens and len(tokens) < _LONGEST and not any(t.text in RELATIONS for t in tokens):
+            with suppress(Unreadable):
+                formula = parse(tokens, self._vocabularies.at(tokens[0].start))
+                return formula if named_law(formula, after_sim=True) else None
+        return None
 
     def _tokens(self, position: int) -> Sequence[Token]:
         passage = self._sentence.words[position].passage
@@ -171,7 +182,7 @@ class Wording:
 
     def _names(self, position: int) -> tuple[Node, ...]:
         tokens = self._tokens(position)
-        if not tokens or any(token.text == "=" for token in tokens[:6]):
+        if not tokens or any(token.text == "=" for token in tokens[:6]) or self._law_at(position):
             return ()
         vocabulary = self._vocabularies.at(tokens[0].start)
         return listed_in(split(tokens, r"\in", r"\sim", r"\ge", ">")[0], vocabulary)[0]

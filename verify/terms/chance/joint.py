@@ -9,13 +9,15 @@ from functools import partial
 from verify.context.chance.facts import HasMoment, Independent
 from verify.context.chance.notation import complement_of, stem_of
 from verify.context.chance.usage import Argument, Asked
+from verify.context.facts import Definition
 from verify.context.network import Factor, network_of
 from verify.context.setting import Kind, space_of
+from verify.context.sizes import Size
 from verify.context.spaces import NUMBER, Space
 from verify.context.stating import has_chance_through
 from verify.problems import Misfit
 from verify.syntax.printing import latex
-from verify.syntax.tree import AllOf, AnyOf, Apply, Dots, Node, Product, Relation, Symbol
+from verify.syntax.tree import AllOf, AnyOf, Apply, Dots, Node, Number, Product, Relation, Symbol
 from verify.syntax.trees import equation, is_plain, name_of, subscripts_of
 from verify.terms import algebra, integrals, names
 from verify.terms.builder import Bindings, Builder
@@ -293,7 +295,31 @@ class JointLaw:
             return self._by_formula(factor, values)
         if self._setting.kind(role) is Kind.NAMED:
             return self._named_density(role, values[role], values)
-        return conditional(builder, self._law, factor, values, self._parameters(factor))
+        drawn = conditional(builder, self._law, factor, values, self._parameters(factor))
+        for cell in () if factor.is_sequence else self._setting.cells(self._law, role):
+            drawn = self._with_cell(drawn, cell, role, values)
+        return drawn
+
+    def _with_cell(self, drawn: Term, cell: Definition, role: str, values: Values) -> Term:
+        """Of two states, one entry gives the other."""
+        assert cell.head
+        builder, graph, asked = self._builder, self._graph, self._setting.usage.asked(cell.head)
+        tested = [m for test in asked.tests + asked.given_tests for m in self._setting.tested(test)]
+        bindings = self._spelled([*asked.members, *tested], values)
+
+        def holds(tests: Sequence[Node], members: Sequence[Argument]) -> Term:
+            set_to = [equation(m.name, m.value) for m in members if isinstance(m.value, Number)]
+            return graph.make(
+                Compare(">"), self._passes([*tests, *set_to], bindings), graph.whole(0)
+            )
+
+        value = builder.term(cell.body, bindings)
+        is_binary = outcomes.states(builder, space_of(role)).count == Size(2)
+        other = (
+            algebra.add(graph, graph.whole(1), algebra.negate(graph, value)) if is_binary else drawn
+        )
+        own = graph.make(Op.WHERE, holds(asked.tests, asked.targets), value, other)
+        return graph.make(Op.WHERE, holds(asked.given_tests, asked.givens), own, drawn)
 
     def _by_formula(self, factor: Factor, values: Values) -> Term | None:
         assert factor.formula

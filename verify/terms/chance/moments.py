@@ -11,7 +11,7 @@ from verify.context.chance.model import Supposed
 from verify.context.chance.notation import as_moment, is_divergence, named_law
 from verify.context.chance.usage import Asked
 from verify.context.draws import density_of, draws_of, formula_of, is_abstract
-from verify.context.information import as_expectation
+from verify.context.information import spelled_out
 from verify.context.overloads import overload
 from verify.context.setting import conditioned_on
 from verify.context.sizes import Shape, Size
@@ -52,7 +52,7 @@ def term_of(builder: Builder, node: Call, bindings: Bindings) -> Term | None:
         return bindings[latex(node)]
     if step := formula_of(meanings, node):
         return builder.term(step, bindings) if step != node else None
-    if rewritten := as_expectation(meanings, node):
+    if rewritten := spelled_out(meanings, node):
         return builder.term(rewritten, bindings)
     if calls.arbitrary_function(builder, node.function) and not is_abstract(node, meanings):
         return None

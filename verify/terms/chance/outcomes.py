@@ -10,7 +10,7 @@ from verify.context.facts import Variable
 from verify.context.setting import Kind, states_of
 from verify.context.sizes import ONE, Range, Shape, Size
 from verify.context.spaces import ANYTHING, NUMBER, Space
-from verify.syntax.tree import Symbol
+from verify.syntax.tree import Moment, Symbol
 from verify.terms import algebra, names
 from verify.terms.builder import Builder
 from verify.terms.graph import Graph, Term
@@ -94,6 +94,9 @@ def each_member(builder: Builder, array: Term, function: Callable[[Term, Term], 
 
 def _atoms(builder: Builder, space: str) -> Term:
     key, declared = ("atoms", space), builder.setting.declared(space)
+    facts = builder.setting.chance.stated(HasMoment, space)
+    if len({fact.moment is Moment.MEAN for fact in facts}) == 2 and not shape_of(builder, space):
+        return _spaced_out(builder, space)
     if key not in builder.written_out:
         if not declared or declared.space.is_function:
             declared = Variable(symbol=Symbol(space), pattern=(), space=NUMBER)
@@ -102,6 +105,15 @@ def _atoms(builder: Builder, space: str) -> Term:
             Input(declared), shape=shape, range=declared.space.values
         )
     return builder.written_out[key]
+
+
+def _spaced_out(builder: Builder, space: str) -> Term:
+    """Atoms that never meet, and so can be scaled to any variance."""
+    graph, span = builder.graph, states(builder, space)
+    state = graph.bound("state", range=span)
+    nudge = entry(graph, weights(builder, space, "gaps", span.count), state)
+    atom = graph.make(Op.ADD, graph.make(Op.MULTIPLY, graph.whole(5), state), nudge)
+    return builder.written_out.setdefault(("atoms", space), names.stack(builder, state, atom))
 
 
 def value_in(builder: Builder, space: str, state: Term) -> Term:
