@@ -10,7 +10,7 @@ from itertools import pairwise
 from verify.conventions.laws import SPELLED
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.syntax.lexicon import MOMENTS, word_of
-from verify.syntax.tree import Call, Node, Power, Product, Symbol, Transpose
+from verify.syntax.tree import Call, Node, Number, Power, Product, Symbol, Transpose
 from verify.syntax.trees import is_plain, unprimed
 from verify.syntax.vocabulary import Vocabulary, built_in_function
 
@@ -54,7 +54,7 @@ def called_as_a_rule(trees: Sequence[Node], vocabulary: Vocabulary) -> list[Symb
         if votes[name] > 0
         and not vocabulary.owns(name)
         and not built_in_function(symbol)
-        and all(map(is_plain, symbol.indices))
+        and all(is_plain(i) or isinstance(i, Number) for i in symbol.indices)
         and name not in MOMENTS
         and not vocabulary.is_law(name)
         and (word_of(name) or "").lower() not in SPELLED

@@ -127,12 +127,12 @@ def _could_define(call: Call, first: str, rest: Sequence[Token], declared: Colle
         written = {name for value in call.arguments for name in free_names(value)}
         if written <= {name.partition("^")[0] for name in declared}:
             return False  # the usual density of declared symbols, which can be checked
-    bare = _stands_bare(first, rest)
+    bare = stands_bare(first, rest)
     if first in declared and not call.function.indices:
         return simple and not bare
     return simple or not bare or bool(call.separators) or call.square
 
 
-def _stands_bare(name: str, tokens: Sequence[Token]) -> bool:
+def stands_bare(name: str, tokens: Sequence[Token]) -> bool:
     following = (text_at(tokens, i + 1) for i, token in enumerate(tokens) if token.text == name)
     return any(text not in ("(", "[", "_", "'", r"\{") for text in following)

@@ -47,7 +47,7 @@ def is_function(node: Node, meanings: Meanings) -> TypeGuard[Symbol]:
 def _with_functions_passed(meanings: Meanings, definition: Definition, call: Call) -> Definition:
     """L(q^*) is the formula of L(q), with the one function in place of the other."""
     pairs = zip(definition.parameters, call.arguments, strict=False)
-    passed = {
+    passed: dict[Node, Node] = {
         own: given
         for own, given in pairs
         if own != given and is_function(own, meanings)

@@ -10,7 +10,7 @@ from verify.context.clauses import Clause, Clauses, Stance
 from verify.context.entries import Entry
 from verify.context.functions import called_as_a_rule
 from verify.context.mentions import Mention
-from verify.context.names import defines, head_of, word_on_the_left
+from verify.context.names import defines, head_of, stands_bare, word_on_the_left
 from verify.context.outline import Outline
 from verify.context.vocabularies import Use, Vocabularies
 from verify.conventions.words import Cue
@@ -160,7 +160,9 @@ class Parsing:
         vocabulary = self.vocabularies.at(statement.tokens[-1].start)
         if isinstance(head, Call):
             own = {p.name for p in head.arguments if is_plain(p) and not word_of(p.name)}
-            vocabulary = vocabulary.without_functions(own)
+            rest = [token for side in statement.sides[1:] for token in side]
+            called = {t.text for t in rest if not stands_bare(t.text, rest)}
+            vocabulary = vocabulary.without_functions(own - called)
         starts = [statement.relations[0].start, *(token.start for token in statement.relations)]
         sides = (
             _side(entry, tokens, vocabulary, at)

@@ -40,7 +40,7 @@ from verify.syntax.tree import (
     Symbol,
     Transpose,
 )
-from verify.syntax.trees import is_plain, is_relation, members, whole_number
+from verify.syntax.trees import is_plain, is_relation, members, product_of, whole_number
 
 _INTEGRALS = {r"\int": 1, r"\iint": 2}
 _D = ("d", r"\dd")
@@ -277,6 +277,8 @@ def _gradient(cursor: Cursor) -> Node:
         made = Derivative(body, variables, Sign.NABLA, order, prefix=prefix)
         return cursor.since(token.start, made)
 
+    if score := _logarithm_of_a_law(cursor):
+        return of(score, prefix=True)
     if below or not is_name(cursor.peek()):
         return of(_operand(cursor), prefix=True)
     body = cursor.factor()
@@ -284,6 +286,23 @@ def _gradient(cursor: Cursor) -> Node:
     if isinstance(body, Transpose | Power | Index) and isinstance(body.base, Call | Symbol):
         return replace(body, base=of(body.base), start=token.start)
     return of(body)
+
+
+def _logarithm_of_a_law(cursor: Cursor) -> Node | None:
+    """In \\nabla \\log p(x) f(x), the gradient and the logarithm end with the densities."""
+    if cursor.peek() not in (r"\log", r"\ln") or not cursor.vocabulary.is_law(cursor.peek(1)):
+        return None
+    before, start, densities = cursor.position, cursor.take().start, list[Node]()
+    while cursor.vocabulary.is_law(cursor.peek()):
+        position, factor = cursor.position, cursor.factor()
+        if not isinstance(factor, Call) or factor in densities:
+            cursor.position = position
+            break
+        densities.append(factor)
+    if densities and cursor.peek() != "/":
+        return cursor.since(start, Apply("log", (product_of(densities),), bare=True))
+    cursor.position = before
+    return None
 
 
 def is_evaluation_bar(cursor: Cursor) -> bool:

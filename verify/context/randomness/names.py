@@ -17,7 +17,7 @@ from verify.conventions.letters import Custom, core_of, looks_like
 from verify.problems import Unreadable
 from verify.source.passages import Passage
 from verify.syntax.lexicon import MOMENTS, RELATIONS, is_name, word_of
-from verify.syntax.tokens import Token, argument, closing, outside_brackets, text_at
+from verify.syntax.tokens import Token, argument, closing, outside_brackets, spelled, text_at
 
 _OF_CHANCE = re.compile(
     r"probab|distribut|densit|likelihood|polic(y|ies)|prior|posterior|random|expect|entrop|"
@@ -72,6 +72,8 @@ def law_names(
                 or (described and _may_be(name))
             ):
                 found[section].add(name)
+            if name == "f" and _names_its_variables(tokens, at):
+                found[section].add(name)
         found[section] |= set(_uncalled(tokens))
     for mention in mentions:
         if mention.symbol and _is_something_else(mention):
@@ -81,6 +83,12 @@ def law_names(
         barred_names = (barred_names | refused[section]) - conditioned[section]
         named[section] = laws = (laws | found[section] | conditioned[section]) - barred_names
     return named
+
+
+def _names_its_variables(tokens: Sequence[Token], at: int) -> bool:
+    """As f_X and f_{X | Y} do."""
+    below = spelled(argument(tokens, at + 2)[0]) if text_at(tokens, at + 1) == "_" else ""
+    return bool(re.fullmatch(r"[A-Z,|]+", below.replace(r"\mid", "")))
 
 
 def _is_usual(name: str) -> bool:
