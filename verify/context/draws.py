@@ -15,7 +15,7 @@ from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
 from verify.problems import Misfit
 from verify.syntax.tree import Call, Dots, Expectation, Node, Relation, Symbol
-from verify.syntax.trees import is_relation, members, name_of, random_arguments
+from verify.syntax.trees import is_relation, members, name_of, random_arguments, subscripts_of
 
 UNNAMED = Symbol("the variable")
 
@@ -164,7 +164,12 @@ def random_in(meanings: Meanings, node: Node) -> list[Node]:
         found = found or (meanings.meaning(name) if isinstance(name, Symbol) else None)
         return found.body if isinstance(found, Definition) else None
 
-    return list(filter(meanings.chance.is_random, variables_under(node, body_of)))
+    vectors = meanings.chance.usage.vectors
+    found = (
+        vectors.get(stem_of(n), n) if subscripts_of(n) else n
+        for n in variables_under(node, body_of)
+    )
+    return list(filter(meanings.chance.is_random, dict.fromkeys(found)))
 
 
 def draws_of(meanings: Meanings, node: Expectation) -> list[tuple[list[Node], Node]]:

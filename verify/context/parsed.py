@@ -161,8 +161,7 @@ class Parsing:
         if isinstance(head, Call):
             own = {p.name for p in head.arguments if is_plain(p) and not word_of(p.name)}
             rest = [token for side in statement.sides[1:] for token in side]
-            called = {t.text for t in rest if not stands_bare(t.text, rest)}
-            vocabulary = vocabulary.without_functions(own - called)
+            vocabulary = vocabulary.without_functions({n for n in own if stands_bare(n, rest)})
         starts = [statement.relations[0].start, *(token.start for token in statement.relations)]
         sides = (
             _side(entry, tokens, vocabulary, at)

@@ -131,6 +131,7 @@ class _Reader:
         usual, axes = self._usual_arguments(trees), axes_in(self._sentences)
         chances = Chances(contents, self._sentences, outline, self._clauses, laws)
         facts += chances.read(statements, parsing.vocabularies, counting, mentions)
+        statements = list(map(chances.with_first_copies, statements))
         context = Context(outline, counting, usual, axes, facts, chances.usage)
         for entry, tokens in found.conditions:
             context.add(self._condition(parsing, tokens, range(entry.start, entry.span[1] + 1)))

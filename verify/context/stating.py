@@ -41,7 +41,15 @@ from verify.syntax.tree import (
     Transpose,
     Unparsed,
 )
-from verify.syntax.trees import ends_in, free_values, is_zero, members, product_of, subscripts_of
+from verify.syntax.trees import (
+    ends_in,
+    free_values,
+    is_constant,
+    is_zero,
+    members,
+    product_of,
+    subscripts_of,
+)
 
 _MODELLING = re.compile(
     r"assum|suppos|model|factori[sz]|markov|independen|\biid\b|generative|naive|network|graph|假设|独立"
@@ -67,6 +75,13 @@ class Stating:
             return None
         if _lists_a_trajectory(statement):
             return Skip.ENTRIES
+        usage = meanings.chance.usage
+        if statement.is_inline and is_constant(right) and len(statement.sides) == 2:
+            names = (
+                m.name for asked in usage.all_asked for m in asked.members if m.name != m.value
+            )
+            if left in names:
+                return Skip.REMARK  # "spam (y = 1)" names an outcome
         if moment := as_moment(left):
             return self._of_a_moment(statement, moment, meanings) if sign != r"\propto" else None
         if is_abstract(left, meanings):

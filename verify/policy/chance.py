@@ -26,6 +26,7 @@ _LAW_WORDS = re.compile(
     r"dirichlet|laplace|student|chi|cauchy|wishart|rademacher|gumbel)(?:ly)?\b"
     r"(?! (?:famil|function|series|equation|theorem|coefficient|form))"
 )
+_DENIED = re.compile(r"\b(?:not|non|no|nor|sub)\b(?:[ -]\w+){1,3}")
 _SAY_SO = "If that is meant, say so."
 
 
@@ -109,7 +110,9 @@ def _unread(note: Note, placed: PlacedLink, setting: Setting) -> Iterator[str]:
     imposed = {
         named.law.name.lower() for role in setting.spellings if (named := chance.named(role))
     }
-    for word in _LAW_WORDS.findall(words.replace("gaussian", "normal")) if free else ():
+    for word in (
+        _LAW_WORDS.findall(_DENIED.sub("", words.replace("gaussian", "normal"))) if free else ()
+    ):
         if word not in imposed and not any(
             isinstance(t.op, LogDensity) or t.op is Op.LOG_NORMAL for t in placed.link.terms
         ):

@@ -16,7 +16,7 @@ from verify.policy.alternative import Alternative
 from verify.problems import Unreadable
 from verify.syntax.lexicon import BOUNDS, bold
 from verify.syntax.tree import ONE, AllOf, Apply, Node, Norm, Over, Symbol, Transpose
-from verify.syntax.trees import equation
+from verify.syntax.trees import equation, free_symbols
 from verify.terms.links import Link
 from verify.terms.operations import Op, Slope, WholePower
 
@@ -68,12 +68,14 @@ def suits(link: Link, variable: Variable, space: Space) -> bool:
 def missing_definitions(link: Link) -> Iterator[Alternative]:
     """A guessed symbol that stands on one side only is probably short for a formula."""
     setting = link.chain.resolver.setting
+    written = {link.chain.meanings.meaning(s) for node in link.nodes for s in free_symbols(node)}
     lonely = [
         term.variable.label
         for term in link.inputs
         if term.variable
         and Open.VALUE in term.variable.open
         and not setting.speaks_for(term.variable)
+        and (not setting.spellings or term.variable in written)
         and (
             (term.variable.space.is_function and not setting.spellings)
             or marks_a_solution(term.variable.name)

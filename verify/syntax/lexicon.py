@@ -150,6 +150,8 @@ def bold(name: str) -> str:
 
 
 def without_bold(name: str) -> str:
+    if r"\mathbf{" not in name:
+        return name
     return name.replace(r"\mathbf{", "", 1).replace("}", "", 1)
 
 

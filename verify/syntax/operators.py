@@ -329,7 +329,9 @@ def _at_moment(cursor: Cursor) -> bool:
         return False
     if following != "_":
         acts = is_name(following) or following in (*FUNCTIONS, r"\|", "|", r"\sum", r"\frac")
-        return acts and text not in ("E", r"\mathbf{E}") and not cursor.vocabulary.owns(text)
+        token = cursor.tokens[cursor.position]
+        plain = text == r"\mathbf{E}" or token.end - token.start == 1  # and not an upright E
+        return acts and not plain and not cursor.vocabulary.owns(text)
     if not cursor.peek(2):
         return False
     below, end = argument(cursor.tokens, cursor.position + 2)

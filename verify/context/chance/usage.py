@@ -51,6 +51,7 @@ from verify.syntax.trees import (
     unwrapped,
 )
 
+ANY_MEMBER = Symbol(r"\iota")
 ANY_LAW = Symbol(r"\operatorname{Pr}")
 DEFAULT = "p"  # the law that an expectation with no subscript means
 
@@ -91,6 +92,7 @@ class Usage:
     random: frozenset[str] = frozenset()  # as `spelling_of` gives them
     guessed: frozenset[str] = frozenset()  # those of them that only their letters make random
     families: Mapping[str, Range] = field(default_factory=dict)  # by stem
+    vectors: Mapping[str, Node] = field(default_factory=dict)  # random as a whole, by stem
     counts: Callable[[Node], bool] = lambda _: False  # whether a subscript is an index
 
     def is_law(self, node: Node) -> TypeGuard[Call]:
@@ -180,7 +182,7 @@ class Usage:
         groups = [[m.name for m in self._members(call)] for call in self.calls]
         found = {stem_of(a) for names in groups for a, b in permutations(names, 2) if _differ(a, b)}
         labelled = (name.partition("_")[0] for name in self.random if "_" in name)
-        return frozenset(found | {stem_of(Symbol(name)) for name in labelled})
+        return frozenset(found | {stem_of(Symbol(name)) for name in labelled} - self.vectors.keys())
 
     @cached_property
     def _written(self) -> dict[Call, tuple[str, list[Argument], int, dict[str, Node]]]:
@@ -331,7 +333,8 @@ class Usage:
     @cached_property
     def _members_by_name(self) -> dict[str, Symbol]:
         symbols = (s for tree in self.trees for s in tree.find(Symbol) if len(s.indices) == 1)
-        return {s.name: s for s in symbols if stem_of(s) in self.families}
+        ordered = sorted(symbols, key=lambda symbol: symbol.indices != (ANY_MEMBER,))
+        return {s.name: s for s in ordered if stem_of(s) in self.families}
 
     @cached_property
     def family_names(self) -> frozenset[str]:

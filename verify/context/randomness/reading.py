@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from verify.context.chance.facts import Drawn, Independent, Stated
-from verify.context.chance.notation import density_at, named_law
-from verify.context.chance.usage import Usage
+from verify.context.chance.notation import as_moment, density_at, named_law, stem_of
+from verify.context.chance.usage import ANY_MEMBER, Usage
 from verify.context.clauses import Clauses, Stance
 from verify.context.counting import Counting
 from verify.context.entries import Contents, Entry
@@ -21,6 +21,7 @@ from verify.context.randomness.variables import families_in, random_symbols
 from verify.context.randomness.wording import Wording, listed_in
 from verify.context.sentences import Sentence
 from verify.context.vocabularies import Vocabularies
+from verify.conventions.laws import Support
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue
@@ -28,8 +29,8 @@ from verify.problems import contained
 from verify.syntax.lexicon import MOMENTS, RELATIONS
 from verify.syntax.parser import parse
 from verify.syntax.tokens import Token, split
-from verify.syntax.tree import Call, Node, Symbol
-from verify.syntax.trees import is_plain, is_relation
+from verify.syntax.tree import ONE, Call, Node, Symbol, Transpose
+from verify.syntax.trees import is_plain, is_relation, name_of, subscripts_of
 from verify.syntax.vocabulary import Vocabulary
 
 _REMEMBERED = 40  # statements before a section, whose notation it shares
@@ -115,7 +116,7 @@ class Chances:
             usual = is_plain(node) and (
                 is_a(node.name, Custom.INDEX) or is_a(node.name, Custom.TIME)
             )
-            return usual or self._counting.is_index(node, at)
+            return usual or node == ANY_MEMBER or self._counting.is_index(node, at)
 
         usage = Usage(
             self._laws.get(self._outline.section(start), frozenset()), trees, words, counts=counts
@@ -124,8 +125,46 @@ class Chances:
         fixed = {m.symbol.name for m in constant if m.symbol} | self._counting.sizes(at)
         stated = [f for f in facts if not isinstance(f, Independent)]
         random, guessed = random_symbols(statements, stated, usage, fixed)
-        usage = replace(usage, random=random, guessed=guessed)
+        drawn = [v for fact in stated if isinstance(fact, Drawn) for v in fact.variables]
+        listed = {stem_of(v) for fact in facts for v in fact.variables if subscripts_of(v)}
+        vectors = {
+            stem_of(v): v for v in drawn if stem_of(v) not in listed and self._is_a_vector(v, facts)
+        }
+        usage = replace(usage, random=random, guessed=guessed, vectors=vectors)
         return replace(usage, families=families_in(usage, self._counting, at))
+
+    def _is_a_vector(self, name: Node, facts: Sequence[Stated]) -> bool:
+        laws = (
+            named_law(f.law, True)
+            for f in facts
+            if isinstance(f, Drawn) and f.law and name in f.variables
+        )
+        of_vectors = any(named and named.law.support is Support.SIMPLEX for named in laws)
+        declared = any(m.symbol == name and m.space.rank for m in self._mentions)
+        return of_vectors or declared or r"\mathbf" in name_of(name)
+
+    def with_first_copies(self, statement: Parsed) -> Parsed:
+        """Beside i.i.d. X_1, ..., X_n, the X of E[X] is any one of them."""
+        facts = (f for f in self._facts if isinstance(f, Independent) and f.identical)
+        copies = {
+            name_of(v)
+            for f in facts
+            if statement.start in f.scope.sure
+            for v in f.variables
+            if subscripts_of(v)
+        }
+
+        def first(node: Node) -> Node | None:
+            return replace(node, indices=(ONE,)) if is_plain(node) and node.name in copies else None
+
+        def in_moments(node: Node) -> Node | None:
+            return node.mapped(lambda part: part.rewritten(first)) if as_moment(node) else None
+
+        if not copies or any(n for side in statement.sides for n in side.find(Transpose)):
+            return statement
+        return replace(
+            statement, sides=tuple(side.rewritten(in_moments) for side in statement.sides)
+        )
 
     def _drawn(self, statement: Parsed) -> Iterator[Stated]:
         if statement.signs[0] == r"\sim":

@@ -123,7 +123,7 @@ def families_in(usage: Usage, counting: Counting, at: int) -> dict[str, Range]:
     """The range of each family that is random as a whole, wide enough for all its subscripts."""
     symbols = [s for tree in usage.trees for s in tree.find(Symbol) if len(s.indices) == 1]
     indexed = {stem_of(s) for s in symbols if _varies(unwrapped(s.indices[0]), usage)}
-    stems = {stem_of(Symbol(name)) for name in usage.random} & indexed
+    stems = {stem_of(Symbol(name)) for name in usage.random} & indexed - usage.vectors.keys()
     for call in usage.calls:
         names = [a.operands[0] if isinstance(a, Relation) else a for a in call.arguments]
         own = [n for n in names if stem_of(n) in indexed and not usage.is_class(n)]

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
 from verify.context.chance.facts import Drawn, HasMoment, Independent, Stated
 from verify.context.chance.notation import NamedLaw, density_at, named_law
+from verify.context.chance.usage import ANY_MEMBER
 from verify.context.facts import Origin, Scope
 from verify.context.sentences import Sentence
 from verify.context.vocabularies import Vocabularies
@@ -42,11 +44,13 @@ _VALUE = r"(?:of |equal to |is |parameter |matrix |vector )*([@#]\d+|\d+|zero|on
 _NOUN = r"(?:variable|vector|noise|sample|draw|error|observation|trial|term|event)s?"
 _VERB = r"(?:is|are|be|has|have|denotes?|follows?|being)"
 _SUBJECT = re.compile(
-    rf"(?P<before>(?:(?:[a-z]+|#\d+) ){{0,7}}{_NOUN} )(?P<noun>{_LIST})"
-    rf"|(?P<names>{_LIST})(?= (?:[a-z,]+ )?(?:{_VERB}|iid|independent|independently)\b)"
-    rf"|\b(?:they|both)(?= (?:{_VERB}|with)\b)"
+    rf"(?P<before>(?:(?:[a-z]+|#\d+) ){{0,7}}(?:{_NOUN}|independent|iid) )(?P<noun>{_LIST})"
+    rf"|(?P<names>{_LIST})(?= (?:(?!and )[a-z,]+ )?(?:{_VERB}|iid|independent|independently)\b)"
+    rf"|\b(?:they|both|it)(?= (?:{_VERB}|with)\b)"
 )
-_RANDOM = re.compile(r"random (?:variable|vector)|\bnoise|\biid\b|distributed|\bdrawn|随机变量")
+_RANDOM = re.compile(
+    r"(?<!non )random (?:variable|vector)|\bnoise|\biid\b|distributed|\bdrawn|随机变量"
+)
 _IID = re.compile(
     r"\biid\b|\bi i d\b|identically|independent (?:copies|draws|samples)|random sample"
 )
@@ -89,6 +93,7 @@ class Wording:
         for subject, following in zip_longest(subjects, subjects[1:]):
             names = self._listed(subject["noun"] or subject["names"] or "") or self._last
             said = text[subject.end() : following.start() if following else None]
+            said = re.split(r" (?:and|but|while) the ", said)[0]
             found = list(self._described(names, f"{subject['before'] or ''}{said}", text))
             self._last = names if found else self._last
             yield from found
@@ -199,10 +204,14 @@ def _is_an_object(before: str) -> bool:
     )
 
 
+def _any_member(name: Node) -> Node:
+    return replace(name, indices=(ANY_MEMBER,)) if isinstance(name, Symbol) else name
+
+
 def listed_in(
     tokens: Sequence[Token], vocabulary: Vocabulary
 ) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
-    """The names in `X, Y \\mid Z`, before the bar and after. `X_1, \\dots, X_n` is X."""
+    """The names in `X, Y \\mid Z`, before the bar and after. `X_1, \\dots, X_n` is one."""
     if not tokens or len(tokens) > _LONGEST:
         return (), ()
     made = tokens[0].respelled
@@ -217,8 +226,10 @@ def listed_in(
         if isinstance(call, Call):
             own = random_arguments(call)
             names = tuple(g.operands[0] if isinstance(g, Relation) else g for g in call.arguments)
+            if any(token.text == r"\dots" for token in tokens):
+                own = tuple(dict.fromkeys(_any_member(name) for name in own))
             if all(isinstance(name, Symbol | Call) for name in own):
-                return own, names[len(own) :]
+                return own, names[len(random_arguments(call)) :]
     return (), ()
 
 

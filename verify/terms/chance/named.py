@@ -48,6 +48,17 @@ def density(builder: Builder, law: Given, point: Term) -> Term:
     if law.law is NORMAL and (law.is_joint or not point.shape):
         return built_in.apply(graph, "normal", [point, *law.parameters])
     _fit(builder, law, point)
+    chances = law.parameters[0]
+    if (
+        chances.root.unbound and point.range and not point.shape
+    ):  # as a polynomial, it can be averaged
+        if law.law.support is Support.CLASSES:
+            return builder.indexing.entry(chances, [(point, builder.sides[0])])
+        if law.law.support is Support.BINARY:
+            rest = algebra.add(graph, graph.whole(1), algebra.negate(graph, chances))
+            return graph.make(
+                Op.WHERE, graph.make(Compare("="), point, graph.whole(1)), chances, rest
+            )
     logarithm = graph.make(LogDensity(law.law), point, *law.parameters)
     _require(builder, logarithm, law, point)
     return algebra.apply(graph, "exp", logarithm)
