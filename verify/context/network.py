@@ -1,4 +1,4 @@
-"""A law as a chain of conditionals. Each variable depends on all before it, unless the note says."""
+"""A law as a chain of conditionals. Each variable depends on all before it, by default."""
 
 from __future__ import annotations
 

@@ -195,7 +195,8 @@ _DESCRIPTIONS: dict[str, tuple[Trait, ...]] = {
     minimises/minimizes/maximises/maximizes, solves, cholesky,
     factorisation/factorization, decomposition, svd, strongly/strictly convex,
     linear, affine, homogeneous, periodic, harmonic, monotone, increasing, decreasing,
-    lipschitz, bounded by/above/below, sorted, equal, identical, proportional, uncorrelated, antiderivative,
+    lipschitz, bounded by/above/below, sorted, equal, identical, proportional, uncorrelated,
+    antiderivative,
     null space, nullspace, kernel of, column/row space, span, reflection, laplacian, isotropic,
     sample/empirical/their mean/average/variance, centroid, 特征向量, 特征值""": (T.UNKNOWN,),
 }

@@ -60,7 +60,8 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     noise = [space for space in spaces if looks_like(space, Custom.NOISE)]
     if families or noise:
         usual = (
-            f"each {families[0]} depends on nothing more than the note writes, as in a Markov chain or independent samples"
+            f"each {families[0]} depends on no more than the note writes, as in a Markov chain or "
+            "in independent samples"
             if families
             else f"the noise {noise[0]} is independent of the other variables"
         )
@@ -70,7 +71,7 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     ]
     stated = any(isinstance(fact, Independent | Factorised) for fact in meanings.chance.facts)
     if not stated and re.search(r"(?i)(?<!not )(?<!linearly )independen|uncorrelated|独立", near):
-        advice = f"it holds if {' and '.join(spaces)} are independent. Say of which variables that is meant."
+        advice = f"it holds if {' and '.join(spaces)} are independent. Name them as such."
         yield Alternative(advice, partial(supposing, Supposed.INDEPENDENT))
     if continuous := [space for space in spaces if setting.has_widths(space)]:
         advice = (
@@ -116,4 +117,7 @@ def _unread(note: Note, placed: PlacedLink, setting: Setting) -> Iterator[str]:
         if word not in imposed and not any(
             isinstance(t.op, LogDensity) or t.op is Op.LOG_NORMAL for t in placed.link.terms
         ):
-            yield rf"the note speaks of a {word} law, and {free[0]} was not read as having one. Write {free[0]} \sim and the law."
+            yield (
+                f"the note speaks of a {word} law, and {free[0]} was not read as having one. "
+                rf"Write {free[0]} \sim and the law."
+            )

@@ -331,7 +331,7 @@ def _at_moment(cursor: Cursor) -> bool:
         acts = is_name(following) or following in (*FUNCTIONS, r"\|", "|", r"\sum", r"\frac")
         token = cursor.tokens[cursor.position]
         plain = text == r"\mathbf{E}" or token.end - token.start == 1  # and not an upright E
-        return acts and not plain and not cursor.vocabulary.owns(text)
+        return acts and not plain and text not in cursor.vocabulary.values
     if not cursor.peek(2):
         return False
     below, end = argument(cursor.tokens, cursor.position + 2)

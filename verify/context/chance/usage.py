@@ -134,7 +134,7 @@ class Usage:
 
     @cached_property
     def steps(self) -> dict[str, Range]:
-        """The letters that count the members of the random families, with what all of them allow."""
+        """The letters that count the members of the random families, with the range they share."""
         found: dict[str, Range] = {}
         for symbol in (s for tree in self.trees for s in tree.find(Symbol)):
             span, own = self.families.get(stem_of(symbol)), subscripts_of(symbol)

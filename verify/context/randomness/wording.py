@@ -55,7 +55,8 @@ _IID = re.compile(
     r"\biid\b|\bi i d\b|identically|independent (?:copies|draws|samples)|random sample"
 )
 _INDEPENDENT = re.compile(
-    rf"(?<!not )(?<!linearly )(?<!necessarily )(?<!not be )\b(?P<word>independent(?:ly)?|uncorrelated)"
+    rf"(?<!not )(?<!linearly )(?<!necessarily )(?<!not be )"
+    rf"\b(?P<word>independent(?:ly)?|uncorrelated)"
     rf"(?: (?:of|from|with) (?:[a-z]+ ){{0,4}}?(?P<others>{_LIST}))?"
 )
 _GIVEN = re.compile(

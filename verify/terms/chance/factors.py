@@ -7,7 +7,8 @@ from functools import partial
 
 from verify.context.facts import Variable
 from verify.context.network import Factor
-from verify.context.setting import Kind, space_of
+from verify.context.questions import space_of
+from verify.context.setting import Kind
 from verify.context.sizes import Range, Shape, Size
 from verify.context.spaces import NO_HIGH, NO_LOW, NUMBER
 from verify.conventions.laws import NORMAL

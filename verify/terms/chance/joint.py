@@ -11,7 +11,8 @@ from verify.context.chance.notation import complement_of, stem_of
 from verify.context.chance.usage import Argument, Asked
 from verify.context.facts import Definition
 from verify.context.network import Factor, network_of
-from verify.context.setting import Kind, space_of
+from verify.context.questions import space_of
+from verify.context.setting import Kind
 from verify.context.sizes import Size
 from verify.context.spaces import NUMBER, Space
 from verify.context.stating import has_chance_through

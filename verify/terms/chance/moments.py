@@ -13,7 +13,7 @@ from verify.context.chance.usage import Asked
 from verify.context.draws import density_of, draws_of, formula_of, is_abstract
 from verify.context.information import spelled_out
 from verify.context.overloads import overload
-from verify.context.setting import conditioned_on
+from verify.context.questions import conditioned_on
 from verify.context.sizes import Shape, Size
 from verify.context.spaces import Space
 from verify.conventions.letters import Custom, looks_like

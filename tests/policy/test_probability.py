@@ -1,0 +1,154 @@
+import pytest
+
+from tests.notes import check, verdicts
+
+LAWS = "Let $p$ and $q$ be distributions."
+PAIR = "Let $X$ and $Y$ be random variables."
+SAMPLES = r"Let $X_1, \dots, X_n$ be i.i.d. with mean $\mu$ and variance $\sigma^2$."
+CHAIN = r"The states $z_1, \dots, z_T$ form a Markov chain, and each probability is positive."
+
+
+def twins(words, left, right, wrong):
+    return verdicts(f"{words}\n\nThen\n$${left} {right}$$\nand also\n$${left} {wrong}$$\n")[-2:]
+
+
+@pytest.mark.parametrize(
+    ("words", "left", "right", "wrong"),
+    [
+        (LAWS, r"p(z \mid x) p(x)", r"= p(x \mid z) p(z)", r"= p(x) p(z)"),
+        (LAWS, r"\int p(x, z) dz", "= p(x)", r"= \int p(x \mid z) dz"),
+        (
+            LAWS,
+            r"\nabla_\theta \sum_a \pi_\theta(a)",
+            "= 0",
+            r"= \sum_a \nabla_\theta \log \pi_\theta(a)",
+        ),
+        (
+            "For policies,",
+            r"D_{KL}(\pi(\cdot|x) \| q(\cdot|x))",
+            r"= \sum_y \pi(y|x) \log \frac{\pi(y|x)}{q(y|x)}",
+            r"= \sum_y q(y|x) \log \frac{\pi(y|x)}{q(y|x)}",
+        ),
+        ("For events $A$ and $B$,", r"P(A \cup B) + P(A \cap B)", "= P(A) + P(B)", "= 1"),
+        (
+            r"The event $A$ has $P(A) = 0.2$, $P(B \mid A) = 0.5$ and $P(B \mid A^c) = 0.25$.",
+            "2 P(B)",
+            "= 0.6",
+            "= 0.75",
+        ),
+        (PAIR, r"\mathbb{E}[\mathbb{E}[Y \mid X]]", r"= \mathbb{E}[Y]", r"= \mathbb{E}[Y \mid X]"),
+        (
+            PAIR,
+            r"\mathrm{Var}(X + Y)",
+            r"= \mathrm{Var}(X) + \mathrm{Var}(Y) + 2 \mathrm{Cov}(X, Y)",
+            r"= \mathrm{Var}(X) + \mathrm{Var}(Y)",
+        ),
+        (
+            "Let $X$ and $Y$ be independent random variables.",
+            "E[XY]",
+            "= E[X] E[Y]",
+            "= E[X] + E[Y]",
+        ),
+        (f"{PAIR} $H$ is the entropy.", "H(X, Y)", r"= H(X) + H(Y \mid X)", "= H(X) + H(Y)"),
+        (
+            SAMPLES,
+            r"E[(\sum_{i=1}^n X_i)^2]",
+            r"= n \sigma^2 + n^2 \mu^2",
+            r"= n \sigma^2 + n \mu^2",
+        ),
+        (
+            CHAIN,
+            r"p(z_t \mid z_{1:t-1}) p(z_{t-1})",
+            "= p(z_t, z_{t-1})",
+            "= p(z_t) p(z_{t-1})",
+        ),
+        (
+            r"The model factorises as $p(a, b, c) = p(a) p(b \mid a) p(c \mid b)$.",
+            r"2 p(c \mid a, b)",
+            r"= 2 p(c \mid b)",
+            r"= 2 p(c \mid a)",
+        ),
+    ],
+)
+def test_a_claim_about_any_law_holds_and_its_twin_is_refuted(words, left, right, wrong):
+    assert twins(words, left, right, wrong) == ["holds", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("law", "variance", "wrong"),
+    [
+        (r"\mathcal{N}(m, s^2)", "s^2", "s^2 + m^2"),
+        (r"\mathrm{Bernoulli}(p)", "p (1 - p)", "p"),
+        (r"\mathrm{Binomial}(n, p)", "n p (1 - p)", "n p"),
+        (r"\mathrm{Poisson}(\lambda)", r"\lambda", r"\lambda^2"),
+        (r"\mathrm{Geometric}(p)", "(1 - p) / p^2", "(1 - p) / p"),
+        ("U(a, b)", "(b - a)^2 / 12", "(b - a)^2 / 3"),
+        (r"\mathrm{Exp}(\lambda)", r"1 / \lambda^2", r"2 / \lambda^2"),
+        (r"\mathrm{Gamma}(a, b)", "a / b^2", "a^2 / b^2"),
+        (r"\mathrm{Beta}(a, b)", r"\frac{ab}{(a + b)^2 (a + b + 1)}", r"\frac{ab}{(a + b)^2}"),
+        (r"\mathrm{Laplace}(m, b)", "2 b^2", "b^2"),
+    ],
+)
+def test_each_named_law_has_its_variance(law, variance, wrong):
+    found = twins(rf"Let $X \sim {law}$.", r"\mathrm{Var}(X)", f"= {variance}", f"= {wrong}")
+    assert found == ["holds", "refuted"]
+
+
+def test_a_dirichlet_vector_and_a_class_drawn_from_it():
+    words = (
+        r"Let $\boldsymbol\pi \sim \mathrm{Dir}(\alpha)$ for $\alpha \in \mathbb{R}^K$, and "
+        r"$z \mid \boldsymbol\pi \sim \mathrm{Cat}(\boldsymbol\pi)$."
+    )
+    found = twins(words, r"P(z = k) \sum_j \alpha_j", r"= \alpha_k", r"= \alpha_k^2")
+    assert found == ["holds", "refuted"]
+
+
+def test_a_transformed_variable_has_the_law_that_is_claimed():
+    words = r"Let $\epsilon \sim \mathcal{N}(0, 1)$, and $z = \mu + \sigma \epsilon$."
+    found = twins(
+        words, "z", r"\sim \mathcal{N}(\mu, \sigma^2)", r"\sim \mathcal{N}(\mu, 2\sigma^2)"
+    )
+    assert found == ["holds", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("words", "claim", "advice"),
+    [
+        ("For any density,", r"p(x)^2 \le p(x)", "finitely many values"),
+        (r"Let $X \sim \mathrm{Exp}(\theta)$. Then", r"E[X] = \theta", "scale"),
+        (
+            "For any distribution,",
+            r"2 p(z_t \mid z_{1:t-1}) = 2 p(z_t \mid z_{t-1})",
+            "Markov chain",
+        ),
+        ("Let $X$ be a Student random variable. Then", "E[X^3] = 3 E[X]", "student law"),
+    ],
+)
+def test_what_needs_more_than_the_note_says_is_inconclusive_and_says_what(words, claim, advice):
+    (link,) = check(f"{words}\n$${claim}$$\n").claims
+    assert link.report.verdict == "inconclusive"
+    assert advice in link.report.reason
+
+
+def test_what_is_true_only_of_normal_laws_does_not_hold_for_any_law():
+    words = r"Let $X$ be a random variable with mean $0$ and variance $1$."
+    assert verdicts(f"{words} Then\n$$E[X^4] + 1 = 4 E[X^2]$$\n") == ["refuted"]
+
+
+def test_independence_that_is_supposed_later_does_not_mend_an_earlier_link():
+    claim = "$$E[XY] = E[X] E[Y]$$"
+    text = f"{PAIR}\n{claim}\n\nNow suppose that $X$ and $Y$ are independent. Then\n{claim}\n"
+    assert verdicts(text) == ["refuted", "holds"]
+
+
+def test_uncorrelated_variables_are_not_taken_for_independent_ones():
+    words = "Let $X$ and $Y$ be uncorrelated random variables. Then\n"
+    assert verdicts(words + "$$E[XY] = E[X] E[Y]$$\n") == ["holds"]
+    result = check(words + "$$E[X^2 Y^2] = E[X^2] E[Y^2]$$\n")
+    assert not result.claims
+    assert "uncorrelated" in result.unread[0].message
+
+
+def test_a_counterexample_shows_its_law_in_fractions():
+    (link,) = check("For any distribution,\n$$\\sum_x p(x, z) = \\sum_x p(z \\mid x)$$\n").claims
+    assert "[[1/4, 1/4], [1/4, 1/4]]" in link.report.counterexample.remark
