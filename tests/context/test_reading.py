@@ -158,7 +158,7 @@ def test_sigma_is_a_number_after_its_declaration_and_a_function_after_its_defini
         (r"\operatorname{tr}(I) = D", "cannot tell the size of an identity matrix"),
         (r"\frac{\partial Wx}{\partial W} = x", "more than two axes"),
         (r"\sum_k^\infty 2^{-k} = 2", "an infinite series"),
-        (r"\mathbb{E}[x] + x = x", "does not say over what"),
+        (r"\mathbb{E}_{x < 1}[x] + x = x", "must give a law"),
         (r"2x = \frac{x}{2", "this `{` is never closed"),
         (r"2x = x \\ x", "this row has no `=`"),
         (r"y = \mu x", r"\mu is neither declared nor defined"),

@@ -106,6 +106,9 @@ class Context:
         jacobians = layouts[-1].jacobians if layouts else None
         return Meanings(named, vocabulary, sizes, usual, jacobians, self._axes, chance)
 
+    def is_law(self, name: str, at: int) -> bool:
+        return self._usage_at(at).is_name(name)
+
     def conditions(self, at: int, meanings: Meanings, names: Collection[str]) -> list[Condition]:
         """Those that are sure or possible here, and speak of the names. The last on them wins."""
         found: dict[object, Condition] = {}

@@ -130,13 +130,13 @@ class Counting:
         elif is_plain(symbol) and (space.rank is not None or space.is_narrow) and not whole:
             self._values[symbol.name].append((at, bool(space.rank)))
 
-    def _is_seen(self, place: int, at: int) -> bool:
+    def is_seen(self, place: int, at: int) -> bool:
         return place < self._outline.end(at) or place in self._in_comments
 
     def _latest(self, places: Sequence[int], at: int) -> int:
         """The section of the last of the places that is seen from here, or -1."""
         here = self._outline.section(at)
-        seen = (self._outline.section(p) for p in places if self._is_seen(p, at))
+        seen = (self._outline.section(p) for p in places if self.is_seen(p, at))
         return max((section if section <= here else 0 for section in seen), default=-1)
 
     def _is_array(self, name: str, at: int) -> bool:
@@ -184,7 +184,7 @@ class Counting:
 
     def range_of(self, letter: str, near: int, at: int) -> Range:
         """That which is declared, or else summed over, nearest to a place."""
-        known = [c for c in self._counts.get(letter, ()) if c.values and self._is_seen(c.at, at)]
+        known = [c for c in self._counts.get(letter, ()) if c.values and self.is_seen(c.at, at)]
         section = self._outline.section(near)
 
         def distance(counts: _Counts) -> tuple[bool, bool, int]:
@@ -203,7 +203,7 @@ class Counting:
     def starts_at_zero(self, index: Node, at: int) -> bool:
         section = self._outline.section(at)
         counts = [
-            c for c in self._counts.get(name_of(index), ()) if c.values and self._is_seen(c.at, at)
+            c for c in self._counts.get(name_of(index), ()) if c.values and self.is_seen(c.at, at)
         ]
         near = [c for c in counts if self._outline.section(c.at) == section] or counts[-1:]
         return index == ZERO or any(c.values and c.values.first == Size() for c in near)

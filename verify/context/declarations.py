@@ -12,9 +12,9 @@ from verify.context.sizes import Range, Size, size_of
 from verify.context.spaces import NO_HIGH, NO_LOW, Bound, Space
 from verify.conventions.phrases import Trait
 from verify.problems import Unreadable
-from verify.syntax.lexicon import COMPARISONS, IDENTITIES, ONES, RELATIONS
+from verify.syntax.lexicon import COMPARISONS, IDENTITIES, MOMENTS, ONES, RELATIONS, is_name
 from verify.syntax.parser import parse
-from verify.syntax.tokens import Token, outside_brackets, spelled, split
+from verify.syntax.tokens import Token, outside_brackets, spelled, split, text_at
 from verify.syntax.tree import (
     MINUS_ONE,
     ONE,
@@ -70,9 +70,22 @@ def declared_by(tokens: Sequence[Token], letters: Collection[str] = ()) -> list[
         if not (found := _bounded(parts, relations)):
             return None
         names, space = found
+        if function := _called_at_letters(names):
+            names, space = (
+                function,
+                replace(space, traits=space.traits | {Trait.FUNCTION}, shape=None),
+            )
     else:
         return None
     return named(names, space, letters)
+
+
+def _called_at_letters(tokens: list[Token]) -> list[Token]:
+    """The r of r(s, a)."""
+    inside = [token.text for token in tokens[2:-1]]
+    is_call = text_at(tokens, 1) == "(" and tokens[-1].text == ")" and bool(inside)
+    letters = all(map(is_name, inside[::2])) and set(inside[1::2]) <= {","}
+    return tokens[:1] if is_call and letters and tokens[0].text not in MOMENTS else []
 
 
 def named(tokens: Sequence[Token], space: Space, letters: Collection[str]) -> list[Declared] | None:

@@ -100,9 +100,9 @@ class Questions:
 
     def _law_of(self, roles: Sequence[str]) -> str:
         for fact in filter(None, map(self.chance.drawn, roles)):
-            if fact.law and (found := density_of(self.meanings, fact.law, fact.variables[:1])):
-                if self.usage.is_law(found[1]):
-                    return self.usage.asked(found[1]).law
+            found = density_of(self.meanings, fact.law, fact.variables[:1]) if fact.law else None
+            if found and self.usage.is_law(found[1]):
+                return self.usage.asked(found[1]).law
         laws = [a.law for a in self.usage.all_asked if not a.signature[0].isdisjoint(roles)]
         return laws[0] if laws and DEFAULT not in laws else DEFAULT
 

@@ -10,6 +10,7 @@ from verify.context.overloads import overload
 from verify.context.parsed import Parsed
 from verify.context.sizes import size_name
 from verify.conventions.letters import Custom, is_a
+from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue, is_cue
 from verify.syntax.lexicon import BOUNDS, UP_TO_A_CONSTANT, bold, word_of
 from verify.syntax.reasons import Skip
@@ -168,7 +169,13 @@ def may_be_a_condition(statement: Parsed, meanings: Meanings) -> bool:
         statement.is_inline and clause.follows(Cue.EXPLAINING, Cue.RANGING)
     )
     first = statement.sides[0]
+    summed = (
+        meanings.meaning(first.body)
+        if isinstance(first, Over) and isinstance(first.body, Symbol)
+        else None
+    )
     normalises = isinstance(first, Over) and isinstance(first.body, Symbol)
+    normalises &= not (isinstance(summed, Variable) and Trait.SUMS_TO_ONE in summed.space.traits)
     return imposed or (fixed and (statement.is_inline or normalises or clause.says(Cue.EQUATION)))
 
 

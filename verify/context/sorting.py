@@ -29,12 +29,14 @@ from verify.context.solving import Solving
 from verify.context.spaces import Space
 from verify.context.stating import Stating, claims_a_law
 from verify.conventions.letters import Custom, is_a
+from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue
 from verify.problems import limit
-from verify.syntax.lexicon import BOUNDS, COMPARISONS
+from verify.syntax.lexicon import BOUNDS, COMPARISONS, MOMENTS
 from verify.syntax.reasons import NO_EQUALITY, Skip, Skipped
 from verify.syntax.tree import Call, Derivative, Power, Relation, Symbol
 from verify.syntax.trees import as_name, free_names, free_values, is_constant, is_zero
+from verify.syntax.vocabulary import built_in_function
 
 _NO_CLAIMS = {Role.RECURS: Skip.RECURRENCE, Role.REPEATS: Skip.REPEATED}
 
@@ -235,6 +237,8 @@ class Sorter:
         role = role_of(
             new, replace(statement, head=None) if position else statement, meanings, context, in_use
         )
+        if role is Role.CLAIMS and new.head and not meanings.named(new.name):
+            self._declare_function(new)
         if role in (Role.CLAIMS, Role.RECURS, Role.REPEATS):
             return role
         if role is Role.RESTATES_OR_REDEFINES and self._solving.in_force(statement.start):
@@ -268,6 +272,31 @@ class Sorter:
             if circle_of(new, meanings.changed([new])):
                 self._declare_step(new, meanings)
         return role
+
+    def _declare_function(self, claimed: Definition) -> None:
+        """A left side that turns out to define nothing still shows that its name is a function."""
+        name, context = claimed.name, self._context
+        if not (
+            name.endswith("'")
+            or context.is_law(name, claimed.at)
+            or claimed.symbol.indices
+            or "^" in name
+            or built_in_function(claimed.symbol)
+            or name in MOMENTS
+        ):
+            context.add(
+                Declaration(
+                    span=claimed.span,
+                    origin=Origin.GUESSED,
+                    scope=Scope(
+                        range(context.outline.start(claimed.at), context.outline.end(claimed.at))
+                    ),
+                    symbol=claimed.symbol,
+                    pattern=(),
+                    space=Space.of(Trait.FUNCTION),
+                    open=Open.DOMAIN | Open.VALUE,
+                )
+            )
 
     def _declare_step(self, family: Definition, meanings: Meanings) -> None:
         """The steps of a recurrence have a range, whether or not the note gives one."""

@@ -82,6 +82,7 @@ def unread_steps(
         for at in range(len(words)):
             later = words[at + 1 : at + 14]
             zeroes = cue_at(words, at, Cue.CHOOSING) and has_cue(later, Cue.ZERO)
+            zeroes = zeroes and not later[0].startswith(("expectation", "limit"))
             holds = cue_at(words, at, Cue.HOLDING) and has_cue(later, Cue.FIXED)
             holds = holds and not has_cue(words, Cue.OTHERS)  # which `partials` can follow
             if not (zeroes or holds or cue_at(words, at, Cue.SOLVING)):

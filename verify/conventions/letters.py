@@ -60,7 +60,7 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.DEPTH: _letters("LTNK"),
     Custom.MULTIPLIER: _letters(greek="lambda nu mu"),
     Custom.PROJECTION: _letters("HPM", "Pi"),
-    Custom.RANDOM: _letters("xyzuvXYZUVWGRS", "epsilon varepsilon xi"),
+    Custom.RANDOM: _letters("xyzXYZUVWGRS", "epsilon varepsilon xi"),
     Custom.EVENT: _letters("ABCEFH", "omega"),
     Custom.PARAMETER: _letters(
         "wW",

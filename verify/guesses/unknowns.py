@@ -285,11 +285,14 @@ def _of_random_variables(setting: Setting, serves: dict[Symbol, Serves]) -> dict
         and not setting.chance.named(setting.usage.role_of(s))
     }
     for argument in (m for asked in setting.asked for m in asked.members):
-        if is_plain(argument.value) and stem_of(argument.value) != stem_of(argument.name):
-            if not setting.chance.named(argument.role) and is_a(
-                argument.value.name, Custom.COMPARED_INDEX
-            ):
-                found[argument.value] = Serves.AS_LABEL
+        value = argument.value
+        counts = (
+            is_plain(value)
+            and is_a(value.name, Custom.COMPARED_INDEX)
+            and not setting.chance.named(argument.role)
+        )
+        if counts and isinstance(value, Symbol) and stem_of(value) != stem_of(argument.name):
+            found[value] = Serves.AS_LABEL
     return found
 
 

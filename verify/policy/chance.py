@@ -17,10 +17,10 @@ from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.syntax.printing import latex
 from verify.syntax.tree import Call, Symbol
+from verify.terms.chance.outcomes import TABLE
 from verify.terms.links import Link
-from verify.terms.operations import Average, LogDensity, Op
+from verify.terms.operations import Average, LogDensity, Op, Weights
 
-_AHEAD = 300  # characters after a link, in which words may still explain it
 _LAW_WORDS = re.compile(
     r"\b(normal|bernoulli|binomial|multinomial|poisson|geometric|uniform|exponential|gamma|beta|"
     r"dirichlet|laplace|student|chi|cauchy|wishart|rademacher|gumbel)(?:ly)?\b"
@@ -42,10 +42,10 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         chance = replace(meanings.chance, facts=[*meanings.chance.facts, fact])
         return link.under(replace(meanings, chance=chance))
 
-    if any(isinstance(t.op, LogDensity | Average) and t.op.law.has_rate for t in link.terms):
-        if not usage.says(r"\brate\b|\bscale\b"):
-            advice = 'it holds if the parameter of the law is its scale. Say "rate" or "scale".'
-            yield Alternative(advice, partial(supposing, Supposed.SCALE))
+    rates = any(isinstance(t.op, LogDensity | Average) and t.op.law.has_rate for t in link.terms)
+    if rates and not usage.says(r"\brate\b|\bscale\b"):
+        advice = 'it holds if the parameter of the law is its scale. Say "rate" or "scale".'
+        yield Alternative(advice, partial(supposing, Supposed.SCALE))
     if not spaces:
         return
     for fact in note.reading.context.stated:
@@ -67,7 +67,7 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         )
         yield Alternative(f"it holds if {usual}. {_SAY_SO}", partial(supposing, Supposed.USUAL))
     near = note.reading.contents.document.prose[
-        note.reading.context.outline.start(placed.at) : placed.at + _AHEAD
+        note.reading.context.outline.start(placed.at) : max(placed.at, placed.parsed.clause.end)
     ]
     stated = any(isinstance(fact, Independent | Factorised) for fact in meanings.chance.facts)
     if not stated and re.search(r"(?i)(?<!not )(?<!linearly )independen|uncorrelated|独立", near):
@@ -106,8 +106,9 @@ def _unread(note: Note, placed: PlacedLink, setting: Setting) -> Iterator[str]:
     for fact in filter(None, map(chance.drawn, free)):
         if isinstance(fact.law, Call) and not chance.usage.is_law(fact.law):
             yield f"{latex(fact.law)} is not among the laws that can be checked."
+    yield from _untied(placed.link)
     outline, prose = note.reading.context.outline, note.reading.contents.document.prose
-    words = prose[outline.start(placed.at) : placed.at + _AHEAD].lower()
+    words = prose[outline.start(placed.at) : max(placed.at, placed.parsed.clause.end)].lower()
     imposed = {
         named.law.name.lower() for role in setting.spellings if (named := chance.named(role))
     }
@@ -121,3 +122,13 @@ def _unread(note: Note, placed: PlacedLink, setting: Setting) -> Iterator[str]:
                 f"the note speaks of a {word} law, and {free[0]} was not read as having one. "
                 rf"Write {free[0]} \sim and the law."
             )
+
+
+def _untied(link: Link) -> Iterator[str]:
+    """A moment of any law cannot be a formula in symbols that the law knows nothing of."""
+    drawn = [t for t in link.inputs if isinstance(t.op, Weights) and t.op.role == TABLE]
+    for side, other in (link.sides, link.sides[::-1]):
+        if any(t in side for t in drawn) and not any(t in other for t in drawn):
+            loose = [t.label for t in link.inputs if t in other and t not in side and not t.range]
+            if loose:
+                yield f"nothing that was read ties {loose[0]} to the law."

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from verify.syntax.tree import Add, Derivative, Negate, Node, Over, Product
-from verify.syntax.trees import bound_by, free_names
+from verify.syntax.tree import Add, Call, Derivative, Negate, Node, Over, Product, Row
+from verify.syntax.trees import bound_by, free_names, random_arguments
+from verify.syntax.vocabulary import built_in_function
 
 _Later = list[tuple[Node, set[str]]]  # the later terms, last first, with their free names
 
@@ -14,8 +15,20 @@ def extend_sums(terms: list[Node]) -> list[Node]:
     done: _Later = []
     for term in reversed(terms):
         extended = _extended(term, done) if done else term
-        done.append((extended, free_names(extended) if len(terms) > 1 else set()))
+        done.append((extended, _used_names(extended) if len(terms) > 1 else set()))
     return [term for term, _ in reversed(done)]
+
+
+def _used_names(term: Node) -> set[str]:
+    """A divergence sums over the variables of its laws itself."""
+
+    def conditions(node: Node) -> Node | None:
+        if not isinstance(node, Call) or built_in_function(node.function) != "kl":
+            return None
+        laws = (law for law in node.arguments if isinstance(law, Call))
+        return Row(tuple(a for law in laws for a in law.arguments[len(random_arguments(law)) :]))
+
+    return free_names(term.rewritten(conditions))
 
 
 def _extended(node: Node, later: _Later) -> Node:

@@ -21,11 +21,15 @@ from verify.syntax.tokens import Token, argument, closing, outside_brackets, spe
 
 _OF_CHANCE = re.compile(
     r"probab|distribut|densit|likelihood|polic(y|ies)|prior|posterior|random|expect|entrop|"
-    r"diverge|bayes|marginal|\bp[dm]f\b|概率|分布|似然|期望"
+    r"diverge|\bevents\b|bayes|marginal|\bp[dm]f\b|概率|分布|似然|期望"
 )
 _A_LAW = re.compile(
     r"(density|densities|pdf|pmf|distribution|mass function|density function|policy|prior|"
     r"posterior|proposal)( is| of| be| by)?( \$ (,|and))* $"
+)
+_IS_A_LAW = re.compile(
+    r"(be|is|denotes?) (an?|the|any|its)( (?!un|cumul|log)\w+){0,3} (density|distribution|p[dm]f|policy)"
+    r"(?! function)"
 )
 _NO_LAW = re.compile(r"(unnormali[sz]ed|cumulative|distribution function|cdf)( \w+){0,3} $")
 _BARS = (r"\mid", "|")
@@ -49,6 +53,12 @@ def law_names(
         for i, word in enumerate(sentence.words)
         if word.passage
     }
+    after = {
+        word.passage: " ".join(sentence.texts[i + 1 : i + 9])
+        for sentence in sentences
+        for i, word in enumerate(sentence.words)
+        if word.passage
+    }
     found: dict[int, set[str]] = defaultdict(set)
     conditioned: dict[int, set[str]] = defaultdict(set)
     refused: dict[int, set[str]] = defaultdict(set)
@@ -61,8 +71,14 @@ def law_names(
             outside = [token.text for _, token in outside_brackets(inside)]
             barred = r"\mid" in outside or outside.count("|") == 1
             plain = bool(inside) and not set(outside) & set(_ARITHMETIC)
-            described = not at and plain and bool(_A_LAW.search(words))
-            drawn = text_at(tokens, at - 1) == r"\sim" and looks_like(name, Custom.DENSITY)
+            described = (
+                not at
+                and plain
+                and bool(_A_LAW.search(words) or _IS_A_LAW.match(after.get(passage, "")))
+            )
+            drawn = text_at(tokens, at - 1) == r"\sim" and (
+                looks_like(name, Custom.DENSITY) or (outside[:1] == [r"\cdot"] and _may_be(name))
+            )
             if _is_usual(name) and (barred or set(outside) & RELATIONS):
                 conditioned[section].add(name)
             if (

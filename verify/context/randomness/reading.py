@@ -131,7 +131,7 @@ class Chances:
             stem_of(v): v for v in drawn if stem_of(v) not in listed and self._is_a_vector(v, facts)
         }
         usage = replace(usage, random=random, guessed=guessed, vectors=vectors)
-        return replace(usage, families=families_in(usage, self._counting, at))
+        return replace(usage, families=families_in(usage, self._counting, self._mentions, at))
 
     def _is_a_vector(self, name: Node, facts: Sequence[Stated]) -> bool:
         laws = (

@@ -10,6 +10,8 @@ from verify.context.chance.facts import Stated
 from verify.context.chance.notation import as_moment, is_entropy, is_information, lag_of, stem_of
 from verify.context.chance.usage import Usage, spelling_of
 from verify.context.counting import Counting
+from verify.context.declarations import is_counter
+from verify.context.mentions import Mention
 from verify.context.parsed import Parsed
 from verify.context.sizes import Range, Size, size_of
 from verify.conventions.letters import LETTERS, Custom, core_of, looks_like
@@ -119,7 +121,9 @@ def _may_be_random(name: str) -> bool:
     return _is_usual(name) or not looks_like(name, Custom.PARAMETER)
 
 
-def families_in(usage: Usage, counting: Counting, at: int) -> dict[str, Range]:
+def families_in(
+    usage: Usage, counting: Counting, mentions: Sequence[Mention], at: int
+) -> dict[str, Range]:
     """The range of each family that is random as a whole, wide enough for all its subscripts."""
     symbols = [s for tree in usage.trees for s in tree.find(Symbol) if len(s.indices) == 1]
     indexed = {stem_of(s) for s in symbols if _varies(unwrapped(s.indices[0]), usage)}
@@ -144,7 +148,18 @@ def families_in(usage: Usage, counting: Counting, at: int) -> dict[str, Range]:
     for stem in sorted(stems):
         letters = (lag[0] for s in symbols if stem_of(s) == stem and (lag := lag_of(s)))
         letter = next((name for name in letters if usage.counts(Symbol(name))), "t")
-        usual = counting.range_of(letter, at, at)
+        listed = (
+            m.symbol
+            for m in mentions
+            if m.symbol and stem_of(m.symbol) == stem and counting.is_seen(m.at, at)
+        )
+        counters = [
+            i.name
+            for s in listed
+            for i in subscripts_of(s)
+            if isinstance(i, Symbol) and is_counter(i)
+        ]
+        usual = counting.range_of(counters[-1] if counters else letter, at, at)
         lengths = {
             *counting.sizes(at),
             *(n for n in LETTERS[Custom.SIZE] if not usage.counts(Symbol(n))),

@@ -35,7 +35,7 @@ from verify.syntax.tree import (
     Relation,
     Symbol,
 )
-from verify.syntax.trees import members, name_of, random_arguments
+from verify.syntax.trees import members, name_of, random_arguments, subscripts_of
 from verify.syntax.vocabulary import Vocabulary
 
 # In these patterns a sentence is its words, with @k for its kth if that lists names, else #k.
@@ -46,8 +46,9 @@ _VERB = r"(?:is|are|be|has|have|denotes?|follows?|being)"
 _SUBJECT = re.compile(
     rf"(?P<before>(?:(?:[a-z]+|#\d+) ){{0,7}}(?:{_NOUN}|independent|iid) )(?P<noun>{_LIST})"
     rf"|(?P<names>{_LIST})(?= (?:(?!and )[a-z,]+ )?(?:{_VERB}|iid|independent|independently)\b)"
-    rf"|\b(?:they|both|it)(?= (?:{_VERB}|with)\b)"
+    rf"|\b(?:they|both|it|each)(?= (?:{_VERB}|with)\b)"
 )
+_NEXT_SUBJECT = re.compile(r" (?:and|but|while) (?:the|an?|any|add|let|we|consider|define) ")
 _RANDOM = re.compile(
     r"(?<!non )random (?:variable|vector)|\bnoise|\biid\b|distributed|\bdrawn|随机变量"
 )
@@ -90,11 +91,14 @@ class Wording:
             for i, word in enumerate(sentence.words)
         )
         text = " ".join(marks)
+        families = (names for mark in re.findall(r"@\d+", text) if (names := self._listed(mark)))
+        listed = next((names for names in families if ANY_MEMBER in subscripts_of(names[0])), ())
+        self._last = listed or self._last
         subjects = [m for m in _SUBJECT.finditer(text) if not _is_an_object(text[: m.start()])]
         for subject, following in zip_longest(subjects, subjects[1:]):
             names = self._listed(subject["noun"] or subject["names"] or "") or self._last
             said = text[subject.end() : following.start() if following else None]
-            said = re.split(r" (?:and|but|while) the ", said)[0]
+            said = _NEXT_SUBJECT.split(said)[0]
             found = list(self._described(names, f"{subject['before'] or ''}{said}", text))
             self._last = names if found else self._last
             yield from found

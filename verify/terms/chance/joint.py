@@ -409,7 +409,10 @@ class JointLaw:
                     for p in law.parameters
                 ]
                 law = law._replace(
-                    parameters=tuple(names.stack(builder, member, p) for p in spread)
+                    parameters=tuple(
+                        names.stack(builder, member, p) if member in p or p.shape else p
+                        for p in spread
+                    )
                 )
             family = ((span.count, *shape), (span.first.constant,)) if span else (shape, ())
             variable = named.new_variable(builder, law, space, *family)

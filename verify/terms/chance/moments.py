@@ -52,6 +52,8 @@ def term_of(builder: Builder, node: Call, bindings: Bindings) -> Term | None:
         return bindings[latex(node)]
     if step := formula_of(meanings, node):
         return builder.term(step, bindings) if step != node else None
+    if is_divergence(node) and any(name_of(law) in bindings for law in node.arguments):
+        return _divergence_of_vectors(builder, node, bindings)
     if rewritten := spelled_out(meanings, node):
         return builder.term(rewritten, bindings)
     if calls.arbitrary_function(builder, node.function) and not is_abstract(node, meanings):
@@ -158,7 +160,9 @@ def _drawn(
     if not draws:
         return body(bindings)
     (symbols, law), graph = draws[0], builder.graph
-    found = density_of(builder.meanings, law, symbols, node.body)
+    found = (
+        None if name_of(law) in bindings else density_of(builder.meanings, law, symbols, node.body)
+    )
     density: Node
     if found:
         symbols, density = (
@@ -206,8 +210,7 @@ def _divergence_of_vectors(builder: Builder, node: Call, bindings: Bindings) -> 
     if len(node.arguments) != 2:
         raise Misfit(r"a divergence needs two distributions, as in D_{KL}(q \| p)")
     symbols, first = formulas.density(builder, node.arguments[0], [], bindings)
-    found = density_of(builder.meanings, node.arguments[1], symbols)
-    _, second = found or formulas.density(builder, node.arguments[1], symbols, bindings)
+    _, second = formulas.density(builder, node.arguments[1], symbols, bindings)
     drawn = Relation((r"\sim",), (Row(tuple(symbols)), node.arguments[0]))
     ratio = Apply("log", (Fraction(first, second).at(node),)).at(node)
     return expectation(builder, Expectation(Moment.MEAN, ratio, (drawn,)).at(node), bindings)

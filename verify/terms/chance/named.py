@@ -153,7 +153,8 @@ def average(builder: Builder, law: Given, variable: Term, body: Term, weight: Te
         return limits.series_in(builder, variable, weighted)
     if law.law.is_discrete:
         return graph.like(weighted, Across("sum"), variable, weighted)
-    if support is Support.SIMPLEX or len(variable.shape) > 1:
+    ragged = support is Support.BETWEEN and any(p.shape for p in law.parameters)
+    if support is Support.SIMPLEX or len(variable.shape) > 1 or ragged:
         raise Misfit(f"only a polynomial can be averaged over this {law.law.name} law")
     ends = {
         Support.REAL: (-math.inf, math.inf),
