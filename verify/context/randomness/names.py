@@ -28,7 +28,8 @@ _A_LAW = re.compile(
     r"posterior|proposal)( is| of| be| by)?( \$ (,|and))* $"
 )
 _IS_A_LAW = re.compile(
-    r"(be|is|denotes?) (an?|the|any|its)( (?!un|cumul|log)\w+){0,3} (density|distribution|p[dm]f|policy)"
+    r"(be|is|denotes?) (an?|the|any|its)( (?!un|cumul|log)\w+){0,3} "
+    r"(density|distribution|p[dm]f|policy)"
     r"(?! function)"
 )
 _NO_LAW = re.compile(r"(unnormali[sz]ed|cumulative|distribution function|cdf)( \w+){0,3} $")
