@@ -29,7 +29,7 @@ _LONGEST_QUOTE = 110
 
 def account(note: Note) -> NoteResult:
     source, reading = note.source, note.reading
-    result = NoteResult(source.path, source, unread_links=note.unread_links)
+    result = NoteResult(source.path, source, unread_links=list(note.unread_links))
 
     def remark(at: int, message: str) -> Remark:
         return Remark(source.place(at), message, at)

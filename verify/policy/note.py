@@ -79,7 +79,7 @@ class Note:
         self.reading, self.options = reading, options
         self.links: list[PlacedLink] = []
         self.problems = [problem for problem in reading.problems if self.covers(problem.at)]
-        self.unread_links: list[int] = []
+        self.unread_links: dict[int, Unreadable] = {}  # by the offset of each, with its cause
         self.broken: list[BrokenLink] = []
         self.reached: set[Definition] = set()  # by any claim, read or not
         self.statements: dict[Claims, tuple[Statement, list[Condition]]] = {}
@@ -176,7 +176,7 @@ class Note:
                     self.links.append(PlacedLink(at, link, parsed, statement, doubted, wrong))
             if problems and self.covers(at):
                 self.problems += problems
-                self.unread_links.append(at)
+                self.unread_links[at] = problems[0]
                 if isinstance(problem := problems[0], Mismatched) and _is_written(chain):
                     marked = bool(self.reading.contents.marked(Mark.WRONG, at))
                     self.broken.append(BrokenLink(at, chain, position, parsed, problem, marked))
