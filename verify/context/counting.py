@@ -10,7 +10,7 @@ from typing import NamedTuple
 from verify.context.mentions import Mention
 from verify.context.outline import Outline
 from verify.context.sizes import ONE, Range, Size, size_name, size_of
-from verify.conventions.letters import Custom, is_a
+from verify.conventions.letters import Custom, is_a, looks_like
 from verify.conventions.phrases import Trait
 from verify.problems import Unreadable
 from verify.syntax.lexicon import IDENTITIES, ONES
@@ -89,7 +89,14 @@ class Counting:
         }
         for tree in trees:
             sums = (node for node in tree.find(Over) if node.operator != LIMIT)
-            bound = {symbol.name for node in sums for symbol in bound_by(node)}
+            bound = {
+                symbol.name
+                for node in sums
+                for symbol in bound_by(node)
+                if node.operator in ("sum", "prod")
+                or is_a(symbol.name, Custom.MAY_COUNT)
+                or not looks_like(symbol.name, Custom.PARAMETER)
+            }
             for name in bound:
                 self._counts[name].append(_Counts(tree.start, None))
         stepped = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -11,15 +12,17 @@ from verify.context.facts import Definition, Open, Origin, Variable
 from verify.context.meanings import Meanings, variables_in
 from verify.context.overloads import is_density, overload, parameter_name
 from verify.context.parsed import Parsed
+from verify.context.primes import as_derivative
 from verify.context.recurrences import carried, circle_of, first_member, member
 from verify.conventions.words import Cue, cue_at, has_cue
 from verify.syntax.printing import latex
-from verify.syntax.tree import Add, Call, Derivative, Node, Number, Symbol, Unparsed
+from verify.syntax.tree import Add, Call, Derivative, Node, Number, Symbol
 from verify.syntax.trees import (
     free_names,
     free_symbols,
     free_values,
     is_plain,
+    is_unparsed,
     name_of,
     subscripts_of,
     unprimed,
@@ -27,6 +30,7 @@ from verify.syntax.trees import (
 )
 from verify.syntax.vocabulary import Pattern
 
+_MOST_IN_A_CIRCLE = 60  # definitions that are searched for one
 _NEAR = 8  # words between "let" and what it defines
 
 
@@ -50,6 +54,9 @@ def role_of(
         updates = leads_back(new, with_it) and not circle_of(new, with_it)
         return Role.RECURS if updates else Role.REDEFINES
     if symbol.name.endswith("'") and meanings.vocabulary.is_function(unprimed(symbol)):
+        return Role.CLAIMS
+    primed = [s for s in free_symbols(new.body) if s.name.endswith("'")]
+    if not new.head and all(as_derivative(s, meanings) for s in (symbol, *primed)):
         return Role.CLAIMS
     if symbol.name[-2:-1].isdigit() and _is_power_of_known(new, meanings, context):
         return Role.CLAIMS
@@ -138,7 +145,7 @@ def _beside(
     if new.body == earlier.body and new.parameters == earlier.parameters:
         return Role.CLAIMS if in_use else Role.REPEATS  # repeating alone must not make a note hold
     if _introduces(clause) or (
-        isinstance(earlier.body, Unparsed) and not has_cue(clause.before, Cue.REWRITING)
+        is_unparsed(earlier.body) and not has_cue(clause.before, Cue.REWRITING)
     ):
         return Role.REDEFINES
     if earlier.origin is not Origin.WRITTEN:
@@ -335,3 +342,14 @@ def leads_back(definition: Definition, meanings: Meanings) -> bool:
                 pairs = zip(found.parameters, call.arguments, strict=False) if call else ()
                 waiting.append((found, frozenset(name_of(p) for p, a in pairs if p != a)))
     return False
+
+
+def without_circles(meanings: Meanings, sides: Sequence[Node]) -> Meanings:
+    """After y = f(x), an x = g(y) is the same equation solved. The first of them stays."""
+    reached = (m for name in meanings.reach(*sides) for m in meanings.named(name))
+    definitions = sorted((m for m in reached if isinstance(m, Definition)), key=lambda d: -d.at)
+    for definition in definitions if len(definitions) <= _MOST_IN_A_CIRCLE else ():
+        earlier = any(other.at < definition.at for other in definitions)
+        if earlier and leads_back(definition, meanings) and not circle_of(definition, meanings):
+            meanings = meanings.changed([], [definition])
+    return meanings

@@ -202,12 +202,20 @@ def names_a_variable(meanings: Meanings, law: Node) -> bool:
     )
 
 
-def sides_of_divergence(meanings: Meanings, node: Call) -> tuple[list[Node], Call, Call] | None:
+def sides_of_divergence(meanings: Meanings, node: Call) -> tuple[list[Node], Call, Node] | None:
     if len(node.arguments) != 2:
         return None
     one, other = node.arguments
     first = density_of(meanings, one, [])
     if first and first[0] == [UNNAMED] and (theirs := density_of(meanings, other, [])):
         first = density_of(meanings, one, theirs[0])
+    if first and not isinstance(other, Symbol | Call):  # a mixture, such as (p + q) / 2
+        symbols, usage = first[0], meanings.chance.usage
+
+        def at_the_point(part: Node) -> Node | None:
+            found = density_of(meanings, part, symbols) if usage.is_name(name_of(part)) else None
+            return found[1] if found else part if isinstance(part, Call) else None
+
+        return symbols, first[1], other.rewritten(at_the_point)
     second = first and density_of(meanings, other, first[0])
     return (first[0], first[1], second[1]) if first and second else None

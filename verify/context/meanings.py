@@ -123,8 +123,8 @@ class Meanings:
         return names
 
     @cached_property
-    def special_cases(self) -> dict[object, Definition]:
-        """Definitions with other functions in place of their parameters."""
+    def overloads(self) -> dict[Call, Definition | None]:
+        """What each call has been found to mean."""
         return {}
 
     @cached_property

@@ -37,7 +37,10 @@ class Factor:
 
 def network_of(setting: Setting, law: str) -> dict[str, Factor]:
     """In order. Only a sequence can have a parent that comes after it."""
-    return _Ordering(setting, law).factors()
+    if law not in setting.networks:
+        setting.networks[law] = _Ordering(setting, law).factors()
+    found: dict[str, Factor] = setting.networks[law]
+    return found
 
 
 class _Ordering:

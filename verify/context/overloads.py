@@ -23,6 +23,12 @@ def parameter_name(parameter: Node) -> Symbol | None:
 
 def overload(meanings: Meanings, call: Call) -> Definition | None:
     """The function that a call means, told by its separators and then by its arguments' names."""
+    if call not in meanings.overloads:
+        meanings.overloads[call] = _overload(meanings, call)
+    return meanings.overloads[call]
+
+
+def _overload(meanings: Meanings, call: Call) -> Definition | None:
     options = [m for m in meanings.values(call.function) if isinstance(m, Definition)]
     if meanings.chance.usage.is_law(call):
         options = [m for m in options if not _is_of_other_variables(meanings, m, call)]
@@ -63,15 +69,10 @@ def _with_functions_passed(meanings: Meanings, definition: Definition, call: Cal
         count = len(random_arguments(new))
         return replace(new, arguments=(*node.arguments[:count], *new.arguments[count:]))
 
-    key = (definition, *passed.items())
-    if key not in meanings.special_cases:
-        head = replace(
-            definition.head, arguments=tuple(passed.get(p, p) for p in definition.parameters)
-        )
-        meanings.special_cases[key] = replace(
-            definition, head=head, body=definition.body.rewritten(put)
-        )
-    return meanings.special_cases[key]
+    head = replace(
+        definition.head, arguments=tuple(passed.get(p, p) for p in definition.parameters)
+    )
+    return replace(definition, head=head, body=definition.body.rewritten(put))
 
 
 def _is_of_other_variables(meanings: Meanings, definition: Definition, call: Call) -> bool:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 from verify.context.clauses import Clause, Clauses, Stance
 from verify.context.entries import Entry
@@ -15,10 +17,10 @@ from verify.context.outline import Outline
 from verify.context.vocabularies import Use, Vocabularies
 from verify.conventions.words import Cue
 from verify.problems import Unreadable, contained
-from verify.syntax.lexicon import UP_TO_A_CONSTANT, word_of
+from verify.syntax.lexicon import BIG_OPERATORS, JOINTS, UP_TO_A_CONSTANT, word_of
 from verify.syntax.parser import parse
-from verify.syntax.tokens import Token
-from verify.syntax.tree import Call, Node, Symbol, Unparsed
+from verify.syntax.tokens import Token, outside_brackets
+from verify.syntax.tree import Add, Call, Node, Symbol, Unparsed
 from verify.syntax.trees import is_plain
 from verify.syntax.vocabulary import Vocabulary
 
@@ -182,8 +184,45 @@ def _side(entry: Entry, tokens: list[Token], vocabulary: Vocabulary, at: int) ->
         and tokens
         and (tokens[-1] is last or tokens[0].start <= problem.at <= tokens[-1].start)
     ):
-        return Unparsed(problem, start=at, end=at)
+        return Unparsed(problem, f"at {at}", start=at, end=at)
     problems: list[Unreadable] = []
     with contained(at, problems):
         return parse(tokens, vocabulary, at)
-    return Unparsed(problems[0], start=at, end=at)
+    return _in_summands(tokens, vocabulary) or Unparsed(
+        problems[0], _text(tokens) or f"at {at}", start=at, end=at
+    )
+
+
+def _text(tokens: Sequence[Token]) -> str:
+    return " ".join(token.text for token in tokens)
+
+
+def _in_summands(tokens: list[Token], vocabulary: Vocabulary) -> Node | None:
+    """A side as a sum, with those summands that can be parsed alone."""
+    texts = {token.text for token in tokens}
+    if texts & {"|", r"\|", r"\dots", r"\lvert", r"\lVert", r"\int", *BIG_OPERATORS}:
+        return None  # a sign may then stand inside something
+    terms: list[Node] = []
+    with suppress(Unreadable):
+        cuts = [
+            i
+            for i, token in outside_brackets(tokens)
+            if i
+            and token.text in ("+", "-")
+            and tokens[i - 1].text not in (*JOINTS, "^", "_", "/", "+", "-")
+        ]
+        for first, last in pairwise([0, *cuts, len(tokens)]) if cuts else ():
+            part, problems = tokens[first + (tokens[first].text == "+") : last], list[Unreadable]()
+            with contained(tokens[first].start, problems):
+                terms.append(parse(part, vocabulary, tokens[first].start))
+            if problems:
+                terms.append(
+                    Unparsed(
+                        problems[0],
+                        _text(part),
+                        start=tokens[first].start,
+                        end=tokens[last - 1].end,
+                    )
+                )
+    unparsed = any(isinstance(term, Unparsed) for term in terms)
+    return Add(tuple(terms), start=tokens[0].start, end=tokens[-1].end) if unparsed else None

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from verify.context.chance.facts import Drawn, Factorised, HasMoment, Independent
 from verify.context.chance.notation import as_moment, complement_of, stem_of
@@ -46,11 +47,12 @@ class Questions:
         self.asked: list[Asked] = []
         self.roles: dict[str, dict[str, None]] = defaultdict(dict)  # of each law
         self.spellings: dict[str, dict[Node, None]] = defaultdict(dict)  # of each space
+        self.networks: dict[str, Any] = {}  # each law's, once it has been ordered
         self.trees: list[Node] = []
         self.drawn: list[Node] = []  # the variables that some subscript averages over
         self._laws_claimed = [a for a, b in pairwise(sides) if claims_a_law(a, b, meanings)]
         self.seen: set[Node] = set()
-        self._waiting = list(sides) if self.usage.names or self.usage.trees else []
+        self._waiting = list(sides) if self.usage.has_chance else []
         while self._waiting:
             if (tree := self._waiting.pop(0)) not in self.seen:
                 self.seen.add(tree)

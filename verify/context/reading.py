@@ -22,6 +22,7 @@ from verify.context.mentions import Mention, Mentions
 from verify.context.outline import Outline
 from verify.context.parsed import Parsed, Parsing
 from verify.context.partials import with_partials
+from verify.context.primes import with_primes_as_transposes
 from verify.context.randomness.names import law_names
 from verify.context.randomness.reading import Chances, with_points
 from verify.context.scopes import Scopes
@@ -89,7 +90,7 @@ class _Reader:
         found = Mentions(contents, self._sentences, outline, self._clauses)
         entries = self._with_relations([e for e in contents.entries if e not in found.declaring])
         mentions = self._functions_only_if_called(found.found, entries)
-        entries = with_dots_as_derivatives(entries, mentions)
+        entries = with_primes_as_transposes(with_dots_as_derivatives(entries, mentions))
         spell_out = adjoint_speller(entries, self._sentences)
         entries = [entry.with_tokens(spell_out(entry.statement.tokens)) for entry in entries]
         laws = law_names(contents.formulas, self._sentences, outline, mentions)

@@ -16,6 +16,7 @@ from verify.context.meanings import spellings
 from verify.context.questions import Questions, space_of
 from verify.context.sizes import ONE, Range, Size, size_of
 from verify.problems import Unreadable
+from verify.syntax.lexicon import bold
 from verify.syntax.tree import (
     Call,
     Derivative,
@@ -80,6 +81,8 @@ class Setting(Questions):
         own = {name_of(s).rstrip("'") for s in self.spellings.get(space, ())}
         if isinstance(node, Call):
             return space if node in self.spellings.get(space, ()) else None
+        if bold(name) in own and self._is_bound(node):
+            return space
         if own and space in self.usage.families and name in self.usage.family_names:
             return space
         return (

@@ -38,6 +38,7 @@ from verify.syntax.tree import Call, Derivative, Power, Relation, Symbol
 from verify.syntax.trees import as_name, free_names, free_values, is_constant, is_zero
 from verify.syntax.vocabulary import built_in_function
 
+_REMEMBERED = 1000  # characters
 _NO_CLAIMS = {Role.RECURS: Skip.RECURRENCE, Role.REPEATS: Skip.REPEATED}
 
 
@@ -161,6 +162,8 @@ class Sorter:
         names = [side.name for side in statement.sides if isinstance(side, Symbol)]
         ties = set(signs) <= BOUNDS and any(name not in self._used for name in names)
         ties &= clause.stance is not Stance.CONCLUDED
+        if is_example:  # a value that is only mentioned is soon forgotten
+            section = range(start, min(section.stop, statement.entry.span[1] + _REMEMBERED))
         local = clause.stance in (Stance.CONDITIONAL, Stance.RANGING)
         if local or (is_example and clause.stance is not Stance.SUPPOSED):
             governs = clause.looks_ahead or explains

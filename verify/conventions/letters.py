@@ -28,6 +28,7 @@ class Custom(Enum):
     WEIGHT = auto()  # the matrix of a layer
     DEPTH = auto()  # as a subscript, it is the last step of a recurrence
     TIME = auto()  # a dot is a derivative in it
+    ARGUMENT = auto()  # a prime is a derivative in it
     RANDOM = auto()  # is random, if it never stands outside an expectation
     EVENT = auto()
     PARAMETER = auto()  # of a law, unless it has a law itself
@@ -60,6 +61,7 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.DEPTH: _letters("LTNK"),
     Custom.MULTIPLIER: _letters(greek="lambda nu mu"),
     Custom.PROJECTION: _letters("HPM", "Pi"),
+    Custom.ARGUMENT: _letters("xt"),
     Custom.RANDOM: _letters("xyzXYZUVWGRS", "epsilon varepsilon xi"),
     Custom.EVENT: _letters("ABCEFH", "omega"),
     Custom.PARAMETER: _letters(

@@ -26,30 +26,40 @@ from verify.terms.graph import Term
 from verify.terms.links import Chain
 from verify.terms.operations import Named
 
+_STRETCH = 20  # statements, after which the next section starts afresh
+
 
 class Guesser:
-    """A section sees what earlier ones chose, and nothing of later ones."""
+    """A section sees what the last few chose, and nothing of later ones."""
 
     def __init__(self, context: Context, statements: Sequence[Statement]) -> None:
         self._context = context
         self._sections: dict[int, list[Statement]] = defaultdict(list)
         for statement in statements:
             self._sections[context.outline.section(statement.at)].append(statement)
-        self._waiting = sorted(self._sections)
-        self._chosen: dict[Hashable, Form] = {}
+        # The sections of each stretch that are still to be guessed, and what it has chosen.
+        self._stretches: dict[int, tuple[list[int], dict[Hashable, Form]]] = {}
+        length = _STRETCH
+        for section in sorted(self._sections):
+            if length >= _STRETCH:
+                stretch, length = (list[int](), dict[Hashable, Form]()), 0
+            stretch[0].append(section)
+            self._stretches[section], length = stretch, length + len(self._sections[section])
         self._guessed: dict[Statement, dict[Unknown, Variable]] = defaultdict(dict)
 
     def meanings(self, statement: Statement, known: Meanings | None = None) -> Meanings:
         """`known` stands in for the statement's own, to see it under other facts."""
-        while self._waiting and self._waiting[0] <= self._context.outline.section(statement.at):
+        section = self._context.outline.section(statement.at)
+        waiting, chosen = self._stretches[section]
+        while waiting and waiting[0] <= section:
             with contained(statement.at, list[Unreadable]()):  # its symbols then stay undeclared
-                self._guess(self._sections[self._waiting.pop(0)])
+                self._guess(self._sections[waiting.pop(0)], chosen)
         meanings = meanings_with(statement, self._guessed[statement], known)
         meanings = _with_means(meanings, statement)
         needs = bounded(_terms(statement, meanings))
         return meanings.changed(needs.values(), needs) if needs else meanings
 
-    def _guess(self, statements: Sequence[Statement]) -> None:
+    def _guess(self, statements: Sequence[Statement], chosen: dict[Hashable, Form]) -> None:
         unknowns = find_unknowns(statements, self._context.counting)
         if self._context.outline.speaks_of_matrices(statements[0].at):
             for unknown in unknowns:
@@ -63,9 +73,9 @@ class Guesser:
                 for m in s.meanings.named(name)
             ]
             with_rows = any(isinstance(m, Variable) and Trait.ROW in m.space.traits for m in known)
-            search = Search({u: preferences(u, self._chosen.get(u.key), with_rows) for u in group})
+            search = Search({u: preferences(u, chosen.get(u.key), with_rows) for u in group})
             trial = search.best()
-            self._chosen |= {unknown.key: form for unknown, form in search.forms.items()}
+            chosen |= {unknown.key: form for unknown, form in search.forms.items()}
             taken = {name for s in own for name in (*s.meanings.reach(*s.sides), *s.meanings.sizes)}
             namer = _Namer(trial, taken)
             for unknown, variable in search.variables.items():

@@ -20,6 +20,7 @@ from verify.terms.links import Chain
 _UNFORMED, _OTHER_RANK, _OTHER_SHAPE = 30, 20, 5
 _SUSPECT = 3  # a statement that costs this much may need two forms changed at once
 _MOST_WORK = 12_000  # sides read for one group of unknowns, over all trials
+_TERMS_IN_A_SIDE = 8  # a larger one counts as several
 _MOST_STATEMENTS = 30  # that one change is tried on
 _MOST_PAIRED = 7  # unknowns of one statement
 _ROUNDS = 4
@@ -137,6 +138,7 @@ class Search:
                 own = Chain(chain.meanings, equation.sides, (), trial.sizes)
                 trial.cost += _cost_of_link(own, 0, trial) / len(statement.equations)
             trial.cost += chain.resolver.graph.oddities
+            self._work += chain.resolver.graph.size // _TERMS_IN_A_SIDE
             # A condition or a square matrix ties named sizes for its own statement alone.
             trial.sizes.solved = {n: size for n, size in trial.sizes.solved.items() if n[0] == "?"}
         return trial

@@ -13,6 +13,7 @@ from verify.context.facts import Condition, Definition, Equation, Meaning, Varia
 from verify.context.information import spelled_out
 from verify.context.meanings import Meanings
 from verify.context.overloads import overload, parameter_name
+from verify.context.primes import as_derivative
 from verify.context.recurrences import circle_of, first_member
 from verify.context.setting import Setting
 from verify.context.sizes import size_name
@@ -44,6 +45,7 @@ from verify.syntax.trees import (
     is_constant,
     is_plain,
     name_of,
+    shifted,
     subscripts_of,
     unprimed,
     unwrapped,
@@ -63,6 +65,7 @@ class Statement:
     conditions: Sequence[Condition]
     at: int
     equations: Sequence[Equation] = ()  # on whose solutions its links may be claimed
+    around: Sequence[Node] = ()  # the formulas of which its sides are parts
 
 
 class Serves(Enum):
@@ -146,6 +149,14 @@ class _Subscripts:
             or is_a(index.name, Custom.INDEX)
             or (index in compared and is_a(index.name, Custom.MAY_COUNT))
         }
+        shifts = (
+            shifted(index) for indices in lists for index in indices if isinstance(index, Add)
+        )
+        self.letters |= {
+            found[0]
+            for found in shifts
+            if found and is_a(found[0], Custom.MAY_COUNT) and found[0] not in self._sizes
+        }
         pairs = [pair for pair in lists if len(pair) == 2 and any(map(self._is_index, pair))]
         self.letters |= {
             i.name for pair in pairs for i in pair if is_plain(i) and is_a(i.name, Custom.MAY_COUNT)
@@ -224,7 +235,7 @@ def _trees(statement: Statement) -> list[Node]:
     """Its sides, and the definitions that they use."""
     meanings, own = statement.meanings, _claimed(statement)
     reached = (m for name in sorted(meanings.reach(*own)) for m in meanings.named(name))
-    return [*own, *(m.body for m in reached if isinstance(m, Definition))]
+    return [*own, *statement.around, *(m.body for m in reached if isinstance(m, Definition))]
 
 
 def _uses(statement: Statement) -> Iterator[tuple[Symbol, Variable | None, Serves]]:
@@ -249,6 +260,7 @@ def _uses(statement: Statement) -> Iterator[tuple[Symbol, Variable | None, Serve
             call, symbol = calls.get(id(written)), squares.get(id(written), written)
             if call and spelled_out(meanings, call):
                 continue
+            symbol = unprimed(symbol) if as_derivative(symbol, meanings) else symbol
             plain = (
                 symbol
                 if meanings.values(symbol) or not meanings.vocabulary.is_function(symbol)
@@ -348,6 +360,8 @@ def _serves(tree: Node) -> dict[Symbol, Serves]:
         match node:
             case Symbol(indices=[_, *_]) if node in indices:
                 found[node] = Serves.AS_LABEL
+            case Add() if node in indices and (step := shifted(node)) and step[0]:
+                found[Symbol(step[0])] = Serves.AS_LABEL
             case Relation(["=" | r"\ne"], operands):
                 for one, other in (operands, operands[::-1]):
                     if (

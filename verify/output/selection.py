@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from verify.policy.results import NoteResult, Remark
+from verify.source.books import root_of, upwards
 from verify.source.files import Place, load
 from verify.source.formats import SIDECAR, STANDARD_INPUT, SUFFIXES
 from verify.source.passages import has_mathematics
@@ -71,7 +72,7 @@ class Catalogue:
         names = _distinct(files)
         folders = {Path(name).parent for name in names if name != STANDARD_INPUT}
         # A note includes only what lies under its own folder, so it is beside a fragment or above.
-        above = sorted({other for folder in folders for other in _upwards(folder)})
+        above = sorted({other for folder in folders for other in upwards(folder)})
         nearby = [name for folder in above for name in _possible_includers(folder)]
         readers: dict[str, list[str]] = {}
         for name in _distinct([*names, *nearby]):
@@ -96,7 +97,12 @@ def may_hold_claims(name: str) -> bool:
 
 def notes_to_check(paths: Sequence[str], files: list[str], catalogue: Catalogue) -> list[str]:
     """A file with no mathematics is left out, unless it was named or there is nothing else."""
-    notes = catalogue.through_notes(files)
+    # A chapter that is named, and not its book too, is checked for itself.
+    roots = {name: root_of(name) for name in files if name in paths}
+    listed = set(map(os.path.realpath, files))
+    alone = [name for name, root in roots.items() if root and os.path.realpath(root) not in listed]
+    others = catalogue.through_notes(name for name in files if name not in alone)
+    notes = _distinct([*others, *alone])
     return [name for name in notes if name in paths or may_hold_claims(name)] or notes
 
 
@@ -122,16 +128,6 @@ def _possible_includers(folder: Path) -> list[str]:
         return []
     # Notebooks include nothing, and can be large.
     return [str(folder / n) for n in names if is_note(n) and not n.lower().endswith(".ipynb")]
-
-
-def _upwards(folder: Path) -> list[Path]:
-    """This folder and those above it, as far as the repository's root or else the working one."""
-    start = Path(os.path.abspath(folder))
-    chain = [start, *start.parents]
-    tops = [above for above in chain if os.path.exists(above / ".git")]
-    tops += [above for above in chain if above == Path.cwd()]
-    chain = chain[: chain.index(tops[0]) + 1] if tops else [start]
-    return chain if folder.is_absolute() else [Path(os.path.relpath(above)) for above in chain]
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

@@ -22,14 +22,14 @@ from verify.problems import Undeclared, Unreadable
 from verify.source.files import Place, Source
 from verify.syntax.printing import latex
 from verify.syntax.reasons import Skip, Skipped
-from verify.syntax.tree import Unparsed
+from verify.syntax.trees import is_unparsed
 
 _LONGEST_QUOTE = 110
 
 
 def account(note: Note) -> NoteResult:
     source, reading = note.source, note.reading
-    result = NoteResult(source.path, source, unread_links=list(note.unread_links))
+    result = NoteResult(source.path, source, unread_links=[link.at for link in note.unread])
 
     def remark(at: int, message: str) -> Remark:
         return Remark(source.place(at), message, at)
@@ -40,7 +40,7 @@ def account(note: Note) -> NoteResult:
     )
     for definition, parsed in reading.origins.items():
         at = definition.symbol.start
-        if not isinstance(definition.body, Unparsed):
+        if not is_unparsed(definition.body):
             result.definitions.append(
                 remark(at, f"{latex(definition.left)} := {latex(definition.body)}")
             )
@@ -63,7 +63,8 @@ def account(note: Note) -> NoteResult:
                 )
             )
     result.unread = [remark(p.at, p.message) for p in _first_of_each_line(problems, source)]
-    result.unread += [Remark(place, message) for place, message in source.problems]
+    own = [pair for pair in source.problems if not source.is_chapter or pair[0].path == source.path]
+    result.unread += [Remark(place, message) for place, message in own]
     result.skipped = [remark(s.at, s.message) for s in sorted(skipped, key=lambda s: s.at)]
     result.facts = [remark(at, text) for at, text in sorted(set(_facts(note))) if note.covers(at)]
     assumed = {

@@ -19,7 +19,7 @@ from verify.syntax.printing import latex
 from verify.syntax.tree import Call, Symbol
 from verify.terms.chance.outcomes import TABLE
 from verify.terms.links import Link
-from verify.terms.operations import Average, LogDensity, Op, Weights
+from verify.terms.operations import Average, Input, LogDensity, Op, Weights
 
 _LAW_WORDS = re.compile(
     r"\b(normal|bernoulli|binomial|multinomial|poisson|geometric|uniform|exponential|gamma|beta|"
@@ -129,6 +129,10 @@ def _untied(link: Link) -> Iterator[str]:
     drawn = [t for t in link.inputs if isinstance(t.op, Weights) and t.op.role == TABLE]
     for side, other in (link.sides, link.sides[::-1]):
         if any(t in side for t in drawn) and not any(t in other for t in drawn):
-            loose = [t.label for t in link.inputs if t in other and t not in side and not t.range]
+            loose = [
+                t.label
+                for t in link.inputs
+                if t in other and t not in side and not t.range and isinstance(t.op, Input)
+            ]
             if loose:
                 yield f"nothing that was read ties {loose[0]} to the law."

@@ -7,15 +7,18 @@ from contextlib import suppress
 from functools import partial
 from itertools import combinations
 
+from verify.context.chance.notation import as_moment, stem_of
 from verify.context.facts import (
     Bearing,
     Condition,
     Definition,
     Fact,
+    Origin,
     Property,
     UnreadCondition,
     Variable,
 )
+from verify.context.meanings import variables_in
 from verify.context.spaces import Space
 from verify.engine.run import holds
 from verify.errors import InvalidClaim
@@ -27,8 +30,8 @@ from verify.problems import Unreadable
 from verify.source.files import Source
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
-from verify.syntax.tree import Derivative, Relation
-from verify.syntax.trees import is_zero
+from verify.syntax.tree import Derivative, Relation, Symbol
+from verify.syntax.trees import is_relation, is_zero
 from verify.terms.links import Chain, Link
 from verify.terms.operations import Named, Slope
 from verify.worlds.claims import claim_of
@@ -105,7 +108,7 @@ def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     link, source = placed.link, note.source
     failed = [*link.chain.imposed.failed]
     failed += [c for c in placed.doubted if _cannot_be_imposed(link, c) and not _is_true(note, c)]
-    yield from (_not_imposed(fact, source) for fact in failed)
+    yield from (_not_imposed(fact, source) for fact in failed if _may_bind(fact, link))
     yield from unmet_traits(note, placed)
     for unread in note.reading.context.in_force(UnreadCondition, placed.at):
         own = unread.bearing is Bearing.STATIONARY and placed.at < unread.span[1]
@@ -115,6 +118,17 @@ def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 
 def _unread(doubt: str) -> Alternative:
     return Alternative(f"the sides differ, but {doubt}")
+
+
+def _may_bind(condition: Condition, link: Link) -> bool:
+    """An equation with a symbol that the link lacks can be met by that symbol alone."""
+    meanings = link.chain.meanings
+    if condition.origin is Origin.WRITTEN or not is_relation(condition.relation, "="):
+        return True
+    used = {stem_of(Symbol(name)) for name in meanings.reach(*link.nodes)}
+    own = {stem_of(Symbol(name)) for name in variables_in(condition.relation, meanings)}
+    derived = any(isinstance(n, Derivative) or as_moment(n) for n in condition.relation.walk())
+    return own <= used or (derived and len(own - used) <= 1 < len(own))
 
 
 def _is_true(note: Note, condition: Condition) -> bool:

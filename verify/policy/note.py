@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from verify.context.definitions import without_circles
 from verify.context.entries import Mark, Marker
 from verify.context.facts import (
     Condition,
@@ -29,6 +31,8 @@ from verify.policy.options import Options
 from verify.policy.targets import targets_at
 from verify.problems import Mismatched, Undeclared, Unreadable, contained
 from verify.source.files import Source
+from verify.syntax.differences import without_shared_summands
+from verify.syntax.lexicon import BOUNDS
 from verify.syntax.tree import Derivative, Unparsed
 from verify.terms import algebra
 from verify.terms.links import Chain, Link
@@ -51,6 +55,15 @@ class PlacedLink:
     @cached_property
     def guesses(self) -> list[str]:
         return guesses_in(self.link)
+
+
+@dataclass(frozen=True, eq=False)
+class UnreadLink:
+    at: int
+    parsed: Parsed
+    statement: Statement
+    position: int
+    problem: Unreadable
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +92,7 @@ class Note:
         self.reading, self.options = reading, options
         self.links: list[PlacedLink] = []
         self.problems = [problem for problem in reading.problems if self.covers(problem.at)]
-        self.unread_links: dict[int, Unreadable] = {}  # by the offset of each, with its cause
+        self.unread: list[UnreadLink] = []
         self.broken: list[BrokenLink] = []
         self.reached: set[Definition] = set()  # by any claim, read or not
         self.statements: dict[Claims, tuple[Statement, list[Condition]]] = {}
@@ -98,20 +111,41 @@ class Note:
         return self.reading.contents.document.source
 
     def covers(self, at: int) -> bool:
-        if not (lines := self.options.lines):
+        lines, (worker, workers) = self.options.lines, self.options.share
+        if workers > 1 and self._turn(at) % workers != worker:
+            return False
+        if not (lines or self.source.is_chapter):
             return True
         place = self.source.place(at)
+        if not lines:
+            first, last = self._chapter
+            return first <= at <= last
         return place.path == self.source.path and lines[0] <= (place.cell or place.line) <= lines[1]
+
+    def _turn(self, at: int) -> int:
+        """The number of the display at or before an offset. A marker goes with its display."""
+        return bisect_left(self._displays_end, at)
+
+    @cached_property
+    def _displays_end(self) -> list[int]:
+        return [p.outer[1] for p in self.reading.contents.document.passages if p.kind == "display"]
+
+    @cached_property
+    def _chapter(self) -> tuple[int, int]:
+        own = [s for s in self.source.segments if s.place.path == self.source.path]
+        return own[0].start, own[-1].end
 
     def meanings(self, placed: PlacedLink, also: Collection[Fact]) -> Meanings:
         """Those of a link, if more facts were in force."""
         known = self.reading.meanings(placed.parsed, also)
+        known = without_circles(known, placed.parsed.sides)
         known = replace(known, jacobians=placed.statement.meanings.jacobians)
         return self.guesser.meanings(placed.statement, known) if self.options.infer else known
 
     def _statement(self, claims: Claims) -> tuple[Statement, list[Condition]]:
         parsed = claims.statement
         meanings, at = self.reading.meanings(parsed), parsed.relations[claims.positions[0]].start
+        meanings = without_circles(meanings, parsed.sides)
         names = meanings.reach(*parsed.sides)
         claimed = meanings.reach(*(s for p in claims.positions for s in parsed.sides[p : p + 2]))
         self.reached |= {
@@ -167,16 +201,13 @@ class Note:
             chain = Chain(meanings, statement.sides, conditions, None, parsed.signs, parsed.varied)
             chain = chains.setdefault(conditions, replace(chain, targets=targets))
             with contained(at, problems):
-                for side in statement.sides[position : position + 2]:
-                    if isinstance(side, Unparsed):
-                        raise side.problem
-                link = chain.link(position)
+                link = _link_or_its_rest(chain, position)
                 wrong = next(iter(self.reading.contents.marked(Mark.WRONG, at)), None)
                 if self.covers(at):
                     self.links.append(PlacedLink(at, link, parsed, statement, doubted, wrong))
             if problems and self.covers(at):
                 self.problems += problems
-                self.unread_links[at] = problems[0]
+                self.unread.append(UnreadLink(at, parsed, statement, position, problems[0]))
                 if isinstance(problem := problems[0], Mismatched) and _is_written(chain):
                     marked = bool(self.reading.contents.marked(Mark.WRONG, at))
                     self.broken.append(BrokenLink(at, chain, position, parsed, problem, marked))
@@ -211,6 +242,30 @@ class Note:
         return list({line.split(" ")[0].rstrip(",:"): line for line in reversed(lines)}.values())[
             ::-1
         ]
+
+
+def _link_or_its_rest(chain: Chain, position: int) -> Link:
+    """A summand that stands on both sides need not be read."""
+    nodes = list(chain.nodes)
+    try:
+        for part in (
+            part for side in nodes[position : position + 2] for part in side.find(Unparsed)
+        ):
+            raise part.problem
+        return chain.link(position)
+    except Unreadable as problem:
+        rest = without_shared_summands(nodes[position], nodes[position + 1])
+        if (
+            not rest
+            or isinstance(problem, Mismatched)
+            or chain.sign(position) not in ("=", *BOUNDS)
+        ):
+            raise
+        nodes[position : position + 2] = rest
+        try:
+            return replace(chain, nodes=nodes).link(position)
+        except Unreadable:
+            raise problem from None
 
 
 def _misfits(statement: Statement, layout: Jacobians) -> int:

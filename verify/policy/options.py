@@ -12,3 +12,4 @@ class Options:
     seed: int = 0
     infer: bool = True
     lines: Lines | None = None
+    share: tuple[int, int] = (0, 1)  # which of how many workers checks, when one note has several

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import sys
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TextIO
@@ -21,6 +24,7 @@ from verify.source.includes import (
     tex_names,
 )
 from verify.source.notebooks import NotANotebook, prose_cells
+from verify.source.sites import macros_in, site_files
 from verify.source.spans import Syntax, blanked, line_starts
 from verify.source.tex import Settings, TexFile
 
@@ -30,6 +34,9 @@ MOST_INCLUDES = 200
 MOST_SEGMENTS = 10_000  # cells, docstrings, and the stretches between includes
 
 _MOST_TEXT_BYTES = 4 * MOST_CHARACTERS
+_LONG_BOOK = 60_000  # characters
+_MOST_CHAPTERS = 8  # a book may be this many times as long as a note, if one chapter is checked
+_DEFINES = re.compile(r"\\(?:\w*(?:newcommand|newenvironment|def|let)|Declare|providecommand|New)")
 _MOST_REQUESTS = 2_000  # for files, whether they are found or not
 _SYNTAX: dict[str, Syntax] = {".tex": "tex", ".ltx": "tex", ".rst": "rst"}
 
@@ -68,6 +75,7 @@ class Source:
     problems: list[tuple[Place, str]] = field(default_factory=list)  # files that were not included
     files: list[Path] = field(default_factory=list)  # every file that was read
     missing: list[Path] = field(default_factory=list)  # those that would be read if they existed
+    is_chapter: bool = False  # the text around its own is only read, and not checked
 
     def segment(self, offset: int) -> Segment:
         return self.segments[bisect_right(self.segments, offset, key=lambda s: s.start) - 1]
@@ -96,10 +104,16 @@ class _Piece:
     place: Place
 
 
-def load(name: str) -> Source:
-    """The note in a file, or on standard input if the name is `-`."""
-    source, at = Source(name), 0
-    pieces = _Loader(source).pieces()
+def load(name: str, root: str | None = None, text: str | None = None) -> Source:
+    """The note in a file, or on standard input if the name is `-`.
+
+    A chapter is read within its `root`. `text` stands in for what the file holds.
+    """
+    source, at = Source(root or name), 0
+    pieces = _Loader(source, name, text).pieces()
+    if root:
+        source.path, source.is_chapter = name, True
+        pieces = _around_chapter(pieces, name)
     for piece in pieces:
         source.segments.append(Segment(at, at + len(piece.text), piece.syntax, piece.place))
         at += len(piece.text) + 1
@@ -108,8 +122,30 @@ def load(name: str) -> Source:
     return source
 
 
+def _around_chapter(pieces: list[_Piece], name: str) -> list[_Piece]:
+    """In a long book, the rest gives only its macros."""
+    own = [_real(Path(piece.place.path)) == _real(Path(name)) for piece in pieces]
+    if not any(own):
+        return pieces
+    first, last = own.index(True), len(own) - own[::-1].index(True)
+    pieces = [
+        replace(p, place=replace(p.place, path=name)) if is_own else p
+        for p, is_own in zip(pieces, own, strict=True)
+    ]
+    if sum(len(piece.text) for piece in pieces) <= _LONG_BOOK:
+        return pieces
+    before = [
+        piece if piece.syntax == "declarations" else replace(piece, syntax="package")
+        for piece in pieces[:first]
+        if piece.syntax == "declarations" or _DEFINES.search(piece.shown)
+    ]
+    return before + pieces[first:last]
+
+
 class _Loader:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, name: str, text: str | None) -> None:
+        self._unsaved = {} if text is None else {_real(Path(name)): text}
+        self._most = MOST_CHARACTERS * (1 if name == source.path else _MOST_CHAPTERS)
         self._source, self._folder = source, Path(source.path).parent
         self._settings = Settings()
         self._characters = self._requests = self._segments = 0
@@ -122,6 +158,8 @@ class _Loader:
         suffix = path.suffix.lower()
         text = self._read(path, MOST_BYTES if suffix == ".ipynb" else _MOST_TEXT_BYTES)
         pieces = self._sidecar(path.with_name(path.name + SIDECAR))
+        if suffix not in (".tex", ".py"):
+            pieces = [*self._site(), *pieces]
         if suffix == ".ipynb":
             return pieces + self._cells(text)
         if suffix == ".py":
@@ -131,8 +169,8 @@ class _Loader:
     def _count(self, text: str, place: Place) -> None:
         self._characters += len(text)
         self._segments += 1
-        if self._characters > MOST_CHARACTERS:
-            raise _too_long(f"{MOST_CHARACTERS:,} characters", place)
+        if self._characters > self._most:
+            raise _too_long(f"{self._most:,} characters", place)
         if self._segments > MOST_SEGMENTS:
             raise _too_long(f"{MOST_SEGMENTS:,} cells or docstrings", place)
 
@@ -142,6 +180,9 @@ class _Loader:
 
     def _read(self, path: Path, most: int) -> str:
         place = Place(str(path), 1)
+        if _real(path) in self._unsaved:
+            self._source.files.append(path)
+            return self._unsaved[_real(path)]
         try:
             path.stat()
             if not path.is_file():
@@ -159,6 +200,12 @@ class _Loader:
             return []
         text = self._read(path, MOST_CHARACTERS)
         return [self._piece(text, text, "declarations", Place(str(path), 1))]
+
+    def _site(self) -> Iterator[_Piece]:
+        for path in site_files(self._folder):
+            with suppress(UnreadableFile):
+                if macros := macros_in(path, self._read(path, MOST_CHARACTERS)):
+                    yield self._piece(macros, macros, "package", Place(os.path.relpath(path), 1))
 
     def _cells(self, text: str) -> list[_Piece]:
         name = self._source.path

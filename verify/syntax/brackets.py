@@ -25,6 +25,7 @@ from verify.syntax.tokens import (
     text_at,
 )
 from verify.syntax.tree import (
+    ZERO,
     AllOf,
     AnyOf,
     Apply,
@@ -32,8 +33,10 @@ from verify.syntax.tree import (
     Cases,
     Column,
     Dots,
+    Expectation,
     Fraction,
     Indicator,
+    Moment,
     Node,
     Norm,
     Number,
@@ -60,8 +63,13 @@ def enclosed(cursor: Cursor) -> Node | None:
         return cursor.since(start, Apply(text[2:], (cursor.whole(cursor.inside()),)))
     if text == r"\langle":
         pair = tuple(cursor.whole(part) for part in split(cursor.inside(), ","))
+        if len(pair) == 1:  # a physicist's average
+            laws = conditioned(cursor, cursor.argument())[0] if cursor.accept("_") else ()
+            return cursor.since(start, Expectation(Moment.MEAN, pair[0], laws))
         if len(pair) != 2:
-            raise Unreadable("angle brackets are read only as an inner product of two", start)
+            raise Unreadable(
+                "angle brackets are read only as an average, or an inner product", start
+            )
         return cursor.since(start, Apply("inner", pair))
     if text in (r"\begin{cases}", r"\begin{dcases}"):
         return _cases(cursor)
@@ -98,7 +106,8 @@ def bracket(cursor: Cursor) -> Node:
 
 
 def _row(cursor: Cursor, tokens: list[Token], separator: str) -> Node:
-    entries = [cursor.whole(part) for part in split(tokens, separator)]
+    blank = ZERO.at(Symbol("", start=cursor.here, end=cursor.here)) if separator == "&" else None
+    entries = [(not part and blank) or cursor.whole(part) for part in split(tokens, separator)]
     if len(entries) == 1:
         return entries[0]
     if not all(isinstance(entry, Dots) for entry in entries):

@@ -6,14 +6,29 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from verify.problems import Unreadable
-from verify.syntax.tree import MINUS_ONE, ZERO, Add, Dots, Node, Number, Row, Run, Symbol
+from verify.syntax.tree import MINUS_ONE, ZERO, Add, Dots, Negate, Node, Number, Row, Run, Symbol
 from verify.syntax.trees import whole_number
 
 _Ends = list[tuple[Node, Node]]
 
 
-def expand(entries: Sequence[Node], gather: Callable[[Run], Node] = lambda run: run) -> list[Node]:
-    """The entries, with each ellipsis and the neighbours that follow its pattern made one."""
+def expand(entries: Sequence[Node], gather: Callable[[Run], Node] | None = None) -> list[Node]:
+    """The entries, with each ellipsis and the neighbours that follow its pattern made one.
+
+    `gather` sums or multiplies a run. Its counter may then fall, as in n (n - 1) ... 1.
+    """
+    try:
+        return _expand(entries, gather or (lambda run: run))
+    except Unreadable as problem:
+        if gather is None:
+            raise
+        try:
+            return _expand(entries[::-1], gather)[::-1]
+        except Unreadable:
+            raise problem from None
+
+
+def _expand(entries: Sequence[Node], gather: Callable[[Run], Node]) -> list[Node]:
     entries = list(entries)
     while (at := next((i for i, e in enumerate(entries) if _is_dots(e)), None)) is not None:
         dots = entries[at]
@@ -25,22 +40,26 @@ def expand(entries: Sequence[Node], gather: Callable[[Run], Node] = lambda run: 
         counter = _fresh(entries)
         ends: _Ends = []
         template = _generalise(entries[first], entries[last], counter, ends)
-        low = whole_number(ends[0][0]) if len(set(ends)) == 1 else None
-        if template is None or low is None:
+        if template is None or len(set(ends)) != 1:
             raise Unreadable(
                 "the entries around this ellipsis do not differ in just one counter", dots.start
             )
-        high = ends[0][1]
-        while first and (earlier := _counter_in(entries[first - 1], template, counter)):
+        (start, high), low = ends[0], whole_number(ends[0][0])
+        while (
+            low is not None
+            and first
+            and (earlier := _counter_in(entries[first - 1], template, counter))
+        ):
             if earlier != Number(str(low - 1)):
                 raise Unreadable("the counter of this ellipsis does not step by one", dots.start)
-            first, low = first - 1, low - 1
+            first, low, start = first - 1, low - 1, earlier
         later = _counter_in(entries[last + 1], template, counter) if entries[last + 1 :] else None
         if later and high == Add((later, MINUS_ONE)):
             last, high = last + 1, later
-        made = gather(Run(template, counter, Number(str(low)), high))
+        made = gather(Run(template, counter, start, high))
+        edges = (entries[first], entries[last])
         entries[first : last + 1] = [
-            replace(made, start=entries[first].start, end=entries[last].end)
+            replace(made, start=min(e.start for e in edges), end=max(e.end for e in edges))
         ]
     return entries
 
@@ -72,6 +91,8 @@ def _generalise(a: Node, b: Node, counter: Symbol, ends: _Ends) -> Node | None:
     if isinstance(a, Number) or a == counter:
         ends.append((a, b))
         return counter
+    if stepped := _from_one_base(a, b, counter, ends):
+        return stepped
     if isinstance(a, Symbol) and isinstance(b, Symbol) and len(a.indices) != len(b.indices):
         a, b = _digits_apart(a), _digits_apart(b)
     if a.mapped(lambda _: ZERO) != b.mapped(lambda _: ZERO):
@@ -80,6 +101,25 @@ def _generalise(a: Node, b: Node, counter: Symbol, ends: _Ends) -> Node | None:
     children = [_generalise(x, y, counter, ends) for x, y in pairs]
     known = iter([child for child in children if child])
     return None if None in children else a.mapped(lambda _: next(known))
+
+
+def _from_one_base(a: Node, b: Node, counter: Symbol, ends: _Ends) -> Node | None:
+    """n - 2 and n - k + 1, whose counter runs from 2 to k - 1."""
+    if not isinstance(a, Add) or not isinstance(b, Add):
+        return None
+    *base, step = a.terms
+    rest, falls = b.terms[len(base) :], isinstance(step, Negate)
+    first = step.operand if isinstance(step, Negate) else step
+    if (
+        b.terms[: len(base)] != tuple(base)
+        or not rest
+        or not (isinstance(first, Number) or first == counter)
+    ):
+        return None
+    if falls:
+        rest = tuple(t.operand if isinstance(t, Negate) else Negate(t) for t in rest)
+    ends.append((first, rest[0] if len(rest) == 1 else Add(rest)))
+    return replace(a, terms=(*base, Negate(counter) if falls else counter))
 
 
 def _digits_apart(symbol: Symbol) -> Symbol:

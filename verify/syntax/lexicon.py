@@ -19,8 +19,8 @@ ALPHABETS = commands("mathbb mathcal mathfrak")
 
 # These take the adjacent factors as their argument, as in \log 2\pi.
 FUNCTIONS = commands(
-    "exp log ln sin cos tan cot sec csc sinh cosh tanh coth sech arcsin arccos arctan arsinh "
-    "arcosh artanh det tr diag sign erf"
+    "exp log ln lg sin cos tan cot sec csc sinh cosh tanh coth sech arcsin arccos arctan arsinh "
+    "arcosh artanh det tr diag sign erf gcd lcm"
 )
 # These need brackets, and give way to a function of the same name in the note.
 NAMED_FUNCTIONS = frozenset({"softmax", "sigmoid", "relu", "softplus", "logit", "logsumexp", "abs"})
@@ -28,12 +28,13 @@ REDUCTIONS = frozenset(
     {"sum", "mean", "rowsum", "rowmean", "rowmax", "colsum", "colmean", "colmax"}
 )
 STOPS = frozenset({"sg", "stopgrad", "stop_grad", "stop_gradient", "stop-gradient", "detach"})
-NAMED_FUNCTIONS |= REDUCTIONS | STOPS | {"vec"}
+NAMED_FUNCTIONS |= REDUCTIONS | STOPS | {"vec", "digamma"}
 BIG_OPERATORS = commands("sum prod max min argmax argmin")
 
 SET_OPERATORS = (r"\cup", r"\setminus", r"\cap")  # the loosest first
 SPAN = "span"  # of indices, as in x_{1:t}. An end that is not written is dots
 
+CHANGE = "\\Delta "  # before a name, it makes one name with it
 DEFINING = frozenset({":="})
 COMPARISONS = frozenset({"<", ">", r"\le", r"\ge", r"\ne"})
 UP_TO_A_CONSTANT = r"\overset{c}{=}"
@@ -95,6 +96,10 @@ _SYNONYMS = {
     r"\Sigma": "varSigma",
     r"\setminus": "backslash smallsetminus",
     r"\neg": "lnot",
+    r"\bmod": "mod",
+    r"\arsinh": "arcsinh asinh",
+    r"\arcosh": "arccosh acosh",
+    r"\artanh": "arctanh atanh",
     r"\perp": "bot indep independent Perp",
     r"\tr": "Tr trace",
     r"\sign": "sgn",
@@ -122,7 +127,9 @@ def is_letter(text: str) -> bool:
 def is_name(text: str) -> bool:
     command = text.partition("{")[0]
     decorated = command in ACCENTS | ALPHABETS or command in (r"\mathbf", r"\operatorname")
-    return is_letter(text) or text in GREEK or (decorated and "{" in text)
+    return (
+        is_letter(text) or text in GREEK or text.startswith(CHANGE) or (decorated and "{" in text)
+    )
 
 
 def is_prose(text: str) -> bool:

@@ -20,6 +20,7 @@ from verify.syntax.tokens import (
 )
 from verify.syntax.tree import (
     ONE,
+    TWO,
     Apply,
     Call,
     Derivative,
@@ -94,10 +95,10 @@ def _function(cursor: Cursor) -> Node:
         name, above = _INVERSES[name], []
     bare = cursor.peek() not in ("(", "[", r"\{") and not _at_braced_argument(cursor)
     inside = cursor.adjacent() if bare else brackets.bracket(cursor)
-    listed = name in ("max", "min") and isinstance(inside, Row | Set)
+    listed = name in ("max", "min", "gcd", "lcm") and isinstance(inside, Row | Set)
     values = inside.children if listed else (inside,)
-    if below:
-        name, values = "logbase", (*values, cursor.whole(below))
+    if below or name == "lg":
+        name, values = "logbase", (*values, cursor.whole(below) if below else TWO.at(inside))
     made = cursor.since(token.start, Apply(name, values, bare=bare))
     return scripts.raised(cursor, made, above) if above else made
 
@@ -143,9 +144,11 @@ def _integral(cursor: Cursor) -> Node:
     else:
         _free_the_differential(cursor)
         cursor.integrals += 1
-        body = cursor.expression()
+        has_end = any(t.text in _D for t in cursor.tokens[cursor.position :])
+        body = cursor.expression() if has_end else cursor.product()
         cursor.integrals -= 1
-        variables = [_variable(cursor, token) for _ in range(count)]
+        named = isinstance(low, Symbol) and not high and count == 1 and not at_differential(cursor)
+        variables = [low] if named and low else [_variable(cursor, token) for _ in range(count)]
     for variable in variables:
         body = cursor.since(token.start, Integral(body, variable, low, high))
     return body
@@ -253,6 +256,8 @@ def _slashed_derivative(cursor: Cursor) -> Node | None:
     if slash is None or tokens[slash].text != "/" or slash + 2 >= len(tokens):
         return None
     end = closing(tokens, slash + 1) + 1 if tokens[slash + 1].text == "{" else slash + 3
+    if tokens[slash + 1].text != "{" and tokens[slash + 2].text == "{":
+        end = closing(tokens, slash + 2) + 1
     while text_at(tokens, end) in ("_", "^") and tokens[slash + 1].text != "{":
         end = argument(tokens, end + 1)[1]
     top, bottom = _unbraced(tokens[:slash]), _unbraced(tokens[slash + 1 : end])

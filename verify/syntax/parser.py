@@ -79,6 +79,9 @@ class _Parser(Cursor):
                 self.take()  # a full stop for a dot, as in a.b
                 joints.append(Joint.DOT)
                 factors.append(self.factor())
+            elif self.accept(r"\bmod"):
+                pair = (self._multiplied(factors, start, joints), self.adjacent())
+                factors, joints = [self.since(start, Apply("mod", pair))], []
             elif self.peek() == "/":
                 factors[-1] = self._divided(factors[-1])
             elif self.starts_factor():

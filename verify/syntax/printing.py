@@ -57,6 +57,7 @@ _WRAPPED = {
     "binom": r"\binom{{{0}}}{{{1}}}",
     "factorial": "({0})!",
     "inner": r"\langle {0}, {1} \rangle",
+    "mod": r"(({0}) \bmod ({1}))",
     SPAN: "{0}:{1}",
     "cap": r"({0} \cap {1})",
     "cup": r"({0} \cup {1})",

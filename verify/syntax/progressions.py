@@ -29,7 +29,8 @@ from verify.syntax.trees import equation, is_plain, product_of, whole_number
 _COUNTER = Symbol(r"\iota")
 _FEWEST_TERMS = 3  # that a pattern must fit
 _MOST_NUMBERS = 4  # in the last term
-_STEPS = (0, 1, 2)  # by which each of them may rise from term to term
+_SQUARES = -1
+_STEPS = (0, 1, 2, _SQUARES)  # by which each of them may rise from term to term
 _AHEAD = 3  # terms on which all patterns that fit must agree
 
 
@@ -70,6 +71,10 @@ def _rising(node: Node, steps: Iterator[int]) -> Node:
     if whole_number(node) is None:
         return node.mapped(lambda child: _rising(child, steps))
     step = next(steps)
+    if step == _SQUARES:
+        root = math.isqrt(whole_number(node) or 0)
+        is_square = root > 2 and root**2 == whole_number(node)
+        return Power(Add((Number(str(root)), _COUNTER)), Number("2")) if is_square else node
     return Add((node, product_of([Number(str(step)), _COUNTER]))) if step else node
 
 

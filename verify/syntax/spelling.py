@@ -26,7 +26,7 @@ _IGNORED = commands(
     "enspace space hfill small large Large normalsize footnotesize mathstrut strut allowbreak "
     "qedhere tiny scriptsize middle hline mathrel mathbin mathord mathopen mathclose substack "
     "IEEEnonumber IEEEyesnumber IEEEyessubnumber displaybreak "
-    "smash mathclap ensuremath cancel it sf"
+    "smash mathclap ensuremath cancel bcancel xcancel it sf"
 ) | {"~"}
 _IGNORED_WITH_ARGUMENT = commands(
     "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref "
@@ -143,6 +143,8 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
         return _font(Token(text, token.start, tokens[at - 1].end), inside, depth), at
     if text in (r"\boxed", r"\underbrace", r"\overbrace", r"\overset", r"\stackrel", r"\underset"):
         return _annotated(tokens, at, depth)
+    if text == r"\cancelto":  # the first argument is only a label
+        return [], argument(tokens, at)[1]
     if text.endswith("matrix*}"):
         aligned = text.startswith(r"\begin") and spelled(tokens[at : at + 3]) in (
             "[l]",
@@ -338,6 +340,15 @@ def join_words(
     while at < len(tokens):
         if tokens[at].text == "_" and at >= script_end:
             script_end = _after_script(tokens, at + 1)
+        following = text_at(tokens, at + 1)
+        if (
+            tokens[at].text == r"\Delta"
+            and r"\Delta" not in variables
+            and lexicon.is_name(following)
+        ):
+            out.append(Token(lexicon.CHANGE + following, tokens[at].start, tokens[at + 1].end))
+            at += 2
+            continue
         end = at
         while is_letter(text_at(tokens, end)) and (
             end == at or tokens[end - 1].end == tokens[end].start

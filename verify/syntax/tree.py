@@ -37,9 +37,11 @@ class _Node:
         return tuple(cast(Node, part) for part in parts if isinstance(part, _Node))
 
     def walk(self) -> Iterator[Node]:
-        yield cast(Node, self)
-        for child in self.children:
-            yield from child.walk()
+        return iter(self._descendants)
+
+    @cached_property
+    def _descendants(self) -> tuple[Node, ...]:
+        return (cast(Node, self), *(node for child in self.children for node in child._descendants))
 
     def find(self, kind: type[N]) -> Iterator[N]:
         return (node for node in self.walk() if isinstance(node, kind))
@@ -332,9 +334,10 @@ class Set(_Node):
 
 @dataclass(frozen=True)
 class Unparsed(_Node):
-    """A side that could not be parsed. It costs only the links that use it."""
+    """A side or a summand that could not be parsed. It costs only the links that use it."""
 
-    problem: Unreadable
+    problem: Unreadable = field(compare=False)
+    text: str = ""
 
 
 Node: TypeAlias = (
@@ -343,6 +346,20 @@ Node: TypeAlias = (
     | Differential | Held | Evaluated | Applied | Relation | AllOf | AnyOf | Indicator | Cases
     | Row | Column | Run | Set | Unparsed | Between
 )  # fmt: skip
+
+
+def _remembering(compute: Callable[[Any], int]) -> Callable[[Any], int]:
+    def remembered(node: Any) -> int:
+        if (known := node.__dict__.get("_hash")) is None:
+            known = node.__dict__["_hash"] = compute(node)
+        return known
+
+    return remembered
+
+
+# Trees are keys everywhere, and a dataclass would hash a whole tree each time.
+for _kind in _Node.__subclasses__():
+    _kind.__hash__ = _remembering(_kind.__hash__)  # type: ignore[method-assign, assignment]
 
 ZERO, ONE, TWO = Number("0"), Number("1"), Number("2")
 MINUS_ONE = Negate(ONE)

@@ -28,6 +28,7 @@ from verify.syntax.tree import (
     Row,
     Run,
     Symbol,
+    Unparsed,
     Upper,
 )
 
@@ -48,6 +49,10 @@ def whole_number(node: Node | None) -> int | None:
 def is_constant(node: Node) -> bool:
     numerals = all(isinstance(part, Number | Negate | Fraction | Power) for part in node.walk())
     return numerals or name_of(node) == r"\vec{0}"
+
+
+def is_unparsed(node: Node) -> bool:
+    return any(isinstance(part, Unparsed) for part in (node, *node.children))
 
 
 def is_zero(node: Node) -> bool:

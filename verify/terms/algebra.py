@@ -226,6 +226,22 @@ def blocks(graph: Graph, parts: Sequence[Term], axis: int) -> Term:
     return from_extent(graph, Blocks(axis, tuple(extents)), parts, tuple(whole))
 
 
+def with_zeros_fitted(graph: Graph, grid: Sequence[Sequence[Term]]) -> list[list[Term]]:
+    zero = graph.whole(0)
+
+    def length(line: Sequence[Term], axis: int) -> Size:
+        return next((_extent(term)[axis] for term in line if term is not zero), ONE)
+
+    widths = [length(column, 1) for column in zip(*grid, strict=True)]
+    return [
+        [
+            from_extent(graph, Op.FILL, [zero], (length(row, 0), width)) if term is zero else term
+            for term, width in zip(row, widths, strict=True)
+        ]
+        for row in grid
+    ]
+
+
 def run(graph: Graph, stacked: Term, entry: Term, axis: int) -> Term:
     """A family of numbers, rows or columns, laid out along an axis."""
     if not entry.shape:

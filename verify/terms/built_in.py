@@ -6,14 +6,14 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 
-from verify.context.sizes import Size
+from verify.context.sizes import Range, Size
 from verify.problems import Misfit
 from verify.syntax.lexicon import IDENTITIES, ONES, STOPS, word_of
 from verify.syntax.tree import Node, Norm, Number, Symbol
 from verify.terms import algebra
 from verify.terms.builder import Builder
 from verify.terms.graph import Graph, Term
-from verify.terms.operations import Compare, Entrywise, Op, Reduce
+from verify.terms.operations import Across, Compare, Entrywise, Op, Reduce
 
 _UNIT, _ZEROS = r"\mathbf{e}", r"\vec{0}"
 _NUMBERS = {"e": math.e, r"\pi": math.pi}
@@ -87,8 +87,28 @@ def _binomial(graph: Graph, n: Term, k: Term) -> Term:
     return algebra.entrywise(graph, Op.WHERE, "choose between", outside, zero, ways)
 
 
+def _remainder(graph: Graph, a: Term, b: Term) -> Term:
+    if not (a.range and b.range) or a.shape or b.shape:
+        raise Misfit("a remainder needs two whole numbers. Say that they are integers")
+    return graph.make(Op.REMAINDER, a, b, range=Range(Size(0), b.range.last))
+
+
+def _common_divisor(graph: Graph, a: Term, b: Term) -> Term:
+    if not (a.range and b.range) or a.shape or b.shape:
+        raise Misfit("a common divisor needs two whole numbers. Say that they are integers")
+    ends = (a.range.first, a.range.last, b.range.first, b.range.last)
+    most = sum(
+        (Size(abs(e.constant), tuple((n, abs(k)) for n, k in e.parts)) for e in ends), Size(1)
+    )
+    divisor, zero = graph.bound("divisor", range=Range(Size(1), most)), graph.whole(0)
+    divides = (graph.make(Compare("="), _remainder(graph, x, divisor), zero) for x in (a, b))
+    greatest = graph.make(Across("max"), divisor, divisor, graph.make(Op.ALL, *divides))
+    nothing = graph.make(Op.ALL, *(graph.make(Compare("="), x, zero) for x in (a, b)))
+    return graph.make(Op.WHERE, nothing, zero, greatest)
+
+
 def apply(graph: Graph, name: str, values: Sequence[Term]) -> Term:
-    counts = {"max": len(values), "min": len(values), "normal": 3}
+    counts = {"max": len(values), "min": len(values), "normal": 3, "mod": 2, "gcd": 2, "lcm": 2}
     wanted = counts.get(name, 2 if name in ("root", "binom", "inner", "logbase") else 1)
     if len(values) != wanted:
         raise Misfit(
@@ -107,6 +127,15 @@ def apply(graph: Graph, name: str, values: Sequence[Term]) -> Term:
             return graph.make(Reduce(name), x)
         case "root":
             return _root(graph, *values)
+        case "mod":
+            return _remainder(graph, *values)
+        case "gcd":
+            return _common_divisor(graph, *values)
+        case "lcm":
+            size = algebra.apply(graph, "abs", algebra.multiply(graph, values[0], values[1]))
+            return algebra.divide(
+                graph, size, apply(graph, "max", [_common_divisor(graph, *values), one])
+            )
         case "logbase":
             return algebra.divide(graph, *(algebra.apply(graph, "log", value) for value in values))
         case "factorial":

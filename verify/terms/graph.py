@@ -139,6 +139,10 @@ class Graph:
             self._terms[key] = made
         return self._terms[key]
 
+    @property
+    def size(self) -> int:
+        return len(self._terms)
+
     def like(self, model: Term, op: Operation, *args: Term) -> Term:
         return self.make(op, *args, shape=model.shape, lie=model.lie)
 

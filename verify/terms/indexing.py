@@ -94,6 +94,14 @@ class Indexing:
             margins = (index.range.first - axis.first, axis.last - index.range.last)
             if all(self._allows(sizes.resolve(margin)) for margin in margins):
                 continue
+            unsure = [m for m in map(sizes.resolve, margins) if not self._allows(m)]
+            if all(any(k > 0 for _, k in margin.parts) for margin in unsure):
+                # a_i is among a_0, ..., a_n only for those sizes at which i is at most n.
+                whole = self._graph.whole
+                tests = (self._graph.make(Compare(r"\le"), whole(0), whole(m)) for m in unsure)
+                if index.whole or index.op is Op.ADD:
+                    self.inside[index] = self._graph.make(Op.ALL, *tests)
+                    continue
             # The steps of a recurrence may start later than the index that counts them.
             may_leave = index.op is Op.ADD or self._allows(sizes.resolve(margins[1]))
             if not may_leave or not index.unbound or index.unbound & ~free_bits:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from verify.context.counting import is_unbounded
 from verify.context.facts import Definition, Meaning, Origin, Variable
+from verify.context.primes import as_derivative
 from verify.context.sizes import Range, Size, size_name
 from verify.context.spaces import Space
 from verify.conventions.letters import Custom, is_a
@@ -223,6 +224,8 @@ def _without_meaning(builder: Builder, node: Symbol, bindings: Bindings) -> Term
     squared = replace(node, name=f"{node.name}^{{2}}")
     if has_meaning(builder, squared, bindings):
         return algebra.apply(builder.graph, "sqrt", symbol(builder, squared, bindings))
+    if derivative := as_derivative(node, builder.meanings):
+        return builder.term(derivative, bindings)
     if node.name.endswith("'") and builder.meanings.vocabulary.is_function(node):
         return builder.term(bare_call(node), bindings)
     if built_in.is_constant(node):

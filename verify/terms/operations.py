@@ -25,6 +25,7 @@ class Op(Enum):
     ADD = auto()
     MULTIPLY = auto()
     DIVIDE = auto()
+    REMAINDER = auto()
     POWER = auto()
     SYMMETRIC_POWER = auto()  # of a matrix, through its eigenvalues
     MATMUL = auto()

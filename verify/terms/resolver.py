@@ -50,7 +50,7 @@ from verify.syntax.tree import (
     Unparsed,
     Upper,
 )
-from verify.syntax.trees import as_name, equation, is_plain
+from verify.syntax.trees import as_name, equation, is_plain, is_zero
 from verify.syntax.vocabulary import built_in_function
 from verify.terms import (
     algebra,
@@ -253,8 +253,27 @@ class Resolver(Builder):
             result = term
         return result
 
+    def _grid(self, node: Row | Column, bindings: Bindings) -> list[list[Term]] | None:
+        """The blocks of a matrix in which a zero must take the size of its row and its column."""
+        rows = [row.entries for row in node.entries if isinstance(row, Row)]
+        regular = isinstance(node, Column) and len(rows) == len(node.entries) > 1
+        if not regular or len(set(map(len, rows))) > 1 or any(node.find(Run)):
+            return None
+        if not any(is_zero(entry) for row in rows for entry in row):
+            return None
+        terms = [[self.term(entry, bindings) for entry in row] for row in rows]
+        return (
+            algebra.with_zeros_fitted(self.graph, terms)
+            if any(t.shape for row in terms for t in row)
+            else None
+        )
+
     def _blocks(self, node: Row | Column, bindings: Bindings) -> Term:
         axis = int(isinstance(node, Row))
+        if grid := self._grid(node, bindings):
+            return algebra.blocks(
+                self.graph, [algebra.blocks(self.graph, row, 1) for row in grid], 0
+            )
         parts = [
             sums.run(self, entry, bindings, axis)
             if isinstance(entry, Run)

@@ -201,6 +201,7 @@ _RULES: dict[Op, Rule] = {
     Op.ADD: _combined("add"),
     Op.MULTIPLY: _combined("multiply"),
     Op.DIVIDE: _combined("divide"),
+    Op.REMAINDER: _combined("remainder"),
     Op.POWER: _combined("power"),
     Op.SYMMETRIC_POWER: _symmetric_power,
     Op.MATMUL: _combined("matmul"),

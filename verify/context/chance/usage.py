@@ -6,12 +6,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations, permutations
 from typing import NamedTuple, TypeGuard
 
 from verify.context.chance.notation import (
     CAPITALS,
+    as_moment,
     complement_of,
     is_compound_event,
     is_divergence,
@@ -104,12 +105,19 @@ class Usage:
         )
 
     def says(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self.words))
+        return _found_in(self.words, pattern)
 
     @cached_property
     def calls(self) -> list[Call]:
         found = (n for tree in self.trees for n in tree.walk() if self.is_law(n))
         return list(dict.fromkeys(found))
+
+    @cached_property
+    def has_chance(self) -> bool:
+        nodes = (node for tree in self.trees for node in tree.walk())
+        return bool(self.names or self.random) or any(
+            as_moment(n) or is_divergence(n) for n in nodes
+        )
 
     @cached_property
     def bare_laws(self) -> frozenset[Node]:
@@ -121,7 +129,7 @@ class Usage:
                     law.operands[-1] if isinstance(law, Relation) else law for law in node.laws
                 ]
             elif is_divergence(node) or is_entropy(node):
-                found += node.arguments
+                found += [part for law in node.arguments for part in law.walk()]
         called = {call.function.name for call in self.calls}
         return frozenset(n for n in found if name_of(n) in called or not self.is_vector(name_of(n)))
 
@@ -375,15 +383,27 @@ class Usage:
         return asked
 
     def asked(self, call: Call) -> Asked:
-        return self._told_apart(self._as_written(call))
+        if call not in self._answers:
+            self._answers[call] = self._told_apart(self._as_written(call))
+        return self._answers[call]
+
+    @cached_property
+    def _answers(self) -> dict[Call, Asked]:
+        return {}
+
+    @cached_property
+    def _parameters(self) -> dict[tuple[str, str], dict[str, Node]]:
+        return {}
 
     def parameters(self, law: str, role: str) -> dict[str, Node]:
         """Those that a role's factor depends on, each as the note first writes it."""
+        if (law, role) in self._parameters:
+            return self._parameters[law, role]
         own = [asked for asked in self.all_asked if asked.law == law]
         tied = {role}
         for _ in own:
             tied |= {m.role for a in own if tied & {m.role for m in a.members} for m in a.members}
-        found: dict[str, Node] = {}
+        found = self._parameters[law, role] = {}
         for asked in own:
             if tied & {m.role for m in asked.members} or asked.tests:
                 for stem, node in asked.parameters.items():
@@ -397,6 +417,11 @@ def spelling_of(node: Node) -> str:
     indices = subscripts_of(node)
     labelled = all(isinstance(i, Number) or word_of(name_of(i)) for i in indices)
     return latex(node) if labelled or not isinstance(node, Symbol) else node.name
+
+
+@lru_cache(maxsize=256)
+def _found_in(words: str, pattern: str) -> bool:
+    return bool(re.search(pattern, words))
 
 
 def _greek(asked: Asked) -> frozenset[str]:

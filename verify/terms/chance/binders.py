@@ -16,9 +16,10 @@ from verify.context.setting import Kind
 from verify.context.sizes import Size
 from verify.conventions.letters import Custom, is_a
 from verify.problems import Misfit
+from verify.syntax.lexicon import bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import Integral, Node, Over, Symbol
-from verify.syntax.trees import bound_by, is_relation, unwrapped
+from verify.syntax.trees import bound_by, is_relation, name_of, unwrapped
 from verify.terms import algebra, names, sums
 from verify.terms.builder import Bindings, Builder
 from verify.terms.chance import outcomes
@@ -73,6 +74,12 @@ def bind(builder: Builder, symbol: Symbol, bindings: Bindings) -> tuple[list[Sum
         return found, {**bindings, symbol.name: algebra.blocks(graph, flat, 0)}
     space = setting.space_named(symbol)
     assert space
+    if (
+        bold(symbol.name) in map(name_of, setting.spellings[space])
+        and symbol not in setting.spellings[space]
+        and not symbol.indices
+    ):
+        symbol = replace(symbol, name=bold(symbol.name))  # \sum_T over a bold T
     is_family = space in setting.usage.families and symbol.name in setting.usage.family_names
     many = is_family and setting.usage.is_many(symbol)
     variable, share = outcomes.new_states(builder, space, many), one
