@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from verify.context.entries import Entry
 from verify.context.facts import Definition
 from verify.context.meanings import Meanings
 from verify.conventions.letters import Custom, is_a
@@ -11,7 +12,6 @@ from verify.syntax.lexicon import is_name
 from verify.syntax.tokens import Token, text_at
 from verify.syntax.tree import Derivative, Sign, Symbol
 from verify.syntax.trees import unprimed
-from verify.terms.operations import Entry
 
 
 def with_primes_as_transposes(entries: Sequence[Entry]) -> list[Entry]:
