@@ -53,6 +53,7 @@ if TYPE_CHECKING:
         UpperTriangular,
     )
     from verify.door.from_torch import from_torch
+    from verify.formulas.function import formula
     from verify.integrate import expectation, log_partition
     from verify.report import Report
     from verify.strategies import points
@@ -105,6 +106,7 @@ __all__ = [
     "check_steps",
     "check_vjp",
     "expectation",
+    "formula",
     "from_torch",
     "log_partition",
     "points",
@@ -113,6 +115,7 @@ __all__ = [
 _HOMES = {
     "Report": "report",
     "expectation": "integrate",
+    "formula": "formulas.function",
     "from_torch": "door.from_torch",
     "log_partition": "integrate",
     "points": "strategies",

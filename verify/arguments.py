@@ -248,8 +248,9 @@ def leaves_by_name(
 
 
 def name_of(function: Callable[..., Any], role: str) -> str:
+    """A formula from a note goes by its place there."""
     name = getattr(function, "__name__", "")
-    return name if name.isidentifier() else role
+    return getattr(function, "cited_as", name if name.isidentifier() else role)
 
 
 def checked_seed(seed: object) -> int:

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from verify.output.streams import OutputFailed, complain, printable, say
+from verify.policy.options import Options
 from verify.problems import our_fault
 
 # What a shell reports for SIGINT and for SIGPIPE.
@@ -34,6 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(arguments: Sequence[str] | None) -> int:
     parser = _parser()
     given = parser.parse_args(arguments)
+    if given.command == "server":
+        from verify.editor.server import serve
+
+        return serve(Options(given.seed, given.infer))
     if given.watch and "-" in given.paths:
         parser.error("--watch needs files, since standard input can be read only once")
     from verify.output.session import check_paths, page_is_safe
@@ -57,12 +62,28 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="verify", description="Find the wrong line of a derivation, on the smallest example."
     )
-    check = parser.add_subparsers(dest="command", required=True).add_parser(
+    commands = parser.add_subparsers(dest="command", required=True)
+    check = commands.add_parser(
         "check",
         help="check the LaTeX in notes",
         description="Check each = in Markdown, TeX, Jupyter, reStructuredText and docstrings.",
         epilog="Exits 0 if every note holds, 1 if any is refuted, and 2 otherwise.",
     )
+    server = commands.add_parser(
+        "server",
+        help="give verdicts to an editor",
+        description="A language server, over standard input and output.",
+    )
+    # Some editors add this to the command.
+    server.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
+    for command in (check, server):
+        command.add_argument(
+            "--infer",
+            action=argparse.BooleanOptionalAction,
+            default=True,
+            help="guess what a note does not declare (default: on)",
+        )
+        command.add_argument("--seed", type=int, default=0, help="of the search (default: 0)")
     for command in (parser, check):
         command.add_argument(
             "--version", action="version", version=f"verify {version('verify-derivations')}"
@@ -80,14 +101,7 @@ def _parser() -> argparse.ArgumentParser:
         help="the paths are changed files: check the notes that read them, if there are any",
     )
     add("-v", "--verbose", action="store_true", help="show every link, and how it was read")
-    add(
-        "--infer",
-        action=argparse.BooleanOptionalAction,
-        default=True,
-        help="guess what a note does not declare (default: on)",
-    )
     add("--lines", type=_lines, metavar="A-B", help="check only these lines, or a notebook's cells")
-    add("--seed", type=int, default=0, help="of the search (default: 0)")
     add("--format", choices=("text", "json", "github"), default="text", help="of what is printed")
     add(
         "--json",
@@ -102,7 +116,7 @@ def _parser() -> argparse.ArgumentParser:
         "--jobs",
         type=_count,
         metavar="N",
-        help="files to check at once (default: one a core)",
+        help="processes to check in (default: one a core)",
     )
     add("--watch", action="store_true", help="stay loaded, and check a note again when it is saved")
     return parser

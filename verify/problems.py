@@ -38,9 +38,9 @@ def limit(what: str, count: int, at: int) -> None:
 class Undeclared(Unreadable):
     """A name has no meaning, which a declaration would mend."""
 
-    def __init__(self, message: str, at: int, name: str = "") -> None:
+    def __init__(self, message: str, at: int, name: str = "", declaration: str = "") -> None:
         super().__init__(message, at)
-        self.name = name
+        self.name, self.declaration = name, declaration  # the simplest that would do
 
 
 class Misfit(Exception):

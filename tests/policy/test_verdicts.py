@@ -151,8 +151,8 @@ def test_a_fault_of_ours_costs_one_link_and_never_passes(monkeypatch):
         monkeypatch.undo()
         raise KeyError("ours")
 
-    monkeypatch.setattr("verify.policy.checking.check_link", failing_once)
-    result = check(note("x > 0", "x + x = 2x", "x x = x^2"))
+    monkeypatch.setattr("verify.policy.checker.check_link", failing_once)
+    result = check(note("x > 0", "x + x = 2x", "x x = x^2"), infer=False)
     assert [link.report.verdict for link in result.claims] == ["inconclusive", "holds"]
     assert "verify itself failed" in result.claims[0].report.reason
     assert result.verdict == "inconclusive"

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
+from verify.output import overview
+from verify.output.overview import Cause
 from verify.output.streams import UNPRINTABLE, printable
 from verify.policy.results import LinkResult, NoteResult, Remark
 from verify.render import text
@@ -24,14 +26,26 @@ _MOST_SHOWN = 150  # characters of a source line
 
 
 def note(result: NoteResult, verbose: bool = False) -> Iterator[Text]:
+    """In the order of the source. A long note opens with its refutations and common causes."""
     found: list[tuple[int, list[Text]]] = []
-    for link in result.claims:
+    in_brief = overview.is_long(result) and not verbose
+    causes = overview.common_causes(result) if in_brief else []
+    first = [link for _, link in overview.refutations([result])] if in_brief else []
+    for opening in (
+        *(link_lines(result, link) for link in first),
+        *(_cause_lines(result, cause) for cause in causes),
+    ):
+        yield from (*opening, Text())
+    told = {link.at for link in first}.union(*(cause.links for cause in causes))
+    messages = {cause.remark.message for cause in causes}
+    for link in (link for link in result.claims if link.at not in told):
         quiet = link.report.verdict == "holds" or link.wrong
-        if verbose or not quiet or link.assuming:
+        if verbose or not quiet or (link.assuming and not in_brief):
             found.append((link.at, list(link_lines(result, link, verbose))))
         elif link.report.warnings and not link.wrong:
             found += [(link.at, [_heading(link.place, "warning", w)]) for w in link.report.warnings]
-    found += [(r.at or 0, list(unread_lines(result, r))) for r in result.unread]
+    unread = [remark for remark in result.unread if remark.message not in messages]
+    found += [(r.at or 0, list(unread_lines(result, r))) for r in unread]
     remarks = {
         "warning": result.warnings,
         "assuming": [r for r in result.assumptions if r.at is not None],
@@ -48,10 +62,23 @@ def note(result: NoteResult, verbose: bool = False) -> Iterator[Text]:
         yield from lines
         if len(lines) > 1:
             yield Text()
+    if guessed := in_brief and sum(bool(link.assuming) for link in result.claims):
+        yield _plain(f"{result.path}: {guessed} of its verdicts rest on guesses, which -v shows")
     if result.declarations and (verbose or not was_guessed(result)):
         yield from map(_plain, declaration_lines(result))
     if not result.claims and not result.unread:
         yield _plain(f"{result.path}: inconclusive: it holds no claim to check", "yellow")
+
+
+def _cause_lines(result: NoteResult, cause: Cause) -> Iterator[Text]:
+    remark = cause.remark
+    if cause.is_unread:
+        yield from unread_lines(result, remark)
+    else:
+        yield _heading(remark.place, "inconclusive", remark.message)
+    yield _plain(f"  {overview.reach(result, cause)}")
+    if remark.mend:
+        yield _plain(f"  One line such as this would mend it: {remark.mend}", "green")
 
 
 def was_guessed(result: NoteResult) -> bool:
@@ -135,7 +162,9 @@ def summary(results: Sequence[NoteResult]) -> Text:
         parts.append((f"{undecided} inconclusive", "yellow", undecided))
     parts.append((f"{sum(len(result.skipped) for result in results)} skipped", "", 0))
     parts.append((f"{unread} not read", "yellow", unread))
-    return Text(", ").join(Text(words, style if amount else "") for words, style, amount in parts)
+    line = Text(", ").join(Text(words, style if amount else "") for words, style, amount in parts)
+    decided, every = held + verdicts["refuted"] + meant, sum(map(overview.link_count, results))
+    return line + (f" ({100 * decided // every}% decided)" if 0 < decided < every else "")
 
 
 def _heading(place: Place | str, label: str, message: str) -> Text:

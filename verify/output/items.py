@@ -13,11 +13,11 @@ import pytest
 from rich.text import Text
 
 from verify.context.entries import Marker
-from verify.engine.instance import Sides
 from verify.output import compiler
 from verify.output.streams import printable
 from verify.policy import checking
-from verify.policy.note import PlacedLink
+from verify.policy.checker import Checker
+from verify.policy.note import AnyLink
 from verify.policy.options import Options
 from verify.policy.results import LinkResult, Remark
 from verify.source.files import Place
@@ -50,32 +50,37 @@ class NoteFile(pytest.File):
         note, self._result = checking.open_note(
             name, Options(infer=self.config.getini("verify_infer"))
         )
+        reasons = set()
         if note:
-            self._note, self._sides, self._checked = note, Sides(), dict[PlacedLink, LinkResult]()
-            for placed in note.links:
-                yield note.source.place(placed.at), "", partial(self._link, placed)
-            for found in (found for found in self._result.claims if found.fails):
-                yield found.place, "", partial(compiler.link_lines, self._result, found)
+            self._note, self._checker = note, Checker(note)
+            self._checked = dict[AnyLink, LinkResult | None]()
+            for link in checking.worth_checking(note):
+                if reason := self._result.unread_links.get(link.at):
+                    reasons.add(reason)
+                suffix = "-unread" if reason else ""
+                yield note.source.place(link.at), suffix, partial(self._link, link)
             for marker in checking.wrong_markers(note):
                 yield note.source.place(marker.at), "-wrong", partial(self._marked, marker)
-            if not (note.links or self._result.claims or self._result.unread):
+            if not (note.links or self._result.unread):
                 yield Place(name, 1), "-empty", partial(compiler.note, self._result)
         for remark in self._result.unread:
-            yield remark.place, "-unread", partial(self._unread, remark)
+            if remark not in reasons:
+                yield remark.place, "-unread", partial(self._unread, remark)
 
-    def _check(self, placed: PlacedLink) -> LinkResult:
-        if placed not in self._checked:
-            self._checked[placed] = checking.check(self._note, placed, self._sides)
-        return self._checked[placed]
+    def _check(self, link: AnyLink) -> LinkResult | None:
+        if link not in self._checked:
+            self._checked[link] = self._checker.result(link)
+        return self._checked[link]
 
-    def _link(self, placed: PlacedLink) -> Iterable[Text]:
-        found = self._check(placed)
+    def _link(self, link: AnyLink) -> Iterable[Text]:
+        if not (found := self._check(link)):
+            return self._unread(self._result.unread_links[link.at])
         passes = found.wrong or found.report.verdict == "holds"
         return () if passes else compiler.link_lines(self._result, found)
 
     def _marked(self, marker: Marker) -> Iterator[Text]:
         links = [self._check(placed) for placed in self._note.links if placed.wrong is marker]
-        for found in checking.unmet(self._note, marker, links):
+        for found in checking.unmet(self._note, marker, list(filter(None, links))):
             yield from compiler.link_lines(self._result, found)
 
     def _unread(self, remark: Remark) -> Iterator[Text]:

@@ -5,20 +5,20 @@ from __future__ import annotations
 import hashlib
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from html import escape
 from importlib.resources import files
 from itertools import groupby, islice
 
-from verify.output import compiler, page_findings, page_math, page_prose
+from verify.output import compiler, overview, page_findings, page_math, page_prose
 from verify.output.page_file import OPENING
 from verify.output.page_math import Mark
 from verify.output.streams import printable
 from verify.policy.results import LinkResult, NoteResult, Remark
 from verify.problems import Unreadable
 from verify.render import html
-from verify.source.files import Segment, Source
+from verify.source.files import Place, Segment, Source
 from verify.source.passages import Document, Passage, find_passages
 from verify.syntax.macros import Macros
 from verify.syntax.tokens import Token
@@ -44,13 +44,42 @@ def page(results: Sequence[NoteResult]) -> str:
         f'<a href="#note-{i}">{escape(printable(result.path))}</a></p>'
         for i, result in enumerate(results, 1)
     )
-    notes = "".join(_Article(result, f"note-{i}").html() for i, result in enumerate(results, 1))
+    articles = {id(result): _Article(result, f"note-{i}") for i, result in enumerate(results, 1)}
+    notes = "".join(article.html() for article in articles.values())
+    listed = len(results) > 1 or any(map(overview.is_long, results))
+    opening = _overview(results, articles) + contents * (len(results) > 1) if listed else ""
     document = (
         f"{OPENING}{escape(printable(title))}</title>\n<style>{style}</style></head>\n"
         f'<body class="verify"><div class="legend">{legend}</div>\n'
-        f"{f'<header>{contents}</header>' if len(results) > 1 else ''}{notes}</body></html>\n"
+        f"{f'<header>{opening}</header>' if opening else ''}{notes}</body></html>\n"
     )
     return _UNPRINTABLE.sub("\ufffd", document.replace("\r", ""))
+
+
+def _overview(results: Sequence[NoteResult], articles: Mapping[int, _Article]) -> str:
+    def item(place: Place, anchor: str, words: str) -> str:
+        where, said = escape(printable(str(place))), escape(printable(words))
+        return f'<li><a href="#{anchor}">{where}</a> {said}</li>'
+
+    refuted = [
+        item(link.place, articles[id(result)].anchor(link), why.message if why else "")
+        for result, link in overview.refutations(results)
+        for why in [link.report.diagnosis]
+    ]
+    causes = [(result, cause) for result in results for cause in overview.common_causes(result)]
+    blocking = [
+        item(
+            cause.remark.place,
+            articles[id(result)].anchor(),
+            f"{cause.remark.message.rstrip('.')}. {overview.reach(result, cause)} "
+            + cause.remark.mend,
+        )
+        for result, cause in sorted(causes, key=lambda pair: -len(pair[1].links))
+    ]
+    lists = (("Refuted, the surest first", refuted), ("What blocks the most links", blocking))
+    return f"<p>{escape(compiler.summary(results).plain)}</p>" + "".join(
+        f"<p><b>{title}</b></p><ol>{''.join(items)}</ol>" for title, items in lists if items
+    )
 
 
 class _Article:
@@ -106,10 +135,14 @@ class _Article:
             parts += [f"<p>{advice}</p><pre>", "\n".join(lines), "</pre>"]
         return f'<div class="account">{"".join(parts)}</div>'
 
+    def anchor(self, link: LinkResult | None = None) -> str:
+        if link is None:
+            return self._anchor
+        return f"{self._anchor}-{self._numbers.get(id(link)) or f'at-{link.at}'}"
+
     def _finding(self, link: LinkResult) -> str:
         number = self._numbers.get(id(link))
-        anchor = f"{self._anchor}-{number or f'at-{link.at}'}"
-        return page_findings.finding(self._result, link, anchor, number)
+        return page_findings.finding(self._result, link, self.anchor(link), number)
 
     def _prose(self) -> Iterator[str]:
         document = find_passages(self._source)

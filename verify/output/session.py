@@ -11,6 +11,7 @@ from pathlib import Path
 from verify.output import selection, workers
 from verify.output.page_file import require_replaceable, write_page
 from verify.output.printing import Printer
+from verify.output.processes import cores
 from verify.output.streams import complain
 from verify.policy.options import Options
 from verify.policy.results import NoteResult
@@ -19,7 +20,7 @@ from verify.policy.results import NoteResult
 def check_paths(given: Namespace) -> int:
     listing = selection.list_files(given.paths)
     names = select(given, listing.files, selection.Catalogue())
-    results = check_and_print(given, names, listing.refused, given.jobs or workers.cores())
+    results = check_and_print(given, names, listing.refused, given.jobs or cores())
     written, verdicts = save_page(given, results), {result.verdict for result in results}
     if "refuted" in verdicts:
         return 1

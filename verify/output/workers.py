@@ -1,21 +1,15 @@
-"""Check notes, here or in worker processes that never outlive the command.
-
-`ProcessPoolExecutor` cannot stop a running task before Python 3.14, and one killed worker costs it
-every task without saying which was at fault. So each worker is a plain `Process` with a pipe.
-"""
+"""Check notes, here or in worker processes."""
 
 from __future__ import annotations
 
-import multiprocessing
-import os
 import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from multiprocessing import resource_tracker
+from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection, wait
 
+from verify.output.processes import Worker, interrupts_deferred
 from verify.output.selection import refusal
 from verify.policy.options import Options
 from verify.policy.results import NoteResult
@@ -23,10 +17,6 @@ from verify.problems import our_fault
 from verify.source.formats import STANDARD_INPUT
 
 Advance = Callable[[float], None]  # is told how many notes are done
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def results(
@@ -38,14 +28,24 @@ def results(
         yield from _in_workers(names, options, jobs, advance)
         return
     for i, name in enumerate(names):
-        yield _check(name, options, lambda done, links, i=i: advance(i + done / links))
+        yield _check(
+            name,
+            options,
+            1 if name == STANDARD_INPUT else jobs,
+            lambda done, links, i=i: advance(i + done / links),
+        )
 
 
-def _check(name: str, options: Options, progress: Callable[..., None] | None = None) -> NoteResult:
+def _check(
+    name: str, options: Options, jobs: int = 1, progress: Callable[..., None] | None = None
+) -> NoteResult:
     try:
-        from verify.policy.checking import check_note
+        from verify.output.sharing import shared
+        from verify.policy.checking import check_note, verdicts
 
-        return check_note(name, options, progress)
+        return check_note(
+            name, options, progress, partial(shared, jobs - 1) if jobs > 1 else verdicts
+        )
     except Exception as error:
         return refusal(name, our_fault(error))
 
@@ -59,7 +59,7 @@ def _in_workers(
         for name in names:
             while name not in done:
                 while waiting and len(workers) < jobs:
-                    with _interrupts_deferred():
+                    with interrupts_deferred():
                         workers.append(_Worker(options))
                     workers[-1].give(waiting.popleft())
                 ready = wait([worker.pipe for worker in workers])
@@ -77,14 +77,9 @@ def _in_workers(
             worker.stop()
 
 
-class _Worker:
+class _Worker(Worker):
     def __init__(self, options: Options) -> None:
-        # A forked process would inherit JAX's threads, and hang.
-        context = multiprocessing.get_context("spawn")
-        self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs, options), daemon=True)
-        self.process.start()
-        theirs.close()
+        super().__init__(_serve, options)
         self.note = ""
 
     def give(self, note: str) -> None:
@@ -100,8 +95,7 @@ class _Worker:
             return refusal(self.note, _cause_of_death(self.process.exitcode or 0))
 
     def stop(self) -> None:
-        self.process.kill()
-        self.process.join()
+        super().stop()
         self.pipe.close()
 
 
@@ -113,30 +107,6 @@ def _cause_of_death(code: int) -> str:
     return f"the worker that checked this note was killed by {name}{advice}"
 
 
-@contextmanager
-def _interrupts_deferred() -> Iterator[None]:
-    """A worker inherits the mask, so Ctrl-C cannot give it a traceback while it starts."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    resource_tracker.ensure_running()  # which would lift the mask if it started later
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
 def _serve(pipe: Connection, options: Options) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command decides what Ctrl-C means
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    with suppress(EOFError, OSError):
-        while True:
-            pipe.send(_check(pipe.recv(), options))
-
-
-def _exit_with_parent() -> None:
-    """A command that is killed cannot stop its workers, so each watches for that itself."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
+    while True:
+        pipe.send(_check(pipe.recv(), options))

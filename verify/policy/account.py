@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from verify.context.declarations import is_counter
 from verify.context.facts import (
@@ -20,20 +21,29 @@ from verify.policy.note import Note
 from verify.policy.results import NoteResult, Remark
 from verify.problems import Undeclared, Unreadable
 from verify.source.files import Place, Source
+from verify.source.formats import comment
 from verify.syntax.printing import latex
 from verify.syntax.reasons import Skip, Skipped
 from verify.syntax.trees import is_unparsed
+from verify.terms.links import Link
 
 _LONGEST_QUOTE = 110
 
 
 def account(note: Note) -> NoteResult:
     source, reading = note.source, note.reading
-    result = NoteResult(source.path, source, unread_links=[link.at for link in note.unread])
+    result = NoteResult(source.path, source)
 
     def remark(at: int, message: str) -> Remark:
         return Remark(source.place(at), message, at)
 
+    def unread(problem: Unreadable) -> Remark:
+        line = problem.declaration if isinstance(problem, Undeclared) else ""
+        return replace(
+            remark(problem.at, problem.message), mend=line and comment(source.path, [line])
+        )
+
+    result.unread_links = {link.at: unread(link.problem) for link in note.unread}
     problems, skipped = (
         list(note.problems),
         [s for s in dict.fromkeys(reading.skipped) if note.covers(s.at)],
@@ -62,7 +72,7 @@ def account(note: Note) -> NoteResult:
                     f"was meant as a claim, check the spelling of its left side",
                 )
             )
-    result.unread = [remark(p.at, p.message) for p in _first_of_each_line(problems, source)]
+    result.unread = list(map(unread, _first_of_each_line(problems, source)))
     own = [pair for pair in source.problems if not source.is_chapter or pair[0].path == source.path]
     result.unread += [Remark(place, message) for place, message in own]
     result.skipped = [remark(s.at, s.message) for s in sorted(skipped, key=lambda s: s.at)]
@@ -85,12 +95,7 @@ def account(note: Note) -> NoteResult:
         Remark(Place(source.path, 1), line) for line in lacking if note.options.infer
     ]
     result.assumptions += [remark(at, text) for text, at in assumed.items()]
-    if lacking and source.path.lower().endswith(".tex"):
-        result.declarations = "\n".join(f"% verify: {line}" for line in lacking)
-    elif lacking and source.path.lower().endswith((".rst", ".py")):
-        result.declarations = "\n".join(f".. verify: {line}" for line in lacking)
-    elif lacking:
-        result.declarations = "\n".join(["<!-- verify", *lacking, "-->"])
+    result.declarations = comment(source.path, lacking, as_block=True) if lacking else None
     return result
 
 
@@ -129,6 +134,21 @@ def _facts(note: Note) -> Iterator[tuple[int, str]]:
                 fact.span[0],
                 f"{said}{_until(fact, note.source)}, from {quote(fact, note.source)}",
             )
+
+
+def facts_of(link: Link, source: Source) -> Iterator[str]:
+    """What the note says that one link rests on."""
+    for variable in link.variables:
+        for fact in variable.facts:
+            if isinstance(fact, Property) and (said := in_words(fact)):
+                yield f"{said}, from {cited(fact, source)}"
+    for definition in link.definitions:
+        if definition.origin is not Origin.GUESSED:
+            where = source.place(definition.span[0])
+            yield f"{latex(definition.left)} := {latex(definition.body)} (line {where.line})"
+    for condition in link.chain.conditions:
+        if condition not in link.chain.imposed.failed:
+            yield f"only where {latex(condition.relation)}"
 
 
 def _until(fact: Fact, source: Source) -> str:

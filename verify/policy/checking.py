@@ -7,20 +7,18 @@ from dataclasses import replace
 
 from verify.context.entries import Mark, Marker
 from verify.context.reading import read
-from verify.engine.instance import Sides
 from verify.policy.account import account
-from verify.policy.mismatches import refutation
-from verify.policy.note import Note, PlacedLink, UnreadLink
+from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.options import Options
-from verify.policy.parts import in_general
-from verify.policy.repair import with_repair
 from verify.policy.results import LinkResult, NoteResult, Remark
-from verify.policy.verdicts import check_link
-from verify.problems import TooLong, Unreadable, contained, our_fault
+from verify.problems import TooLong, our_fault
 from verify.report import Report
 from verify.source.books import root_of
 from verify.source.files import Place, UnreadableFile, load
 from verify.source.passages import find_passages
+from verify.syntax.tree import Unparsed
+
+Judge = Callable[[Note, Sequence[AnyLink]], Iterable[LinkResult | None]]  # in any order
 
 
 def read_note(path: str, options: Options, text: str | None = None) -> Note:
@@ -37,53 +35,47 @@ def open_note(
     """The note, if it can be opened, and its result so far: all but the verdicts."""
     try:
         note = read_note(path, options, text)
-        return note, _with_mismatches(note, account(note))
+        return note, account(note)
     except UnreadableFile as error:
         return None, NoteResult(path, unread=[Remark(error.place, error.message)])
     except Exception as error:
         return None, NoteResult(path, unread=[Remark(Place(path, 1), our_fault(error))])
 
 
-def _with_mismatches(note: Note, result: NoteResult) -> NoteResult:
-    """A refutation takes the place of the spot that could not be read."""
-    for broken in note.broken:
-        with contained(broken.at, list[Unreadable]()):  # it then stays unread
-            if found := refutation(note, broken):
-                result.claims.append(found)
-                result.unread = [r for r in result.unread if r.at != broken.problem.at]
-                result.unread_links = [at for at in result.unread_links if at != broken.at]
-    return result
-
-
 def check_note(
-    path: str, options: Options, progress: Callable[[int, int], None] | None = None
+    path: str,
+    options: Options,
+    progress: Callable[[int, int], None] | None = None,
+    judge: Judge | None = None,
 ) -> NoteResult:
     """`progress` is told how many links are done, and how many there are."""
     note, result = open_note(path, options)
     if note is None:
         return result
-    found = dict[int, LinkResult]()
-    every: list[PlacedLink | UnreadLink] = [*note.links, *note.unread]
-    for done, (link, checked) in enumerate(verdicts(note, every)):
+    found, links = dict[int, LinkResult](), worth_checking(note)
+    for done, checked in enumerate((judge or verdicts)(note, links), 1):
         if progress:
-            progress(done + 1, len(every))
-        found |= {link.at: checked} if checked else {}
+            progress(done, len(links))
+        found |= {checked.at: checked} if checked else {}
     return completed(note, result, found)
 
 
-def verdicts(
-    note: Note, links: Iterable[PlacedLink | UnreadLink]
-) -> Iterator[tuple[PlacedLink | UnreadLink, LinkResult | None]]:
-    """One by one. A link that could not be read has a result only if it holds in general."""
-    sides, broken = Sides(), {link.at for link in note.broken}
-    for link in links:
-        found = check(note, link, sides) if isinstance(link, PlacedLink) else None
-        undecided = not found or found.report.verdict == "inconclusive"
-        if undecided and link.at not in broken:
-            position = link.link.position if isinstance(link, PlacedLink) else link.position
-            with contained(link.at, []):
-                found = in_general(note, link.parsed, link.statement, position) or found
-        yield link, found
+def worth_checking(note: Note) -> list[AnyLink]:
+    """All but the links with a side of which nothing could be parsed."""
+    return [
+        link
+        for link in note.every_link
+        if isinstance(link, PlacedLink)
+        or not any(isinstance(s, Unparsed) for s in link.statement.sides[link.position :][:2])
+    ]
+
+
+def verdicts(note: Note, links: Sequence[AnyLink]) -> Iterator[LinkResult | None]:
+    """One for each link, as it is asked for. None if the link stays unread."""
+    if links:
+        from verify.policy.checker import Checker  # an error in reading need not wait for JAX
+
+        yield from map(Checker(note).result, links)
 
 
 def completed(note: Note, result: NoteResult, found: Mapping[int, LinkResult]) -> NoteResult:
@@ -95,6 +87,9 @@ def completed(note: Note, result: NoteResult, found: Mapping[int, LinkResult]) -
     mended = {note.source.line_span(link.problem.at) for link in note.unread if link.at in found}
     left = [link.problem for link in note.unread if link.at not in found]
     left += [p for p in note.problems if all(p is not link.problem for link in note.unread)]
+    # The refutation of a side whose shapes do not fit also answers for the link after it.
+    misfits = {link.problem.at for link in note.broken if link.at in found}
+    left = [problem for problem in left if problem.at not in misfits]
     mended -= {note.source.line_span(problem.at) for problem in left}
     return replace(
         result,
@@ -102,25 +97,8 @@ def completed(note: Note, result: NoteResult, found: Mapping[int, LinkResult]) -
         unread=[
             r for r in result.unread if r.at is None or note.source.line_span(r.at) not in mended
         ],
-        unread_links=[at for at in result.unread_links if at not in found],
+        unread_links={at: r for at, r in result.unread_links.items() if at not in found},
     )
-
-
-def check(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:
-    """An error of ours makes this one link inconclusive, and costs no other."""
-    try:
-        found = check_link(note, placed, sides)
-    except Exception as error:
-        report = Report(
-            "inconclusive", placed.link.statement, seed=note.options.seed, reason=our_fault(error)
-        )
-        return LinkResult(note.source.place(placed.at), placed.at, report, wrong=bool(placed.wrong))
-    try:
-        mendable = found.fails and placed.link.sign == "=" and found.report.method != "solving"
-        return with_repair(note, placed, found) if mendable else found
-    except Exception as error:
-        warnings = [*found.report.warnings, f"no repair was sought: {our_fault(error)}"]
-        return replace(found, report=replace(found.report, warnings=warnings))
 
 
 def wrong_markers(note: Note) -> list[Marker]:

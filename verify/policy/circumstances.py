@@ -20,10 +20,10 @@ from verify.context.facts import (
 )
 from verify.context.meanings import variables_in
 from verify.context.spaces import Space
-from verify.engine.run import holds
 from verify.errors import InvalidClaim
 from verify.policy.account import cited, in_words, predicates
 from verify.policy.alternative import Alternative
+from verify.policy.memory import holds
 from verify.policy.narrowings import narrowed, suits
 from verify.policy.note import Note, PlacedLink
 from verify.problems import Unreadable
@@ -34,7 +34,6 @@ from verify.syntax.tree import Derivative, Relation, Symbol
 from verify.syntax.trees import is_relation, is_zero
 from verify.terms.links import Chain, Link
 from verify.terms.operations import Named, Slope
-from verify.worlds.claims import claim_of
 from verify.worlds.inputs import unmet
 
 _MOST_PAIRS = 12
@@ -141,7 +140,7 @@ def _is_true(note: Note, condition: Condition) -> bool:
             )
             signs = condition.relation.signs if isinstance(condition.relation, Relation) else ()
             link = Chain(meanings, statement.sides, statement.conditions, None, signs).link(0)
-            return link.same_shape and holds(claim_of(link, note.options.seed))
+            return link.same_shape and holds(link, note.options.seed)
     return False
 
 

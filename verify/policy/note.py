@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -78,6 +77,9 @@ class BrokenLink:
     wrong: bool
 
 
+AnyLink = PlacedLink | UnreadLink
+
+
 def guesses_in(link: Link) -> list[str]:
     """As the lines of a `verify` comment."""
     variables = [v for v in link.variables if v.open & Open.GUESSED]
@@ -110,10 +112,13 @@ class Note:
     def source(self) -> Source:
         return self.reading.contents.document.source
 
+    @cached_property
+    def every_link(self) -> list[AnyLink]:
+        every: list[AnyLink] = [*self.links, *self.unread]
+        return sorted(every, key=lambda link: link.at)
+
     def covers(self, at: int) -> bool:
-        lines, (worker, workers) = self.options.lines, self.options.share
-        if workers > 1 and self._turn(at) % workers != worker:
-            return False
+        lines = self.options.lines
         if not (lines or self.source.is_chapter):
             return True
         place = self.source.place(at)
@@ -121,14 +126,6 @@ class Note:
             first, last = self._chapter
             return first <= at <= last
         return place.path == self.source.path and lines[0] <= (place.cell or place.line) <= lines[1]
-
-    def _turn(self, at: int) -> int:
-        """The number of the display at or before an offset. A marker goes with its display."""
-        return bisect_left(self._displays_end, at)
-
-    @cached_property
-    def _displays_end(self) -> list[int]:
-        return [p.outer[1] for p in self.reading.contents.document.passages if p.kind == "display"]
 
     @cached_property
     def _chapter(self) -> tuple[int, int]:

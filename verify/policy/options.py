@@ -12,4 +12,3 @@ class Options:
     seed: int = 0
     infer: bool = True
     lines: Lines | None = None
-    share: tuple[int, int] = (0, 1)  # which of how many workers checks, when one note has several

@@ -21,12 +21,12 @@ from verify.context.overloads import parameter_name
 from verify.context.parsed import Parsed
 from verify.context.spaces import Space
 from verify.conventions.phrases import Trait, implied
-from verify.engine.run import holds, search
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.guesses.guesser import Guesser
 from verify.guesses.unknowns import Statement
 from verify.policy.emptiness import empty_reason
+from verify.policy.memory import holds, search
 from verify.policy.note import Note, guesses_in
 from verify.policy.results import LinkResult
 from verify.problems import contained
@@ -49,7 +49,6 @@ from verify.syntax.tree import (
 )
 from verify.syntax.trees import bound_by, free_names, name_of
 from verify.terms.links import Chain, Link
-from verify.worlds.claims import claim_of
 
 _MOST_TRIES = 8  # for one link
 
@@ -111,8 +110,8 @@ class _Prover:
             with contained(left.start, []), suppress(InvalidClaim, UsersError):
                 link = self._link(sides, meanings, sign)
                 self._tries += 1
-                if _is_faithful(link) and holds(claim := claim_of(link, self._note.options.seed)):
-                    return [(link, search(claim)[0])]
+                if _is_faithful(link) and holds(link, self._note.options.seed):
+                    return [(link, search(link, self._note.options.seed)[0])]
         return []
 
     def _link(self, sides: Sequence[Node], meanings: Meanings, sign: str) -> Link:
@@ -184,6 +183,9 @@ def _generalised(
         for m in named
         if isinstance(m, Variable) and m.facts and m.space.shape and not m.space.is_function
     ]
+    # In a limit over n, the size of x \in R^n cannot be any other letter.
+    bound = {s.name for side in sides for node in side.walk() for s in bound_by(node)}
+    arrays = [a for a in arrays if not any(bound & set(n.names) for n in a.space.shape or ())]
     added += map(_of_any_size, arrays)
     steps = any(lag_of(argument) for d in laws for argument in d.parameters)
     chance = replace(meanings.chance, supposed=Supposed.USUAL) if steps else meanings.chance

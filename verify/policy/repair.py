@@ -16,6 +16,7 @@ from verify.errors import InvalidClaim
 from verify.evaluate.protocols import Meter
 from verify.policy.edits import Edit, Editor, atoms_of
 from verify.policy.emptiness import empty_reason
+from verify.policy.memory import remembered
 from verify.policy.note import Note, PlacedLink
 from verify.policy.results import LinkResult, Repair
 from verify.policy.verdicts import link_holds
@@ -72,13 +73,21 @@ class _Search:
         source = self._text[slice(*self._span)]
         if self._tree(source) != self._link.nodes[1]:
             return None  # its text cannot be told apart from what surrounds it
+        parts = [*self._link.nodes, *(d.body for d in self._link.definitions)]
+        written = tuple(self._text[part.start : part.end] for part in parts)
+        question = "repair", self._seed, source, written, tuple(self._sizes)
+        found = remembered(question, self._link, lambda: self._mending(source))
+        # A macro in it may have changed since.
+        return (found[0], Repair(self._span, found[1])) if found and self._holds(found[1]) else None
+
+    def _mending(self, source: str) -> tuple[Edit, str] | None:
         seen = {source}
         most_checks = 1 if self._probes.large else _MOST_FULL_CHECKS
         for edit, text in islice(self._candidates(), _MOST_EDITS):
             if self._probes.work > _MOST_WORK or self._full_checks >= most_checks:
                 break
             if text not in seen and self._mends(text):
-                return edit, Repair(self._span, text)
+                return edit, text
             seen.add(text)
         return None
 
@@ -101,19 +110,25 @@ class _Search:
     def _tree(self, text: str) -> Node | None:
         return tree_of(text, self._reading, self._placed.parsed)
 
-    def _mends(self, text: str) -> bool:
+    def _edited(self, text: str) -> Link | None:
         tree = self._tree(text)
-        self._probes.work += len(text)
         if tree is None or tree in self._link.nodes:  # copying the other side mends nothing
-            return False
+            return None
         try:
-            link = self._link.with_sides(self._link.nodes[0], tree)
+            return self._link.with_sides(self._link.nodes[0], tree)
         except Unreadable:
-            return False
-        if not self._probes.agree(link):
+            return None
+
+    def _mends(self, text: str) -> bool:
+        self._probes.work += len(text)
+        if not (link := self._edited(text)) or not self._probes.agree(link):
             return False
         self._full_checks += 1
-        return link_holds(link, self._seed) and not empty_reason(link)
+        return self._holds(text)
+
+    def _holds(self, text: str) -> bool:
+        link = self._edited(text)
+        return link is not None and link_holds(link, self._seed) and not empty_reason(link)
 
 
 class _Probes:
@@ -209,14 +224,20 @@ def _close(a: np.ndarray, b: np.ndarray) -> bool:
 
 
 def tree_of(text: str, reading: Reading, beside: Parsed) -> Node | None:
-    """How an edited side would be read in its statement."""
     try:
-        found = statements(respell(reading.contents.macros.expand(tokenise(text))))
-        if len(found) != 1 or found[0].problem or found[0].relations:
-            return None
-        tree = parse(reading.spell_out(found[0].tokens), beside.vocabulary)
+        return parsed_beside(text, reading, beside)
     except Unreadable:
         return None
+
+
+def parsed_beside(text: str, reading: Reading, beside: Parsed) -> Node:
+    """How an expression would be read as a side of this statement."""
+    found = statements(respell(reading.contents.macros.expand(tokenise(text))))
+    if found and found[0].problem:
+        raise found[0].problem
+    if len(found) != 1 or found[0].relations:
+        raise Unreadable("one expression is needed here, with no relation sign", 0)
+    tree = parse(reading.spell_out(found[0].tokens), beside.vocabulary)
     local: dict[Node, Node] = {
         replace(node, holding=None): node for side in beside.sides for node in side.find(Derivative)
     }

@@ -18,6 +18,7 @@ class Remark:
     place: Place
     message: str
     at: int | None = None  # the offset in the note's text
+    mend: str = ""  # a line that the note lacks
 
     def to_dict(self, path: str) -> dict[str, Any]:
         return _located(self.place, path) | {"column": self.place.column, "message": self.message}
@@ -62,7 +63,7 @@ class NoteResult:
     skipped: list[Remark] = field(default_factory=list)
     unread: list[Remark] = field(default_factory=list)
     warnings: list[Remark] = field(default_factory=list)
-    unread_links: list[int] = field(default_factory=list)  # the offset of each =
+    unread_links: dict[int, Remark] = field(default_factory=dict)  # why, by the offset of each =
     declarations: str | None = None  # a comment that declares what the note does not
 
     @property

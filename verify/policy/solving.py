@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from verify.context.facts import Open
 from verify.conventions.letters import Custom, looks_like
+from verify.policy.memory import trials
 from verify.policy.note import Note, PlacedLink
 from verify.problems import Unreadable
 from verify.report import Report
@@ -19,7 +20,7 @@ from verify.terms.links import Chain, Link
 from verify.terms.operations import Input
 from verify.worlds.claims import claim_of
 from verify.worlds.limits import asymptotics_of
-from verify.worlds.solutions import Found, Trial, can_be_solved_for, trials
+from verify.worlds.solutions import Found, Trial, can_be_solved_for
 
 _FEWEST = 4  # trials behind a verdict
 
@@ -38,7 +39,7 @@ def on_solutions(note: Note, placed: PlacedLink) -> Report | None:
     if not any(own & {term.label for term in equation.inputs} for equation in equations):
         return None
     for chosen, unknowns in _attempts(link, equations, named, seed):
-        found = list(trials(link, chosen, unknowns, seed))
+        found = trials(link, chosen, unknowns, seed)
         if sum(trial.found is not Found.NO_SOLUTION for trial in found) >= max(
             _FEWEST, len(found) / 3
         ):
@@ -144,7 +145,7 @@ def attained(link: Link, bounded: Report) -> Report:
         return bounded
     domains = claim_of(link, seed).inputs
     can_be_sought = all(can_be_solved_for(domains[name]) for name in names)
-    found = list(trials(link, [], names, seed)) if can_be_sought else []
+    found = trials(link, [], names, seed) if can_be_sought else []
     counts = Counter(trial.found for trial in found)
     if counts[Found.NONE] >= max(_FEWEST, len(found) / 2):
         example = next(trial.example for trial in found if trial.example)

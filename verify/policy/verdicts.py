@@ -9,7 +9,6 @@ from functools import partial
 
 from verify.conventions.phrases import SYMMETRY
 from verify.engine.instance import Sides
-from verify.engine.run import holds, search
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.policy.alternative import Alternative
@@ -25,6 +24,7 @@ from verify.policy.chance import other_laws
 from verify.policy.circumstances import possible_facts, unmet_traits, unread_conditions
 from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
+from verify.policy.memory import holds, search
 from verify.policy.narrowings import missing_definitions, narrowings, other_shapes
 from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
@@ -39,7 +39,7 @@ from verify.syntax.printing import latex
 from verify.syntax.tree import Transpose
 from verify.syntax.trees import name_of
 from verify.terms.links import Link
-from verify.worlds.claims import along_domain, claim_of
+from verify.worlds.claims import along_domain
 from verify.worlds.examples import at_one_index, axes_of, in_own_symbols
 
 
@@ -113,8 +113,8 @@ def link_holds(link: Link, seed: int) -> bool:
     change, link = along_domain(link), where_defined(link) or link
     try:
         if link.attained_in:
-            return attained(link, search(claim_of(link, seed))[0]).verdict == "holds"
-        return holds(claim_of(link, seed)) or bool(change and holds(claim_of(link, seed, change)))
+            return attained(link, search(link, seed)[0]).verdict == "holds"
+        return holds(link, seed) or bool(change and holds(link, seed, change))
     except InvalidClaim:
         return False
 
@@ -130,16 +130,15 @@ def _with_missing_path(link: Link, report: Report) -> Report:
 def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
     link, seed = placed.link, note.options.seed
     try:
-        claim = claim_of(link, seed)
-        report, explain = search(claim, sides)
+        report, explain = search(link, seed, sides)
         if report.verdict == "refuted" and (total := as_total(link)) and link_holds(total, seed):
-            link, claim = total, claim_of(total, seed)
-            report, explain = search(claim, sides)
+            link = total
+            report, explain = search(link, seed, sides)
         if report.verdict == "refuted" and (defined := where_defined(link)):
-            link, claim = defined, claim_of(defined, seed)
-            report, explain = search(claim, sides)
+            link = defined
+            report, explain = search(link, seed, sides)
         if report.verdict == "refuted" and (change := along_domain(link)):
-            along, _ = search(claim_of(link, seed, change))
+            along, _ = search(link, seed, change=change)
             warning = "this is right only along the constrained domain"
             if along.verdict != "refuted":
                 report = replace(along, warnings=[*along.warnings, warning])
@@ -181,5 +180,4 @@ def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
         return Report(
             "inconclusive", link.statement, seed=seed, reason=f"it cannot be evaluated: {cause}"
         )
-    sides.keep_only(claim.claimed)
     return report

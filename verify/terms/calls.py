@@ -76,7 +76,11 @@ def call(builder: Builder, node: Call, bindings: Bindings) -> Term:
         raise Misfit(
             f"{latex(node)} is not clearly {' or '.join(latex(m.left) for m in known[:3])}"
         )
-    raise Undeclared(f"the function {latex(head)} is neither declared nor defined", node.start)
+    raise Undeclared(
+        f"the function {latex(head)} is neither declared nor defined",
+        node.start,
+        declaration=rf"{latex(head)} : \mathbb{{R}} \to \mathbb{{R}}",
+    )
 
 
 def _reduction(builder: Builder, name: str, node: Call, bindings: Bindings) -> Term:

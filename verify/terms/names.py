@@ -73,7 +73,10 @@ def symbol(builder: Builder, node: Symbol, bindings: Bindings) -> Term:
         return builder.term(bare_call(node), bindings)
     if not meaning.has_shape:
         raise Undeclared(
-            f"the note does not give the shape of {meaning.label}", node.start, node.name
+            f"the note does not give the shape of {meaning.label}",
+            node.start,
+            node.name,
+            rf"{latex(meaning.symbol)} \in \mathbb{{R}}",
         )
     whole = variable(builder, meaning)
     above = bool(node.indices) and isinstance(node.indices[0], Upper)
@@ -231,7 +234,13 @@ def _without_meaning(builder: Builder, node: Symbol, bindings: Bindings) -> Term
     if built_in.is_constant(node):
         subscripts = [index(builder, part, bindings) for part in subscripts_of(node)]
         return built_in.constant(builder, node, subscripts)
-    raise Undeclared(f"{latex(node)} is neither declared nor defined", node.start, node.name)
+    name = latex(node)
+    raise Undeclared(
+        f"{name} is neither declared nor defined",
+        node.start,
+        node.name,
+        rf"{name} \in \mathbb{{R}}",
+    )
 
 
 def _is_subscript(builder: Builder, letter: Symbol) -> bool:

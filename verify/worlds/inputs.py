@@ -68,7 +68,7 @@ def unmet(term: Term, sizes: Unifier) -> Space:
 
 def _drawn(term: Term, sizes: Unifier) -> tuple[Domain, Space]:
     assert term.variable
-    shape, space = [_axis(sizes.resolve(size)) for size in term.shape], term.variable.space
+    shape, space = [axis_of(sizes.resolve(size)) for size in term.shape], term.variable.space
     if isinstance(term.op, Weights):
         heights = term.op.role == HEIGHTS
         domain: Domain = (
@@ -84,7 +84,7 @@ def _drawn(term: Term, sizes: Unifier) -> tuple[Domain, Space]:
         and T.ONE_HOT not in space.traits
         and not {T.BINARY, T.SUMS_TO_ONE} <= space.traits
     ):
-        labels = domains.Labels(shape, classes=_axis(sizes.resolve(term.range.count)))
+        labels = domains.Labels(shape, classes=axis_of(sizes.resolve(term.range.count)))
         return labels, Space(traits=space.limits.traits - {T.WHOLE, T.BINARY})
     found = _matrix(space, shape) if len(space.shape or ()) == 2 else None
     domain, met, bounded = found or _vectors(space, shape) or _entries(space, shape)
@@ -92,7 +92,7 @@ def _drawn(term: Term, sizes: Unifier) -> tuple[Domain, Space]:
     return domain, Space(None, left.traits - met - _GENERIC, left.low, left.high)
 
 
-def _axis(size: Size) -> str | int:
+def axis_of(size: Size) -> str | int:
     parts = [f"{k}*{identifier(name)}".removeprefix("1*") for name, k in size.parts]
     constant = f"{size.constant:+}" if size.constant else ""
     return "+".join(parts) + constant if parts else size.constant

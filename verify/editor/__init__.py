@@ -1,0 +1,1 @@
+"""`verify server`: verdicts in the editor, by the Language Server Protocol."""

@@ -1,0 +1,1 @@
+"""`verify.formula`: an expression of a note as a JAX function."""
