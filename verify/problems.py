@@ -43,6 +43,14 @@ class Undeclared(Unreadable):
         self.name, self.declaration = name, declaration  # the simplest that would do
 
 
+class UnknownCommand(Unreadable):
+    """It may be a macro that is defined out of sight."""
+
+    def __init__(self, command: str, at: int) -> None:
+        super().__init__(f"`{command}` is not notation that can be checked", at)
+        self.command = command
+
+
 class Misfit(Exception):
     """Shapes do not fit. The caller knows where, and turns this into `Unreadable`."""
 

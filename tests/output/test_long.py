@@ -39,6 +39,7 @@ def test_a_long_note_opens_with_its_surest_refutation_and_says_a_cause_once(caps
     assert page.index("long.md:43") < page.index("long.md:41") < page.index("blocks 5 links")
 
 
+@pytest.mark.full_search
 def test_several_cores_give_one_note_the_same_result(capsys):
     command = [sys.executable, "-m", "verify", "check", "long.md", "--json", "-j3"]
     shared = subprocess.run(command, capture_output=True, text=True)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from verify.editor.buffers import Buffer
+from verify.policy.results import BLANK
 from verify.source.formats import comment
 
 _MARGIN = re.compile(r"[ \t>]*")
@@ -28,7 +29,7 @@ def fixes(buffer: Buffer, asked: types.Range) -> Iterator[types.CodeAction]:
         if link.repair and link.fails:
             edit = types.TextEdit(buffer.range(*link.repair.span), link.repair.latex)
             yield _fix(buffer, f"Repair: {' '.join(link.repair.latex.split())}", edit, True)
-    declarations = {r.mend: r.at for r in unread if r.mend}
+    declarations = {r.mend: r.at for r in unread if r.mend and BLANK not in r.mend}
     declarations |= {comment(path, link.assuming): link.at for link in links if link.assuming}
     for declaration, at in declarations.items():
         if edit_above := _above(buffer, at, declaration):

@@ -18,8 +18,8 @@ from verify.context.facts import (
 from verify.context.spaces import NO_HIGH, NO_LOW, Space
 from verify.conventions.phrases import Trait, implied
 from verify.policy.note import Note
-from verify.policy.results import NoteResult, Remark
-from verify.problems import Undeclared, Unreadable
+from verify.policy.results import BLANK, NoteResult, Remark
+from verify.problems import Undeclared, UnknownCommand, Unreadable
 from verify.source.files import Place, Source
 from verify.source.formats import comment
 from verify.syntax.printing import latex
@@ -38,10 +38,12 @@ def account(note: Note) -> NoteResult:
         return Remark(source.place(at), message, at)
 
     def unread(problem: Unreadable) -> Remark:
-        line = problem.declaration if isinstance(problem, Undeclared) else ""
-        return replace(
-            remark(problem.at, problem.message), mend=line and comment(source.path, [line])
-        )
+        said = remark(problem.at, problem.message)
+        if isinstance(problem, UnknownCommand):
+            return replace(said, mend=rf"\newcommand{{{problem.command}}}{{{BLANK}}}")
+        if isinstance(problem, Undeclared) and problem.declaration:
+            return replace(said, mend=comment(source.path, [problem.declaration]))
+        return said
 
     result.unread_links = {link.at: unread(link.problem) for link in note.unread}
     problems, skipped = (

@@ -12,6 +12,8 @@ from verify.source.files import Place, Source
 NoteVerdict = Literal["holds", "refuted", "inconclusive", "unreadable"]
 Span = tuple[int, int]
 
+BLANK = "..."  # in a line that would mend a note, what only its author can fill in
+
 
 @dataclass(frozen=True)
 class Remark:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
-from verify.problems import MOST_NESTING, Unreadable
+from verify.problems import MOST_NESTING, UnknownCommand, Unreadable
 from verify.syntax.lexicon import JOINTS, is_prose, word_of
 from verify.syntax.tokens import Token, argument, closing, outside_brackets, text_at
 from verify.syntax.tree import N, Node
@@ -113,7 +113,7 @@ class Cursor(ABC):
                 self.here,
             )
         if text[0] == "\\" and text[1:2].isalpha() and text not in (r"\mid", r"\dots", *JOINTS):
-            return Unreadable(f"`{text}` is not notation that can be checked", self.here)
+            return UnknownCommand(text, self.here)
         return Unreadable(f"`{text}` was not expected here", self.here)
 
 
