@@ -3,7 +3,7 @@
 import pytest
 
 from tests.notes import check, note
-from verify.policy import checking, verdicts
+from verify.policy import checker, memory, verdicts
 from verify.terms.links import Chain
 
 NOTE = note("x > 0", "x + x = 3x", "x x = x^2", "x - x = x")
@@ -30,16 +30,16 @@ def test_an_error_in_forming_a_link_leaves_it_unread(monkeypatch):
     assert "verify itself failed" in remark.message
 
 
-@pytest.mark.parametrize("stage", ["claim_of", "search"])
-def test_an_error_in_checking_a_link_leaves_it_inconclusive(monkeypatch, stage):
-    fail_once(monkeypatch, verdicts, stage)
+@pytest.mark.parametrize(("owner", "stage"), [(memory, "claim_of"), (verdicts, "search")])
+def test_an_error_in_checking_a_link_leaves_it_inconclusive(monkeypatch, owner, stage):
+    fail_once(monkeypatch, owner, stage)
     result = check(NOTE)
     assert outcomes(result) == [(2, "inconclusive"), (3, "holds"), (4, "refuted")]
     assert "KeyError('ours')" in result.claims[0].report.reason
 
 
 def test_an_error_in_seeking_a_repair_costs_only_the_repair(monkeypatch):
-    fail_once(monkeypatch, checking, "with_repair")
+    fail_once(monkeypatch, checker, "with_repair")
     result = check(NOTE)
     assert outcomes(result) == [(2, "refuted"), (3, "holds"), (4, "refuted")]
     assert "no repair was sought" in result.claims[0].report.warnings[-1]

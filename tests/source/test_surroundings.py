@@ -1,0 +1,45 @@
+"""What a page takes from its site, and a chapter from its book."""
+
+import json
+
+import pytest
+
+from verify.cli import main
+
+SITES = {
+    "myst.yml": "project:\n  math:\n    '\\twice': '2 #1'\n",
+    "_config.yml": "mathjax3_config:\n  tex:\n    macros:\n      twice: ['2 #1', 1]\n",
+    "_includes/head.html": "<script>MathJax = {tex: {macros: {twice: ['2 #1', 1]}}}</script>",
+}
+
+
+def verdicts_in(folder, files, named, capsys):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    main(["check", "--json", "-j1", named])
+    (result,) = json.loads(capsys.readouterr().out)["notes"]
+    return [claim["verdict"] for claim in result["claims"]]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("name", SITES)
+def test_a_page_has_the_macros_of_its_site(tmp_path, capsys, name):
+    page = "$$x + x = \\twice{x}$$\n\n$$x + x + x = \\twice{x}$$\n"
+    files = {"_config.yml": "title: Notes\n", name: SITES[name], "posts/page.md": page}
+    if name == "myst.yml":
+        del files["_config.yml"]
+    assert verdicts_in(tmp_path, files, "posts/page.md", capsys) == ["holds", "refuted"]
+
+
+def test_a_chapter_has_the_macros_of_its_book_and_only_its_own_links(tmp_path, capsys):
+    files = {
+        "book.tex": r"""\documentclass{book} \newcommand{\twice}[1]{2 #1}
+\begin{document} \[ y + y = 5 y \] \input{one} \end{document}""",
+        "one.tex": r"\[ x + x = \twice{x} \] \[ x + x + x = \twice{x} \]",
+    }
+    assert verdicts_in(tmp_path, files, "one.tex", capsys) == ["holds", "refuted"]
