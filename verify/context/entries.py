@@ -206,7 +206,10 @@ class _Collector:
         for i, statement in enumerate([*statements(tokens), *labelled(expanded)]):
             opener = statement.tokens[0].text
             continues = not i and (opener in RELATIONS or (opener == "+" and touching))
-            if continues and (at := self._chain_before(passage, touching)) is not None:
+            if continues and statement.after_a_name and len(statement.relations) > 1:
+                found.signs_in_labels.append(statement.tokens[0].start)
+                found.entries.append(Entry(statement, passage).with_tokens(statement.tokens[1:]))
+            elif continues and (at := self._chain_before(passage, touching)) is not None:
                 chain = found.entries[at]
                 found.entries[at] = replace(chain, statement=chain.statement.continued(statement))
             else:
@@ -215,10 +218,11 @@ class _Collector:
     def _chain_before(self, passage: Passage, touching: bool) -> int | None:
         entries = self._found.entries
         for at in reversed(range(max(len(entries) - _MOST_BETWEEN, 0), len(entries))):
-            kind, related = entries[at].passage.kind, entries[at].statement.relations
+            kind, statement = entries[at].passage.kind, entries[at].statement
+            related = statement.relations and statement.sides[0]
             if (
                 kind != "comment"
-                and not entries[at].statement.is_aside
+                and not statement.is_aside
                 and (touching or kind == "display" or (passage.kind == "inline" and related))
             ):
                 return at

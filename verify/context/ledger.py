@@ -33,7 +33,7 @@ def unaccounted(contents: Contents, taken: Collection[int]) -> Iterator[Skipped 
         for token in tokens
     }
     for sign in (sign for tokens in contents.formulas.values() for sign in _signs(tokens)):
-        if sign.start not in kept:
+        if sign.start not in kept and sign.start not in contents.signs_in_labels:
             yield _lost(sign, Unreadable(_LOST, sign.start), contents)
     yield from (Skipped(at, Skip.REMARK) for at in contents.signs_in_labels if at not in kept)
 

@@ -296,6 +296,7 @@ FORMULAS: dict[Phrase, str] = {
     phrase: formula
     for listing, formula in {
         "logistic, sigmoid, logistic sigmoid, expit, inverse logit": r"\frac{1}{1 + \exp(-@)}",
+        "euler's number, base of the natural logarithm": r"\exp(1)",
         "softplus": r"\log(1 + \exp(@))",
         "relu, rectifier, rectified linear unit/": r"\max(@, 0)",
         "hyperbolic tangent, tanh": r"\tanh(@)",

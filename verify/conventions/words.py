@@ -51,6 +51,7 @@ class Cue(Enum):
     GIVEN = auto()  # introduces only where it opens a sentence
     CONTRASTING = auto()
     CONSTRAINING = auto()
+    EXISTING = auto()  # a formula is claimed for some value of a name, and not for all
     EXPLAINING = auto()  # looks back to the formula before it
     REASONING = auto()
     CONCLUDING = auto()
@@ -122,6 +123,7 @@ _CUES = {
     Cue.MEANWHILE: "while, once",
     Cue.GIVEN: "with",
     Cue.CONTRASTING: "whereas, while",
+    Cue.EXISTING: "there exist/exists, there is/are some, for some, we can find/choose, 存在",
     Cue.CONSTRAINING: """such that, subject to, s.t., satisfying, satisfies, satisfy, obeys, obey,
         obeying, constraint/constraints, constraint/constraints is/are, condition/conditions,
         with the property, we need/want/require, normalised/normalized so that, 满足, 使得, 约束""",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from verify.context.facts import Open
 from verify.context.sizes import ONE
+from verify.conventions.words import Cue
 from verify.policy.alternative import Alternative
 from verify.policy.note import PlacedLink
 from verify.syntax.lexicon import without_bold
@@ -15,6 +16,11 @@ from verify.terms.links import Link
 
 def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     link, parsed = placed.link, placed.parsed
+    lonely = (t for t in link.inputs if t.variable and sum(t in side for side in link.sides) == 1)
+    if parsed.clause.says(Cue.EXISTING) and (term := next(lonely, None)):
+        yield Alternative(
+            f"the sides differ, but this may be claimed only for some value of {term.label}."
+        )
     if link.sign != "=":
         return
     left, right = link.nodes

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from verify.engine.instance import Sides
+from verify.policy.corroboration import is_long, weighed
 from verify.policy.mismatches import refutation
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import in_general
@@ -28,7 +29,7 @@ class Checker:
             return found
         position = link.link.position if isinstance(link, PlacedLink) else link.position
         with contained(link.at, []):
-            if link.at in self._broken:
+            if link.at in self._broken and not (link.parsed.is_inline and is_long(note)):
                 return refutation(note, self._broken[link.at])
             return in_general(note, link.parsed, link.statement, position) or found
         return found
@@ -38,14 +39,19 @@ def _checked(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:
     """An error of ours makes this one link inconclusive, and costs no other."""
     try:
         found = check_link(note, placed, sides)
+        return weighed(note, placed, _repaired(note, placed, found)) if found.fails else found
     except Exception as error:
         report = Report(
             "inconclusive", placed.link.statement, seed=note.options.seed, reason=our_fault(error)
         )
         return LinkResult(note.source.place(placed.at), placed.at, report, wrong=bool(placed.wrong))
+
+
+def _repaired(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
+    if placed.link.sign != "=" or found.report.method == "solving":
+        return found
     try:
-        mendable = found.fails and placed.link.sign == "=" and found.report.method != "solving"
-        return with_repair(note, placed, found) if mendable else found
+        return with_repair(note, placed, found)
     except Exception as error:
         warnings = [*found.report.warnings, f"no repair was sought: {our_fault(error)}"]
         return replace(found, report=replace(found.report, warnings=warnings))

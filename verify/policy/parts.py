@@ -29,6 +29,7 @@ from verify.policy.emptiness import empty_reason
 from verify.policy.memory import holds, search
 from verify.policy.note import Note, guesses_in
 from verify.policy.results import LinkResult
+from verify.policy.targets import targets_at
 from verify.problems import contained
 from verify.report import Report
 from verify.syntax.differences import differing_parts, without_shared_summands
@@ -49,6 +50,7 @@ from verify.syntax.tree import (
 )
 from verify.syntax.trees import bound_by, free_names, name_of
 from verify.terms.links import Chain, Link
+from verify.terms.thresholds import past_thresholds
 
 _MOST_TRIES = 8  # for one link
 
@@ -118,7 +120,9 @@ class _Prover:
         written = self._statement.conditions
         own = Statement(sides, (0,), meanings, written, self._statement.at, around=self._around)
         guessed = Guesser(self._note.reading.context, [own]).meanings(own)
-        return Chain(guessed, sides, written, None, (sign,), self._parsed.varied).link(0)
+        guessed = past_thresholds(guessed, sides)
+        chain = Chain(guessed, sides, written, None, (sign,), self._parsed.varied)
+        return replace(chain, targets=targets_at(self._note.reading, own.at)).link(0)
 
     def _readings(
         self, left: Node, right: Node

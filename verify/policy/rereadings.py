@@ -14,6 +14,7 @@ from verify.syntax.tree import (
     TWO,
     WHOLE_AXIS,
     Add,
+    Applied,
     Apply,
     Call,
     Derivative,
@@ -49,6 +50,16 @@ def rereadings(link: Link) -> Iterator[Alternative]:
             yield Alternative(advice, partial(_reread, link, reread))
     yield from _as_antiderivative(link)
     yield from _as_data(link)
+    if any(_may_be_a_convolution(node) for tree in trees for node in tree.walk()):
+        yield Alternative("a * between functions may be a convolution, which is not read.")
+
+
+def _may_be_a_convolution(node: Node) -> bool:
+    return (
+        isinstance(node, Applied)
+        and isinstance(node.body, Product)
+        and Joint.CROSS in node.body.joints
+    )
 
 
 def _rereadings(link: Link) -> Iterator[Rereading]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from verify.problems import MOST_ORDER, Unreadable
+from verify.problems import MOST_ORDER, UnknownCommand, Unreadable
 from verify.syntax import brackets, limits, scripts
 from verify.syntax.cursor import Cursor
-from verify.syntax.lexicon import BIG_OPERATORS, FUNCTIONS, MOMENTS, is_name, word
+from verify.syntax.lexicon import BIG_OPERATORS, FUNCTIONS, MOMENTS, is_name, without_bold, word
 from verify.syntax.tokens import (
     Token,
     argument,
@@ -40,8 +40,9 @@ from verify.syntax.tree import (
     Sign,
     Symbol,
     Transpose,
+    Unparsed,
 )
-from verify.syntax.trees import is_plain, is_relation, members, product_of, whole_number
+from verify.syntax.trees import is_plain, is_relation, members, name_of, product_of, whole_number
 
 _INTEGRALS = {r"\int": 1, r"\iint": 2}
 _D = ("d", r"\dd")
@@ -120,7 +121,18 @@ def _over(cursor: Cursor) -> Node:
         case [Product(factors)] if all(map(is_plain, factors)):
             lower = factors
     upper = cursor.whole(above) if above else None
-    return cursor.since(token.start, Over(token.text[1:], _signed_product(cursor), lower, upper))
+    body = _signed_product(cursor)
+    lower = tuple(_as_written_in(body, limit) for limit in lower)
+    return cursor.since(token.start, Over(token.text[1:], body, lower, upper))
+
+
+def _as_written_in(body: Node, limit: Node) -> Node:
+    """Authors drop the bold font under a sum."""
+    symbols = list(body.find(Symbol))
+    if not is_plain(limit) or name_of(limit) in {symbol.name for symbol in symbols}:
+        return limit
+    bold = (s for s in symbols if is_plain(s) and without_bold(s.name) == name_of(limit))
+    return next((symbol.at(limit) for symbol in bold), limit)
 
 
 def _signed_product(cursor: Cursor) -> Node:
@@ -212,7 +224,16 @@ def _fraction(cursor: Cursor) -> Node:
     top, bottom, cursor.position = _halves(cursor.tokens, cursor.position)
     if _is_derivative(top, bottom):
         return _derivative(cursor, top, bottom, start)
-    return cursor.since(start, Fraction(cursor.whole(top), cursor.whole(bottom)))
+    return cursor.since(start, Fraction(_half(cursor, top), _half(cursor, bottom)))
+
+
+def _half(cursor: Cursor, tokens: list[Token]) -> Node:
+    """Braces bound what an unknown command can act on, so the other half may still be compared."""
+    try:
+        return cursor.whole(tokens)
+    except UnknownCommand as problem:
+        text = " ".join(token.text for token in tokens)
+        return Unparsed(problem, text, start=tokens[0].start, end=tokens[-1].end)
 
 
 def _derivative(cursor: Cursor, top: list[Token], bottom: list[Token], start: int) -> Node:

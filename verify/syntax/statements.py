@@ -50,6 +50,7 @@ class Statement:
     is_implied: bool = False
     is_equivalent: bool = False  # the arrow before it points both ways
     is_aside: bool = False  # it stands beside a step, or under a brace
+    after_a_name: bool = False  # words such as \text{mean height} stand before it
     problem: Unreadable | None = None  # which spoils its last side
 
     @cached_property
@@ -91,6 +92,7 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
                 continue
             statement = Statement(trimmed(piece), follows=follows, problem=_unbalanced(piece))
             statement.explains = opens_with(lead, Cue.EXPLAINING)
+            statement.after_a_name = lead[:1].isalpha() and not opens_with(lead, *Cue)
             if implied:
                 update = any(token.text == r"\gets" for token in piece)
                 other = Skip.UPDATE if update else Skip.IMPLICATION

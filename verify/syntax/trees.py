@@ -52,7 +52,7 @@ def is_constant(node: Node) -> bool:
 
 
 def is_unparsed(node: Node) -> bool:
-    return any(isinstance(part, Unparsed) for part in (node, *node.children))
+    return any(node.find(Unparsed))
 
 
 def is_zero(node: Node) -> bool:

@@ -53,7 +53,9 @@ _GENERIC = {T.NONZERO, T.INVERTIBLE, T.FULL_RANK, T.COVARIANCE}
 
 def identifier(size: str) -> str:
     """The name by which the engine knows a size such as d' or |V|."""
-    plain = re.sub(r"\\operatorname|\\math[a-z]+|\W", "", size.replace("'", "_prime"))
+    plain = re.sub(
+        r"\\operatorname|\\math[a-z]+|\W", "", size.replace("'", "_prime").replace(" of ", "_of_")
+    )
     return f"{plain}_" if keyword.iskeyword(plain) else plain
 
 

@@ -18,7 +18,7 @@ from verify.conventions.letters import Custom, is_a
 from verify.problems import Misfit
 from verify.syntax.lexicon import bold
 from verify.syntax.printing import latex
-from verify.syntax.tree import Integral, Node, Over, Symbol
+from verify.syntax.tree import Call, Infinity, Integral, Node, Over, Symbol
 from verify.syntax.trees import bound_by, is_relation, name_of, unwrapped
 from verify.terms import algebra, names, sums
 from verify.terms.builder import Bindings, Builder
@@ -149,6 +149,9 @@ def free_outcome(builder: Builder, variable: Variable) -> Term | None:
 
 
 def binds_states(builder: Builder, node: Over | Integral) -> bool:
+    bounded = isinstance(node, Integral) and node.high and not isinstance(node.high, Infinity)
+    if bounded and not any(node.body.find(Call)):
+        return False  # plain calculus, in a letter that is also random
     return any(has_states(builder, symbol) for symbol in bound_by(node)[:1])
 
 

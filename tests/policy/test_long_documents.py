@@ -1,0 +1,64 @@
+"""What other people's documents say besides their claims."""
+
+import pytest
+
+from tests.notes import check, verdicts
+
+PADDING = "# Symbols\n\n" + " ".join(f"We meet $c_{{{n}}}$." for n in range(31)) + "\n\n# Work\n\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$(a + b)^2 = a^2 - 2ab + b^2$$",
+        r"$$\frac{d}{dx} \sin(x^2) = e^x + x^5$$",
+        r"$$12 \cdot 13 + 4 = 171$$",
+        r"$$x (x + 1) = x^2 + x = e^x + \cos x$$",
+        r"Recall that $(a + b)^2 = a^2 - 2ab + b^2$.",
+        "<!-- verify\nx \\in \\mathbb{R}\n-->\n$$x^2 + x \\le e^x - 3$$",
+    ],
+)
+def test_a_slip_that_shows_itself_is_refuted_in_a_long_document(text):
+    assert verdicts(PADDING + text)[-1] == "refuted"
+
+
+@pytest.mark.parametrize("text", [r"$$x^2 + x \le e^x - 3$$", r"$$x^3 + x = e^x + \cos x$$"])
+def test_sides_that_only_differ_are_not(text):
+    assert verdicts(text) == ["refuted"]
+    (link,) = check(PADDING + text).claims
+    assert link.report.verdict == "inconclusive"
+    assert "nothing shows that this is a slip" in link.report.reason
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Let $x > 0$. There exists $t \in (0, 1)$ such that $$e^x - 1 = x e^{t x}$$",
+        r"Let $f(t) = e^t$ and $g(t) = t$. $$(f * g)(t) = \int_0^t e^u (t - u) du$$",
+    ],
+)
+def test_what_is_true_in_a_sense_that_we_do_not_check_is_not_refuted(text):
+    assert "refuted" not in verdicts(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        (r"Here $e$ is Euler's number. $$\frac{d}{dx} e^{2x} = @ e^{2x}$$", "2", "3"),
+        (r"$$w = [2, 3]$$ So $$\text{Total weight} = 2 + 3 \cdot 4 = @$$", "14", "20"),
+        (
+            r"Let $p$ be a joint distribution. "
+            r"$$p(\mathbf{Z} | \mathbf{X}) = \frac{p(\mathbf{X}, \mathbf{Z})}{\sum_Z @}$$",
+            r"p(\mathbf{X}, \mathbf{Z})",
+            r"p(\mathbf{X} | \mathbf{Z})",
+        ),
+        (
+            r"Let $x$ be random with law $p$. $$\sum_x p(x) \int_0^1 x \, dx = @$$",
+            r"\frac12",
+            r"\frac13",
+        ),
+    ],
+)
+def test_loose_writing_gets_the_true_verdict(text, right, wrong):
+    assert verdicts(text.replace("@", right)) == ["holds"]
+    assert verdicts(text.replace("@", wrong)) == ["refuted"]

@@ -1,0 +1,111 @@
+"""In a long document, sides that differ are not yet a mistake.
+
+Such a text reuses its letters, works examples and states constraints, and much of that is lost on
+us. So a refutation there needs a second sign that the link was read as its author means it.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from verify.context.facts import Fact, Origin
+from verify.policy.emptiness import empty_reason
+from verify.policy.note import Note, PlacedLink
+from verify.policy.results import LinkResult
+from verify.policy.verdicts import link_holds
+from verify.problems import Unreadable
+from verify.syntax.tree import (
+    Apply,
+    Bars,
+    Call,
+    Derivative,
+    Index,
+    Integral,
+    Node,
+    Norm,
+    Over,
+    Symbol,
+)
+from verify.terms.links import Link
+
+_SHORT = 30  # formulas, inline ones among them
+_SHARP = {"scale", "sign"}  # diagnoses that sides with nothing to do with each other seldom get
+_REASON = (
+    "the sides differ, but nothing shows that this is a slip, and no example, condition or new "
+    "use of a letter. To have it refuted, declare its symbols in a `verify` comment, or pass "
+    "--no-infer."
+)
+
+
+def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
+    """The refutation, or in its place the reason to doubt it."""
+    if not _needs_a_sign(note, placed.link) or _has_a_sign(note, placed, found):
+        return found
+    report = replace(
+        found.report, verdict="inconclusive", reason=_REASON, counterexample=None, diagnosis=None
+    )
+    return replace(found, report=report, whole=None, axes=(), repair=None)
+
+
+def is_long(note: Note) -> bool:
+    return note.options.infer and len(note.reading.contents.formulas) > _SHORT
+
+
+def _needs_a_sign(note: Note, link: Link) -> bool:
+    if not is_long(note):
+        return False
+    comments = [p for p in note.reading.contents.document.passages if p.kind == "comment"]
+    return not link.variables or not all(
+        any(p.start <= fact.span[0] < p.end for fact in variable.facts for p in comments)
+        for variable in link.variables
+    )
+
+
+def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+    link, report = placed.link, found.report
+    left, right = link.nodes
+    sharp = bool(report.diagnosis and _SHARP.intersection(report.diagnosis.kinds))
+    if report.method == "solving":
+        return link.same_shape and placed.parsed.entry.statement.is_implied and sharp
+    if placed.parsed.is_inline:
+        both_worked = not (_is_a_name(left) or _is_a_name(right))
+        return link.same_shape and both_worked and bool(found.repair)
+    near = all(_is_near(note, definition, placed.at) for definition in link.definitions)
+    if _is_a_name(left) and not near:
+        return False
+    if found.repair:
+        return True
+    if not link.same_shape:
+        return False
+    if not link.inputs and not link.definitions:
+        return True
+    if link.sign == "=" and near and (sharp or isinstance(left, Derivative | Integral | Over)):
+        return True
+    return not _is_a_name(left) and _a_neighbour_holds(note, placed)
+
+
+def _is_a_name(side: Node) -> bool:
+    """What an author may well be defining, or giving a value: x, f(x), |S|, log p(x)."""
+    if isinstance(side, Index | Bars | Norm):
+        return _is_a_name(side.children[0])
+    if isinstance(side, Apply):
+        return all(isinstance(argument, Call) for argument in side.children)
+    return isinstance(side, Symbol | Call) or not side.children
+
+
+def _is_near(note: Note, fact: Fact, at: int) -> bool:
+    outline, start = note.reading.context.outline, fact.span[0]
+    same = outline.section(start) == outline.section(at)
+    return same or outline.is_notation(start) or fact.origin is not Origin.WRITTEN
+
+
+def _a_neighbour_holds(note: Note, placed: PlacedLink) -> bool:
+    """Then the side that they share is understood, and the chain is a calculation."""
+    link = placed.link
+    for position in {link.position - 1, link.position + 1} & set(placed.statement.positions):
+        with suppress(Unreadable):
+            other = link.chain.link(position)
+            if other.same_shape and link_holds(other, note.options.seed):
+                return not empty_reason(other)
+    return False
