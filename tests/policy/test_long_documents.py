@@ -14,6 +14,7 @@ PADDING = "# Symbols\n\n" + " ".join(f"We meet $c_{{{n}}}$." for n in range(31))
         r"$$\frac{d}{dx} \sin(x^2) = e^x + x^5$$",
         r"$$12 \cdot 13 + 4 = 171$$",
         r"$$x (x + 1) = x^2 + x = e^x + \cos x$$",
+        r"In all that is $0.2 \cdot 0.5 + 0.3 = 0.7$.",
         r"Recall that $(a + b)^2 = a^2 - 2ab + b^2$.",
         "<!-- verify\nx \\in \\mathbb{R}\n-->\n$$x^2 + x \\le e^x - 3$$",
     ],
@@ -35,6 +36,10 @@ def test_sides_that_only_differ_are_not(text):
     [
         r"Let $x > 0$. There exists $t \in (0, 1)$ such that $$e^x - 1 = x e^{t x}$$",
         r"Let $f(t) = e^t$ and $g(t) = t$. $$(f * g)(t) = \int_0^t e^u (t - u) du$$",
+        r"$$\psi^2 = (1 - \sqrt{2})^2$$ $$\sqrt{2} + \psi = 1$$",
+        r"Let $y = a x + b$. The next pass gives $$y = c + x (a x + b)$$",
+        r"Let $B(x; a, b) = x^a (1 - x)^b$. For $s, t > 0$, $$s B(s, 1) + t = 1 + t$$",
+        r"We count in bits. For $x > 0$, $$\log(4 x) = 2 + \log x$$",
     ],
 )
 def test_what_is_true_in_a_sense_that_we_do_not_check_is_not_refuted(text):

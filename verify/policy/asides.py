@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from verify.context.facts import Open
+from verify.context.chance.notation import as_moment
+from verify.context.facts import Definition, Open
 from verify.context.sizes import ONE
 from verify.conventions.words import Cue
 from verify.policy.alternative import Alternative
 from verify.policy.note import PlacedLink
 from verify.syntax.lexicon import without_bold
-from verify.syntax.tree import Symbol
+from verify.syntax.printing import latex
+from verify.syntax.tree import Call, Symbol
 from verify.terms.links import Link
 
 
@@ -24,6 +26,11 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     if link.sign != "=":
         return
     left, right = link.nodes
+    old = link.chain.meanings.meaning(left) if isinstance(left, Symbol) else None
+    if isinstance(old, Definition) and old.body.children and old.body in list(right.walk())[1:]:
+        yield Alternative(
+            f"the sides differ, but this may be the next value of {old.label}. If so, write \\gets."
+        )
     if parsed.is_inline and not link.position:
         if isinstance(left, Symbol) and not any(right.find(Symbol)):
             yield Alternative(
@@ -37,7 +44,22 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     sizes = (link.graph.sizes.resolve(size) for side in link.sides for size in side.shape)
     if parsed.is_inline and not link.same_shape and all(size == ONE for size in sizes):
         yield Alternative("one side is a number, and the other an array of one entry.")
+    yield from _doubtful_calls(link)
     yield from _doubtful_guesses(link)
+
+
+def _doubtful_calls(link: Link) -> Iterator[Alternative]:
+    """A formula that was given for one use of a name may not be meant for another."""
+    calls = [call for node in link.nodes for call in node.find(Call) if call.arguments]
+    for definition in link.definitions:
+        given = definition.parameters
+        for call in (c for c in calls if definition.head and c.function.name == definition.name):
+            renamed = not set(call.arguments) <= set(given)
+            if renamed and (as_moment(call) or len(call.arguments) < len(given)):
+                yield Alternative(
+                    f"the sides differ, but the formula for {latex(definition.left)} may not be "
+                    f"meant for {latex(call)}."
+                )
 
 
 def _doubtful_guesses(link: Link) -> Iterator[Alternative]:

@@ -124,6 +124,11 @@ def _may_bind(condition: Condition, link: Link) -> bool:
     meanings = link.chain.meanings
     if condition.origin is Origin.WRITTEN or not is_relation(condition.relation, "="):
         return True
+    first = condition.relation.children[0]
+    if isinstance(first, Symbol) and first.indices:  # a value for b_1 says nothing of a number b
+        namesakes = [v for v in link.variables if v.name == first.name]
+        if namesakes and not any(v.rank or v.pattern for v in namesakes):
+            return False
     used = {stem_of(Symbol(name)) for name in meanings.reach(*link.nodes)}
     own = {stem_of(Symbol(name)) for name in variables_in(condition.relation, meanings)}
     derived = any(isinstance(n, Derivative) or as_moment(n) for n in condition.relation.walk())

@@ -25,6 +25,7 @@ from verify.syntax.tree import (
     Node,
     Norm,
     Over,
+    Power,
     Symbol,
 )
 from verify.terms.links import Link
@@ -68,27 +69,27 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     sharp = bool(report.diagnosis and _SHARP.intersection(report.diagnosis.kinds))
     if report.method == "solving":
         return link.same_shape and placed.parsed.entry.statement.is_implied and sharp
+    both_worked = not (_is_a_name(left) or _is_a_name(right))
+    arithmetic = link.same_shape and not link.inputs and not link.definitions
     if placed.parsed.is_inline:
-        both_worked = not (_is_a_name(left) or _is_a_name(right))
-        return link.same_shape and both_worked and bool(found.repair)
+        worked_out = arithmetic and link.sign == "=" and not _is_a_name(left)
+        return worked_out or (link.same_shape and both_worked and bool(found.repair))
+    if arithmetic or found.repair:
+        return True
+    if not link.same_shape or _is_a_name(left):
+        return False
     near = all(_is_near(note, definition, placed.at) for definition in link.definitions)
-    if _is_a_name(left) and not near:
-        return False
-    if found.repair:
-        return True
-    if not link.same_shape:
-        return False
-    if not link.inputs and not link.definitions:
-        return True
     if link.sign == "=" and near and (sharp or isinstance(left, Derivative | Integral | Over)):
         return True
-    return not _is_a_name(left) and _a_neighbour_holds(note, placed)
+    return _a_neighbour_holds(note, placed)
 
 
 def _is_a_name(side: Node) -> bool:
     """What an author may well be defining, or giving a value: x, f(x), |S|, log p(x)."""
     if isinstance(side, Index | Bars | Norm):
         return _is_a_name(side.children[0])
+    if isinstance(side, Power):
+        return isinstance(side.base, Symbol)
     if isinstance(side, Apply):
         return all(isinstance(argument, Call) for argument in side.children)
     return isinstance(side, Symbol | Call) or not side.children

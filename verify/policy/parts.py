@@ -43,6 +43,7 @@ from verify.syntax.tree import (
     Differential,
     Evaluated,
     Expectation,
+    Integral,
     Node,
     Number,
     Symbol,
@@ -132,7 +133,9 @@ class _Prover:
         named = (m for name in sorted(meanings.reach(*sides)) for m in meanings.named(name))
         free = [m for m in named if isinstance(m, Definition) and _can_be_freed(m, sides, meanings)]
         shared = [m for m in free if all(m.name in set(spellings(side)) for side in sides)]
-        for dropped in (free, shared, []):
+        # Quadrature is dear, and the whole link with all its formulas has had its turn.
+        dear = sides == tuple(self._around) and any(any(side.find(Integral)) for side in sides)
+        for dropped in filter(None, (free, shared)) if dear else (free, shared, []):
             general = _generalised(meanings, dropped, sides)
             yield sides, general, tuple(dropped)
         if (apart := _with_members_apart(sides, _generalised(meanings, free, sides))) is not None:

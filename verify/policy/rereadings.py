@@ -8,6 +8,7 @@ from functools import partial
 
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.policy.alternative import Alternative
+from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     MINUS_ONE,
@@ -24,6 +25,7 @@ from verify.syntax.tree import (
     Index,
     Integral,
     Joint,
+    Negate,
     Node,
     Norm,
     Over,
@@ -66,6 +68,9 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse)
     yield from (_short_product, _moment_of_power, _standard_deviation)
     yield from (_short_function, _score_times, _tight_entrywise, _row_as_column)
+    symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
+    yield partial(_in_bold, symbols)
+    yield partial(_negative_root, {definition.name for definition in link.definitions})
     left = link.nodes[0]
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
@@ -107,6 +112,32 @@ def _as_data(link: Link) -> Iterator[Alternative]:
                 f"fixed."
             )
             yield Alternative(advice, partial(link.under, held))
+
+
+def _in_bold(symbols: set[Symbol], node: Node) -> Node | None:
+    """x_k beside a bold x_k"""
+    if not isinstance(node, Symbol) or not node.indices or without_bold(node.name) != node.name:
+        return None
+    twins = (s for s in symbols if s != node and replace(s, name=without_bold(s.name)) == node)
+    return next((twin.at(node) for twin in twins), None)
+
+
+def _negative_root(defined: set[str], node: Node) -> Node | None:
+    """A name of which only the square is defined"""
+    if isinstance(node, Symbol) and f"{node.name}^{{2}}" in defined:
+        return None if is_a(node.name, Custom.DEVIATION) else Negate(node).at(node)
+    return None
+
+
+def in_bits(link: Link) -> Iterator[Alternative]:
+    def reread(node: Node) -> Node | None:
+        if isinstance(node, Apply) and node.function == "log":
+            return Apply("logbase", (node.arguments[0].rewritten(reread), TWO.at(node))).at(node)
+        return None
+
+    if any(reread(node) for side in link.nodes for node in side.walk()):
+        advice = r"it holds if \log is to base 2. If so, write \log_2."
+        yield Alternative(advice, partial(_reread, link, reread))
 
 
 def _is_open(node: Node, function: str) -> bool:

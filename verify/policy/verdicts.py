@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -29,7 +30,7 @@ from verify.policy.narrowings import missing_definitions, narrowings, other_shap
 from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
 from verify.policy.relations import as_equality, other_constants, other_hypotheses
-from verify.policy.rereadings import rereadings
+from verify.policy.rereadings import in_bits, rereadings
 from verify.policy.results import LinkResult
 from verify.policy.solving import attained, on_solutions
 from verify.problems import Unreadable
@@ -41,6 +42,8 @@ from verify.syntax.trees import name_of
 from verify.terms.links import Link
 from verify.worlds.claims import along_domain
 from verify.worlds.examples import at_one_index, axes_of, in_own_symbols
+
+_BASE_TWO = re.compile(r"\\log_\{?2|\bbits\b|base[- ](2|two)")
 
 
 def check_link(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:
@@ -70,6 +73,8 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from unread_conditions(note, placed)
     yield from other_laws(note, placed)
     yield from other_notations(link)
+    if _BASE_TWO.search(note.source.text, 0, placed.at):
+        yield from in_bits(link)
     yield from other_constants(link)
     yield from other_hypotheses(note, placed)
     yield from unknown_losses(link)

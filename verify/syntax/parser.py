@@ -172,6 +172,8 @@ class _Parser(Cursor):
         if digits == "1" and (self.peek(), self.peek(1)) == ("e", "-") and self.peek(2).isdigit():
             self.position += 2
             digits = "1e-" + self._number().digits
+        if digits.startswith("00"):
+            raise Unreadable("these digits are part of a number, and no number themselves", start)
         if len(digits) > _MOST_DIGITS:
             raise Unreadable(f"this number has more than {_MOST_DIGITS} digits", start)
         return self.since(start, Number(digits))
