@@ -39,11 +39,13 @@ def test_sides_that_only_differ_are_not(text):
         r"$$\psi^2 = (1 - \sqrt{2})^2$$ $$\sqrt{2} + \psi = 1$$",
         r"Let $y = a x + b$. The next pass gives $$y = c + x (a x + b)$$",
         r"Let $B(x; a, b) = x^a (1 - x)^b$. For $s, t > 0$, $$s B(s, 1) + t = 1 + t$$",
+        r"$$\sum_{k=2}^{n-1} k \le \frac{n^2}{2} - 1$$",
+        "Let $g(x) = x$. $$2 g(x) = 2x$$\n\n# Next\n\n" r"$$g(x) = \odd{x}$$ $$2 g(x) = 2 x^2$$",
         r"We count in bits. For $x > 0$, $$\log(4 x) = 2 + \log x$$",
     ],
 )
 def test_what_is_true_in_a_sense_that_we_do_not_check_is_not_refuted(text):
-    assert "refuted" not in verdicts(text)
+    assert "refuted" not in [link.report.verdict for link in check(text).claims]
 
 
 @pytest.mark.parametrize(

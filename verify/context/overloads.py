@@ -114,6 +114,8 @@ def _misfit(definition: Definition, call: Call) -> tuple[int, ...] | None:
     own, used = definition.head.separators, call.separators
     if own == used and len(arguments) == len(parameters):
         return 0, strangers, namesakes
+    if len(arguments) < len(parameters) and ";" in own[: len(used)] and set(used) == {","}:
+        return None  # B(a, b) is no short form of B(x; a, b)
     if is_density(definition.name) and arguments:
         # p(x), p(x, z) and p(x | z) differ, but p(x; t) may be written p(x | t) or p(x).
         dropped = own[len(used) : len(used) + 1]

@@ -44,18 +44,17 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     sizes = (link.graph.sizes.resolve(size) for side in link.sides for size in side.shape)
     if parsed.is_inline and not link.same_shape and all(size == ONE for size in sizes):
         yield Alternative("one side is a number, and the other an array of one entry.")
-    yield from _doubtful_calls(link)
+    yield from _doubtful_moments(link)
     yield from _doubtful_guesses(link)
 
 
-def _doubtful_calls(link: Link) -> Iterator[Alternative]:
-    """A formula that was given for one use of a name may not be meant for another."""
+def _doubtful_moments(link: Link) -> Iterator[Alternative]:
+    """A formula for Var(X) is a fact about X, and defines no function."""
     calls = [call for node in link.nodes for call in node.find(Call) if call.arguments]
     for definition in link.definitions:
         given = definition.parameters
         for call in (c for c in calls if definition.head and c.function.name == definition.name):
-            renamed = not set(call.arguments) <= set(given)
-            if renamed and (as_moment(call) or len(call.arguments) < len(given)):
+            if as_moment(call) and not set(call.arguments) <= set(given):
                 yield Alternative(
                     f"the sides differ, but the formula for {latex(definition.left)} may not be "
                     f"meant for {latex(call)}."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
@@ -28,10 +29,10 @@ from verify.policy.narrowings import narrowed, suits
 from verify.policy.note import Note, PlacedLink
 from verify.problems import Unreadable
 from verify.source.files import Source
-from verify.syntax.lexicon import without_bold
+from verify.syntax.lexicon import BOUNDS, without_bold
 from verify.syntax.printing import latex
-from verify.syntax.tree import Derivative, Relation, Symbol
-from verify.syntax.trees import is_relation, is_zero
+from verify.syntax.tree import Derivative, Over, Relation, Symbol
+from verify.syntax.trees import is_relation, is_unparsed, is_zero, whole_number
 from verify.terms.links import Chain, Link
 from verify.terms.operations import Named, Slope
 from verify.worlds.inputs import unmet
@@ -217,3 +218,25 @@ def _passes_through_a_name(link: Link, names: Collection[str]) -> bool:
         if isinstance(slope.op, Slope)
         for part in slope.args[0].walk()
     )
+
+
+def unread_redefinitions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """A new formula that cannot be read leaves the old one in force, though it is not meant."""
+    for parsed in (claims.statement for claims in note.reading.claims):
+        if parsed.defined and parsed.start < placed.parsed.start and is_unparsed(parsed.sides[1]):
+            for old in placed.link.definitions:
+                if old.name == parsed.defined.name and old.at < parsed.start:
+                    line = note.source.place(parsed.start).line
+                    yield _unread(f"line {line}, which is not read, may define {old.label} anew.")
+
+
+def larger_sizes(link: Link) -> Iterator[Alternative]:
+    """Nobody bounds a sum from 2 to n - 1 with n = 1 in mind."""
+    sums = (node for side in link.nodes for node in side.find(Over))
+    firsts = (n.children[-1] for over in sums for n in over.limits if is_relation(n, "="))
+    least = max((whole_number(first) or 0 for first in firsts), default=0)
+    if link.sign in BOUNDS and least > 1:
+        meanings = link.chain.meanings
+        sizes = {name: max(low, least) for name, low in meanings.sizes.items()}
+        advice = f"it holds if each size is at least {least}. If that is meant, say so."
+        yield Alternative(advice, partial(link.under, replace(meanings, sizes=sizes)))

@@ -20,6 +20,7 @@ from verify.syntax.tree import (
     Bars,
     Call,
     Derivative,
+    Expectation,
     Index,
     Integral,
     Node,
@@ -70,7 +71,11 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     if report.method == "solving":
         return link.same_shape and placed.parsed.entry.statement.is_implied and sharp
     both_worked = not (_is_a_name(left) or _is_a_name(right))
-    arithmetic = link.same_shape and not link.inputs and not link.definitions
+    random = bool(link.chain.resolver.setting.spellings)
+    shown = (any(isinstance(n, Call | Expectation) for n in side.walk()) for side in link.nodes)
+    if random and not all(shown):
+        return False  # its law may have been given in words, as that of a die is
+    arithmetic = link.same_shape and not (link.inputs or link.definitions or random)
     if placed.parsed.is_inline:
         worked_out = arithmetic and link.sign == "=" and not _is_a_name(left)
         return worked_out or (link.same_shape and both_worked and bool(found.repair))

@@ -22,7 +22,13 @@ from verify.policy.backward import (
     without_a_path,
 )
 from verify.policy.chance import other_laws
-from verify.policy.circumstances import possible_facts, unmet_traits, unread_conditions
+from verify.policy.circumstances import (
+    larger_sizes,
+    possible_facts,
+    unmet_traits,
+    unread_conditions,
+    unread_redefinitions,
+)
 from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
 from verify.policy.memory import holds, search
@@ -71,6 +77,8 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from rereadings(link)
     yield from possible_facts(note, placed)
     yield from unread_conditions(note, placed)
+    yield from unread_redefinitions(note, placed)
+    yield from larger_sizes(link)
     yield from other_laws(note, placed)
     yield from other_notations(link)
     if _BASE_TWO.search(note.source.text, 0, placed.at):
