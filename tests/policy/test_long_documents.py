@@ -52,6 +52,19 @@ def test_what_is_true_in_a_sense_that_we_do_not_check_is_not_refuted(text):
     ("text", "right", "wrong"),
     [
         (r"Here $e$ is Euler's number. $$\frac{d}{dx} e^{2x} = @ e^{2x}$$", "2", "3"),
+        (r"Here $B$ is the beta function, and $s > 0$. $$2 B(s, 1) = @$$", "2/s", "2/(s + 1)"),
+        (
+            r"Let $X$ take the value $3$ with probability $t$ and $-1$ otherwise. "
+            r"$$\operatorname{Var}(X) = @ t (1 - t)$$",
+            "16",
+            "4",
+        ),
+        (
+            r"Let $z \in \{1, \dots, K\}$ and $a \in \mathbb{R}^K$, and $q \in \Delta^K$ is any "
+            r"distribution. $$\mathbb{E}_{z \sim q}[a_z + 1] = \sum_z q_z a_z + @$$",
+            "1",
+            "K",
+        ),
         (r"$$w = [2, 3]$$ So $$\text{Total weight} = 2 + 3 \cdot 4 = @$$", "14", "20"),
         (
             r"Let $p$ be a joint distribution. "

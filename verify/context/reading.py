@@ -280,6 +280,8 @@ def _is_of_a_law(mention: Mention, laws: Collection[str]) -> bool:
     """Words about a law declare no variable. But p may be a probability, beside P(X = 1)."""
     if not mention.symbol or mention.symbol.name not in laws or mention.formula:
         return False
+    if mention.space.shape and mention.space.is_narrow and not mention.space.is_function:
+        return False  # a law over classes, given as a vector
     return (
         mention.space.is_function
         or mention.origin is not Origin.WRITTEN

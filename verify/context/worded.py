@@ -23,7 +23,7 @@ from verify.syntax.tree import Call, Node, Symbol
 from verify.syntax.trees import is_plain
 from verify.syntax.vocabulary import Vocabulary
 
-_ARGUMENT = Symbol(r"\iota")
+_ARGUMENT, _SECOND = Symbol(r"\iota"), Symbol(r"\upsilon")
 
 
 def takes_an_argument(mention: Mention) -> bool:
@@ -45,7 +45,9 @@ def defined_in_words(
     built_in = symbol.name in (*IDENTITIES, *ONES, r"\mathbf{e}")
     if (built_in and (symbol.indices or not shape)) or (is_unit and not symbol.indices):
         return None
-    text = mention.formula.replace("@", r"\iota ").replace("#", f"_{{{below}}}" if below else "")
+    text = mention.formula.replace("@", r"\iota ").replace("~", r"\upsilon ")
+    parameters = (_ARGUMENT, _SECOND) if "~" in mention.formula else (_ARGUMENT,)
+    text = text.replace("#", f"_{{{below}}}" if below else "")
     body = parse(respell(tokenise(text)), Vocabulary())
     if mention.argument:
         with suppress(Unreadable):
@@ -61,7 +63,9 @@ def defined_in_words(
         pattern=tuple(None if slots else latex(index) for index in symbol.indices),
         at=mention.clause.start,
         body=placed(body, symbol),
-        head=Call(symbol, (_ARGUMENT,)) if takes_an_argument(mention) else None,
+        head=Call(symbol, parameters, "," * (len(parameters) - 1))
+        if takes_an_argument(mention)
+        else None,
         anew=True,
     )
 

@@ -20,6 +20,7 @@ class Support(Enum):
     TRIALS = auto()  # from 0 to its first parameter
     CLASSES = auto()  # one for each entry of its parameter
     SIMPLEX = auto()
+    POINTS = auto()  # its first and third parameters
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,14 @@ LAWS = (
         S.BINARY,
         (S.UNIT,),
         lambda stats, x, p: stats.bernoulli.logpmf(x, p),
+    ),
+    Law(
+        "twopoint",
+        "twopoint",
+        S.POINTS,
+        (S.REAL, S.UNIT, S.REAL, S.UNIT),
+        lambda stats, x, a, p, b, q: stats.bernoulli.logpmf(1, p * (x == a) + q * (x == b)),
+        lambda j, a, p, b, q: p * a**j + q * b**j,
     ),
     Law(
         "categorical",

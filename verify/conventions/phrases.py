@@ -291,12 +291,14 @@ DIMENSIONAL = phrases("dimensional, dimensions, dim, d, entries, components, ele
 # These may follow the name of a formula: the logistic function, but no logistic loss.
 FORMULA_NOUNS = phrases("function, activation, nonlinearity, matrix, vector, operator, step, map")
 
-# A name that is described so has this formula, in which @ is its argument and # its size.
+# A name that is described so has this formula, in which @ and ~ are arguments, and # is a size.
 FORMULAS: dict[Phrase, str] = {
     phrase: formula
     for listing, formula in {
         "logistic, sigmoid, logistic sigmoid, expit, inverse logit": r"\frac{1}{1 + \exp(-@)}",
         "euler's number, base of the natural logarithm": r"\exp(1)",
+        "beta function": r"\frac{\Gamma(@) \Gamma(~)}{\Gamma(@ + ~)}",
+        "digamma": r"\operatorname{digamma}(@)",
         "softplus": r"\log(1 + \exp(@))",
         "relu, rectifier, rectified linear unit/": r"\max(@, 0)",
         "hyperbolic tangent, tanh": r"\tanh(@)",

@@ -26,9 +26,11 @@ from verify.syntax.tree import (
     ONE,
     TWO,
     ZERO,
+    Add,
     Call,
     Dots,
     Moment,
+    Negate,
     Node,
     Number,
     Power,
@@ -42,7 +44,7 @@ from verify.syntax.vocabulary import Vocabulary
 _LIST = r"@\d+(?: (?:, and|,|and) @\d+)*"
 _VALUE = r"(?:of |equal to |is |parameter |matrix |vector )*([@#]\d+|\d+|zero|one)"
 _NOUN = r"(?:variable|vector|noise|sample|draw|error|observation|trial|term|event)s?"
-_VERB = r"(?:is|are|be|has|have|denotes?|follows?|being)"
+_VERB = r"(?:is|are|be|has|have|denotes?|follows?|being|takes?|equals?)"
 _SUBJECT = re.compile(
     rf"(?P<before>(?:(?:[a-z]+|#\d+) ){{0,7}}(?:{_NOUN}|independent|iid) )(?P<noun>{_LIST})"
     rf"|(?P<names>{_LIST})(?= (?:(?!and )[a-z,]+ )?(?:{_VERB}|iid|independent|independently)\b)"
@@ -71,6 +73,10 @@ _MOMENTS = {
 _PARAMETERS = re.compile(
     rf"(?:parameters?|rate|probability|shape|scale|on|over|with) {_VALUE}(?: and (?=[@#]){_VALUE})?"
 )
+_TWO_POINTS = re.compile(
+    rf"{_VALUE} with probability {_VALUE} (?:, )?(?:and|or) {_VALUE} "
+    rf"(?:with probability {_VALUE}|otherwise)"
+)
 _NUMBERS = {"zero": "0", "one": "1", "unit": "1", None: "0"}
 
 
@@ -98,7 +104,7 @@ class Wording:
         for subject, following in zip_longest(subjects, subjects[1:]):
             names = self._listed(subject["noun"] or subject["names"] or "") or self._last
             said = text[subject.end() : following.start() if following else None]
-            said = _NEXT_SUBJECT.split(said)[0]
+            said = _NEXT_SUBJECT.split(said.replace(" and the value ", " and "))[0]
             found = list(self._described(names, f"{subject['before'] or ''}{said}", text))
             self._last = names if found else self._last
             yield from found
@@ -145,6 +151,10 @@ class Wording:
         for position in map(int, re.findall(r"#(\d+)", said.partition(" given ")[0])):
             if formula := self._law_at(position):
                 return formula
+        if (match := _TWO_POINTS.search(said)) and said.count("with probability") <= 2:
+            a, p, b = map(self._value, match.groups()[:3])
+            if a and p and b and (q := self._value(match[4]) if match[4] else _rest_of(p)):
+                return density_at(NamedLaw(SPELLED["twopoint"], (a, p, b, q)), Dots(), a)
         words = [w.removesuffix("ly") for w in said.split()]
         law = next((SPELLED[w] for w in words if w in SPELLED and len(w) > 3 and w != "norm"), None)
         if law is None or re.search(r"famil|\bnot\b|\bnon\b|\bsub\b", said):
@@ -199,6 +209,10 @@ class Wording:
 
     def _listed(self, marks: str) -> tuple[Node, ...]:
         return tuple(n for mark in re.findall(r"@(\d+)", marks) for n in self._names(int(mark)))
+
+
+def _rest_of(chance: Node) -> Node:
+    return Add((ONE, Negate(chance).at(chance))).at(chance)
 
 
 def _is_an_object(before: str) -> bool:

@@ -154,7 +154,7 @@ def average(builder: Builder, law: Given, variable: Term, body: Term, weight: Te
     if law.law.is_discrete:
         return graph.like(weighted, Across("sum"), variable, weighted)
     ragged = support is Support.BETWEEN and any(p.shape for p in law.parameters)
-    if support is Support.SIMPLEX or len(variable.shape) > 1 or ragged:
+    if support in (Support.SIMPLEX, Support.POINTS) or len(variable.shape) > 1 or ragged:
         raise Misfit(f"only a polynomial can be averaged over this {law.law.name} law")
     ends = {
         Support.REAL: (-math.inf, math.inf),
