@@ -41,6 +41,7 @@ test-versions:
 bench: $(VENV)/torch
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.editing
+	$(BIN)/python -m benchmarks.slow
 	$(BIN)/python -m benchmarks.scaling
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.large
 

@@ -15,7 +15,7 @@ from verify.output import selection, session
 from verify.output.streams import complain
 from verify.policy.results import NoteResult
 
-_PAUSE = 0.1  # seconds between looks, and for which a save must have been still
+_PAUSE = 0.03  # seconds between looks, and for which a save must have been still
 _MOST_BUSY = 0.1  # the share of a core that looking may take
 
 Stamps = dict[str, tuple[int, ...] | None]  # None for a file that is absent
