@@ -67,7 +67,10 @@ def _needs_a_sign(note: Note, link: Link) -> bool:
 def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     link, report = placed.link, found.report
     left, right = link.nodes
-    sharp = bool(report.diagnosis and _SHARP.intersection(report.diagnosis.kinds))
+    kinds = set(report.diagnosis.kinds if report.diagnosis else ())
+    sharp = bool(kinds & _SHARP)
+    if "non-finite" in kinds and placed.guesses:
+        return False  # a guessed domain is probably too wide
     if report.method == "solving":
         return link.same_shape and placed.parsed.entry.statement.is_implied and sharp
     both_worked = not (_is_a_name(left) or _is_a_name(right))
