@@ -28,7 +28,8 @@ def test_an_unsaved_slip_is_marked_explained_and_mended(tmp_path):
             texts = [editor.fixed(f) for f in (fixes["Repair"], fixes["Skip"], guessed["Declare"])]
             assert "3x^2" in texts[0].replace(" ", "")
             assert not await editor.checked(texts[0])
-            assert ERROR not in [mark.severity for mark in await editor.checked(texts[1])]
+            (unused,) = await editor.checked(texts[1])
+            assert unused.severity == types.DiagnosticSeverity.Hint
             await editor.checked(texts[2])
             assert await editor.fixes(span(7, 5, 5)) == {}
 

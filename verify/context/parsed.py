@@ -19,7 +19,7 @@ from verify.conventions.words import Cue
 from verify.problems import Unreadable, contained
 from verify.syntax.lexicon import BIG_OPERATORS, JOINTS, UP_TO_A_CONSTANT, word_of
 from verify.syntax.parser import parse
-from verify.syntax.tokens import Token, outside_brackets
+from verify.syntax.tokens import Token, outside_brackets, spaced
 from verify.syntax.tree import Add, Call, Node, Symbol, Unparsed
 from verify.syntax.trees import is_plain
 from verify.syntax.vocabulary import Vocabulary
@@ -189,12 +189,8 @@ def _side(entry: Entry, tokens: list[Token], vocabulary: Vocabulary, at: int) ->
     with contained(at, problems):
         return parse(tokens, vocabulary, at)
     return _in_summands(tokens, vocabulary) or Unparsed(
-        problems[0], _text(tokens) or f"at {at}", start=at, end=at
+        problems[0], spaced(tokens) or f"at {at}", start=at, end=at
     )
-
-
-def _text(tokens: Sequence[Token]) -> str:
-    return " ".join(token.text for token in tokens)
 
 
 def _in_summands(tokens: list[Token], vocabulary: Vocabulary) -> Node | None:
@@ -219,7 +215,7 @@ def _in_summands(tokens: list[Token], vocabulary: Vocabulary) -> Node | None:
                 terms.append(
                     Unparsed(
                         problems[0],
-                        _text(part),
+                        spaced(part),
                         start=tokens[first].start,
                         end=tokens[last - 1].end,
                     )

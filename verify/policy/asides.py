@@ -18,7 +18,7 @@ from verify.terms.links import Link
 
 def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     link, parsed = placed.link, placed.parsed
-    lonely = (t for t in link.inputs if t.variable and sum(t in side for side in link.sides) == 1)
+    lonely = (t for t in link.inputs if t.variable and link.is_on_one_side(t))
     if parsed.clause.says(Cue.EXISTING) and (term := next(lonely, None)):
         yield Alternative(
             f"the sides differ, but this may be claimed only for some value of {term.label}."
@@ -70,7 +70,7 @@ def _doubtful_guesses(link: Link) -> Iterator[Alternative]:
         variable = term.variable
         if not variable or not variable.open or not term.shape or variable.space.is_function:
             continue
-        name, one_sided = without_bold(variable.name), sum(term in side for side in link.sides) == 1
+        name, one_sided = without_bold(variable.name), link.is_on_one_side(term)
         if name not in subscripted:
             fixed = not any(link.graph.sizes.resolve(size).names for size in term.shape)
             if fixed and Open.RANK in variable.open:

@@ -232,10 +232,12 @@ def unread_redefinitions(note: Note, placed: PlacedLink) -> Iterator[Alternative
 
 def larger_sizes(link: Link) -> Iterator[Alternative]:
     """Nobody bounds a sum from 2 to n - 1 with n = 1 in mind."""
+    if link.sign not in BOUNDS:
+        return
     sums = (node for side in link.nodes for node in side.find(Over))
     firsts = (n.children[-1] for over in sums for n in over.limits if is_relation(n, "="))
     least = max((whole_number(first) or 0 for first in firsts), default=0)
-    if link.sign in BOUNDS and least > 1:
+    if least > 1:
         meanings = link.chain.meanings
         sizes = {name: max(low, least) for name, low in meanings.sizes.items()}
         advice = f"it holds if each size is at least {least}. If that is meant, say so."

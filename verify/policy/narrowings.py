@@ -79,7 +79,7 @@ def missing_definitions(link: Link) -> Iterator[Alternative]:
         and (
             (term.variable.space.is_function and not setting.spellings)
             or marks_a_solution(term.variable.name)
-            or (link.sign == "=" and sum(term in side for side in link.sides) == 1)
+            or (link.sign == "=" and link.is_on_one_side(term))
             or (link.sign in BOUNDS and term in link.sides[1] and term not in link.sides[0])
         )
     ]

@@ -47,9 +47,8 @@ from verify.syntax.tree import (
     Node,
     Number,
     Symbol,
-    Unparsed,
 )
-from verify.syntax.trees import bound_by, free_names, name_of
+from verify.syntax.trees import bound_by, free_names, is_unparsed, name_of
 from verify.terms.links import Chain, Link
 from verify.terms.thresholds import past_thresholds
 
@@ -101,7 +100,7 @@ class _Prover:
         return self._directly(left, right, sign)
 
     def _directly(self, left: Node, right: Node, sign: str) -> list[tuple[Link, Report]]:
-        if any(any(side.find(Unparsed)) for side in (left, right)):
+        if is_unparsed(left) or is_unparsed(right):
             return []
         if all(isinstance(side, Symbol | Number) for side in (left, right)):
             return []

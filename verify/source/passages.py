@@ -25,7 +25,7 @@ from verify.source.spans import (
 )
 from verify.source.tex_scanner import TexScanner
 from verify.syntax.macros import Macros
-from verify.syntax.tokens import Token, tokenise
+from verify.syntax.tokens import Token, spaced, tokenise
 
 __all__ = ["Document", "Heading", "Passage", "defines", "find_passages", "has_mathematics"]
 
@@ -112,7 +112,7 @@ def _relates(document: Document, passage: Passage, macros: Macros) -> bool:
     if passage.kind in ("unclosed", "indented"):
         return passage.kind == "unclosed"
     try:
-        text = " ".join(token.text for token in document.expanded(passage, macros))
+        text = spaced(document.expanded(passage, macros))
     except (problems.Unreadable, RecursionError):
         return passage.kind != "macro"
     return passage.kind != "comment" and bool(RELATION.search(text) or re.search("[<>]", text))

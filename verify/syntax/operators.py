@@ -13,6 +13,7 @@ from verify.syntax.tokens import (
     argument,
     closing,
     outside_brackets,
+    spaced,
     spelled,
     split,
     step,
@@ -128,8 +129,10 @@ def _over(cursor: Cursor) -> Node:
 
 def _as_written_in(body: Node, limit: Node) -> Node:
     """Authors drop the bold font under a sum."""
+    if not is_plain(limit):
+        return limit
     symbols = list(body.find(Symbol))
-    if not is_plain(limit) or name_of(limit) in {symbol.name for symbol in symbols}:
+    if name_of(limit) in {symbol.name for symbol in symbols}:
         return limit
     bold = (s for s in symbols if is_plain(s) and without_bold(s.name) == name_of(limit))
     return next((symbol.at(limit) for symbol in bold), limit)
@@ -232,8 +235,7 @@ def _half(cursor: Cursor, tokens: list[Token]) -> Node:
     try:
         return cursor.whole(tokens)
     except UnknownCommand as problem:
-        text = " ".join(token.text for token in tokens)
-        return Unparsed(problem, text, start=tokens[0].start, end=tokens[-1].end)
+        return Unparsed(problem, spaced(tokens), start=tokens[0].start, end=tokens[-1].end)
 
 
 def _derivative(cursor: Cursor, top: list[Token], bottom: list[Token], start: int) -> Node:

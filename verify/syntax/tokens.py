@@ -143,6 +143,10 @@ def spelled(tokens: Iterable[Token]) -> str:
     return "".join(token.text for token in tokens)
 
 
+def spaced(tokens: Iterable[Token]) -> str:
+    return " ".join(token.text for token in tokens)
+
+
 def past_indices(tokens: Sequence[Token], at: int) -> int:
     """The position after the subscripts and bracketed superscripts that start at `at`."""
     while True:

@@ -75,6 +75,9 @@ class Link:
     def same_shape(self) -> bool:
         return self.sign != "=" or algebra.same_shape(self.graph, *self.sides)
 
+    def is_on_one_side(self, term: Term) -> bool:
+        return sum(term in side for side in self.sides) == 1
+
     def under(self, meanings: Meanings) -> Link:
         return replace(self.chain, meanings=meanings).link(self.position)
 
