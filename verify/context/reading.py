@@ -12,7 +12,7 @@ from verify.context.constants import with_constants
 from verify.context.context import Context
 from verify.context.counting import Counting
 from verify.context.dots import with_dots_as_derivatives
-from verify.context.entries import Contents, Entry, Mark, contents_of
+from verify.context.entries import Contents, Entry, Mark
 from verify.context.facts import END, Condition, Definition, Fact, Origin, Scope
 from verify.context.layouts import axes_in, layout_in
 from verify.context.ledger import unaccounted
@@ -37,7 +37,6 @@ from verify.context.worded import defined_in_words, takes_an_argument, unread_st
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import FORMULAS, LOGISTIC, Trait
 from verify.problems import Unreadable, contained
-from verify.source.passages import Document
 from verify.syntax.parser import parse_condition
 from verify.syntax.printing import latex
 from verify.syntax.reasons import Skip, Skipped
@@ -56,6 +55,7 @@ _NOT_A_DIRECTIVE = (
 class Reading:
     contents: Contents
     context: Context
+    statements: Sequence[Parsed]
     claims: Sequence[Claims]
     origins: Mapping[Definition, Parsed]
     skipped: Sequence[Skipped]
@@ -66,13 +66,13 @@ class Reading:
         return self.context.meanings(statement.start, statement.vocabulary, also)
 
 
-def read(document: Document, infer: bool) -> Reading:
-    return _Reader(document, infer).reading()
+def read(contents: Contents, infer: bool) -> Reading:
+    return _Reader(contents, infer).reading()
 
 
 class _Reader:
-    def __init__(self, document: Document, infer: bool) -> None:
-        self._infer, self._contents = infer, contents_of(document)
+    def __init__(self, contents: Contents, infer: bool) -> None:
+        self._infer, self._contents, document = infer, contents, contents.document
         give_layers_one_width(self._contents)
         self._sentences = sentences_of(document)
         self._outline = Outline(document, self._sentences)
@@ -171,6 +171,7 @@ class _Reader:
         return Reading(
             contents,
             context,
+            statements,
             sorter.claims,
             sorter.origins,
             skipped,

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from verify.arguments import choices
 from verify.context.definitions import without_circles
 from verify.context.facts import Definition, Origin
+from verify.context.labels import labels
 from verify.context.meanings import spellings
 from verify.context.parsed import Parsed
 from verify.errors import InvalidClaim
@@ -21,10 +22,6 @@ from verify.problems import Unreadable
 from verify.source.files import Place
 from verify.syntax.tree import Node
 from verify.terms.links import Chain
-
-# As LaTeX, MathJax, MyST, Quarto and Sphinx write it.
-_INSIDE = re.compile(r"\\(?:label|tag\*?)\{([^{}]+)\}|^[ \t]*:(?:label|name):[ \t]*(\S+)", re.M)
-_AFTER = re.compile(r"[ \t]*(?:\(([^()\s]+)\)|\{#([^{}\s]+)\})")
 
 
 @dataclass(frozen=True)
@@ -40,10 +37,10 @@ def find(note: Note, latex: str, arguments: Sequence[str]) -> Found:
     )
     if not statements:
         raise InvalidClaim(f"{note.source.path} has no definition and no claim.")
-    labels = list(_labels(note, statements))
-    places = [(statement, side) for name, statement, side in labels if name == latex.strip()]
+    labelled = list(labels(note.source.shown, statements))
+    places = [(statement, side) for name, statement, side in labelled if name == latex.strip()]
     if not places and re.fullmatch(r"[A-Za-z]{2,}[:-][\w:.-]{2,}", latex.strip()):
-        known = choices(latex, [name for name, _, _ in labels])
+        known = choices(latex, [name for name, _, _ in labelled])
         raise InvalidClaim(f"{note.source.path} has no equation labelled {latex}. {known}")
     statement, tree = places[0] if places else _written_at(note, statements, latex)
     nodes = [tree, tree, *(_tree(note, statement, argument) for argument in arguments)]
@@ -55,20 +52,6 @@ def find(note: Note, latex: str, arguments: Sequence[str]) -> Found:
 
 def _start(statement: Parsed, tree: Node) -> int:
     return next((side.start for side in statement.sides if side == tree), statement.start)
-
-
-def _labels(note: Note, statements: Sequence[Parsed]) -> Iterator[tuple[str, Parsed, Node]]:
-    """A label means the last side of the row that it stands in, or of the whole formula."""
-    text = note.source.shown
-    for passage in dict.fromkeys(statement.entry.passage for statement in statements):
-        own = [(s, side) for s in statements if s.entry.passage is passage for side in s.sides[1:]]
-        if after := _AFTER.match(text, passage.outer[1]):
-            yield after[1] or after[2], *own[-1]
-        for found in _INSIDE.finditer(text, *passage.outer):
-            row_end = text.find("\\\\", found.end(), passage.end)
-            whole = found[2] or row_end < 0 or found.start() < own[0][0].start
-            rows = [pair for pair in own if whole or pair[1].start < row_end]
-            yield found[1] or found[2], *(rows or own)[-1]
 
 
 def _written_at(note: Note, statements: Sequence[Parsed], latex: str) -> tuple[Parsed, Node]:

@@ -13,6 +13,7 @@ from verify.context.facts import (
     Fact,
     Origin,
     Property,
+    Span,
     UnreadCondition,
 )
 from verify.context.spaces import NO_HIGH, NO_LOW, Space
@@ -106,15 +107,16 @@ def _first_of_each_line(problems: list[Unreadable], source: Source) -> list[Unre
     return list({source.line_span(p.at): p for p in reversed(ordered)}.values())[::-1]
 
 
-def quote(fact: Fact, source: Source) -> str:
-    words = " ".join(source.text[slice(*fact.span)].split())
+def quote(span: Span, source: Source) -> str:
+    words = " ".join(source.text[slice(*span)].split())
     return f'"{words if len(words) <= _LONGEST_QUOTE else words[: _LONGEST_QUOTE - 3] + "..."}"'
 
 
-def cited(fact: Fact, source: Source) -> str:
-    place = source.place(fact.span[0])
+def cited(what: Fact | Span, source: Source) -> str:
+    span = what.span if isinstance(what, Fact) else what
+    place = source.place(span[0])
     where = f"line {place.line}" if place.path == source.path and not place.cell else str(place)
-    return f"{quote(fact, source)} ({where})"
+    return f"{quote(span, source)} ({where})"
 
 
 def _facts(note: Note) -> Iterator[tuple[int, str]]:
@@ -134,7 +136,7 @@ def _facts(note: Note) -> Iterator[tuple[int, str]]:
         if said and fact.origin is not Origin.GUESSED:
             yield (
                 fact.span[0],
-                f"{said}{_until(fact, note.source)}, from {quote(fact, note.source)}",
+                f"{said}{_until(fact, note.source)}, from {quote(fact.span, note.source)}",
             )
 
 

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
+from verify.context.facts import Span
 from verify.engine.instance import Sides
 from verify.policy.corroboration import is_long, weighed
+from verify.policy.excerpts import Excerpts
+from verify.policy.faithfulness import is_faithful
 from verify.policy.mismatches import refutation
-from verify.policy.note import AnyLink, Note, PlacedLink
-from verify.policy.parts import in_general
+from verify.policy.note import AnyLink, Note, PlacedLink, UnreadLink
+from verify.policy.parts import Prover
+from verify.policy.probes import plainly_fails
 from verify.policy.repair import with_repair
 from verify.policy.results import LinkResult
 from verify.policy.verdicts import check_link
@@ -18,21 +23,45 @@ from verify.report import Report
 
 class Checker:
     def __init__(self, note: Note) -> None:
-        self._note, self._sides = note, Sides()
-        self._broken = {link.at: link for link in note.broken}
+        self._note, self._sides, self._excerpts = note, Sides(), Excerpts(note)
 
     def result(self, link: AnyLink) -> LinkResult | None:
         """None for a link that stays unread."""
-        note = self._note
-        found = _checked(note, link, self._sides) if isinstance(link, PlacedLink) else None
-        if found and found.report.verdict != "inconclusive":
-            return found
-        position = link.link.position if isinstance(link, PlacedLink) else link.position
-        with contained(link.at, []):
-            if link.at in self._broken and not (link.parsed.is_inline and is_long(note)):
-                return refutation(note, self._broken[link.at])
-            return in_general(note, link.parsed, link.statement, position) or found
+        found = self._as_written(link)
+        is_final = found and found.report.verdict != "inconclusive"
+        if not is_final and self._note.options.infer and not link.wrong:
+            with contained(link.at, []):
+                return next(filter(None, self._attempts(link)), found)
         return found
+
+    def _as_written(self, link: AnyLink) -> LinkResult | None:
+        note = self._note
+        if isinstance(link, PlacedLink):
+            return _checked(note, link, self._sides)
+        with contained(link.at, []):
+            if link.broken and not (link.parsed.is_inline and is_long(note)):
+                return refutation(note, link, link.broken)
+        return None
+
+    def _attempts(self, link: AnyLink) -> Iterator[LinkResult | None]:
+        """Each can show that the link holds, and none that it fails."""
+        if isinstance(link, UnreadLink) and link.broken and not is_long(self._note):
+            return
+        whole, seed = link.statement.meanings, self._note.options.seed
+        provers = [Prover(self._note, link, whole)]
+        yield provers[0].in_general()
+        for note, own in self._excerpts.of(link):
+            hopeful = isinstance(own, PlacedLink) and is_faithful(own.link, whole)
+            if hopeful and isinstance(own, PlacedLink) and not plainly_fails(own.link, seed):
+                found = check_link(note, own, self._sides)
+                yield found if found.report.verdict == "holds" else None
+            provers[1:] = [Prover(note, own, whole)]
+        yield from (prover.in_general() for prover in provers[1:])
+        yield provers[0].by_substitution(self._is_refuted)
+
+    def _is_refuted(self, span: Span) -> bool:
+        links = self._note.links_where(range(*span).__contains__)
+        return any(found.fails for found in map(self._as_written, links) if found)
 
 
 def _checked(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:

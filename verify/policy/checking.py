@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from verify.context.entries import Mark, Marker
+from verify.context.entries import Mark, Marker, contents_of
 from verify.context.reading import read
 from verify.policy.account import account
 from verify.policy.note import AnyLink, Note, PlacedLink
@@ -24,7 +24,7 @@ Judge = Callable[[Note, Sequence[AnyLink]], Iterable[LinkResult | None]]  # in a
 def read_note(path: str, options: Options, text: str | None = None) -> Note:
     source = load(path, root_of(path), text)
     try:
-        return Note(read(find_passages(source), options.infer), options)
+        return Note(read(contents_of(find_passages(source)), options.infer), options)
     except TooLong as error:
         raise UnreadableFile(str(error), source.place(error.at)) from None
 
@@ -88,7 +88,7 @@ def completed(note: Note, result: NoteResult, found: Mapping[int, LinkResult]) -
     left = [link.problem for link in note.unread if link.at not in found]
     left += [p for p in note.problems if all(p is not link.problem for link in note.unread)]
     # The refutation of a side whose shapes do not fit also answers for the link after it.
-    misfits = {link.problem.at for link in note.broken if link.at in found}
+    misfits = {link.problem.at for link in note.unread if link.broken and link.at in found}
     left = [problem for problem in left if problem.at not in misfits]
     mended -= {note.source.line_span(problem.at) for problem in left}
     return replace(

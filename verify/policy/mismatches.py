@@ -10,7 +10,7 @@ from itertools import islice
 from verify.context.facts import Jacobians
 from verify.policy.edits import Editor
 from verify.policy.emptiness import empty_reason
-from verify.policy.note import BrokenLink, Note
+from verify.policy.note import Note, UnreadLink
 from verify.policy.repair import span_of, tidy, tree_of
 from verify.policy.results import LinkResult, Repair
 from verify.policy.verdicts import link_holds
@@ -19,14 +19,14 @@ from verify.report import Report
 from verify.report_data import Diagnosis
 from verify.syntax.printing import latex
 from verify.syntax.tree import Derivative, Joint, Node, Product
-from verify.terms.links import Link
+from verify.terms.links import Chain, Link
 
 _MOST_EDITS = 60
 
 
-def refutation(note: Note, broken: BrokenLink) -> LinkResult | None:
+def refutation(note: Note, broken: UnreadLink, chain: Chain) -> LinkResult | None:
     text, seed = note.reading.contents.document.maths, note.options.seed
-    chain, position = broken.chain, broken.position
+    position = broken.position
     nodes = chain.nodes[position : position + 2]
     side = next((i for i in (1, 0) if nodes[i].start <= broken.problem.at < nodes[i].end), None)
     if side is None or (side == 0 and position):  # the link before has answered for that side
@@ -38,7 +38,9 @@ def refutation(note: Note, broken: BrokenLink) -> LinkResult | None:
         changed[position + side] = tree
         return replace(chain, nodes=changed).link(position)
 
-    if any(_holds(reading, seed) for reading in _other_readings(broken, nodes[side], mended)):
+    if any(
+        _holds(reading, seed) for reading in _other_readings(broken, chain, nodes[side], mended)
+    ):
         return None
     for edit in islice(Editor(text, nodes[side], (), ()).rearrangements(), _MOST_EDITS):
         repair = tidy(edit.applied(text, *span))
@@ -53,17 +55,16 @@ def refutation(note: Note, broken: BrokenLink) -> LinkResult | None:
                 Report("refuted", statement, seed=seed, diagnosis=diagnosis),
                 ((nodes[0].start, nodes[0].end), (nodes[1].start, nodes[1].end)),
                 (latex(nodes[0]), latex(nodes[1])),
-                broken.wrong,
+                bool(broken.wrong),
                 repair=Repair(span, repair),
             )
     return None
 
 
 def _other_readings(
-    broken: BrokenLink, side: Node, mended: Callable[[Node], Link]
+    broken: UnreadLink, chain: Chain, side: Node, mended: Callable[[Node], Link]
 ) -> Iterator[Callable[[], Link]]:
     """Authors leave out the sign of an entrywise product, and do not say their layout."""
-    chain = broken.chain
 
     def entrywise(node: Node) -> Node | None:
         if not isinstance(node, Product) or node.start != broken.problem.at:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -51,6 +51,10 @@ class PlacedLink:
     doubted: Sequence[Condition]  # conditions that are only possible here
     wrong: Marker | None
 
+    @property
+    def position(self) -> int:
+        return self.link.position
+
     @cached_property
     def guesses(self) -> list[str]:
         return guesses_in(self.link)
@@ -63,18 +67,8 @@ class UnreadLink:
     statement: Statement
     position: int
     problem: Unreadable
-
-
-@dataclass(frozen=True, eq=False)
-class BrokenLink:
-    """One whose shapes were all written, and do not fit."""
-
-    at: int
-    chain: Chain
-    position: int
-    parsed: Parsed
-    problem: Mismatched
-    wrong: bool
+    wrong: Marker | None
+    broken: Chain | None  # if its shapes were all written, and do not fit
 
 
 AnyLink = PlacedLink | UnreadLink
@@ -92,21 +86,15 @@ class Note:
 
     def __init__(self, reading: Reading, options: Options) -> None:
         self.reading, self.options = reading, options
-        self.links: list[PlacedLink] = []
-        self.problems = [problem for problem in reading.problems if self.covers(problem.at)]
-        self.unread: list[UnreadLink] = []
-        self.broken: list[BrokenLink] = []
+        self._problems = [problem for problem in reading.problems if self.covers(problem.at)]
         self.reached: set[Definition] = set()  # by any claim, read or not
         self.statements: dict[Claims, tuple[Statement, list[Condition]]] = {}
         for claims in reading.claims:
-            with contained(claims.statement.start, self.problems):
+            with contained(claims.statement.start, self._problems):
                 self.statements[claims] = self._statement(claims)
         self._lay_out_by_shapes()
         self.guesser = Guesser(reading.context, [s for s, _ in self.statements.values()])
-        for claims, (statement, doubted) in self.statements.items():
-            if any(self.covers(claims.statement.relations[p].start) for p in claims.positions):
-                with contained(statement.at, self.problems):
-                    self._add_links(claims.statement, statement, doubted)
+        self._resolved: dict[Claims, list[AnyLink]] = {}
 
     @property
     def source(self) -> Source:
@@ -114,8 +102,28 @@ class Note:
 
     @cached_property
     def every_link(self) -> list[AnyLink]:
-        every: list[AnyLink] = [*self.links, *self.unread]
-        return sorted(every, key=lambda link: link.at)
+        """Those that are wanted."""
+        return sorted(self.links_where(self.covers), key=lambda link: link.at)
+
+    @cached_property
+    def links(self) -> list[PlacedLink]:
+        return [link for link in self.every_link if isinstance(link, PlacedLink)]
+
+    @cached_property
+    def unread(self) -> list[UnreadLink]:
+        return [link for link in self.every_link if isinstance(link, UnreadLink)]
+
+    @cached_property
+    def problems(self) -> list[Unreadable]:
+        return [*self._problems, *(link.problem for link in self.unread)]
+
+    def links_where(self, wanted: Callable[[int], bool]) -> Iterator[AnyLink]:
+        """By the offset of their sign."""
+        for claims in self.statements:
+            if any(wanted(claims.statement.relations[p].start) for p in claims.positions):
+                if claims not in self._resolved:
+                    self._resolved[claims] = list(self._links_of(claims))
+                yield from (link for link in self._resolved[claims] if wanted(link.at))
 
     def covers(self, at: int) -> bool:
         lines = self.options.lines
@@ -185,29 +193,40 @@ class Note:
             c for c in self.reading.context.in_force(Condition, at) if c.origin is Origin.WRITTEN
         ]
 
-    def _add_links(self, parsed: Parsed, statement: Statement, doubted: list[Condition]) -> None:
-        meanings = self.guesser.meanings(statement) if self.options.infer else statement.meanings
-        meanings = past_thresholds(meanings, statement.sides)
+    def chain(
+        self, statement: Statement, meanings: Meanings, signs: Sequence[str], parsed: Parsed
+    ) -> Chain:
+        return Chain(
+            past_thresholds(meanings, statement.sides),
+            statement.sides,
+            statement.conditions,
+            signs=signs,
+            varied=parsed.varied,
+            targets=targets_at(self.reading, statement.at),
+        )
+
+    def _links_of(self, claims: Claims) -> Iterator[AnyLink]:
+        parsed, (statement, doubted) = claims.statement, self.statements[claims]
         in_prose = [fact for fact in statement.conditions if fact.origin is not Origin.WRITTEN]
-        targets = targets_at(self.reading, statement.at)
         chains: dict[tuple[Condition, ...], Chain] = {}
         for position in statement.positions:
             at, problems = parsed.relations[position].start, list[Unreadable]()
             # A marker may cover only some lines of a chain.
             conditions = (*in_prose, *self._written(at))
-            chain = Chain(meanings, statement.sides, conditions, None, parsed.signs, parsed.varied)
-            chain = chains.setdefault(conditions, replace(chain, targets=targets))
+            wrong = next(iter(self.reading.contents.marked(Mark.WRONG, at)), None)
             with contained(at, problems):
-                link = _link_or_its_rest(chain, position)
-                wrong = next(iter(self.reading.contents.marked(Mark.WRONG, at)), None)
-                if self.covers(at):
-                    self.links.append(PlacedLink(at, link, parsed, statement, doubted, wrong))
-            if problems and self.covers(at):
-                self.problems += problems
-                self.unread.append(UnreadLink(at, parsed, statement, position, problems[0]))
-                if isinstance(problem := problems[0], Mismatched) and _is_written(chain):
-                    marked = bool(self.reading.contents.marked(Mark.WRONG, at))
-                    self.broken.append(BrokenLink(at, chain, position, parsed, problem, marked))
+                if conditions not in chains:
+                    infers = self.options.infer
+                    meanings = self.guesser.meanings(statement) if infers else statement.meanings
+                    own = replace(statement, conditions=conditions)
+                    chains[conditions] = self.chain(own, meanings, parsed.signs, parsed)
+                link = _link_or_its_rest(chains[conditions], position)
+            if not problems:
+                yield PlacedLink(at, link, parsed, statement, doubted, wrong)
+                continue
+            chain = chains.get(conditions) if isinstance(problems[0], Mismatched) else None
+            broken = chain if chain and _is_written(chain) else None
+            yield UnreadLink(at, parsed, statement, position, problems[0], wrong, broken)
 
     def fault_in(self, definition: Definition) -> Unreadable | None:
         """Why a definition that no claim uses cannot be formed, if it cannot."""

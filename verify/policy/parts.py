@@ -1,257 +1,177 @@
 """A link that cannot be decided whole may still hold as a case of something more general.
 
-Only the parts that differ are compared, and names may lose their formulas. What fails under such a
-reading says nothing of the link, so none of this can refute.
+Only the parts that differ are compared, names may lose their formulas, and an equation that stands
+nearby may be put in. What fails under such a reading says nothing of the link, so none of this can
+refute.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
-from verify.context.chance.model import Supposed
-from verify.context.chance.notation import as_moment, lag_of
-from verify.context.draws import random_in
-from verify.context.entries import Mark
-from verify.context.facts import Declaration, Definition, Meaning, Open, Origin, Variable
-from verify.context.meanings import Meanings, spellings
-from verify.context.overloads import parameter_name
-from verify.context.parsed import Parsed
-from verify.context.spaces import Space
-from verify.conventions.phrases import Trait, implied
+from verify.context.facts import Span
+from verify.context.meanings import Meanings
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.guesses.guesser import Guesser
 from verify.guesses.unknowns import Statement
-from verify.policy.emptiness import empty_reason
+from verify.policy.account import cited
+from verify.policy.faithfulness import is_faithful
+from verify.policy.generalising import as_skeletons, with_fewer_formulas
 from verify.policy.memory import holds, search
-from verify.policy.note import Note, guesses_in
+from verify.policy.note import AnyLink, Note, guesses_in
+from verify.policy.premises import Premise, premises
+from verify.policy.probes import plainly_fails
 from verify.policy.results import LinkResult
-from verify.policy.targets import targets_at
 from verify.problems import contained
 from verify.report import Report
-from verify.syntax.differences import differing_parts, without_shared_summands
+from verify.syntax.differences import Pair, differing_parts, without_shared_summands
 from verify.syntax.lexicon import BOUNDS
 from verify.syntax.printing import latex
-from verify.syntax.tree import (
-    Applied,
-    Between,
-    Call,
-    Derivative,
-    Differential,
-    Evaluated,
-    Expectation,
-    Integral,
-    Node,
-    Number,
-    Symbol,
-)
-from verify.syntax.trees import bound_by, free_names, is_unparsed, name_of
-from verify.terms.links import Chain, Link
-from verify.terms.thresholds import past_thresholds
+from verify.syntax.substitution import substituted
+from verify.syntax.tree import Expectation, Integral, Node, Number, Symbol
+from verify.syntax.trees import is_constant, is_unparsed
+from verify.terms.links import Link
 
-_MOST_TRIES = 8  # for one link
+_MOST_TRIES = 10  # for one pair of sides
+_MOST_SUBSTITUTIONS = 5
+_ARBITRARY = "this is true of any quantities, and so nothing was checked of what they stand for"
+Proof = list[tuple[Link, Report]]
 
 
-def in_general(
-    note: Note, parsed: Parsed, statement: Statement, position: int
-) -> LinkResult | None:
-    left, right = statement.sides[position : position + 2]
-    at = parsed.relations[position].start
-    if not note.options.infer or note.reading.contents.marked(Mark.WRONG, at):
+class Prover:
+    """`whole` are the link's meanings in the whole note, of which this one may be an excerpt."""
+
+    def __init__(self, note: Note, link: AnyLink, whole: Meanings) -> None:
+        self._note, self._link, self._whole = note, link, whole
+        self._sides = link.statement.sides[link.position : link.position + 2]
+        self._sign, self._tries = link.parsed.signs[link.position], 0
+
+    def in_general(self) -> LinkResult | None:
+        left, right = self._sides
+        proof = self._proof(left, right) if left != right else []
+        return self._result(proof, []) if proof else None
+
+    def by_substitution(self, is_refuted: Callable[[Span], bool]) -> LinkResult | None:
+        """`is_refuted` is asked of each equation that a proof quotes."""
+        for (left, right), used in list(self._substitutions())[:_MOST_SUBSTITUTIONS]:
+            self._tries = _MOST_TRIES // 2
+            same = left == right and self._sign == "="
+            proof = [] if left == right else self._proof(left, right)
+            if (same or proof) and not any(is_refuted(premise.span) for premise in used):
+                return self._result(proof, used)
         return None
-    prover = _Prover(note, parsed, statement, position)
-    if left == right or not (found := prover.proof(left, right, parsed.signs[position])):
-        return None
-    link, report = found[0]
-    compared = "; ".join(link.statement for link, _ in found)
-    guesses = dict.fromkeys(guess for link, _ in found for guess in guesses_in(link))
-    return LinkResult(
-        note.source.place(at),
-        at,
-        replace(report, statement=compared),
-        ((left.start, left.end), (right.start, right.end)),
-        (latex(link.nodes[0]), latex(link.nodes[1])),
-        assuming=tuple(guesses),
-    )
 
+    def _substitutions(self) -> Iterator[tuple[Pair, list[Premise]]]:
+        """Each premise alone, in each direction. Then all of them, from left to right."""
+        first, second = together = self._sides[0], self._sides[1]
+        seen, used = {together}, list[Premise]()
+        for premise in premises(self._note, self._link):
+            ends = premise.left, premise.right
+            if premise.is_claimed and set(ends) == {first, second}:
+                continue  # to repeat a claim does not prove it
+            for old, new in (ends, ends[::-1]):
+                # What stands alike on both sides need not be replaced.
+                pair = _put((first, second), old, new, premise)
+                if not is_constant(old) and pair not in seen and _matters(self._sides, pair):
+                    seen.add(pair)
+                    yield pair, [premise]
+            if (changed := _put(together, *ends, premise)) != together:
+                together, used = changed, [*used, premise]
+        if together not in seen:
+            yield together, used
 
-class _Prover:
-    def __init__(self, note: Note, parsed: Parsed, statement: Statement, position: int) -> None:
-        self._note, self._parsed, self._statement = note, parsed, statement
-        self._around, self._tries = statement.sides[position : position + 2], 0
-
-    def proof(self, left: Node, right: Node, sign: str) -> list[tuple[Link, Report]]:
+    def _proof(self, left: Node, right: Node) -> Proof:
         """The links that hold and make these sides so related. The smallest are tried first."""
-        if left == right:
-            return []
-        rest = without_shared_summands(left, right) if sign in BOUNDS else None
-        pairs = differing_parts(left, right) if sign == "=" else [rest] if rest else []
-        found: list[tuple[Link, Report]] = []
+        rest = without_shared_summands(left, right) if self._sign in BOUNDS else None
+        pairs = differing_parts(left, right) if self._sign == "=" else [rest] if rest else []
+        found: Proof = []
         for a, b in pairs:
-            if not (own := self.proof(a, b, sign)):
+            if not (own := self._proof(a, b) if a != b else []):
                 break
             found += own
         else:
             if found:
                 return found
-        return self._directly(left, right, sign)
+        return self._directly((left, right))
 
-    def _directly(self, left: Node, right: Node, sign: str) -> list[tuple[Link, Report]]:
-        if is_unparsed(left) or is_unparsed(right):
+    def _directly(self, sides: Pair) -> Proof:
+        if all(isinstance(side, Symbol | Number) for side in sides):
             return []
-        if all(isinstance(side, Symbol | Number) for side in (left, right)):
-            return []
-        tried: set[object] = set()
-        for sides, meanings, key in self._readings(left, right):
-            if key in tried or self._tries >= _MOST_TRIES:
-                continue
-            tried.add(key)
-            with contained(left.start, []), suppress(InvalidClaim, UsersError):
-                link = self._link(sides, meanings, sign)
-                self._tries += 1
-                if _is_faithful(link) and holds(link, self._note.options.seed):
-                    return [(link, search(link, self._note.options.seed)[0])]
+        meanings = self._link.statement.meanings
+        # Quadrature is dear, and a skeleton needs none.
+        dear = any(isinstance(n, Integral | Expectation) for side in sides for n in side.walk())
+        steps = [self._with_fewer_formulas, self._as_skeletons]
+        for step in reversed(steps) if dear else steps:
+            with contained(sides[0].start, []):
+                if found := step(sides, meanings):
+                    return found
         return []
 
-    def _link(self, sides: Sequence[Node], meanings: Meanings, sign: str) -> Link:
-        written = self._statement.conditions
-        own = Statement(sides, (0,), meanings, written, self._statement.at, around=self._around)
-        guessed = Guesser(self._note.reading.context, [own]).meanings(own)
-        guessed = past_thresholds(guessed, sides)
-        chain = Chain(guessed, sides, written, None, (sign,), self._parsed.varied)
-        return replace(chain, targets=targets_at(self._note.reading, own.at)).link(0)
+    def _with_fewer_formulas(self, sides: Pair, meanings: Meanings) -> Proof:
+        for own in () if any(map(is_unparsed, sides)) else with_fewer_formulas(sides, meanings):
+            statement = replace(self._link.statement, sides=own[0], meanings=own[1])
+            if self._tries < _MOST_TRIES and (found := self._checked(statement, self._sides)):
+                return found
+        return []
 
-    def _readings(
-        self, left: Node, right: Node
-    ) -> Iterator[tuple[Sequence[Node], Meanings, object]]:
-        """With no formulas; with those of the names that one side lacks; and with all."""
-        meanings, sides = self._statement.meanings, (left, right)
-        named = (m for name in sorted(meanings.reach(*sides)) for m in meanings.named(name))
-        free = [m for m in named if isinstance(m, Definition) and _can_be_freed(m, sides, meanings)]
-        shared = [m for m in free if all(m.name in set(spellings(side)) for side in sides)]
-        # Quadrature is dear, and the whole link with all its formulas has had its turn.
-        dear = sides == tuple(self._around) and any(any(side.find(Integral)) for side in sides)
-        for dropped in filter(None, (free, shared)) if dear else (free, shared, []):
-            general = _generalised(meanings, dropped, sides)
-            yield sides, general, tuple(dropped)
-        if (apart := _with_members_apart(sides, _generalised(meanings, free, sides))) is not None:
-            yield *apart, "apart"
+    def _as_skeletons(self, sides: Pair, meanings: Meanings) -> Proof:
+        if self._sign not in ("=", *BOUNDS):
+            return []
+        skeletons, bare = as_skeletons(sides, meanings)
+        statement = Statement(skeletons, (0,), bare, (), self._link.statement.at)
+        said = f" {self._sign} ".join(map(latex, sides))
+        return [
+            (link, replace(report, statement=said, warnings=[*report.warnings, _ARBITRARY]))
+            for link, report in self._checked(statement, ())
+        ]
 
+    def _checked(self, statement: Statement, around: Sequence[Node]) -> Proof:
+        note, seed = self._note, self._note.options.seed
+        own = replace(statement, positions=(0,), equations=(), around=around)
+        with contained(own.at, []), suppress(InvalidClaim, UsersError):
+            guessed = Guesser(note.reading.context, [own]).meanings(own)
+            link = note.chain(own, guessed, (self._sign,), self._link.parsed).link(0)
+            self._tries += 1
+            if (
+                is_faithful(link, self._whole)
+                and not plainly_fails(link, seed)
+                and holds(link, seed)
+            ):
+                return [(link, search(link, seed)[0])]
+        return []
 
-def _is_faithful(link: Link) -> bool:
-    """Whether it is no emptier than the note's link: no array has become a number, for one."""
-    numbers = any(
-        r"\mathbf" in v.name and not v.rank and not v.space.is_function for v in link.variables
-    )
-    strict = link.sign in ("<", ">")
-    return link.same_shape and not (numbers or strict or link.attained_in or empty_reason(link))
-
-
-def _can_be_freed(definition: Definition, sides: Sequence[Node], meanings: Meanings) -> bool:
-    """Not if its formula hides something that the link sums over, varies or averages."""
-    if definition.origin is not Origin.WRITTEN:
-        return False
-    shown = {name_of(parameter_name(p)) for p in definition.parameters} | set(
-        map(name_of, definition.slots)
-    )
-    hidden = meanings.reach(definition.body) - shown - meanings.sizes.keys()
-    if definition.head and meanings.chance.usage.is_law(definition.head):
-        return not any(any(side.find(Derivative)) for side in sides)
-    for node in (node for side in sides for node in side.walk()):
-        if isinstance(node, Differential | Evaluated | Applied | Between):
-            return False
-        if isinstance(node, Derivative):
-            varied = {name for variable in node.variables for name in free_names(variable)}
-            if not varied or varied & hidden:
-                return False
-        if hidden & {symbol.name for symbol in bound_by(node)}:
-            return False
-        if as_moment(node) and (random_in(meanings, definition.body) or node.children[1:]):
-            return False
-    return True
+    def _result(self, proof: Proof, used: Sequence[Premise]) -> LinkResult:
+        (left, right), note = self._sides, self._note
+        written = f"{latex(left)} {self._sign} {latex(right)}"
+        unsearched = Report("holds", written, seed=note.options.seed, method="substitution")
+        report = proof[0][1] if proof else unsearched
+        warnings = [f"this rests on {cited(premise.span, note.source)}" for premise in used]
+        warnings += dict.fromkeys(warning for _, own in proof for warning in own.warnings)
+        compared = "; ".join(own.statement for _, own in proof) or written
+        named = (link for link, own in proof if _ARBITRARY not in own.warnings)
+        return LinkResult(
+            note.source.place(self._link.at),
+            self._link.at,
+            replace(report, statement=compared, warnings=warnings),
+            ((left.start, left.end), (right.start, right.end)),
+            (latex(left), latex(right)),
+            assuming=tuple(dict.fromkeys(guess for link in named for guess in guesses_in(link))),
+        )
 
 
-def _generalised(
-    meanings: Meanings, dropped: Sequence[Definition], sides: Sequence[Node]
-) -> Meanings:
-    """The definitions give way to free symbols, and arrays keep their ranks but not their sizes."""
-    usage, added = meanings.chance.usage, list[Meaning]()
-    laws = [d for d in dropped if d.head and usage.is_law(d.head)]
-    for definition in dropped:
-        if definition.head and definition not in laws and not meanings.declared(definition.symbol):
-            added.append(_function_like(definition))
-    named = (m for name in meanings.reach(*sides) for m in meanings.named(name))
-    arrays = [
-        m
-        for m in named
-        if isinstance(m, Variable) and m.facts and m.space.shape and not m.space.is_function
-    ]
-    # In a limit over n, the size of x \in R^n cannot be any other letter.
-    bound = {s.name for side in sides for node in side.walk() for s in bound_by(node)}
-    arrays = [a for a in arrays if not any(bound & set(n.names) for n in a.space.shape or ())]
-    added += map(_of_any_size, arrays)
-    steps = any(lag_of(argument) for d in laws for argument in d.parameters)
-    chance = replace(meanings.chance, supposed=Supposed.USUAL) if steps else meanings.chance
-    return replace(meanings.changed(added, [*dropped, *arrays]), chance=chance)
+def _put(sides: Pair, old: Node, new: Node, premise: Premise) -> Pair:
+    left, right = (substituted(side, old, new, premise.everywhere) for side in sides)
+    return left, right
 
 
-def _function_like(definition: Definition) -> Variable:
-    space = Space.of(Trait.FUNCTION)
-    name: dict[str, Any] = {
-        "symbol": definition.symbol,
-        "pattern": definition.pattern,
-        "space": space,
-    }
-    fact = Declaration(span=definition.span, origin=Origin.GUESSED, scope=definition.scope, **name)
-    return Variable(**name, open=Open.DOMAIN, facts=(fact,))
+def _matters(before: Sequence[Node], after: Pair) -> bool:
+    """Whether a substitution has changed the parts in which the sides differ."""
+    return _innermost(before[0], before[1]) != _innermost(*after)
 
 
-def _of_any_size(array: Variable) -> Variable:
-    shape = array.space.shape or ()
-    if len(shape) > 2 or not all(size.names for size in shape):
-        return array
-    kind = (
-        Trait.VECTOR if len(shape) == 1 else Trait.SQUARE if shape[0] == shape[1] else Trait.MATRIX
-    )
-    return replace(
-        array, space=replace(array.space, shape=None, traits=array.space.traits | implied(kind))
-    )
-
-
-def _with_members_apart(
-    sides: Sequence[Node], meanings: Meanings
-) -> tuple[Sequence[Node], Meanings] | None:
-    """x_t and x_{t-1} as two names, if nothing sums over t."""
-    bound = {s.name for side in sides for node in side.walk() for s in bound_by(node)}
-    added: dict[str, Variable] = {}
-
-    def apart(node: Node) -> Node | None:
-        if isinstance(node, Call) and meanings.chance.usage.is_law(node):
-            return node
-        if not isinstance(node, Symbol) or not (lag := lag_of(node)) or lag[0] in bound:
-            return None
-        found = meanings.meaning(node)
-        if isinstance(found, Definition) or meanings.vocabulary.is_function(node):
-            return node
-        own = Symbol(latex(node)).at(node)
-        if found and found.facts and found.slots:
-            fact = replace(found.facts[0], span=found.facts[0].span)
-            added.setdefault(
-                own.name,
-                replace(
-                    found, symbol=own, pattern=(), ranges=(), facts=(fact,), has_namesake=False
-                ),
-            )
-        return own
-
-    if any(
-        isinstance(n, Derivative | Expectation) or as_moment(n)
-        for side in sides
-        for n in side.walk()
-    ):
-        return None
-    changed = [side.rewritten(apart) for side in sides]
-    return None if changed == list(sides) else (changed, meanings.changed(added.values()))
+def _innermost(left: Node, right: Node) -> list[Pair]:
+    pairs = differing_parts(left, right) if left != right else []
+    return [inner for pair in pairs for inner in _innermost(*pair)] or [(left, right)]

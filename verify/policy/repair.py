@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-import numpy as np
-
 from verify.context.parsed import Parsed
 from verify.context.reading import Reading
-from verify.errors import InvalidClaim
-from verify.evaluate.protocols import Meter
 from verify.policy.edits import Edit, Editor, atoms_of
 from verify.policy.emptiness import empty_reason
 from verify.policy.memory import remembered
 from verify.policy.note import Note, PlacedLink
+from verify.policy.probes import MOST_WORK, Probes
 from verify.policy.results import LinkResult, Repair
 from verify.policy.verdicts import link_holds
 from verify.problems import Unreadable
@@ -27,21 +23,10 @@ from verify.syntax.spelling import respell
 from verify.syntax.statements import statements
 from verify.syntax.tokens import Token, tokenise
 from verify.syntax.tree import Derivative, Node
-from verify.terms.graph import Term
 from verify.terms.links import Link
-from verify.worlds.claims import along_domain, claim_of, is_large, quick_value, traced_value
-from verify.worlds.frames import Frame
-from verify.worlds.inputs import identifier
-from verify.worlds.rules import evaluate
 
-# Characters read and terms evaluated, so that a slow machine finds the same repair.
-_MOST_WORK = 600_000
 _MOST_EDITS = 1500
 _MOST_FULL_CHECKS = 4
-# What a large link is charged, so that its search takes a second or two and one full check.
-_WORK_A_TRACE = 4000
-_WORK_A_UNIT = 0.5  # of the engine's work
-_ENTRIES_A_WORK = 50  # of a value, which is compared several ways
 
 
 def with_repair(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
@@ -66,7 +51,7 @@ class _Search:
         sides = placed.parsed.entry.statement.sides
         self._span = span_of(self._text, sides[placed.link.position + 1])
         self._sizes = [name for name in placed.link.sizes if name in self._text]
-        self._probes = _Probes(placed.link, seed)
+        self._probes = Probes(placed.link, seed)
         self._full_checks = 0
 
     def first(self) -> tuple[Edit, Repair] | None:
@@ -84,7 +69,7 @@ class _Search:
         seen = {source}
         most_checks = 1 if self._probes.large else _MOST_FULL_CHECKS
         for edit, text in islice(self._candidates(), _MOST_EDITS):
-            if self._probes.work > _MOST_WORK or self._full_checks >= most_checks:
+            if self._probes.work > MOST_WORK or self._full_checks >= most_checks:
                 break
             if text not in seen and self._mends(text):
                 return edit, text
@@ -129,98 +114,6 @@ class _Search:
     def _holds(self, text: str) -> bool:
         link = self._edited(text)
         return link is not None and link_holds(link, self._seed) and not empty_reason(link)
-
-
-class _Probes:
-    """A quick comparison in floats, at one ordinary point."""
-
-    def __init__(self, link: Link, seed: int) -> None:
-        self.work, self.proportional = 0, False
-        self._link, self._left = link, dict[tuple[object, ...], np.ndarray]()
-        claim, rng = claim_of(link, seed), np.random.default_rng(seed % 2**32)
-        # The dimension of an integral, which stops at 2, stays at 1.
-        self._sizes = {
-            name: low if high == 2 else min(max(2 + i % 2, low), high)
-            for i, (name, (low, high)) in enumerate(claim.sizes.items())
-        }
-        if not claim.exists_at(self._sizes):
-            self._sizes = {
-                name: min(max(3, low), high) for name, (low, high) in claim.sizes.items()
-            }
-        self.large = is_large(link, self._sizes)
-        self._point = {
-            name: np.asarray(d.at(self._sizes).draw(rng)) for name, d in claim.inputs.items()
-        }
-
-    def agree(self, link: Link) -> bool:
-        labels = [term.label for term in link.inputs]
-        known = (
-            set(labels) <= self._point.keys()
-            and {identifier(n) for n in link.sizes} <= self._sizes.keys()
-        )
-        indices = {index.label for index in self._link.indices}
-        if not known or any(index.label not in indices for index in link.indices):
-            return False
-        point = [self._point[label] for label in labels]
-        try:
-            if link.maximise:
-                return self._same_peak(link, point)
-            right = self._value(link, 1, point)
-            key = (*(index.label for index in link.indices), right.shape)
-            if key not in self._left:
-                self._left[key] = self._value(link, 0, point)
-        except (InvalidClaim, ArithmeticError, np.linalg.LinAlgError):
-            return False
-        left = self._left[key]
-        if left.shape != right.shape:
-            return False
-        pairs = [(left, right)]
-        if change := along_domain(link):
-            pairs.append((change(left), change(right)))
-        with np.errstate(all="ignore"):
-            ratios = (left / right)[np.abs(left) > 1e-6]
-            self.proportional = (
-                ratios.size > 1
-                and _close(ratios, ratios.flat[0])
-                and bool(np.isfinite(ratios).all())
-            )
-            return any(_close(a, b) for a, b in pairs)
-
-    def _value(self, link: Link, side: int, point: list[np.ndarray]) -> np.ndarray:
-        if not self.large:
-            return quick_value(link, link.compared[side], self._sizes, point, self._counted)
-        meter = Meter()
-        self.work += _WORK_A_TRACE
-        value = traced_value(link, link.compared[side], self._sizes, point, meter)
-        self.work += int(_WORK_A_UNIT * meter.work) + value.size // _ENTRIES_A_WORK
-        return value
-
-    def _counted(self, frame: Frame, term: Term) -> object:
-        self.work += 1
-        if self.work > _MOST_WORK:
-            raise InvalidClaim("the search for a repair has spent its budget")
-        return evaluate(frame, term)
-
-    def _same_peak(self, link: Link, point: list[np.ndarray]) -> bool:
-        """Objectives with the same maximisers are, as a rule, linear functions of one another."""
-        moved = [
-            [
-                x * scale if term in link.maximise else x
-                for term, x in zip(link.inputs, point, strict=True)
-            ]
-            for scale in (1, 0.5, 0.8)
-        ]
-        if () not in self._left:
-            self._left[()] = np.diff([self._value(link, 0, at) for at in moved])
-        left, right = self._left[()], np.diff([self._value(link, 1, at) for at in moved])
-        with np.errstate(all="ignore"):
-            return _close(left[0] / right[0], left[1] / right[1]) and bool(left[0] * right[0] > 0)
-
-
-def _close(a: np.ndarray, b: np.ndarray) -> bool:
-    return bool(
-        np.allclose(a, b, rtol=1e-4, atol=1e-6 * max(1.0, np.abs(a).max(initial=0)))
-    ) and math.isfinite(np.sum(a))
 
 
 def tree_of(text: str, reading: Reading, beside: Parsed) -> Node | None:

@@ -1,0 +1,68 @@
+"""A link that is read with fewer facts must be no emptier than the author's."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from itertools import combinations
+
+from verify.context.facts import Variable
+from verify.context.meanings import Meanings
+from verify.conventions.letters import Custom, is_a, looks_like
+from verify.policy.emptiness import empty_reason
+from verify.syntax.tree import Add, Negate, Node, Power, Product, Symbol, Transpose
+from verify.terms.links import Link
+
+
+def is_faithful(link: Link, whole: Meanings) -> bool:
+    """`whole` are the meanings that the whole note gives it."""
+    strict = link.sign in ("<", ">")
+    if not link.same_shape or strict or link.attained_in or empty_reason(link):
+        return False
+    return not _flattens_arrays(link, whole)
+
+
+def _flattens_arrays(link: Link, whole: Meanings) -> bool:
+    """Numbers commute and equal their transposes, which would hide a slip with arrays."""
+    meanings = link.chain.meanings
+
+    def is_a_number(symbol: Symbol) -> bool:
+        found = meanings.meaning(symbol)
+        if not isinstance(found, Variable) or found.space.is_function:
+            return False
+        return not found.space.shape and len(symbol.indices) == len(found.pattern)
+
+    def may_be_an_array(name: str) -> bool:
+        declared = (m.space.rank for m in whole.named(name) if isinstance(m, Variable))
+        return any(declared) or (
+            looks_like(name, Custom.MATRIX)
+            and not (is_a(name, Custom.NUMBER) or looks_like(name, Custom.DENSITY))
+        )
+
+    numbers = set(filter(is_a_number, (s for node in link.nodes for s in node.find(Symbol))))
+    turned = {s for node in link.nodes for t in node.find(Transpose) for s in _summands(t.base)}
+    if numbers & turned or any(r"\mathbf" in s.name and not s.indices[1:] for s in numbers):
+        return True
+    doubtful = {symbol for symbol in numbers if may_be_an_array(symbol.name)}
+    left, right = (_orders(node, doubtful) for node in link.nodes)
+    return any((b, a) in right - left for a, b in left) or any(
+        (b, a) in left - right for a, b in right
+    )
+
+
+def _summands(node: Node) -> list[Node]:
+    if isinstance(node, Add | Negate | Power | Transpose):
+        parts = node.children if isinstance(node, Add) else node.children[:1]
+        return [summand for part in parts for summand in _summands(part)]
+    return [node]
+
+
+def _orders(side: Node, symbols: Collection[Node]) -> set[tuple[Node, Node]]:
+    """Which of the symbols is multiplied by which, from the left."""
+    return {
+        (a, b)
+        for product in side.find(Product)
+        for first, second in combinations(product.factors, 2)
+        for a in _summands(first)
+        for b in _summands(second)
+        if a != b and a in symbols and b in symbols
+    }

@@ -1,0 +1,75 @@
+"""The equations that a step may quote: those just before it, beside it, and cited by number."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from verify.context.entries import Mark
+from verify.context.facts import Span
+from verify.context.labels import cited_in, labels
+from verify.context.parsed import Parsed
+from verify.policy.note import AnyLink, Note
+from verify.syntax.reasons import Skip
+from verify.syntax.tree import Node
+from verify.syntax.trees import is_constant, is_relation, is_unparsed
+
+_MOST_RECENT = 12  # statements
+_NO_EQUATIONS = (Skip.UPDATE, Skip.CONSTRAINT, Skip.UP_TO_A_CONSTANT, Skip.SET, Skip.ENTRIES)
+
+
+@dataclass(frozen=True)
+class Premise:
+    span: Span
+    left: Node
+    right: Node
+    everywhere: bool = False  # it is true of all values of its names, as a definition is
+    is_claimed: bool = False  # and not supposed
+
+
+def premises(note: Note, link: AnyLink) -> list[Premise]:
+    """The nearest first."""
+    found = [
+        Premise(fact.span, fact.relation.operands[0], fact.relation.operands[1])
+        for fact in link.statement.conditions
+        if is_relation(fact.relation, "=")
+    ]
+    skipped = {s.at for s in note.reading.skipped if s.reason in _NO_EQUATIONS}
+    for parsed in dict.fromkeys(_quotable(note, link)):
+        signs = [relation.start for relation in parsed.relations]
+        marked = any(note.reading.contents.marked(m, signs[0]) for m in (Mark.SKIP, Mark.WRONG))
+        if marked or skipped.intersection(signs) or parsed.entry.statement.conditions:
+            continue
+        equal = next((i for i, sign in enumerate(parsed.signs) if sign != "="), len(signs))
+        for right in dict.fromkeys(parsed.sides[i] for i in (equal, 1) if equal):
+            everywhere = bool(parsed.head) and not is_constant(right)
+            found.append(Premise(parsed.entry.span, parsed.sides[0], right, everywhere, True))
+    return [
+        premise
+        for premise in found
+        if not (is_unparsed(premise.right) or premise.left in premise.right.walk())
+    ]
+
+
+def _quotable(note: Note, link: AnyLink) -> Iterator[Parsed]:
+    own, reading = link.parsed, note.reading
+    outline, statements = reading.context.outline, reading.statements
+    earlier = [s for s in statements if s.start < own.start and not s.entry.statement.is_aside]
+    lead = max((s.entry.passage.outer[1] for s in earlier if not s.is_inline), default=0)
+    end = max(own.entry.passage.outer[1], own.entry.span[1])
+    names = cited_in(note.source.shown[min(lead, own.entry.passage.start) : end])
+    if names:
+        yield from (s for name, s, _ in labels(note.source.shown, earlier) if name in names)
+    for parsed in statements:
+        beside = parsed.entry.passage is own.entry.passage and parsed.entry.statement.is_aside
+        explains = parsed.clause.trailing and parsed.clause.start <= own.start < parsed.start
+        if parsed is not own and (beside or explains):
+            yield parsed
+    seen: set[Node] = set()  # a later equation for the same thing takes the place of an earlier
+    for parsed in reversed(earlier[-_MOST_RECENT:]):
+        local = parsed.clause.is_hypothesis or (is_constant(parsed.sides[-1]) and parsed.head)
+        ended = local and parsed.clause.end < link.at
+        near = outline.section(parsed.start) >= outline.section(link.at) - (not parsed.is_inline)
+        if near and not (ended or parsed.clause.denied or parsed.sides[0] in seen):
+            yield parsed
+        seen.add(parsed.sides[0])

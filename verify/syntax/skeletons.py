@@ -1,0 +1,160 @@
+"""The algebra of two sides, with all else in them made into arbitrary quantities.
+
+What is true of these is true of the sides, whatever their densities, derivatives and ranges mean.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from verify.problems import Unreadable
+from verify.syntax.lexicon import IDENTITIES, without_bold, word
+from verify.syntax.tree import (
+    ONE,
+    ZERO,
+    Add,
+    Apply,
+    Bars,
+    Call,
+    Column,
+    Derivative,
+    Dots,
+    Evaluated,
+    Expectation,
+    Fraction,
+    Integral,
+    Moment,
+    Negate,
+    Node,
+    Norm,
+    Number,
+    Over,
+    Power,
+    Product,
+    Row,
+    Run,
+    Symbol,
+    Transpose,
+    Unparsed,
+)
+from verify.syntax.trees import bound_by, equation, is_plain, name_of, product_of, unprimed
+
+Reach = Callable[[Node], Collection[str]]  # the names that a tree depends on
+_ALGEBRA = Number | Add | Negate | Product | Fraction | Power | Transpose | Norm | Bars | Apply
+_CONSTANTS = (*IDENTITIES, "e", r"\pi")
+_COUNTERS = "ijkl"
+_STEP = Symbol(r"\tau")
+
+
+class _Binder:
+    """A sum, an integral or a mean, as a sum over arbitrary points with arbitrary weights."""
+
+    def __init__(self, node: Over | Integral | Expectation, counter: str) -> None:
+        self.names = [without_bold(symbol.name) for symbol in bound_by(node)]
+        self.counter = Symbol(counter)
+        scope = replace(node, operator="sum") if isinstance(node, Over) else node
+        self.key = self.anonymous(replace(scope, body=ONE), "own")
+
+    def anonymous(self, node: Node, mark: str) -> Node:
+        """The tree with no trace of which letter is bound."""
+
+        def hidden(part: Node) -> Node | None:
+            own = is_plain(part) and name_of(part) in self.names
+            return Symbol(f"{mark} {self.names.index(name_of(part))}") if own else None
+
+        return node.rewritten(hidden)
+
+
+class Skeletons:
+    """`moment` reads a call such as E[X] as the mean that it is."""
+
+    def __init__(
+        self, sides: Sequence[Node], reach: Reach, moment: Callable[[Node], Expectation | None]
+    ) -> None:
+        self._reach, self._moment = reach, moment
+        self._written = {node for side in sides for node in side.walk()}
+        self._labels: dict[tuple[Node, ...], Symbol] = {}
+        self.sides = [self._of(side, ()) for side in sides]
+
+    def _of(self, node: Node, binders: Sequence[_Binder]) -> Node:
+        node = self._moment(node) or node
+        if any(isinstance(part, Dots | Run) for part in node.children):
+            return self._atom(node, binders)
+        match node:
+            case Symbol(name, ()) if name in _CONSTANTS:
+                return node
+            case Over("sum" | "prod") | Integral() | Expectation(Moment.MEAN):
+                return self._summed(node, binders)
+            case Derivative(body, [_]) if isinstance(body, _ALGEBRA | Call):
+                return self._differentiated(node, binders)
+            case Unparsed(problem) if binders:
+                raise problem
+        if isinstance(node, _ALGEBRA | Row | Column):
+            return node.mapped(lambda child: self._of(child, binders))
+        return self._atom(node, binders)
+
+    def _summed(self, node: Over | Integral | Expectation, binders: Sequence[_Binder]) -> Node:
+        if len(binders) == len(_COUNTERS):
+            raise Unreadable("too many operators are nested here", node.start)
+        binder = _Binder(node, _COUNTERS[len(binders)])
+        body = replace(self._of(node.body, (*binders, binder)), bracketed=False)
+        given = self._indices(replace(node, body=ONE), binders)
+        weight = Apply("exp", (self._named("w", binder.key, [*given, binder]).at(node),))
+
+        def over(operator: str, term: Node) -> Node:
+            return Over(operator, term, (binder.counter,)).at(node)
+
+        if isinstance(node, Over) and node.operator == "prod":
+            return over("prod", Power(body, weight))
+        total = over("sum", product_of([weight, body]))
+        is_mean = isinstance(node, Expectation)
+        return Fraction(total, over("sum", weight)).at(node) if is_mean else total
+
+    def _differentiated(self, node: Derivative, binders: Sequence[_Binder]) -> Node:
+        """Each quantity that depends on the variable moves along its own derivative."""
+        variable = node.variables[0]
+
+        def slope(part: Node) -> Node | None:
+            if part == variable:
+                return ONE
+            own, inner = replace(node, body=part), part.children[1:]
+            if isinstance(part, Call) and len(inner) == 1 and own not in self._written - {node}:
+                primed = (c for c in self._written if isinstance(c, Call) and c != part)
+                for call in primed:
+                    if replace(call, function=unprimed(call.function)) == part:
+                        outer = self._atom(call, binders)
+                        return product_of([outer, self._of(replace(node, body=inner[0]), binders)])
+            depends = own in self._written or not set(self._reach(variable)).isdisjoint(
+                self._reach(part)
+            )
+            return self._atom(own, binders) if depends else None
+
+        def moved(part: Node) -> Node:
+            if isinstance(part, _ALGEBRA):
+                return part.mapped(moved)
+            value, change = self._of(part, binders), slope(part)
+            return Add((value, product_of([_STEP, change]))).at(part) if change else value
+
+        if any(isinstance(n, Transpose | Norm | Derivative) for n in node.body.walk()):
+            return self._atom(node, binders)
+        slope_at = Derivative(moved(node.body), (_STEP,)).at(node)
+        return Evaluated(slope_at, (equation(_STEP, ZERO),)).at(node)
+
+    def _indices(self, node: Node, binders: Sequence[_Binder]) -> list[_Binder]:
+        """A mean that names no variable may be over anything."""
+        names = set(map(without_bold, self._reach(node)))
+        return [b for b in binders if not b.names or not names.isdisjoint(b.names)]
+
+    def _atom(self, node: Node, binders: Sequence[_Binder]) -> Node:
+        """It keeps its letter, from which its shape is guessed."""
+        head = node.function if isinstance(node, Call) else node
+        letter = name_of(head) or ("G" if isinstance(node, Derivative) else "a")
+        return self._named(letter.rstrip("'"), node, self._indices(node, binders)).at(node)
+
+    def _named(self, letter: str, node: Node, binders: Sequence[_Binder]) -> Symbol:
+        for number, binder in enumerate(binders):
+            node = binder.anonymous(node, str(number))
+        key = node, *(binder.key for binder in binders)
+        label = self._labels.setdefault(key, Symbol(word(f"n{len(self._labels)}")))
+        return Symbol(letter, (label, *(binder.counter for binder in binders)))
