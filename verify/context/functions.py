@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import TypeGuard
 
 from verify.conventions.laws import SPELLED
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.syntax.lexicon import MOMENTS, word_of
-from verify.syntax.tree import Call, Node, Number, Power, Product, Symbol, Transpose
+from verify.syntax.tree import Call, Derivative, Node, Number, Power, Product, Symbol, Transpose
 from verify.syntax.trees import is_plain, unprimed
 from verify.syntax.vocabulary import Vocabulary, built_in_function
 
@@ -32,7 +33,8 @@ def called_as_a_rule(trees: Sequence[Node], vocabulary: Vocabulary) -> list[Symb
                 vote(function, 3)
                 separators[unprimed(function).name].add(node.separators.replace(";", "|"))
             case Product(factors):
-                for before, after in pairwise(factors):
+                for factor, after in pairwise(factors):
+                    before = factor.body if _is_a_gradient(factor) else factor
                     bracket = after.base if isinstance(after, Power | Transpose) else after
                     # Nobody brackets a lone symbol to multiply by it.
                     lone = isinstance(after, Symbol) and bracket is after
@@ -61,6 +63,10 @@ def called_as_a_rule(trees: Sequence[Node], vocabulary: Vocabulary) -> list[Symb
         # p(x, z) and p(x | z) are different functions, and no one declaration covers both.
         and len(separators[name] - {""}) <= 1
     ]
+
+
+def _is_a_gradient(node: Node) -> TypeGuard[Derivative]:
+    return isinstance(node, Derivative) and not node.variables
 
 
 def _is_usual(symbol: Symbol) -> bool:

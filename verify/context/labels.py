@@ -9,7 +9,9 @@ from verify.context.parsed import Parsed
 from verify.syntax.tree import Node
 
 # As LaTeX, MathJax, MyST, Quarto and Sphinx write them.
-_INSIDE = re.compile(r"\\(?:label|tag\*?)\{([^{}]+)\}|^[ \t]*:(?:label|name):[ \t]*(\S+)", re.M)
+_INSIDE = re.compile(
+    r"\\(?:label|tag\*?) ?(?:\{|(?=\d))((?<=\{)[^{}]+|\d+)|^[ \t]*:(?:label|name):[ \t]*(\S+)", re.M
+)
 _AFTER = re.compile(r"[ \t]*(?:\(([^()\s]+)\)|\{#([^{}\s]+)\})")
 _CITED = re.compile(
     r"\\[a-zA-Z]*ref\{([^{}]+)\}|(?:\{eq\}|:eq:)`([^`]+)`|@(eq-[\w-]+)"

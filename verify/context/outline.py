@@ -24,6 +24,7 @@ class Outline:
         self._starts = [heading.start for heading in self._headings]
         self._displays = [p.start for p in document.passages if p.kind == "display"]
         self.general_cases = [s.start for s in sentences if _turns_to_the_general_case(s)]
+        self._proofs = _proofs(document, sentences)
         self._on_matrices = {
             self.section(s.start) for s in sentences if has_cue(s.texts, Cue.MATRICES)
         }
@@ -58,6 +59,12 @@ class Outline:
     def next_general_case(self, at: int) -> int:
         return next((start for start in self.general_cases if start > at), END)
 
+    def theorem_proved_at(self, at: int) -> range:
+        """What the last proof to have begun sets out to show."""
+        begun = bisect_right(self._proofs, at)
+        proof = self._proofs[begun - 1] if begun else 0
+        return range(self.start(proof - 1), proof)
+
     def has_display(self, start: int, end: int) -> bool:
         return bisect_right(self._displays, end) > bisect_right(self._displays, start)
 
@@ -81,6 +88,12 @@ def _parts(document: Document, sentences: Sequence[Sentence]) -> list[Heading]:
         and _SET_OFF.search(text, max(sentence.start - 16, 0), sentence.start)
     ]
     return [Heading(start, start, _LOWEST) for start in starts]
+
+
+def _proofs(document: Document, sentences: Sequence[Sentence]) -> list[int]:
+    found = _ENVIRONMENT.finditer(document.source.text)
+    starts = [m.start() for m in found if cue_at([m[1].lower()], 0, Cue.PROOF)]
+    return sorted([*starts, *(s.start for s in sentences if cue_at(s.texts, 0, Cue.PROOF))])
 
 
 def _turns_to_the_general_case(sentence: Sentence) -> bool:

@@ -12,8 +12,9 @@ from verify.context.constants import with_constants
 from verify.context.context import Context
 from verify.context.counting import Counting
 from verify.context.dots import with_dots_as_derivatives
-from verify.context.entries import Contents, Entry, Mark
-from verify.context.facts import END, Condition, Definition, Fact, Origin, Scope
+from verify.context.entries import Contents, Entry, Mark, contents_of
+from verify.context.excerpts import excerpt
+from verify.context.facts import END, Condition, Definition, Fact, Origin, Scope, Span
 from verify.context.layouts import axes_in, layout_in
 from verify.context.ledger import unaccounted
 from verify.context.losses import define_losses
@@ -32,11 +33,14 @@ from verify.context.sorting import Claims, Sorter
 from verify.context.spaces import Space
 from verify.context.stating import Stating
 from verify.context.summation import with_implied_sums
+from verify.context.ties import tying_conditions
+from verify.context.variations import join_variations
 from verify.context.widths import give_layers_one_width
 from verify.context.worded import defined_in_words, takes_an_argument, unread_steps
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import FORMULAS, LOGISTIC, Trait
 from verify.problems import Unreadable, contained
+from verify.source.passages import Document
 from verify.syntax.parser import parse_condition
 from verify.syntax.printing import latex
 from verify.syntax.reasons import Skip, Skipped
@@ -66,14 +70,20 @@ class Reading:
         return self.context.meanings(statement.start, statement.vocabulary, also)
 
 
-def read(contents: Contents, infer: bool) -> Reading:
+def read(document: Document, infer: bool) -> Reading:
+    contents = contents_of(document)
+    give_layers_one_width(contents)
+    join_variations(contents)
     return _Reader(contents, infer).reading()
+
+
+def read_excerpt(whole: Reading, span: Span) -> Reading:
+    return _Reader(excerpt(whole.contents, span), infer=True).reading()
 
 
 class _Reader:
     def __init__(self, contents: Contents, infer: bool) -> None:
         self._infer, self._contents, document = infer, contents, contents.document
-        give_layers_one_width(self._contents)
         self._sentences = sentences_of(document)
         self._outline = Outline(document, self._sentences)
         equations = {
@@ -129,6 +139,7 @@ class _Reader:
         )
         layouts = [*filter(None, [layout_in(self._sentences, statements)]), *contents.layouts]
         facts = [*declared, *layouts, *unread_steps(self._sentences, outline, contents.formulas)]
+        facts += tying_conditions(self._sentences, contents.formulas, outline, self._clauses)
         usual, axes = self._usual_arguments(trees), axes_in(self._sentences)
         chances = Chances(contents, self._sentences, outline, self._clauses, laws)
         facts += chances.read(statements, parsing.vocabularies, counting, mentions)

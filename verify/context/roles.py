@@ -36,6 +36,8 @@ from verify.syntax.tree import (
 )
 from verify.syntax.trees import as_name, free_values, is_constant, is_plain, name_of
 
+_MEETING = ("satisf", "obey")
+
 
 def reason_to_skip(
     statement: Parsed, position: int, meanings: Meanings, counting: Counting, in_use: bool
@@ -77,8 +79,15 @@ def is_a_hypothesis(statement: Parsed) -> bool:
     written, clause = statement.entry.statement, statement.clause
     if written.implies and not written.is_implied:
         return True
+    if _is_concluded(clause):
+        return False
     introduced = clause.follows(Cue.SUPPOSING, Cue.CONDITIONAL, Cue.CONSTRAINING, Cue.EXPLAINING)
     return "=" not in statement.signs and (introduced or written.explains or is_imposed(statement))
+
+
+def _is_concluded(clause: Clause) -> bool:
+    """As in "let f be convex, then the iterates satisfy"."""
+    return "then" in clause.before and clause.before[-1].startswith(_MEETING)
 
 
 def is_new(head: Symbol | Call | None, meanings: Meanings) -> bool:
@@ -97,7 +106,8 @@ def is_imposed(statement: Parsed) -> bool:
     ):
         return False
     if clause.follows(Cue.CONSTRAINING):
-        return clause.looks_ahead or not clause.before[-1].startswith(("satisf", "obey"))
+        looks_ahead = clause.looks_ahead and not _is_concluded(clause)
+        return looks_ahead or not clause.before[-1].startswith(_MEETING)
     if not statement.is_inline:
         return clause.follows(Cue.SUPPOSING, Cue.CONDITIONAL) and "case" not in clause.before[-3:]
     if clause.follows(Cue.SUPPOSING, Cue.CONDITIONAL):

@@ -106,7 +106,8 @@ class Sorter:
         solves = bool(self._solving.in_force(statement.start))
         # What follows from a definition is an identity. What follows from a claim may not be.
         follows = written.follows or written.is_implied
-        if follows and not solves and self._last not in self.origins.values():
+        works_out = isinstance(statement.sides[0], Derivative) and not is_zero(statement.sides[-1])
+        if follows and not (solves or works_out) and self._last not in self.origins.values():
             return Skip.IMPLICATION
         if written.no_claim:
             return written.no_claim

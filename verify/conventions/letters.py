@@ -85,7 +85,7 @@ def looks_like(name: str, custom: Custom) -> bool:
 
 
 def core_of(name: str) -> str:
-    return re.sub(r"\^\{.*|'", "", name).rstrip("}").rpartition("{")[2]
+    return re.sub(r"\^\{.*|'|^\\[dD]elta ", "", name).rstrip("}").rpartition("{")[2]
 
 
 def marks_a_solution(name: str) -> bool:

@@ -98,6 +98,7 @@ class Cue(Enum):
     CONSTANT = auto()  # stands in a formula for any constant
     NOTATION = auto()  # heads a section that declares names for the whole note
     PART = auto()  # heads a part of a section
+    PROOF = auto()
     DENYING = auto()
     EVERY = auto()
     ARTICLE = auto()
@@ -206,6 +207,7 @@ _CUES = {
     Cue.NOTATION: "notation/notations, symbols, nomenclature, glossary, 符号",
     Cue.PART: """theorem, lemma, proposition, corollary, example, exercise, problem, question, case,
         q, task, part, claim, special/general case""",
+    Cue.PROOF: "proof, 证明",
     Cue.DENYING: """not, non, no, never, neither, nor, no longer, without, rather than, instead of,
         whether, 不, 非""",
     Cue.EVERY: "any, every, all, each, arbitrary",

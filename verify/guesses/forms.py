@@ -22,7 +22,10 @@ _OF_VECTORS = {Trait.UNIT, Trait.ONE_HOT, Trait.SUMS_TO_ONE, Trait.SUMS_TO_ZERO}
 
 
 class Form(Enum):
-    """Of the unknown as it is written with the fewest indices. A function's is of its argument."""
+    """Of the unknown as it is written with the fewest indices.
+
+    A function's is of its gradient, so one that gives vectors has the form of a matrix.
+    """
 
     NUMBER = 0, False
     COLUMN = 1, False
@@ -38,7 +41,9 @@ def preferences(unknown: Unknown, earlier: Form | None, with_rows: bool) -> dict
     """What each form costs before any formula is seen. `earlier` is what the last section chose."""
     described = unknown.described
     if described and described.space.is_function:
-        return {Form.COLUMN: 0, Form.NUMBER: 0.5}
+        gives_vectors = unknown.as_vector or r"\mathbf" in unknown.symbol.name
+        takes_vectors = {Form.COLUMN: 0.0, Form.NUMBER: 0.5}
+        return takes_vectors | ({Form.MATRIX: -0.3} if gives_vectors else {})
     fewest, name = 0 if described else min(unknown.counts), unknown.symbol.name
     least, most = max(unknown.counts) - fewest, 2 if fewest < 2 else 0
     capital, traits = (
@@ -92,7 +97,8 @@ def with_form(unknown: Unknown, form: Form) -> Variable:
     if not (described := unknown.described):
         return _undescribed(unknown, space)
     if described.space.is_function:
-        space = Space((), parameters=(NUMBER,) if form is Form.NUMBER else None)
+        given = (Size.unknown(),) if form is Form.MATRIX else ()
+        space = Space(given, parameters=(NUMBER,) if form is Form.NUMBER else None)
     elif form is Form.MATRIX and described.space.traits & _SQUARE:
         space = replace(space, shape=(Size.unknown(),) * 2)
     return fitted(described, space)

@@ -189,6 +189,8 @@ def _vector_in(node: Node) -> Symbol | None:
     match node:
         case Transpose(Symbol() as x) | Norm(Symbol() as x) | Product([Transpose(), Symbol() as x]):
             return x
+        case Transpose(Call(x)) | Norm(Call(x)) | Product([Transpose(), Call(x)]):
+            return x
     return None
 
 

@@ -12,11 +12,12 @@ from verify.policy.excerpts import Excerpts
 from verify.policy.faithfulness import is_faithful
 from verify.policy.mismatches import refutation
 from verify.policy.note import AnyLink, Note, PlacedLink, UnreadLink
-from verify.policy.parts import Prover
+from verify.policy.parts import Miss, Prover
 from verify.policy.probes import plainly_fails
 from verify.policy.repair import with_repair
 from verify.policy.results import LinkResult
-from verify.policy.verdicts import check_link
+from verify.policy.slips import Candidate, slip_in
+from verify.policy.verdicts import check_link, holds_otherwise, link_holds
 from verify.problems import contained, our_fault
 from verify.report import Report
 
@@ -44,24 +45,42 @@ class Checker:
         return None
 
     def _attempts(self, link: AnyLink) -> Iterator[LinkResult | None]:
-        """Each can show that the link holds, and none that it fails."""
-        if isinstance(link, UnreadLink) and link.broken and not is_long(self._note):
+        note, whole = self._note, link.statement.meanings
+        if isinstance(link, UnreadLink) and link.broken and not is_long(note):
             return
-        whole, seed = link.statement.meanings, self._note.options.seed
-        provers = [Prover(self._note, link, whole)]
-        yield provers[0].in_general()
-        for note, own in self._excerpts.of(link):
-            hopeful = isinstance(own, PlacedLink) and is_faithful(own.link, whole)
-            if hopeful and isinstance(own, PlacedLink) and not plainly_fails(own.link, seed):
-                found = check_link(note, own, self._sides)
-                yield found if found.report.verdict == "holds" else None
-            provers[1:] = [Prover(note, own, whole)]
-        yield from (prover.in_general() for prover in provers[1:])
-        yield provers[0].by_substitution(self._is_refuted)
+        provers = [(note, link, Prover(note, link, whole))]
+        yield provers[0][2].in_general()
+        candidates: list[Candidate] = []
+        candidates += [(note, link, _as_a_miss(link))] if isinstance(link, PlacedLink) else []
+        for shorter, own in self._excerpts.of(link):
+            if isinstance(own, PlacedLink) and is_faithful(own.link, whole):
+                yield self._if_it_holds(shorter, own)
+                candidates.append((shorter, own, _as_a_miss(own)))
+            provers[1:] = [(shorter, own, Prover(shorter, own, whole))]
+        yield from (prover.in_general() for _, _, prover in provers[1:])
+        yield provers[0][2].by_substitution(self._is_refuted)
+        candidates += [(n, own, miss) for n, own, prover in provers for miss in prover.misses]
+        slip = slip_in(candidates, self._is_refuted)
+        if slip and not (isinstance(link, PlacedLink) and holds_otherwise(note, link)):
+            yield slip
+
+    def _if_it_holds(self, note: Note, placed: PlacedLink) -> LinkResult | None:
+        seed = note.options.seed
+        may_follow = placed.statement.equations
+        if not may_follow and (
+            plainly_fails(placed.link, seed) or not link_holds(placed.link, seed)
+        ):
+            return None
+        found = check_link(note, placed, self._sides)
+        return found if found.report.verdict == "holds" else None
 
     def _is_refuted(self, span: Span) -> bool:
         links = self._note.links_where(range(*span).__contains__)
         return any(found.fails for found in map(self._as_written, links) if found)
+
+
+def _as_a_miss(placed: PlacedLink) -> Miss:
+    return Miss(placed.link, lambda side: side)
 
 
 def _checked(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from verify.context.entries import Mark, Marker, contents_of
+from verify.context.entries import Mark, Marker
 from verify.context.reading import read
 from verify.policy.account import account
 from verify.policy.note import AnyLink, Note, PlacedLink
@@ -24,7 +24,7 @@ Judge = Callable[[Note, Sequence[AnyLink]], Iterable[LinkResult | None]]  # in a
 def read_note(path: str, options: Options, text: str | None = None) -> Note:
     source = load(path, root_of(path), text)
     try:
-        return Note(read(contents_of(find_passages(source)), options.infer), options)
+        return Note(read(find_passages(source), options.infer), options)
     except TooLong as error:
         raise UnreadableFile(str(error), source.place(error.at)) from None
 
@@ -65,8 +65,7 @@ def worth_checking(note: Note) -> list[AnyLink]:
     return [
         link
         for link in note.every_link
-        if isinstance(link, PlacedLink)
-        or not any(isinstance(s, Unparsed) for s in link.statement.sides[link.position :][:2])
+        if isinstance(link, PlacedLink) or not any(isinstance(s, Unparsed) for s in link.written)
     ]
 
 

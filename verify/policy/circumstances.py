@@ -106,7 +106,7 @@ def _not_imposed(fact: Fact, source: Source) -> Alternative:
 
 def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     link, source = placed.link, note.source
-    failed = [*link.chain.imposed.failed]
+    failed = link.chain.imposed.failed[::-1]
     failed += [c for c in placed.doubted if _cannot_be_imposed(link, c) and not _is_true(note, c)]
     yield from (_not_imposed(fact, source) for fact in failed if _may_bind(fact, link))
     yield from unmet_traits(note, placed)

@@ -34,7 +34,9 @@ from verify.syntax.tree import (
 from verify.syntax.trees import (
     free_symbols,
     is_plain,
+    is_relation,
     is_written_above,
+    shifted,
     subscripts_of,
     whole_number,
 )
@@ -75,15 +77,26 @@ class Editor:
         yield from self._alone_and_together(self._signs)
         yield from self._alone_and_together(self._transposes)
         yield from self._alone_and_together(self._drops)
+        yield from self._alone_and_together(self._inversions)
         yield from self._alone_and_together(self._numbers)
         yield from self.rescalings(self._terms)
         yield from self._alone_and_together(self._swaps)
         yield from self._alone_and_together(self._powers)
         yield from self._indices()
+        yield from self._limits()
         yield from self._sums()
         yield from self._missing_factors()
         yield from self._other_symbols()
         yield from self._missing_terms()
+
+    def slips(self) -> Iterator[Edit]:
+        """Edits that keep every symbol, and so seldom make an identity of a condition."""
+        for kind in (self._signs, self._transposes, self._numbers, self._inversions, self._powers):
+            yield from self._alone_and_together(kind)
+        yield from self._indices()
+        yield from self._limits()
+        yield from self.rescalings(self._terms)
+        yield from self._other_symbols()
 
     def rearrangements(self) -> Iterator[Edit]:
         """Edits that change shapes."""
@@ -242,17 +255,30 @@ class Editor:
                 f"the division by {self._source(bottom)} does not belong",
                 self._put(node, f" {self._tight(top)} "),
             )
-            yield Edit(
-                "other",
-                f"{self._source(node)} is upside down",
-                (*self._put(top, self._source(bottom)), *self._put(bottom, self._source(top))),
-            )
         if isinstance(node, Apply | Over | Power | Bars) and len(node.children[0].children) < 9:
             yield Edit(
                 "other",
                 f"{self._source(node)} should be {self._source(node.children[0])}",
                 self._put(node, f" {self._tight(node.children[0])}"),
             )
+
+    def _inversions(self, node: Node) -> Iterator[Edit]:
+        source = self._source(node)
+        if isinstance(node, Fraction):
+            top, bottom = node.children
+            changes = (*self._put(top, self._source(bottom)), *self._put(bottom, self._source(top)))
+            yield Edit("other", f"{source} is upside down", changes)
+        elif isinstance(node, Call) and r"\log" in self._text:
+            yield Edit("other", f"{source} lacks a logarithm", self._put(node, rf"\log {source}"))
+
+    def _limits(self) -> Iterator[Edit]:
+        for node in (node for node in self._nodes if isinstance(node, Over)):
+            firsts = (limit.children[-1] for limit in node.limits if is_relation(limit, "="))
+            for end in (e for e in (*firsts, node.upper) if e and e.start < e.end):
+                source, (letter, number) = self._source(end), shifted(end) or (None, 0)
+                for step in (1, -1, 2, -2) if letter is not None else ():
+                    new = f"{letter}{number + step:+}".removesuffix("+0").lstrip("+") or "0"
+                    yield Edit("other", f"the limit {source} should be {new}", self._put(end, new))
 
     def _swaps(self, node: Node) -> Iterator[Edit]:
         factors = node.children if isinstance(node, Product) else subscripts_of(node)

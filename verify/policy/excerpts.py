@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from verify.context.excerpts import excerpt, spans_around
+from verify.context.excerpts import spans_around
 from verify.context.facts import Span
-from verify.context.reading import read
+from verify.context.reading import read_excerpt
 from verify.policy.note import AnyLink, Note
+from verify.syntax.tree import Call, Symbol
 
 
 class Excerpts:
@@ -20,7 +21,13 @@ class Excerpts:
         reading = self._whole.reading
         for span in spans_around(link.parsed.entry, reading.contents, reading.context.outline):
             if span not in self._notes:
-                shorter = read(excerpt(reading.contents, span), infer=True)
-                self._notes[span] = Note(shorter, self._whole.options)
+                self._notes[span] = Note(read_excerpt(reading, span), self._whole.options)
             note = self._notes[span]
-            yield from ((note, own) for own in note.links_where(link.at.__eq__))
+            for own in note.links_where(link.at.__eq__):
+                if _called(link) <= _called(own):  # else f(a + b) would be f a + f b
+                    yield note, own
+
+
+def _called(link: AnyLink) -> set[str]:
+    calls = (call for side in link.written for call in side.find(Call))
+    return {c.function.name for c in calls if any(not isinstance(a, Symbol) for a in c.arguments)}

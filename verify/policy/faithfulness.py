@@ -9,7 +9,9 @@ from verify.context.facts import Variable
 from verify.context.meanings import Meanings
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.policy.emptiness import empty_reason
-from verify.syntax.tree import Add, Negate, Node, Power, Product, Symbol, Transpose
+from verify.syntax.lexicon import word_of
+from verify.syntax.tree import Add, Negate, Node, Number, Power, Product, Symbol, Transpose
+from verify.syntax.trees import name_of
 from verify.terms.links import Link
 
 
@@ -29,7 +31,9 @@ def _flattens_arrays(link: Link, whole: Meanings) -> bool:
         found = meanings.meaning(symbol)
         if not isinstance(found, Variable) or found.space.is_function:
             return False
-        return not found.space.shape and len(symbol.indices) == len(found.pattern)
+        given = found.takes(symbol) or []
+        axes = len(given[0].digits) if given and isinstance(given[0], Number) else 0
+        return max(len(given), axes) >= found.rank
 
     def may_be_an_array(name: str) -> bool:
         declared = (m.space.rank for m in whole.named(name) if isinstance(m, Variable))
@@ -40,13 +44,18 @@ def _flattens_arrays(link: Link, whole: Meanings) -> bool:
 
     numbers = set(filter(is_a_number, (s for node in link.nodes for s in node.find(Symbol))))
     turned = {s for node in link.nodes for t in node.find(Transpose) for s in _summands(t.base)}
-    if numbers & turned or any(r"\mathbf" in s.name and not s.indices[1:] for s in numbers):
+    whole_and_bold = (r"\mathbf" in s.name and all(map(_is_label, s.indices)) for s in numbers)
+    if numbers & turned or any(whole_and_bold):
         return True
     doubtful = {symbol for symbol in numbers if may_be_an_array(symbol.name)}
     left, right = (_orders(node, doubtful) for node in link.nodes)
     return any((b, a) in right - left for a, b in left) or any(
         (b, a) in left - right for a, b in right
     )
+
+
+def _is_label(index: Node) -> bool:
+    return bool(word_of(name_of(index)))
 
 
 def _summands(node: Node) -> list[Node]:

@@ -9,13 +9,21 @@ from typing import Any
 from verify.context.chance.model import Supposed
 from verify.context.chance.notation import as_moment, lag_of
 from verify.context.draws import random_in
-from verify.context.facts import Declaration, Definition, Meaning, Open, Origin, Variable
+from verify.context.facts import (
+    END,
+    Declaration,
+    Definition,
+    Meaning,
+    Open,
+    Origin,
+    Scope,
+    Variable,
+)
 from verify.context.meanings import Meanings, spellings
-from verify.context.overloads import parameter_name
+from verify.context.overloads import overload, parameter_name
 from verify.context.spaces import Space
 from verify.conventions.phrases import Trait, implied
 from verify.syntax.printing import latex
-from verify.syntax.skeletons import Skeletons
 from verify.syntax.tree import (
     Applied,
     Between,
@@ -27,8 +35,8 @@ from verify.syntax.tree import (
     Node,
     Symbol,
 )
-from verify.syntax.trees import bound_by, free_names, name_of
-from verify.syntax.vocabulary import Vocabulary
+from verify.syntax.trees import bound_by, free_names, name_of, unprimed
+from verify.syntax.vocabulary import Pattern, built_in_function
 
 Generalised = tuple[Sequence[Node], Meanings]
 
@@ -42,11 +50,6 @@ def with_fewer_formulas(sides: Sequence[Node], meanings: Meanings) -> Iterator[G
         yield sides, _generalised(meanings, dropped, sides)
     if apart := _with_members_apart(sides, _generalised(meanings, free, sides)):
         yield apart
-
-
-def as_skeletons(sides: Sequence[Node], meanings: Meanings) -> Generalised:
-    skeletons = Skeletons(sides, meanings.reach, as_moment)
-    return skeletons.sides, Meanings(lambda _: (), Vocabulary())
 
 
 def _can_be_freed(definition: Definition, sides: Sequence[Node], meanings: Meanings) -> bool:
@@ -81,7 +84,10 @@ def _generalised(
     laws = [d for d in dropped if d.head and usage.is_law(d.head)]
     for definition in dropped:
         if definition.head and definition not in laws and not meanings.declared(definition.symbol):
-            added.append(_function_like(definition))
+            added.append(_function_like(definition.symbol, definition.pattern))
+    calls = (call for side in sides for call in side.find(Call))
+    heads = dict.fromkeys(call.function for call in calls if _is_unknown(call, meanings))
+    added += [_function_like(head, tuple(map(latex, head.indices))) for head in heads]
     named = (m for name in meanings.reach(*sides) for m in meanings.named(name))
     arrays = [
         m
@@ -97,14 +103,22 @@ def _generalised(
     return replace(meanings.changed(added, [*dropped, *arrays]), chance=chance)
 
 
-def _function_like(definition: Definition) -> Variable:
-    space = Space.of(Trait.FUNCTION)
+def _is_unknown(call: Call, meanings: Meanings) -> bool:
+    """Whether nothing in force says what the function is."""
+    head = unprimed(call.function)
+    known = built_in_function(head) or as_moment(call) or meanings.chance.usage.is_law(call)
+    declared = meanings.declared(head)
+    return not (known or overload(meanings, call) or (declared and declared.space.is_function))
+
+
+def _function_like(symbol: Symbol, pattern: Pattern) -> Variable:
     name: dict[str, Any] = {
-        "symbol": definition.symbol,
-        "pattern": definition.pattern,
-        "space": space,
+        "symbol": unprimed(symbol),
+        "pattern": pattern,
+        "space": Space.of(Trait.FUNCTION),
     }
-    fact = Declaration(span=definition.span, origin=Origin.GUESSED, scope=definition.scope, **name)
+    span = symbol.start, symbol.end
+    fact = Declaration(span=span, origin=Origin.GUESSED, scope=Scope(range(END)), **name)
     return Variable(**name, open=Open.DOMAIN, facts=(fact,))
 
 

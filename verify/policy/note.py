@@ -30,7 +30,7 @@ from verify.policy.options import Options
 from verify.policy.targets import targets_at
 from verify.problems import Mismatched, Undeclared, Unreadable, contained
 from verify.source.files import Source
-from verify.syntax.differences import without_shared_summands
+from verify.syntax.differences import Pair, without_shared_summands
 from verify.syntax.lexicon import BOUNDS
 from verify.syntax.tree import Derivative, Unparsed
 from verify.terms import algebra
@@ -43,17 +43,22 @@ _BY_SHAPES = (Jacobians.DENOMINATOR, Jacobians.MIXED, Jacobians.NUMERATOR)  # th
 
 
 @dataclass(frozen=True, eq=False)
-class PlacedLink:
+class _AnyLink:
     at: int  # the offset of its =
-    link: Link
     parsed: Parsed
     statement: Statement
-    doubted: Sequence[Condition]  # conditions that are only possible here
+    position: int
     wrong: Marker | None
 
     @property
-    def position(self) -> int:
-        return self.link.position
+    def written(self) -> Pair:
+        return self.statement.sides[self.position], self.statement.sides[self.position + 1]
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedLink(_AnyLink):
+    link: Link
+    doubted: Sequence[Condition] = ()  # conditions that are only possible here
 
     @cached_property
     def guesses(self) -> list[str]:
@@ -61,13 +66,8 @@ class PlacedLink:
 
 
 @dataclass(frozen=True, eq=False)
-class UnreadLink:
-    at: int
-    parsed: Parsed
-    statement: Statement
-    position: int
+class UnreadLink(_AnyLink):
     problem: Unreadable
-    wrong: Marker | None
     broken: Chain | None  # if its shapes were all written, and do not fit
 
 
@@ -222,11 +222,11 @@ class Note:
                     chains[conditions] = self.chain(own, meanings, parsed.signs, parsed)
                 link = _link_or_its_rest(chains[conditions], position)
             if not problems:
-                yield PlacedLink(at, link, parsed, statement, doubted, wrong)
+                yield PlacedLink(at, parsed, statement, position, wrong, link, doubted)
                 continue
             chain = chains.get(conditions) if isinstance(problems[0], Mismatched) else None
             broken = chain if chain and _is_written(chain) else None
-            yield UnreadLink(at, parsed, statement, position, problems[0], wrong, broken)
+            yield UnreadLink(at, parsed, statement, position, wrong, problems[0], broken)
 
     def fault_in(self, definition: Definition) -> Unreadable | None:
         """Why a definition that no claim uses cannot be formed, if it cannot."""

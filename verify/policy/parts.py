@@ -9,8 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import islice
 
+from verify.context.chance.notation import as_moment
 from verify.context.facts import Span
 from verify.context.meanings import Meanings
 from verify.errors import InvalidClaim
@@ -19,10 +21,10 @@ from verify.guesses.guesser import Guesser
 from verify.guesses.unknowns import Statement
 from verify.policy.account import cited
 from verify.policy.faithfulness import is_faithful
-from verify.policy.generalising import as_skeletons, with_fewer_formulas
+from verify.policy.generalising import with_fewer_formulas
 from verify.policy.memory import holds, search
 from verify.policy.note import AnyLink, Note, guesses_in
-from verify.policy.premises import Premise, premises
+from verify.policy.premises import Premise, Substitution, premises
 from verify.policy.probes import plainly_fails
 from verify.policy.results import LinkResult
 from verify.problems import contained
@@ -30,9 +32,10 @@ from verify.report import Report
 from verify.syntax.differences import Pair, differing_parts, without_shared_summands
 from verify.syntax.lexicon import BOUNDS
 from verify.syntax.printing import latex
-from verify.syntax.substitution import substituted
+from verify.syntax.skeletons import Skeletons
 from verify.syntax.tree import Expectation, Integral, Node, Number, Symbol
 from verify.syntax.trees import is_constant, is_unparsed
+from verify.syntax.vocabulary import Vocabulary
 from verify.terms.links import Link
 
 _MOST_TRIES = 10  # for one pair of sides
@@ -41,13 +44,25 @@ _ARBITRARY = "this is true of any quantities, and so nothing was checked of what
 Proof = list[tuple[Link, Report]]
 
 
+@dataclass(frozen=True)
+class Miss:
+    """A reading of a whole link under which its sides differ."""
+
+    link: Link
+    read: Callable[[Node], Node]  # from a side as it is written
+    premises: Sequence[Premise] = ()
+    skeletons: Skeletons | None = None
+
+
 class Prover:
     """`whole` are the link's meanings in the whole note, of which this one may be an excerpt."""
 
     def __init__(self, note: Note, link: AnyLink, whole: Meanings) -> None:
+        self.misses: list[Miss] = []
         self._note, self._link, self._whole = note, link, whole
-        self._sides = link.statement.sides[link.position : link.position + 2]
+        self._sides = link.written
         self._sign, self._tries = link.parsed.signs[link.position], 0
+        self._put = Substitution(())
 
     def in_general(self) -> LinkResult | None:
         left, right = self._sides
@@ -56,32 +71,37 @@ class Prover:
 
     def by_substitution(self, is_refuted: Callable[[Span], bool]) -> LinkResult | None:
         """`is_refuted` is asked of each equation that a proof quotes."""
-        for (left, right), used in list(self._substitutions())[:_MOST_SUBSTITUTIONS]:
-            self._tries = _MOST_TRIES // 2
+        for put in islice(self._substitutions(), _MOST_SUBSTITUTIONS):
+            (left, right), used = map(put, self._sides), put.premises
+            self._put, self._tries = put, _MOST_TRIES // 2
             same = left == right and self._sign == "="
             proof = [] if left == right else self._proof(left, right)
             if (same or proof) and not any(is_refuted(premise.span) for premise in used):
                 return self._result(proof, used)
         return None
 
-    def _substitutions(self) -> Iterator[tuple[Pair, list[Premise]]]:
-        """Each premise alone, in each direction. Then all of them, from left to right."""
-        first, second = together = self._sides[0], self._sides[1]
-        seen, used = {together}, list[Premise]()
-        for premise in premises(self._note, self._link):
-            ends = premise.left, premise.right
-            if premise.is_claimed and set(ends) == {first, second}:
-                continue  # to repeat a claim does not prove it
-            for old, new in (ends, ends[::-1]):
-                # What stands alike on both sides need not be replaced.
-                pair = _put((first, second), old, new, premise)
-                if not is_constant(old) and pair not in seen and _matters(self._sides, pair):
-                    seen.add(pair)
-                    yield pair, [premise]
-            if (changed := _put(together, *ends, premise)) != together:
-                together, used = changed, [*used, premise]
-        if together not in seen:
-            yield together, used
+    def _substitutions(self) -> Iterator[Substitution]:
+        """Each premise alone, and all together. Last, each from right to left."""
+        first, second = self._sides
+        # To repeat a claim does not prove it.
+        found = [
+            premise
+            for premise in premises(self._note, self._link)
+            if not (premise.is_claimed and {premise.left, premise.right} == {first, second})
+        ]
+        seen, together = [_innermost(first, second)], Substitution(())
+        for premise in found:
+            longer = Substitution((*together.premises, premise))
+            if any(longer(side) != together(side) for side in self._sides):
+                together = longer
+        alone = [Substitution((p,)) for p in found if not is_constant(p.left)]
+        alone = [put for put in alone if (put(first), put(second)) != self._sides]
+        turned = [Substitution((p.turned(),)) for p in found if p.right.children]
+        for put in (*alone[:3], together, *alone[3:], *turned):
+            # What stands alike on both sides need not be replaced.
+            if (parts := _innermost(put(first), put(second))) not in seen:
+                seen.append(parts)
+                yield put
 
     def _proof(self, left: Node, right: Node) -> Proof:
         """The links that hold and make these sides so related. The smallest are tried first."""
@@ -113,34 +133,45 @@ class Prover:
     def _with_fewer_formulas(self, sides: Pair, meanings: Meanings) -> Proof:
         for own in () if any(map(is_unparsed, sides)) else with_fewer_formulas(sides, meanings):
             statement = replace(self._link.statement, sides=own[0], meanings=own[1])
-            if self._tries < _MOST_TRIES and (found := self._checked(statement, self._sides)):
+            if self._tries < _MOST_TRIES and (found := self._checked(statement, None)):
                 return found
         return []
 
     def _as_skeletons(self, sides: Pair, meanings: Meanings) -> Proof:
         if self._sign not in ("=", *BOUNDS):
             return []
-        skeletons, bare = as_skeletons(sides, meanings)
-        statement = Statement(skeletons, (0,), bare, (), self._link.statement.at)
+        skeletons, bare = (
+            Skeletons(sides, meanings.reach, as_moment),
+            Meanings(lambda _: (), Vocabulary()),
+        )
+        statement = Statement(
+            list(map(skeletons.of, sides)), (0,), bare, (), self._link.statement.at
+        )
         said = f" {self._sign} ".join(map(latex, sides))
         return [
             (link, replace(report, statement=said, warnings=[*report.warnings, _ARBITRARY]))
-            for link, report in self._checked(statement, ())
+            for link, report in self._checked(statement, skeletons)
         ]
 
-    def _checked(self, statement: Statement, around: Sequence[Node]) -> Proof:
-        note, seed = self._note, self._note.options.seed
-        own = replace(statement, positions=(0,), equations=(), around=around)
+    def _checked(self, statement: Statement, skeletons: Skeletons | None) -> Proof:
+        note, seed, put = self._note, self._note.options.seed, self._put
+        own = replace(
+            statement, positions=(0,), equations=(), around=() if skeletons else self._sides
+        )
+
+        def read(side: Node) -> Node:
+            return skeletons.of(put(side)) if skeletons else put(side)
+
         with contained(own.at, []), suppress(InvalidClaim, UsersError):
             guessed = Guesser(note.reading.context, [own]).meanings(own)
             link = note.chain(own, guessed, (self._sign,), self._link.parsed).link(0)
             self._tries += 1
-            if (
-                is_faithful(link, self._whole)
-                and not plainly_fails(link, seed)
-                and holds(link, seed)
-            ):
+            if not is_faithful(link, self._whole):
+                return []
+            if not plainly_fails(link, seed) and holds(link, seed):
                 return [(link, search(link, seed)[0])]
+            if link.nodes == tuple(map(read, self._sides)):
+                self.misses.append(Miss(link, read, put.premises, skeletons))
         return []
 
     def _result(self, proof: Proof, used: Sequence[Premise]) -> LinkResult:
@@ -160,16 +191,6 @@ class Prover:
             (latex(left), latex(right)),
             assuming=tuple(dict.fromkeys(guess for link in named for guess in guesses_in(link))),
         )
-
-
-def _put(sides: Pair, old: Node, new: Node, premise: Premise) -> Pair:
-    left, right = (substituted(side, old, new, premise.everywhere) for side in sides)
-    return left, right
-
-
-def _matters(before: Sequence[Node], after: Pair) -> bool:
-    """Whether a substitution has changed the parts in which the sides differ."""
-    return _innermost(before[0], before[1]) != _innermost(*after)
 
 
 def _innermost(left: Node, right: Node) -> list[Pair]:

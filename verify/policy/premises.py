@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from verify.context.entries import Mark
-from verify.context.facts import Span
+from verify.context.facts import Definition, Span
 from verify.context.labels import cited_in, labels
 from verify.context.parsed import Parsed
 from verify.policy.note import AnyLink, Note
 from verify.syntax.reasons import Skip
-from verify.syntax.tree import Node
-from verify.syntax.trees import is_constant, is_relation, is_unparsed
+from verify.syntax.substitution import substituted
+from verify.syntax.tree import Add, Call, Node, Symbol
+from verify.syntax.trees import free_values, is_constant, is_relation, is_unparsed
 
 _MOST_RECENT = 12  # statements
 _NO_EQUATIONS = (Skip.UPDATE, Skip.CONSTRAINT, Skip.UP_TO_A_CONSTANT, Skip.SET, Skip.ENTRIES)
@@ -25,6 +26,19 @@ class Premise:
     right: Node
     everywhere: bool = False  # it is true of all values of its names, as a definition is
     is_claimed: bool = False  # and not supposed
+
+    def turned(self) -> Premise:
+        return replace(self, left=self.right, right=self.left)
+
+
+@dataclass(frozen=True)
+class Substitution:
+    premises: tuple[Premise, ...]
+
+    def __call__(self, side: Node) -> Node:
+        for premise in self.premises:
+            side = substituted(side, premise.left, premise.right, premise.everywhere)
+        return side
 
 
 def premises(note: Note, link: AnyLink) -> list[Premise]:
@@ -44,11 +58,27 @@ def premises(note: Note, link: AnyLink) -> list[Premise]:
         for right in dict.fromkeys(parsed.sides[i] for i in (equal, 1) if equal):
             everywhere = bool(parsed.head) and not is_constant(right)
             found.append(Premise(parsed.entry.span, parsed.sides[0], right, everywhere, True))
+        *_, value, name = parsed.sides
+        if signs[1:] and parsed.signs[-1] == "=" and isinstance(name, Symbol | Call):
+            found.append(Premise(parsed.entry.span, name, value, is_claimed=True))
+    found += _formulas(note, link)
+    unproved = set(_to_be_proved(note, link))
     return [
         premise
         for premise in found
         if not (is_unparsed(premise.right) or premise.left in premise.right.walk())
+        if premise.span not in unproved
     ]
+
+
+def _to_be_proved(note: Note, link: AnyLink) -> Iterator[Span]:
+    """A proof may quote what its theorem supposes, but not what it concludes."""
+    outline = note.reading.context.outline
+    theorem = outline.theorem_proved_at(link.at)
+    if outline.section(link.at) - outline.section(theorem.stop) <= 1:
+        for parsed in (s for s in note.reading.statements if s.start in theorem):
+            if not (parsed.clause.looks_ahead or parsed.clause.trailing):
+                yield parsed.entry.span
 
 
 def _quotable(note: Note, link: AnyLink) -> Iterator[Parsed]:
@@ -73,3 +103,19 @@ def _quotable(note: Note, link: AnyLink) -> Iterator[Parsed]:
         if near and not (ended or parsed.clause.denied or parsed.sides[0] in seen):
             yield parsed
         seen.add(parsed.sides[0])
+
+
+def _formulas(note: Note, link: AnyLink) -> Iterator[Premise]:
+    """Of its names, one level deep, and the update rules of its sequences, however far back."""
+    meanings, sides = link.statement.meanings, link.written
+    called = {call.function for side in sides for call in side.find(Call)}
+    for symbol in dict.fromkeys(s for side in sides for s in free_values(side)):
+        if isinstance(found := meanings.meaning(symbol), Definition) and not found.loose:
+            yield Premise(found.span, found.left, found.body, everywhere=True)
+            if found.head and symbol not in called:  # L, for L(w)
+                yield Premise(found.span, symbol, found.body, everywhere=True)
+    earlier = [s for s in note.reading.statements if s.start < link.parsed.start]
+    for parsed in reversed(earlier):
+        steps = isinstance(parsed.head, Symbol) and any(parsed.head.find(Add))
+        if steps and parsed.signs[0] == "=" and not parsed.clause.denied:
+            yield Premise(parsed.entry.span, parsed.sides[0], parsed.sides[1], everywhere=True)

@@ -61,7 +61,8 @@ class Probes:
         point = [self._point[term.label] for term in self._link.inputs]
         return [self._value(self._link, side, point) for side in (0, 1)]
 
-    def agree(self, link: Link) -> bool:
+    def agree(self, link: Link, edited: int) -> bool:
+        """`link` is the probed one, with the side numbered `edited` changed."""
         labels = [term.label for term in link.inputs]
         known = (
             set(labels) <= self._point.keys()
@@ -74,10 +75,10 @@ class Probes:
         try:
             if link.maximise:
                 return self._same_peak(link, point)
-            right = self._value(link, 1, point)
+            right = self._value(link, edited, point)
             key = (*(index.label for index in link.indices), right.shape)
             if key not in self._left:
-                self._left[key] = self._value(link, 0, point)
+                self._left[key] = self._value(link, 1 - edited, point)
         except (InvalidClaim, ArithmeticError, np.linalg.LinAlgError):
             return False
         left = self._left[key]

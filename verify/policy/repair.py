@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -30,45 +30,54 @@ _MOST_FULL_CHECKS = 4
 
 
 def with_repair(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
-    if not (repair := _Search(note, placed, found.report.seed).first()):
-        return found
-    edit, mended = repair
+    repair = Search(note, placed.parsed, placed.position, placed.link).first()
+    return repaired(found, *repair) if repair else found
+
+
+def repaired(found: LinkResult, edit: Edit, mended: Repair) -> LinkResult:
     words = " ".join(edit.words.split())
     diagnosis = found.report.diagnosis or Diagnosis([edit.kind], f"{words}.")
     report = replace(found.report, diagnosis=replace(diagnosis, repair=mended.latex))
     return replace(found, report=report, repair=mended)
 
 
-class _Search:
-    def __init__(self, note: Note, placed: PlacedLink, seed: int) -> None:
-        self._reading, self._placed, self._link, self._seed = (
-            note.reading,
-            placed,
-            placed.link,
-            seed,
-        )
+class Search:
+    """`link` is how the one at `position` is read, and `read` makes a written side one of its."""
+
+    def __init__(
+        self,
+        note: Note,
+        parsed: Parsed,
+        position: int,
+        link: Link,
+        side: int = 1,
+        read: Callable[[Node], Node] = lambda side: side,
+    ) -> None:
+        self._reading, self._parsed, self._link = note.reading, parsed, link
+        self._seed, self._side, self._read = note.options.seed, side, read
         self._text = note.reading.contents.document.maths
-        sides = placed.parsed.entry.statement.sides
-        self._span = span_of(self._text, sides[placed.link.position + 1])
-        self._sizes = [name for name in placed.link.sizes if name in self._text]
-        self._probes = Probes(placed.link, seed)
+        self._written = parsed.sides[position : position + 2]
+        self._span = span_of(self._text, parsed.entry.statement.sides[position + side])
+        self._sizes = [name for name in link.sizes if name in self._text]
+        self._probes = Probes(link, self._seed)
         self._full_checks = 0
 
-    def first(self) -> tuple[Edit, Repair] | None:
+    def first(self, only_slips: bool = False) -> tuple[Edit, Repair] | None:
         source = self._text[slice(*self._span)]
-        if self._tree(source) != self._link.nodes[1]:
+        tree = self._tree(source)
+        if tree is None or self._read(tree) != self._link.nodes[self._side]:
             return None  # its text cannot be told apart from what surrounds it
-        parts = [*self._link.nodes, *(d.body for d in self._link.definitions)]
+        parts = [*self._written, *(d.body for d in self._link.definitions)]
         written = tuple(self._text[part.start : part.end] for part in parts)
-        question = "repair", self._seed, source, written, tuple(self._sizes)
-        found = remembered(question, self._link, lambda: self._mending(source))
+        question = "repair", self._seed, source, written, tuple(self._sizes), only_slips
+        found = remembered(question, self._link, lambda: self._mending(source, only_slips))
         # A macro in it may have changed since.
         return (found[0], Repair(self._span, found[1])) if found and self._holds(found[1]) else None
 
-    def _mending(self, source: str) -> tuple[Edit, str] | None:
+    def _mending(self, source: str, only_slips: bool) -> tuple[Edit, str] | None:
         seen = {source}
         most_checks = 1 if self._probes.large else _MOST_FULL_CHECKS
-        for edit, text in islice(self._candidates(), _MOST_EDITS):
+        for edit, text in islice(self._candidates(only_slips), _MOST_EDITS):
             if self._probes.work > MOST_WORK or self._full_checks >= most_checks:
                 break
             if text not in seen and self._mends(text):
@@ -76,11 +85,12 @@ class _Search:
             seen.add(text)
         return None
 
-    def _candidates(self) -> Iterator[tuple[Edit, str]]:
+    def _candidates(self, only_slips: bool) -> Iterator[tuple[Edit, str]]:
         definitions = [d for d in self._link.definitions if d.body.start < d.body.end]
-        atoms = atoms_of(self._text, [*self._link.nodes, *(d.body for d in definitions)])
+        atoms = atoms_of(self._text, [*self._written, *(d.body for d in definitions)])
         nearly: list[tuple[Edit, str]] = []
-        for edit in Editor(self._text, self._link.nodes[1], atoms, self._sizes).edits():
+        editor = Editor(self._text, self._written[self._side], atoms, self._sizes)
+        for edit in editor.slips() if only_slips else editor.edits():
             text = tidy(edit.applied(self._text, *self._span))
             self._probes.proportional = False
             yield edit, text
@@ -93,20 +103,22 @@ class _Search:
                 yield both, tidy(second.applied(text, 0, len(text)))
 
     def _tree(self, text: str) -> Node | None:
-        return tree_of(text, self._reading, self._placed.parsed)
+        return tree_of(text, self._reading, self._parsed)
 
     def _edited(self, text: str) -> Link | None:
         tree = self._tree(text)
-        if tree is None or tree in self._link.nodes:  # copying the other side mends nothing
+        if tree is None or tree in self._written:  # copying the other side mends nothing
             return None
         try:
-            return self._link.with_sides(self._link.nodes[0], tree)
+            sides = list(self._link.nodes)
+            sides[self._side] = self._read(tree)
+            return self._link.with_sides(*sides)
         except Unreadable:
             return None
 
     def _mends(self, text: str) -> bool:
         self._probes.work += len(text)
-        if not (link := self._edited(text)) or not self._probes.agree(link):
+        if not (link := self._edited(text)) or not self._probes.agree(link, self._side):
             return False
         self._full_checks += 1
         return self._holds(text)

@@ -53,8 +53,11 @@ _BASE_TWO = re.compile(r"\\log_\{?2|\bbits\b|base[- ](2|two)")
 
 
 def check_link(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:
+    return result_of(note, placed, _report(note, placed, sides))
+
+
+def result_of(note: Note, placed: PlacedLink, report: Report) -> LinkResult:
     link = placed.link
-    report = _report(note, placed, sides)
     whole = report.counterexample and in_own_symbols(link, report.counterexample)
     axes = axes_of(link, whole) if whole else ()
     left, right = link.nodes
@@ -119,6 +122,11 @@ def _withheld(note: Note, placed: PlacedLink, alternatives: Iterator[Alternative
             if not alternative.link or link_holds(alternative.link(), note.options.seed):
                 return alternative.advice
     return None
+
+
+def holds_otherwise(note: Note, placed: PlacedLink) -> bool:
+    """Whether it holds under one of the other readings that can be tried."""
+    return bool(_withheld(note, placed, (a for a in _alternatives(note, placed) if a.link)))
 
 
 def link_holds(link: Link, seed: int) -> bool:

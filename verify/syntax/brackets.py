@@ -132,7 +132,17 @@ def _matrix(cursor: Cursor) -> Node:
         raise Unreadable("this matrix is empty", start)
     column = cursor.since(start, Column(tuple(expand(rows))))
     made = column.entries[0].at(column) if len(rows) == 1 else column
-    return cursor.since(start, Apply("det", (made,))) if determinant else made
+    return (
+        cursor.since(start, Apply("det", (made,))) if determinant and _may_be_square(made) else made
+    )
+
+
+def _may_be_square(table: Node) -> bool:
+    """Around numbers in rows of another length, bars are only brackets."""
+    rows = table.entries if isinstance(table, Column) else ()
+    entries = [entry for row in rows if isinstance(row, Row) for entry in row.entries]
+    plain = all(isinstance(entry, Number) or name_of(entry).islower() for entry in entries)
+    return not (entries and plain) or len(entries) == len(rows) ** 2
 
 
 def _cases(cursor: Cursor) -> Cases:
@@ -170,7 +180,7 @@ def _bars(cursor: Cursor) -> Node:
         raise Unreadable("this bar is never closed", start)
     cursor.closers, cursor.integrals = outer
     if family is _BARS:
-        return cursor.since(start, Bars(body))
+        return cursor.since(start, Bars(body) if _may_be_square(body) else body)
     above: list[Token] = []
     if cursor.peek() == "^":  # ^2_2: put the subscript first
         end = argument(cursor.tokens, cursor.position + 1)[1]

@@ -35,6 +35,7 @@ SET_OPERATORS = (r"\cup", r"\setminus", r"\cap")  # the loosest first
 SPAN = "span"  # of indices, as in x_{1:t}. An end that is not written is dots
 
 CHANGE = "\\Delta "  # before a name, it makes one name with it
+VARIATION = "\\delta "
 DEFINING = frozenset({":="})
 COMPARISONS = frozenset({"<", ">", r"\le", r"\ge", r"\ne"})
 UP_TO_A_CONSTANT = r"\overset{c}{=}"
@@ -94,6 +95,7 @@ _SYNONYMS = {
     r"\text": "textrm textit textsf texttt textnormal mbox hbox textsc emph",
     r"\mathbb{R}": "R reals Reals",
     r"\Sigma": "varSigma",
+    r"\cup": "sqcup uplus",
     r"\setminus": "backslash smallsetminus",
     r"\neg": "lnot",
     r"\bmod": "mod",
@@ -128,7 +130,10 @@ def is_name(text: str) -> bool:
     command = text.partition("{")[0]
     decorated = command in ACCENTS | ALPHABETS or command in (r"\mathbf", r"\operatorname")
     return (
-        is_letter(text) or text in GREEK or text.startswith(CHANGE) or (decorated and "{" in text)
+        is_letter(text)
+        or text in GREEK
+        or text.startswith((CHANGE, VARIATION))
+        or (decorated and "{" in text)
     )
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from verify.problems import Unreadable
 from verify.syntax.lexicon import IDENTITIES, without_bold, word
+from verify.syntax.printing import latex
 from verify.syntax.tree import (
     ONE,
     ZERO,
@@ -39,6 +40,7 @@ from verify.syntax.tree import (
     Unparsed,
 )
 from verify.syntax.trees import bound_by, equation, is_plain, name_of, product_of, unprimed
+from verify.syntax.vocabulary import built_in_function
 
 Reach = Callable[[Node], Collection[str]]  # the names that a tree depends on
 _ALGEBRA = Number | Add | Negate | Product | Fraction | Power | Transpose | Norm | Bars | Apply
@@ -75,7 +77,14 @@ class Skeletons:
         self._reach, self._moment = reach, moment
         self._written = {node for side in sides for node in side.walk()}
         self._labels: dict[tuple[Node, ...], Symbol] = {}
-        self.sides = [self._of(side, ()) for side in sides]
+
+    def of(self, side: Node) -> Node:
+        return self._of(side, ())
+
+    def spelled(self, label: str) -> str:
+        """What the quantity with this label stands for."""
+        named = (key[0] for key, own in self._labels.items() if own.name in label)
+        return next(map(latex, named), label)
 
     def _of(self, node: Node, binders: Sequence[_Binder]) -> Node:
         node = self._moment(node) or node
@@ -149,7 +158,8 @@ class Skeletons:
     def _atom(self, node: Node, binders: Sequence[_Binder]) -> Node:
         """It keeps its letter, from which its shape is guessed."""
         head = node.function if isinstance(node, Call) else node
-        letter = name_of(head) or ("G" if isinstance(node, Derivative) else "a")
+        own = name_of(head) if isinstance(head, Symbol) and not built_in_function(head) else ""
+        letter = own or ("G" if isinstance(node, Derivative) else "a")
         return self._named(letter.rstrip("'"), node, self._indices(node, binders)).at(node)
 
     def _named(self, letter: str, node: Node, binders: Sequence[_Binder]) -> Symbol:

@@ -66,6 +66,7 @@ _JOINED = {
     (r"\arg", r"\max"): r"\argmax",
     (r"\arg", r"\min"): r"\argmin",
     (r"\\", r"\\"): r"\\",
+    (".", "*"): r"\odot",  # as in MATLAB and Julia
     (r"\lvert", r"\lvert"): r"\lVert",
     (r"\rvert", r"\rvert"): r"\rVert",
 }
@@ -92,6 +93,8 @@ def _append(out: list[Token], token: Token) -> None:
     last = text_at(out, len(out) - 1)
     if (last, token.text) in _JOINED:
         out[-1] = Token(_JOINED[last, token.text], out[-1].start, token.end)
+    elif token.text == "." and last in lexicon.FUNCTIONS:
+        pass  # Julia's mark of a function that acts on each entry
     elif token.text == "." and spelled(out[-2:]) == "..":
         out[-2:] = [Token(r"\dots", out[-2].start, token.end)]
     elif token.text in (".", r"\dots") and last == r"\dots":
@@ -208,7 +211,7 @@ def _font(command: Token, inside: Sequence[Token], depth: int) -> list[Token]:
     elif _decorates_one_name(command, inner):
         made = [Token(f"{command.text}{{{inner[0].text}}}", command.start, inner[0].end)]
         made += inner[1:]
-    elif command.text == r"\underline":
+    elif command.text == r"\underline" or spelled(inner) == r"\cup":
         made = inner
     else:
         made = [command.respelled(f"{command.text}{{{spelled(inner)}}}")]
@@ -249,12 +252,16 @@ def _upright(command: Token, inside: Sequence[Token], depth: int) -> list[Token]
         ]
     kept = [token for token in inside if token.text not in _IGNORED]
     name = spelled(kept)
+    if name.lower() == "const.":
+        name = "const"
     if name.lower() in lexicon.OPERATOR_WORDS:
         return [command.respelled(lexicon.OPERATOR_WORDS[name.lower()])]
     if is_letter(name):
         return [command.respelled(r"\dd" if name == "d" else name)]
     spaced = any(a.end < b.start for a, b in pairwise(kept))
-    if name.lower() in ("or", "iff") or (name.islower() and is_cue(name, *_CONNECTIVES)):
+    joins = name.islower() and is_cue(name, *_CONNECTIVES)
+    opens = name.istitle() and is_cue(name.lower(), Cue.CONNECTING, Cue.INTRODUCING)
+    if name.lower() in ("or", "iff") or joins or opens:
         return [_prose(command, kept)]
     one_word = re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*[A-Za-z0-9]", name) and not spaced
     if one_word and (command.text == r"\text" or name.isalnum()):

@@ -1,0 +1,72 @@
+"""A link that one small slip keeps from being an identity is no condition and no example."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from verify.context.facts import Span
+from verify.policy.account import cited
+from verify.policy.memory import search
+from verify.policy.note import AnyLink, Note, PlacedLink
+from verify.policy.parts import Miss
+from verify.policy.repair import Search, repaired
+from verify.policy.results import LinkResult
+from verify.policy.verdicts import holds_otherwise, result_of
+from verify.problems import contained
+from verify.syntax.printing import latex
+from verify.syntax.trees import is_unparsed
+from verify.terms.fingerprints import fingerprint
+
+_MOST_READINGS = 4
+_FEWEST_NODES = 3  # of a side. A shorter one is a slip away from too much
+Candidate = tuple[Note, AnyLink, Miss]
+
+
+def slip_in(
+    candidates: Sequence[Candidate], is_refuted: Callable[[Span], bool]
+) -> LinkResult | None:
+    for note, link, miss in islice(_near_misses(candidates), _MOST_READINGS):
+        with contained(link.at, []):
+            found = _refutation(note, link, miss)
+            if found and not any(is_refuted(premise.span) for premise in miss.premises):
+                return found
+    return None
+
+
+def _near_misses(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    """Those whose sides are long enough, and in nearly the same symbols."""
+    seen = set()
+    for note, link, miss in candidates:
+        own = miss.link
+        lonely = sum(map(own.is_on_one_side, own.inputs))
+        long = all(len(list(side.walk())) >= _FEWEST_NODES for side in own.nodes)
+        parsed = not any(map(is_unparsed, link.written))
+        if own.sign == "=" and long and lonely <= 1 and parsed and fingerprint(own) not in seen:
+            seen.add(fingerprint(own))
+            yield note, link, miss
+
+
+def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
+    searches = (Search(note, link.parsed, link.position, miss.link, s, miss.read) for s in (1, 0))
+    if not (repair := next(filter(None, (s.first(only_slips=True) for s in searches)), None)):
+        return None
+    placed = PlacedLink(link.at, link.parsed, link.statement, link.position, None, miss.link)
+    report, explain = search(miss.link, note.options.seed)
+    if report.verdict != "refuted" or holds_otherwise(note, placed):
+        return None
+    found = result_of(note, placed, explain())
+    left, right = link.written
+    warnings = [f"this rests on {cited(premise.span, note.source)}" for premise in miss.premises]
+    report = replace(
+        found.report, statement=f"{latex(left)} = {latex(right)}", warnings=warnings, diagnosis=None
+    )
+    if miss.skeletons:
+        if example := report.counterexample:
+            inputs = {miss.skeletons.spelled(name): value for name, value in example.inputs.items()}
+            report = replace(report, counterexample=replace(example, inputs=inputs))
+        found = replace(found, assuming=(), whole=None, axes=())
+    spans = (left.start, left.end), (right.start, right.end)
+    found = replace(found, report=report, spans=spans, readings=(latex(left), latex(right)))
+    return repaired(found, *repair)
