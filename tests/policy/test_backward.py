@@ -109,7 +109,7 @@ def test_a_side_that_uses_a_formula_for_the_loss_is_not_refuted():
 
 
 def test_an_ambiguous_axis_is_reported():
-    (remark,) = check(SQUARE + "$$2 (A + x) = 2 A + 2 x$$").unread
+    (remark,) = check(SQUARE + "$$(A + x)_{ij} = A_{ij} + x_j$$").unread
     assert "could go with each row" in remark.message
     assert (
         check(SQUARE + "It is added to each row. $$(A + x)_{ij} = A_{ij} + x_j$$").verdict

@@ -33,7 +33,7 @@ def test_an_error_in_forming_a_link_leaves_it_unread(monkeypatch):
 @pytest.mark.parametrize(("owner", "stage"), [(memory, "claim_of"), (verdicts, "search")])
 def test_an_error_in_checking_a_link_leaves_it_inconclusive(monkeypatch, owner, stage):
     fail_once(monkeypatch, owner, stage)
-    result = check(NOTE)
+    result = check(NOTE, infer=False)
     assert outcomes(result) == [(2, "inconclusive"), (3, "holds"), (4, "refuted")]
     assert "KeyError('ours')" in result.claims[0].report.reason
 

@@ -18,3 +18,4 @@ class Alternative:
 
     advice: str
     link: Callable[[], Link] | None = None  # may raise `Unreadable`, if it makes no sense
+    is_remote: bool = False  # a fact that we could not use, which would hardly explain a near miss

@@ -55,7 +55,7 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
             )
             yield Alternative(advice, partial(stating, fact))
     for doubt in _unread(note, placed, setting):
-        yield Alternative(f"the sides differ, but {doubt}")
+        yield Alternative(f"the sides differ, but {doubt}", is_remote=True)
     families = [space for space in spaces if space in usage.families]
     noise = [space for space in spaces if looks_like(space, Custom.NOISE)]
     if families or noise:

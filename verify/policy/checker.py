@@ -9,15 +9,15 @@ from verify.context.facts import Span
 from verify.engine.instance import Sides
 from verify.policy.corroboration import is_long, weighed
 from verify.policy.excerpts import Excerpts
-from verify.policy.faithfulness import is_faithful
+from verify.policy.faithfulness import is_faithful, needs_every_fact
 from verify.policy.mismatches import refutation
-from verify.policy.note import AnyLink, Note, PlacedLink, UnreadLink
+from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss, Prover
 from verify.policy.probes import plainly_fails
 from verify.policy.repair import with_repair
 from verify.policy.results import LinkResult
 from verify.policy.slips import Candidate, slip_in
-from verify.policy.verdicts import check_link, holds_otherwise, link_holds
+from verify.policy.verdicts import check_link, is_ambiguous, link_holds, may_hold_otherwise
 from verify.problems import contained, our_fault
 from verify.report import Report
 
@@ -46,7 +46,11 @@ class Checker:
 
     def _attempts(self, link: AnyLink) -> Iterator[LinkResult | None]:
         note, whole = self._note, link.statement.meanings
-        if isinstance(link, UnreadLink) and link.broken and not is_long(note):
+        if needs_every_fact(link.written, whole) or (
+            is_ambiguous(note, link)
+            if isinstance(link, PlacedLink)
+            else link.broken and not is_long(note)
+        ):
             return
         provers = [(note, link, Prover(note, link, whole))]
         yield provers[0][2].in_general()
@@ -61,7 +65,7 @@ class Checker:
         yield provers[0][2].by_substitution(self._is_refuted)
         candidates += [(n, own, miss) for n, own, prover in provers for miss in prover.misses]
         slip = slip_in(candidates, self._is_refuted)
-        if slip and not (isinstance(link, PlacedLink) and holds_otherwise(note, link)):
+        if slip and not (isinstance(link, PlacedLink) and may_hold_otherwise(note, link)):
             yield slip
 
     def _if_it_holds(self, note: Note, placed: PlacedLink) -> LinkResult | None:

@@ -100,7 +100,8 @@ def unmet_traits(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 def _not_imposed(fact: Fact, source: Source) -> Alternative:
     return _unread(
         f"it may rest on {cited(fact, source)}, which cannot be imposed. Define the symbol by a "
-        "formula that meets it."
+        "formula that meets it.",
+        is_remote=True,
     )
 
 
@@ -113,11 +114,11 @@ def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     for unread in note.reading.context.in_force(UnreadCondition, placed.at):
         own = unread.bearing is Bearing.STATIONARY and placed.at < unread.span[1]
         if doubt := _bearing(unread, link, "" if own else cited(unread, source)):
-            yield _unread(doubt)
+            yield _unread(doubt, is_remote=unread.bearing in (Bearing.NAMES, Bearing.EQUATIONS))
 
 
-def _unread(doubt: str) -> Alternative:
-    return Alternative(f"the sides differ, but {doubt}")
+def _unread(doubt: str, is_remote: bool = False) -> Alternative:
+    return Alternative(f"the sides differ, but {doubt}", is_remote=is_remote)
 
 
 def _may_bind(condition: Condition, link: Link) -> bool:

@@ -96,7 +96,7 @@ class Editor:
         yield from self._indices()
         yield from self._limits()
         yield from self.rescalings(self._terms)
-        yield from self._other_symbols()
+        yield from self._other_subscripts()
 
     def rearrangements(self) -> Iterator[Edit]:
         """Edits that change shapes."""
@@ -405,6 +405,13 @@ class Editor:
                 yield Edit(
                     "other", f"{self._source(node)} should be {atom}", self._put(node, f" {atom}")
                 )
+
+    def _other_subscripts(self) -> Iterator[Edit]:
+        for node in (node for node in self._nodes if isinstance(node, Symbol) and node.indices):
+            source = self._source(node)
+            for atom in self._atoms:
+                if atom != source and atom.partition("_")[0] == source.partition("_")[0]:
+                    yield Edit("other", f"{source} should be {atom}", self._put(node, f" {atom}"))
 
     def _missing_terms(self) -> Iterator[Edit]:
         sums = [node for node in self._terms if node is self._side or isinstance(node, Add)]

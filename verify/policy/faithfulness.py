@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import combinations
 
 from verify.context.facts import Variable
 from verify.context.meanings import Meanings
 from verify.conventions.letters import Custom, is_a, looks_like
+from verify.conventions.phrases import Trait
 from verify.policy.emptiness import empty_reason
 from verify.syntax.lexicon import word_of
-from verify.syntax.tree import Add, Negate, Node, Number, Power, Product, Symbol, Transpose
-from verify.syntax.trees import name_of
+from verify.syntax.limits import LIMIT
+from verify.syntax.tree import Add, Negate, Node, Number, Over, Power, Product, Symbol, Transpose
+from verify.syntax.trees import bound_by, name_of
 from verify.terms.links import Link
 
 
@@ -21,6 +23,16 @@ def is_faithful(link: Link, whole: Meanings) -> bool:
     if not link.same_shape or strict or link.attained_in or empty_reason(link):
         return False
     return not _flattens_arrays(link, whole)
+
+
+def needs_every_fact(sides: Sequence[Node], whole: Meanings) -> bool:
+    """With fewer, a complex number would be real, and the size of x no longer the n of a limit."""
+    named = (m for name in whole.reach(*sides) for m in whole.named(name))
+    spaces = [m.space for m in named if isinstance(m, Variable)]
+    limits = (node for side in sides for node in side.find(Over) if node.operator == LIMIT)
+    growing = {symbol.name for limit in limits for symbol in bound_by(limit)}
+    sizes = {name for space in spaces for size in space.shape or () for name in size.names}
+    return bool(growing & sizes) or any(Trait.COMPLEX in space.traits for space in spaces)
 
 
 def _flattens_arrays(link: Link, whole: Meanings) -> bool:

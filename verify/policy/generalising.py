@@ -94,7 +94,7 @@ def _generalised(
         for m in named
         if isinstance(m, Variable) and m.facts and m.space.shape and not m.space.is_function
     ]
-    # In a limit over n, the size of x \in R^n cannot be any other letter.
+    # In a sum over n, the size of x \in R^n cannot be any other letter.
     bound = {s.name for side in sides for node in side.walk() for s in bound_by(node)}
     arrays = [a for a in arrays if not any(bound & set(n.names) for n in a.space.shape or ())]
     added += map(_of_any_size, arrays)

@@ -86,7 +86,8 @@ def missing_definitions(link: Link) -> Iterator[Alternative]:
     if names := " or ".join(list(dict.fromkeys(lonely))[:4]):
         yield Alternative(
             f"the sides differ, but a definition of {names} is probably missing. Give it, or say "
-            f"that the symbol is arbitrary."
+            f"that the symbol is arbitrary.",
+            is_remote=True,
         )
 
 

@@ -13,7 +13,7 @@ from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss
 from verify.policy.repair import Search, repaired
 from verify.policy.results import LinkResult
-from verify.policy.verdicts import holds_otherwise, result_of
+from verify.policy.verdicts import may_hold_otherwise, result_of
 from verify.problems import contained
 from verify.syntax.printing import latex
 from verify.syntax.trees import is_unparsed
@@ -54,7 +54,7 @@ def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
         return None
     placed = PlacedLink(link.at, link.parsed, link.statement, link.position, None, miss.link)
     report, explain = search(miss.link, note.options.seed)
-    if report.verdict != "refuted" or holds_otherwise(note, placed):
+    if report.verdict != "refuted" or may_hold_otherwise(note, placed):
         return None
     found = result_of(note, placed, explain())
     left, right = link.written

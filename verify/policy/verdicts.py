@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from verify.conventions.phrases import SYMMETRY
 from verify.engine.instance import Sides
@@ -124,9 +125,16 @@ def _withheld(note: Note, placed: PlacedLink, alternatives: Iterator[Alternative
     return None
 
 
-def holds_otherwise(note: Note, placed: PlacedLink) -> bool:
-    """Whether it holds under one of the other readings that can be tried."""
-    return bool(_withheld(note, placed, (a for a in _alternatives(note, placed) if a.link)))
+def may_hold_otherwise(note: Note, placed: PlacedLink) -> bool:
+    """Whether some other reading could excuse a near miss."""
+    return bool(
+        _withheld(note, placed, (a for a in _alternatives(note, placed) if not a.is_remote))
+    )
+
+
+def is_ambiguous(note: Note, placed: PlacedLink) -> bool:
+    """Whether its truth turns on how its notation is read, which no fewer facts can settle."""
+    return bool(_withheld(note, placed, chain(rereadings(placed.link), other_layouts(placed.link))))
 
 
 def link_holds(link: Link, seed: int) -> bool:
