@@ -36,6 +36,9 @@ class Order(Enum):
     AT_LEAST = ">="
 
 
+_REFUSALS = 4
+
+
 @dataclass(frozen=True, eq=False)
 class Formula:
     """`function(sizes, *point)`, with the name by which the user knows it."""
@@ -43,6 +46,12 @@ class Formula:
     name: str
     function: Callable[..., Any]
     depth: int = 0  # how deeply calls of `evaluate.derivative` nest inside it
+    traced: list[bool] = field(default_factory=list, compare=False)  # at each of the sizes so far
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether JAX has refused it so often that another try, which is slow, is not worth it."""
+        return len(self.traced) >= _REFUSALS and not any(self.traced)
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,7 +62,9 @@ def test_a_large_gradient_is_repaired():
     ids=["product", "identity", "Jacobian", "double sum"],
 )
 def test_a_link_past_the_memory_limit_is_refused_with_advice_that_works(declarations, link, cause):
-    (refused,) = check(f"{declarations.replace('N', '5000')} $${link}$$").claims
+    text = f"{declarations.replace('N', '5000')} $${link}$$"
+    assert verdicts(text) == ["holds"]  # as a case of all sizes
+    (refused,) = check(text, infer=False).claims
     assert refused.report.verdict == "inconclusive"
     assert cause in refused.report.reason
     assert "Write a letter for that size" in refused.report.reason

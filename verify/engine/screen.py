@@ -8,10 +8,14 @@ import numpy as np
 
 from verify.claim import Point
 from verify.engine.instance import Instance
+from verify.engine.reading import steps_for
 from verify.engine.settle import AGREEMENT
 from verify.evaluate.arithmetic import Floats, Shaken
 from verify.evaluate.derivatives import DerivativeSide
 from verify.evaluate.sides import Side
+
+_BY_DIFFERENCES = 1e-9  # of each entry, or of a hundredth of a typical one
+_SHORT_STEP = 2.0**-14  # of the longest, where truncation and rounding are alike
 
 
 @dataclass(frozen=True)
@@ -63,3 +67,24 @@ def shaken(instance: Instance, side: Side, point: Point, plain: Floats, salt: in
         if isinstance(side, DerivativeSide)
         else value
     )
+
+
+def agrees_by_differences(
+    instance: Instance, point: Point, claimed: np.ndarray, entries: np.ndarray, typical: float
+) -> bool:
+    """The screen where there is no autodiff. So close a match needs no measure of noise."""
+    side, arithmetic, given = instance.expected, Floats(instance.meter), claimed[entries]
+    scale = np.abs(given).max(initial=typical)
+    if not (np.isfinite(claimed).all() and scale):
+        return False
+    allowed = _BY_DIFFERENCES * (np.abs(given) + scale / 100)
+
+    def central(step: float) -> np.ndarray:
+        with arithmetic.active():
+            return sum(side.quotient(point, arithmetic, h, entries) for h in (step, -step)) / 2
+
+    step = steps_for(instance, side, point)[0] * _SHORT_STEP
+    narrow = central(step)
+    if (np.abs(narrow - given) <= allowed).all():
+        return True
+    return bool((np.abs((16 * narrow - central(4 * step)) / 15 - given) <= allowed).all())

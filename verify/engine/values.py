@@ -6,6 +6,7 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -19,12 +20,13 @@ from verify.engine.hidden import at_constants, in_narrow_features, ties
 from verify.engine.instance import Instance
 from verify.engine.points import GENTLE_STYLES, STYLES, Style
 from verify.engine.reading import MOST_EXACT_WORK, exact_work
-from verify.engine.screen import Screening, screen, shaken
+from verify.engine.screen import Screening, agrees_by_differences, screen, shaken
 from verify.engine.settle import Entry, Settlement, Settler
 from verify.errors import InvalidClaim
 from verify.evaluate.arithmetic import Floats, unit_roundoff
 from verify.evaluate.balls import has_zero, to_floats
 from verify.evaluate.derivatives import DerivativeSide
+from verify.evaluate.notices import Unconverged
 from verify.evaluate.program import Step
 from verify.evaluate.sides import FormulaSide
 from verify.report_data import Counterexample
@@ -92,6 +94,8 @@ class ValueJudge(Judge):
         if not audit and self._screen_suffices(instance, seen):
             finding = AGREES
             self._screened |= ordinary
+        elif not audit and self._differences_suffice(instance, point, seen):
+            finding = AGREES
         elif not (audit or ordinary) and self._too_dear_to_settle(instance, seen):
             finding = Finding(Outcome.UNDECIDED)
         else:
@@ -276,6 +280,14 @@ class ValueJudge(Judge):
             return False
         self._second_opinions += 1
         return self._second_opinions > _SECOND_OPINIONS
+
+    def _differences_suffice(self, instance: Instance, point: Point, seen: Screening) -> bool:
+        if seen.expected is not None or instance.expected.order != 1 or not self._roughness:
+            return False
+        entries = self._entries(instance, point, seen, False)
+        with suppress(Unconverged):  # a step may leave the region where an integral exists
+            return agrees_by_differences(instance, point, seen.claimed, entries, self._typical)
+        return False
 
     def _entries(
         self, instance: Instance, point: Point, seen: Screening, audit: bool

@@ -47,9 +47,11 @@ class DerivativeSide(Side):
             Block(self._names[i], points[0][i].shape, points[0][i].dtype) for i in self.wrt
         ]
         self._outputs: list[Block] = []
-        self.fast = self._trace_autodiff(points[0])
+        self.fast = None if self._formula.is_opaque else self._trace_autodiff(points[0])
         if self.fast is None:
             self._outputs = self._checked(self._f.blocks)
+        else:
+            self._formula.traced.append(True)
         self.blocks = [_joined(*pair) for pair in product(*self.factors())]
         self.constrained = self.kind != "jvp" and not all(self._domains[i].flat for i in self.wrt)
 

@@ -6,6 +6,7 @@ import dis
 import io
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -216,11 +217,13 @@ def _from_their_frame(error: Exception) -> Any:
 
 
 def prepare(formula: Formula, sizes: Sizes, points: Sequence[Point]) -> Traced | Opaque:
-    try:
-        return Traced(formula.name, lambda *args: formula.function(sizes, *args), points[0])
-    except Untraceable:
-        # If the fault is the function's own, it comes again when the function is called.
-        pass
+    # If the fault is the function's own, it comes again when the function is called.
+    with suppress(Untraceable):
+        if not formula.is_opaque:
+            traced = Traced(formula.name, lambda *args: formula.function(sizes, *args), points[0])
+            formula.traced.append(True)
+            return traced
+    formula.traced.append(False)
     return Opaque(formula, sizes, points)
 
 

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
-from verify.evaluate import factorise
+from verify.evaluate import factorise, stacks
 from verify.evaluate.balls import conjugate, each
 from verify.evaluate.rules.table import Kind, rule
 
 
-def _each_matrix(function: Callable[..., Any], *stacks: np.ndarray) -> list[np.ndarray]:
+def _each_matrix(function: Callable[..., Any], *arrays: np.ndarray) -> list[np.ndarray]:
     """Map a function that returns several arrays over the leading axes."""
-    if stacks[0].ndim == 2:
-        return list(function(*stacks))
-    results = [_each_matrix(function, *matrices) for matrices in zip(*stacks, strict=True)]
+    if arrays[0].ndim == 2:
+        return list(function(*arrays))
+    results = [_each_matrix(function, *matrices) for matrices in zip(*arrays, strict=True)]
     return [np.stack(parts) for parts in zip(*results, strict=True)]
 
 
@@ -41,7 +41,7 @@ def lu(a: np.ndarray) -> list[np.ndarray]:
             factors, pivots, _ = scipy.linalg.get_lapack_funcs("getrf", (matrix,))(matrix)
         return factors, pivots, factorise.permutation(pivots, len(matrix))
 
-    return _each_matrix(one, a)
+    return stacks.eliminate(a) if stacks.is_long(a) else _each_matrix(one, a)
 
 
 @rule("lu_pivots_to_permutation", kind=Kind.MOVES)
@@ -71,7 +71,12 @@ def triangular_solve(
         solve = scipy.linalg.get_blas_funcs("trsm", (matrix, columns))
         return [solve(1.0, matrix, columns, lower=lower, diag=unit_diagonal)]
 
-    return _each_matrix(one, a, b)[0] if left_side else _each_matrix(one, a, b.mT)[0].mT
+    columns = b if left_side else b.mT
+    if stacks.is_long(a):
+        x = stacks.substitute(a, columns, lower=lower, unit_diagonal=unit_diagonal)
+    else:
+        (x,) = _each_matrix(one, a, columns)
+    return x if left_side else x.mT
 
 
 @rule("cholesky")
