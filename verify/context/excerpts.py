@@ -6,23 +6,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from verify.context.entries import Contents, Entry
-from verify.context.facts import Span
+from verify.context.facts import END, Span
 from verify.context.outline import Outline
 from verify.source.passages import Passage
 from verify.source.spans import blanked
 
 
 def spans_around(entry: Entry, contents: Contents, outline: Outline) -> Iterator[Span]:
-    """Its section; it with the words up to the displays on each side; and it alone."""
+    """Its section; the words on each side of it, with the display before and without; it alone."""
     document = contents.document
     own = [p.outer for p in document.passages if _overlaps(p, entry.span)]
     alone = own[0][0], own[-1][1]
     section = outline.start(alone[0]), min(outline.end(alone[1]), len(document.prose))
     displays = [p.outer for p in document.passages if p.kind == "display"]
-    start = max((end for _, end in displays if end <= alone[0]), default=0)
-    end = min((start for start, _ in displays if start >= alone[1]), default=section[1])
+    starts = [max(end, section[0]) for end in (0, 0, *(e for _, e in displays if e <= alone[0]))]
+    end = min(section[1], *(start for start, _ in displays if start >= alone[1]), END)
     seen = [len(contents.formulas)]
-    for span in (section, (max(start, section[0]), min(end, section[1])), alone):
+    for span in (section, (starts[-2], end), (starts[-1], end), alone):
         if (count := sum(_overlaps(passage, span) for passage in contents.formulas)) not in seen:
             seen.append(count)
             yield span

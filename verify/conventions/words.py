@@ -99,6 +99,7 @@ class Cue(Enum):
     NOTATION = auto()  # heads a section that declares names for the whole note
     PART = auto()  # heads a part of a section
     PROOF = auto()
+    REARRANGING = auto()  # leads from one equation to the next
     DENYING = auto()
     EVERY = auto()
     ARTICLE = auto()
@@ -207,6 +208,8 @@ _CUES = {
     Cue.NOTATION: "notation/notations, symbols, nomenclature, glossary, 符号",
     Cue.PART: """theorem, lemma, proposition, corollary, example, exercise, problem, question, case,
         q, task, part, claim, special/general case""",
+    Cue.REARRANGING: """which/this/that implies, implies that, implying, equivalently, rearranging,
+        rearranged, rearrange, both sides, simplifies to, 移项, 整理""",
     Cue.PROOF: "proof, 证明",
     Cue.DENYING: """not, non, no, never, neither, nor, no longer, without, rather than, instead of,
         whether, 不, 非""",

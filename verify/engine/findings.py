@@ -40,6 +40,7 @@ class Judge:
     fewest_points = 30  # for a claim to hold, unless they are all there are
     points_a_visit = 16
     budget = 10e6  # of work, after which the search stops once it has the fewest points
+    overdraft = 4  # times the budget, after which it stops even without them
     shrinks_sizes = shrinks_values = True
 
     def __init__(self, claim: Claim) -> None:

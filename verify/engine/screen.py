@@ -81,7 +81,7 @@ def agrees_by_differences(
 
     def central(step: float) -> np.ndarray:
         with arithmetic.active():
-            return sum(side.quotient(point, arithmetic, h, entries) for h in (step, -step)) / 2
+            return np.mean([side.quotient(point, arithmetic, h, entries) for h in (step, -step)], 0)
 
     step = steps_for(instance, side, point)[0] * _SHORT_STEP
     narrow = central(step)

@@ -252,7 +252,7 @@ class Search:
         barren = 0
         for visit in range(1, _MOST_VISITS):
             enough = judge.wanted_points if self.meter.work < judge.budget else judge.fewest_points
-            if self.points >= enough or self.meter.work > 4 * judge.budget:
+            if self.points >= enough or self.meter.work > judge.overdraft * judge.budget:
                 break
             if not self.points and self._hopeless():
                 break

@@ -38,6 +38,7 @@ _AUDITED_TIES = 6
 _MANY_ENTRIES = 100  # of a derivative, past which a few random ones say too little
 _LARGE_POINT = 2000  # entries of the user's own point, past which it gets only a few neighbours
 _LARGE_BUDGET = 2e6  # of work, where even the smallest sizes are large
+_QUADRATURE_BUDGET = 2.5e6  # 300 points on a line, and about 80 on a plane
 _MOST_SHOWN = 2000  # entries of a counterexample that are all settled
 _SECOND_OPINIONS = 6  # on points that agree within a rounding error that swamps them
 
@@ -61,15 +62,15 @@ class ValueJudge(Judge):
             self.budget, self.shrinks_values = 1e9, False
 
     def styles(self, instance: Instance) -> tuple[Style, ...]:
-        programs = [side.fast for side in (instance.expected, instance.as_written) if side.fast]
-        integrates = any(step.name == "pure_callback" for p in programs for step in p.all_steps())
-        return GENTLE_STYLES if integrates else STYLES
+        return GENTLE_STYLES if _integrates(instance) else STYLES
 
     def pace(self, smallest: Instance) -> None:
         if not self.claim.around_examples and smallest.large:
             smallest.require_time()
             self._paced = True
             self.budget, self.wanted_points = _LARGE_BUDGET, 2 * self.fewest_points
+        elif not self.claim.around_examples and _integrates(smallest):
+            self.budget, self.overdraft = _QUADRATURE_BUDGET, 16
 
     def judge(self, instance: Instance, point: Point, *, ordinary: bool = False) -> Finding:
         if not instance.same_shape:
@@ -412,3 +413,8 @@ def _patched(rounded: np.ndarray, entries: np.ndarray, balls: np.ndarray) -> np.
     vanishing |= (rounded[entries] == 0) & (np.abs(settled) < 1e-25)
     values[entries] = np.where(vanishing, 0, settled)
     return values
+
+
+def _integrates(instance: Instance) -> bool:
+    programs = [side.fast for side in (instance.expected, instance.as_written) if side.fast]
+    return any(step.name == "pure_callback" for p in programs for step in p.all_steps())

@@ -137,4 +137,5 @@ def _undescribed(unknown: Unknown, space: Space) -> Variable:
         space=space,
         ranges=(Range(Size(int(not unknown.from_zero)), Size.unknown()),),
         open=everything,
+        has_namesake=unknown.has_namesake,
     )

@@ -28,6 +28,7 @@ from verify.syntax.tree import (
     Expectation,
     Index,
     Integral,
+    Negate,
     Node,
     Norm,
     Number,
@@ -81,6 +82,7 @@ class Unknown:
     symbol: Symbol  # with its labels, but without its indices
     counts: set[int] = field(default_factory=set)  # of the indices that it is written with
     above: bool = False  # as in x^{(i)}
+    has_namesake: bool = False  # it is the x_i of x - x_i
     from_zero: bool = False
     serves: set[Serves] = field(default_factory=set)
     as_vector: bool = False  # it is transposed, or has a norm
@@ -106,6 +108,7 @@ def find_unknowns(statements: Sequence[Statement], counting: Counting) -> list[U
     bare = {symbol.name for _, symbol, _, _ in uses if not symbol.indices}
     written = {symbol.name for _, symbol, _, _ in uses}
     with_matrices = {s for s in statements if any(map(_is_matrix_algebra, trees[s]))}
+    peers = {name for node in nodes for name in _beside_its_members(node)}
     found: dict[Hashable, Unknown] = {}
     for statement, symbol, described, serves in uses:
         if described:
@@ -120,8 +123,9 @@ def find_unknowns(statements: Sequence[Statement], counting: Counting) -> list[U
             in_bold = indices and bold(symbol.name) in written and symbol.name not in bare
             plain = Symbol(bold(symbol.name) if in_bold else symbol.name, tuple(labels))
             above = any(isinstance(index, Upper) for index in indices)
-            key = latex(plain), above
+            key = latex(plain), above, bool(indices) and symbol.name in peers
         unknown = found.setdefault(key, Unknown(key, plain, above=above))
+        unknown.has_namesake |= bool(indices) and not described and symbol.name in peers
         unknown.counts.add(len(indices))
         unknown.from_zero |= any(
             counting.starts_at_zero(unwrapped(i), statement.at) for i in indices[:1]
@@ -178,6 +182,14 @@ class _Subscripts:
         numeral = isinstance(value, Number) or size_name(value) in self._sizes
         member = numeral and (of.name, isinstance(index, Upper)) in self._families
         return not (self._is_index(value) or member)
+
+
+def _beside_its_members(node: Node) -> set[str]:
+    """In x - x_i, the x is one more point, and not the array of them all."""
+    terms = node.terms if isinstance(node, Add) else ()
+    symbols = [s for t in terms for s in (t.children if isinstance(t, Negate) else (t,))]
+    named = [(s.name, bool(s.indices)) for s in symbols if isinstance(s, Symbol)]
+    return {name for name, is_indexed in named if is_indexed and (name, False) in named}
 
 
 def _stem(symbol: Symbol) -> tuple[str, int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from verify.terms.links import Link
@@ -19,3 +19,4 @@ class Alternative:
     advice: str
     link: Callable[[], Link] | None = None  # may raise `Unreadable`, if it makes no sense
     is_remote: bool = False  # a fact that we could not use, which would hardly explain a near miss
+    milder: Sequence[Alternative] = ()  # they ask for less, and so fail if this one does

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from verify.context.chance.notation import as_moment
 from verify.context.facts import Definition, Open
+from verify.context.primes import as_derivative
 from verify.context.sizes import ONE
 from verify.conventions.words import Cue
 from verify.policy.alternative import Alternative
@@ -26,12 +27,15 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     if link.sign != "=":
         return
     left, right = link.nodes
+    if all(isinstance(side, Symbol) for side in link.nodes) and not link.definitions:
+        yield Alternative("two free names are equated, which can only be a condition.")
     old = link.chain.meanings.meaning(left) if isinstance(left, Symbol) else None
     if isinstance(old, Definition) and old.body.children and old.body in list(right.walk())[1:]:
         yield Alternative(
             f"the sides differ, but this may be the next value of {old.label}. If so, write \\gets."
         )
-    if parsed.is_inline and not link.position:
+    works_out = isinstance(left, Symbol) and as_derivative(left, link.chain.meanings)
+    if parsed.is_inline and not (link.position or works_out):
         if isinstance(left, Symbol) and not any(right.find(Symbol)):
             yield Alternative(
                 'the sides differ, but this may give a value in an example. If so, say "let".'

@@ -13,7 +13,7 @@ from verify.policy.faithfulness import is_faithful, needs_every_fact
 from verify.policy.mismatches import refutation
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss, Prover
-from verify.policy.probes import plainly_fails
+from verify.policy.rearranging import by_rearranging
 from verify.policy.repair import with_repair
 from verify.policy.results import LinkResult
 from verify.policy.slips import Candidate, slip_in
@@ -56,7 +56,9 @@ class Checker:
         yield provers[0][2].in_general()
         candidates: list[Candidate] = []
         candidates += [(note, link, _as_a_miss(link))] if isinstance(link, PlacedLink) else []
+        readings = [(note, link)]
         for shorter, own in self._excerpts.of(link):
+            readings.append((shorter, own))
             if isinstance(own, PlacedLink) and is_faithful(own.link, whole):
                 yield self._if_it_holds(shorter, own)
                 candidates.append((shorter, own, _as_a_miss(own)))
@@ -64,16 +66,16 @@ class Checker:
         yield from (prover.in_general() for _, _, prover in provers[1:])
         yield provers[0][2].by_substitution(self._is_refuted)
         candidates += [(n, own, miss) for n, own, prover in provers for miss in prover.misses]
-        slip = slip_in(candidates, self._is_refuted)
-        if slip and not (isinstance(link, PlacedLink) and may_hold_otherwise(note, link)):
-            yield slip
+        rearranged = (by_rearranging(n, own, whole, self._is_refuted) for n, own in readings)
+        step = next(filter(None, rearranged), None)
+        if step and not step.fails:
+            yield step
+        if not (isinstance(link, PlacedLink) and may_hold_otherwise(note, link)):
+            yield slip_in(candidates, self._is_refuted) or step
 
     def _if_it_holds(self, note: Note, placed: PlacedLink) -> LinkResult | None:
         seed = note.options.seed
-        may_follow = placed.statement.equations
-        if not may_follow and (
-            plainly_fails(placed.link, seed) or not link_holds(placed.link, seed)
-        ):
+        if not (placed.statement.equations or link_holds(placed.link, seed)):
             return None
         found = check_link(note, placed, self._sides)
         return found if found.report.verdict == "holds" else None

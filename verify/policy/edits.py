@@ -161,11 +161,14 @@ class Editor:
         return self._put(node, new)
 
     def _alone_and_together(self, kind: Callable[[Node], Iterator[Edit]]) -> Iterator[Edit]:
-        """Each edit by itself, and then in every place where the same formula stands."""
-        groups: dict[tuple[Node, int], list[Edit]] = {}
+        """Each edit by itself, and then wherever the same formula stands: in a term, and in all."""
+        groups: dict[tuple[Node, int, int], list[Edit]] = {}
+        terms = self._side.terms if isinstance(self._side, Add) else ()
         for node in self._nodes:
+            within = [term.start for term in terms if term.start <= node.start < term.end]
             for number, edit in enumerate(kind(node)):
-                groups.setdefault((node, number), []).append(edit)
+                for place in (*within, -1):
+                    groups.setdefault((node, number, place), []).append(edit)
                 yield edit
         for first, *others in groups.values():
             if others:

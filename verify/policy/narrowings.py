@@ -99,17 +99,22 @@ def narrowings(link: Link, speaks_of_symmetry: bool) -> Iterator[Alternative]:
             for v in guessed
             if suits(link, v, space) and _makes_sense(link, v, space, speaks_of_symmetry)
         ]
-        for variable in suited:
-            yield Alternative(
+        singles = [
+            Alternative(
                 f"it holds if {variable.label} {words}. {_DECLARE}",
                 partial(narrowed, link, {variable: space}),
             )
+            for variable in suited
+        ]
         if len(suited) > 1:
             each = ", ".join(variable.label for variable in suited)
             yield Alternative(
                 f"it holds if each of {each} {words}. {_DECLARE}",
                 partial(narrowed, link, dict.fromkeys(suited, space)),
+                milder=singles,
             )
+        else:
+            yield from singles
     both = {
         v: _DEFINITE if suits(link, v, _DEFINITE) else _POSITIVE
         for v in guessed

@@ -96,7 +96,7 @@ class Prover:
                 together = longer
         alone = [Substitution((p,)) for p in found if not is_constant(p.left)]
         alone = [put for put in alone if (put(first), put(second)) != self._sides]
-        turned = [Substitution((p.turned(),)) for p in found if p.right.children]
+        turned = [Substitution((p.turned(),)) for p in found if p.can_be_turned]
         for put in (*alone[:3], together, *alone[3:], *turned):
             # What stands alike on both sides need not be replaced.
             if (parts := _innermost(put(first), put(second))) not in seen:
@@ -149,7 +149,7 @@ class Prover:
         )
         said = f" {self._sign} ".join(map(latex, sides))
         return [
-            (link, replace(report, statement=said, warnings=[*report.warnings, _ARBITRARY]))
+            (link, replace(report, statement=said, warnings=[_ARBITRARY]))
             for link, report in self._checked(statement, skeletons)
         ]
 

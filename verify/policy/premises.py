@@ -27,6 +27,10 @@ class Premise:
     everywhere: bool = False  # it is true of all values of its names, as a definition is
     is_claimed: bool = False  # and not supposed
 
+    @property
+    def can_be_turned(self) -> bool:
+        return bool(self.right.children) and self.right not in self.left.walk()
+
     def turned(self) -> Premise:
         return replace(self, left=self.right, right=self.left)
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from verify.errors import InvalidClaim
 from verify.evaluate.protocols import Meter
+from verify.policy.memory import remembered
+from verify.terms import slopes
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.worlds.claims import along_domain, claim_of, is_large, quick_value, traced_value
@@ -26,8 +28,14 @@ _ENTRIES_A_WORK = 50  # of a value, which is compared several ways
 
 def plainly_fails(link: Link, seed: int) -> bool:
     """Whether the sides of an equation are finite and far apart at one ordinary point."""
-    if link.sign != "=" or link.maximise or link.where or asymptotics_of(link):
+    if link.sign != "=" or link.maximise or link.attained_in or link.where or asymptotics_of(link):
         return False
+    if max(map(slopes.order, link.compared)) > 2:  # its differences would be lost to rounding
+        return False
+    return remembered(("probe", seed), link, lambda: _is_far_apart(link, seed))
+
+
+def _is_far_apart(link: Link, seed: int) -> bool:
     with suppress(InvalidClaim, ArithmeticError, ValueError):
         left, right = Probes(link, seed).values()
         if change := along_domain(link):

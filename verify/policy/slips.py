@@ -16,11 +16,12 @@ from verify.policy.results import LinkResult
 from verify.policy.verdicts import may_hold_otherwise, result_of
 from verify.problems import contained
 from verify.syntax.printing import latex
-from verify.syntax.trees import is_unparsed
+from verify.syntax.tree import Call
+from verify.syntax.trees import as_name, is_unparsed
 from verify.terms.fingerprints import fingerprint
 
 _MOST_READINGS = 4
-_FEWEST_NODES = 3  # of a side. A shorter one is a slip away from too much
+_FEWEST_TERMS = 3  # of a side. A shorter one is a slip away from too much
 Candidate = tuple[Note, AnyLink, Miss]
 
 
@@ -41,9 +42,12 @@ def _near_misses(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
     for note, link, miss in candidates:
         own = miss.link
         lonely = sum(map(own.is_on_one_side, own.inputs))
-        long = all(len(list(side.walk())) >= _FEWEST_NODES for side in own.nodes)
+        long = all(len(list(side.walk())) >= _FEWEST_TERMS for side in own.sides)
         parsed = not any(map(is_unparsed, link.written))
-        if own.sign == "=" and long and lonely <= 1 and parsed and fingerprint(own) not in seen:
+        # A formula for a compound may be put in at some places only, and so explain nothing.
+        named = all(as_name(p.left) or isinstance(p.left, Call) for p in miss.premises)
+        is_near = own.sign == "=" and long and lonely <= 1 and parsed and named
+        if is_near and fingerprint(own) not in seen:
             seen.add(fingerprint(own))
             yield note, link, miss
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -36,6 +35,7 @@ from verify.policy.memory import holds, search
 from verify.policy.narrowings import missing_definitions, narrowings, other_shapes
 from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
+from verify.policy.probes import plainly_fails
 from verify.policy.relations import as_equality, other_constants, other_hypotheses
 from verify.policy.rereadings import in_bits, rereadings
 from verify.policy.results import LinkResult
@@ -119,9 +119,14 @@ def _is_about_matrices(note: Note, placed: PlacedLink) -> bool:
 def _withheld(note: Note, placed: PlacedLink, alternatives: Iterator[Alternative]) -> str | None:
     """The advice of the first alternative that does not fail. A `wrong` marker leaves none."""
     for alternative in () if placed.wrong else alternatives:
-        with suppress(Unreadable):
-            if not alternative.link or link_holds(alternative.link(), note.options.seed):
-                return alternative.advice
+        try:
+            holding = not alternative.link or link_holds(alternative.link(), note.options.seed)
+        except Unreadable:
+            holding = None
+        if holding is not False and (advice := _withheld(note, placed, iter(alternative.milder))):
+            return advice
+        if holding:
+            return alternative.advice
     return None
 
 
@@ -140,6 +145,8 @@ def is_ambiguous(note: Note, placed: PlacedLink) -> bool:
 def link_holds(link: Link, seed: int) -> bool:
     """A gradient on a constrained domain may be right freely, or only along the domain."""
     change, link = along_domain(link), where_defined(link) or link
+    if plainly_fails(link, seed):
+        return False
     try:
         if link.attained_in:
             return attained(link, search(link, seed)[0]).verdict == "holds"

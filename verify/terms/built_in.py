@@ -156,6 +156,9 @@ def apply(graph: Graph, name: str, values: Sequence[Term]) -> Term:
                 if x.shape
                 else x
             )
+        case "softmax" if not x.shape and (index := _only_index(x)):
+            power = algebra.apply(graph, "exp", x)  # softmax(z_i) is an entry of softmax(z)
+            return algebra.divide(graph, power, graph.like(power, Across("sum"), index, power))
         case "softmax":
             if len(x.shape) not in (1, 2):
                 raise Misfit(
@@ -207,3 +210,8 @@ def norm(builder: Builder, node: Norm, inside: Term) -> Term:
         sizes = graph.like(inside, Entrywise("abs"), inside)
         return graph.make(Reduce("sum" if which == "1" else "max"), sizes)
     raise Misfit(f"the {which}-norm of {graph.describe(inside)} cannot be checked")
+
+
+def _only_index(term: Term) -> Term | None:
+    indices = [part for part in term.walk() if part.bit & term.unbound and part.range]
+    return indices[0] if len(indices) == 1 else None

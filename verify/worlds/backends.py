@@ -20,6 +20,9 @@ from verify.errors import InvalidClaim
 from verify.evaluate.marked import derivative, identity
 from verify.integrate.operators import integral
 
+_TAIL = 10  # from where NaN is put down to 0 * inf
+_ROUGHEST = 1e-3
+
 
 @dataclass(frozen=True)
 class Backend:
@@ -43,9 +46,13 @@ def _rough_integral(integrand: Callable[[Any], Any], domains: list[Domain]) -> A
         raise InvalidClaim("a quick look cannot integrate in two dimensions")
     shape = domains[0].shape
     ends = {Real: (-np.inf, np.inf), Positive: (0, np.inf)}.get(type(domains[0]), (0, 1))
-    return scipy.integrate.quad_vec(
-        lambda u: np.nan_to_num(integrand([np.full(shape, u)])), *ends, epsrel=1e-6, limit=12
-    )[0]
+
+    def at(u: float) -> Any:
+        value = integrand([np.full(shape, u)])
+        return value if abs(u) < _TAIL else np.nan_to_num(value)
+
+    value, error = scipy.integrate.quad_vec(at, *ends, epsrel=1e-6, limit=12)
+    return value if error <= _ROUGHEST * (1 + np.abs(value).max()) else value * np.nan
 
 
 JAX = Backend(

@@ -103,6 +103,9 @@ def _integer_power_of_balls(x: np.ndarray, *, y: int) -> np.ndarray:
 
 @rule("integer_pow", balls=_integer_power_of_balls)
 def integer_power(x: np.ndarray, *, y: int) -> np.ndarray:
+    if 2 < y <= 8 and x.size > 100:  # NumPy's general power is twenty times as slow
+        half = integer_power(x, y=y // 2)
+        return half * half * x if y % 2 else half * half
     return x**y
 
 

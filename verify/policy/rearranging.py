@@ -1,0 +1,79 @@
+"""An equation that is no identity may be the one before it, rearranged."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from verify.context.facts import NOWHERE, Equation, Origin, Scope, Span
+from verify.context.meanings import Meanings
+from verify.context.parsed import Parsed
+from verify.conventions.words import Cue, has_cue
+from verify.errors import InvalidClaim
+from verify.guesses.guesser import Guesser
+from verify.policy.account import cited
+from verify.policy.faithfulness import is_faithful
+from verify.policy.note import AnyLink, Note, PlacedLink
+from verify.policy.probes import plainly_fails
+from verify.policy.results import LinkResult
+from verify.policy.solving import on_solutions
+from verify.policy.verdicts import result_of
+from verify.problems import contained
+from verify.syntax.trees import free_values, is_unparsed
+from verify.terms.links import Chain
+
+_FEWEST_INPUTS = 3  # for a refutation. Unrelated equations seldom share so many, and no others
+
+
+def by_rearranging(
+    note: Note, link: AnyLink, whole: Meanings, is_refuted: Callable[[Span], bool]
+) -> LinkResult | None:
+    before = _equation_before(note, link)
+    if not before or not (placed := _beside(note, link, before, whole)):
+        return None
+    own, (equation,) = placed.link, placed.statement.equations
+    with contained(link.at, []), suppress(InvalidClaim):
+        premise = Chain(own.chain.meanings, equation.sides).link(0)
+        ours, theirs = ({term.label for term in each.inputs} for each in (own, premise))
+        if not (ours <= theirs and plainly_fails(premise, note.options.seed)):
+            return None
+        report = on_solutions(note, placed)
+        announced = has_cue(link.parsed.clause.before, Cue.REARRANGING)
+        may_fail = announced and ours == theirs and len(ours) >= _FEWEST_INPUTS
+        decided = report and report.verdict in ("holds", "refuted" if may_fail else None)
+        if report and decided and not is_refuted(equation.span):
+            warning = f"this rests on {cited(equation.span, note.source)}"
+            return result_of(note, placed, replace(report, warnings=[warning]))
+    return None
+
+
+def _equation_before(note: Note, link: AnyLink) -> Parsed | None:
+    """The last one on display. One with the same sides is no reason."""
+    own, outline = link.parsed, note.reading.context.outline
+    earlier = (s for s in reversed(note.reading.statements) if s.start < own.start)
+    found = next((s for s in earlier if not (s.is_inline or s.entry.statement.is_aside)), None)
+    if not found or own.is_inline or link.position or link.statement.equations:
+        return None
+    ends = found.sides[0], found.sides[-1]
+    is_near = outline.section(found.start) == outline.section(own.start)
+    is_new = set(ends) != set(link.written) and not any(map(is_unparsed, (*ends, *link.written)))
+    return found if is_near and is_new and {*found.signs, own.signs[0]} == {"="} else None
+
+
+def _beside(note: Note, link: AnyLink, before: Parsed, whole: Meanings) -> PlacedLink | None:
+    """The link, with shapes that suit both equations."""
+    equation = Equation(
+        span=before.entry.span,
+        origin=Origin.WRITTEN,
+        scope=Scope(NOWHERE),
+        sides=(before.sides[0], before.sides[-1]),
+        unknowns=frozenset([symbol.name for symbol in free_values(link.written[0])][-1:]),
+    )
+    own = replace(link.statement, sides=link.written, positions=(0,), equations=[equation])
+    with contained(link.at, []):
+        guessed = Guesser(note.reading.context, [own]).meanings(own)
+        read = note.chain(own, guessed, ("=",), link.parsed).link(0)
+        if is_faithful(read, whole):
+            return PlacedLink(link.at, link.parsed, own, 0, None, read)
+    return None
