@@ -213,7 +213,6 @@ AMBIGUOUS = r"a, b, \sigma > 0 ;; A, B \in \mathbb{R}^{n \times n} ;; x \in \mat
         ([r"2 x^i = 2 x_i"], "x_i"),
         (["p(a) = a^2", r"\log p(a) b = 2b \log a"], r"\log(p(a)) b"),
         (["p(a) = a^2", r"\nabla_a \log p(a) (a + b) = 2 (1 + b/a)"], ") (a + b)"),
-        ([r"\int e^{-a} da = -e^{-a}"], "antiderivative"),
     ],
 )
 def test_ambiguous_notation_is_refuted_only_if_each_reading_fails(displays, meant):

@@ -9,11 +9,13 @@ from verify.context.facts import Definition, Open
 from verify.context.primes import as_derivative
 from verify.context.sizes import ONE
 from verify.conventions.words import Cue
+from verify.policy.account import cited
 from verify.policy.alternative import Alternative
-from verify.policy.note import PlacedLink
+from verify.policy.note import Note, PlacedLink
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import Call, Symbol
+from verify.syntax.trees import is_constant
 from verify.terms.links import Link
 
 
@@ -29,6 +31,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     left, right = link.nodes
     if all(isinstance(side, Symbol) for side in link.nodes) and not link.definitions:
         yield Alternative("two free names are equated, which can only be a condition.")
+    if isinstance(left, Call) and (name := _lacks_a_formula(link, left)):
+        yield Alternative(f"the sides differ, but this may be the definition of {name}.")
     old = link.chain.meanings.meaning(left) if isinstance(left, Symbol) else None
     if isinstance(old, Definition) and old.body.children and old.body in list(right.walk())[1:]:
         yield Alternative(
@@ -50,6 +54,23 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("one side is a number, and the other an array of one entry.")
     yield from _doubtful_moments(link)
     yield from _doubtful_guesses(link)
+
+
+def _lacks_a_formula(link: Link, call: Call) -> str | None:
+    """The label of its function, if that is arbitrary and the right side does not use it."""
+    unknown = (term.variable for term in link.inputs if term not in link.sides[1])
+    own = (v for v in unknown if v and v.space.is_function and v.name == call.function.name)
+    return next((variable.label for variable in own if variable.open), None)
+
+
+def said_beside(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """A reason that is given for one row, such as "since u^T v = 0", holds in the others too."""
+    passage, parts = placed.parsed.entry.passage, {n for s in placed.written for n in s.walk()}
+    for parsed in note.reading.statements:
+        is_beside = parsed.entry.passage is passage and parsed.entry.statement.is_aside
+        if is_beside and parsed.sides[0] in parts and is_constant(parsed.sides[-1]):
+            words = cited(parsed.entry.span, note.source)
+            yield Alternative(f"the sides differ, but it may rest on {words}.")
 
 
 def _doubtful_moments(link: Link) -> Iterator[Alternative]:

@@ -413,7 +413,7 @@ class Editor:
         for node in (node for node in self._nodes if isinstance(node, Symbol) and node.indices):
             source = self._source(node)
             for atom in self._atoms:
-                if atom != source and atom.partition("_")[0] == source.partition("_")[0]:
+                if atom != source and atom.partition("_")[:2] == source.partition("_")[:2]:
                     yield Edit("other", f"{source} should be {atom}", self._put(node, f" {atom}"))
 
     def _missing_terms(self) -> Iterator[Edit]:

@@ -53,6 +53,10 @@ def _doubts(link: Link) -> Iterator[str]:
             )
     for tree in (*link.nodes, *(definition.body for definition in link.definitions)):
         yield from _brackets(link, tree)
+    if any(term.op is Op.INTEGRAL for term in link.terms):
+        functions = (v for v in link.variables if v.space.is_function and Open.DOMAIN in v.open)
+        for variable in (v for v in functions if is_density(v.name)):
+            yield f"{variable.label} is read as any function, and may be a density."
     for used in link.definitions:
         if (
             used.head

@@ -30,6 +30,7 @@ from verify.policy.options import Options
 from verify.policy.targets import targets_at
 from verify.problems import Mismatched, Undeclared, Unreadable, contained
 from verify.source.files import Source
+from verify.syntax.antiderivatives import differentiated
 from verify.syntax.differences import Pair, without_shared_summands
 from verify.syntax.lexicon import BOUNDS
 from verify.syntax.tree import Derivative, Unparsed
@@ -268,6 +269,11 @@ def _link_or_its_rest(chain: Chain, position: int) -> Link:
             part for side in nodes[position : position + 2] for part in side.find(Unparsed)
         ):
             raise part.problem
+        sides = nodes[position], nodes[position + 1]
+        if chain.sign(position) == "=" and (slopes := differentiated(sides)):
+            return replace(chain, nodes=[*nodes[:position], *slopes, *nodes[position + 2 :]]).link(
+                position
+            )
         return chain.link(position)
     except Unreadable as problem:
         rest = without_shared_summands(nodes[position], nodes[position + 1])

@@ -94,7 +94,7 @@ class Search:
             text = tidy(edit.applied(self._text, *self._span))
             self._probes.proportional = False
             yield edit, text
-            if self._probes.proportional:
+            if self._probes.proportional and not only_slips:
                 nearly.append((edit, text))
         for edit, text in nearly[:4]:
             tree = self._tree(text)

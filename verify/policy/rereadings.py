@@ -23,7 +23,6 @@ from verify.syntax.tree import (
     Fraction,
     Held,
     Index,
-    Integral,
     Joint,
     Negate,
     Node,
@@ -50,7 +49,6 @@ def rereadings(link: Link) -> Iterator[Alternative]:
         ):
             advice = f"it holds only if {latex(first)} is meant. If so, write that."
             yield Alternative(advice, partial(_reread, link, reread))
-    yield from _as_antiderivative(link)
     yield from _as_data(link)
     if any(_may_be_a_convolution(node) for tree in trees for node in tree.walk()):
         yield Alternative("a * between functions may be a convolution, which is not read.")
@@ -89,16 +87,6 @@ def _reread(link: Link, reread: Rereading) -> Link:
     nodes = list(link.chain.nodes)
     nodes[link.position : link.position + 2] = (node.rewritten(reread) for node in link.nodes)
     return replace(link.chain, meanings=meanings, nodes=nodes).link(link.position)
-
-
-def _as_antiderivative(link: Link) -> Iterator[Alternative]:
-    """An integral with no limits covers its variable's domain, where a calculus book's does not."""
-    for node, other in (link.nodes, link.nodes[::-1]):
-        if isinstance(node, Integral) and not node.low and node.variable in set(other.walk()):
-            nodes = Derivative(other, (node.variable,)), node.body
-            written = " = ".join(map(latex, nodes))
-            advice = f"it is right as an antiderivative. To have that checked, write {written}"
-            yield Alternative(advice, partial(link.with_sides, *nodes))
 
 
 def _as_data(link: Link) -> Iterator[Alternative]:

@@ -46,7 +46,7 @@ def _near_misses(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
         parsed = not any(map(is_unparsed, link.written))
         # A formula for a compound may be put in at some places only, and so explain nothing.
         named = all(as_name(p.left) or isinstance(p.left, Call) for p in miss.premises)
-        is_near = own.sign == "=" and long and lonely <= 1 and parsed and named
+        is_near = own.sign == "=" and own.same_shape and long and lonely <= 1 and parsed and named
         if is_near and fingerprint(own) not in seen:
             seen.add(fingerprint(own))
             yield note, link, miss
