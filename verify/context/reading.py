@@ -38,7 +38,7 @@ from verify.context.variations import join_variations
 from verify.context.widths import give_layers_one_width
 from verify.context.worded import defined_in_words, takes_an_argument, unread_steps
 from verify.conventions.letters import Custom, is_a
-from verify.conventions.phrases import FORMULAS, LOGISTIC, Trait
+from verify.conventions.phrases import CURVATURES, FORMULAS, LOGISTIC, Trait
 from verify.problems import Unreadable, contained
 from verify.source.passages import Document
 from verify.syntax.parser import parse_condition
@@ -223,8 +223,10 @@ class _Reader:
         for mention in mentions:
             space = mention.space
             worded = takes_an_argument(mention)
-            if (space.is_function and space.parameters is None) or worded:
-                if mention.symbol and mention.symbol.name in called:
+            is_called = mention.symbol and mention.symbol.name in called
+            curved = is_called and space.traits & CURVATURES and space.parameters is None
+            if (space.is_function and space.parameters is None) or worded or curved:
+                if is_called:
                     kept = space.traits - {Trait.SCALAR, Trait.VECTOR, Trait.MATRIX, Trait.SQUARE}
                     space = replace(space, traits=kept | {Trait.FUNCTION}, shape=None)
                     mention = replace(mention, space=space)

@@ -79,6 +79,8 @@ def _all_needs(terms: Sequence[Term]) -> Iterator[tuple[Variable, Space]]:
                 yield from _of_a_law(law, term)
             case Op.SYMMETRIC_POWER | Op.CHOLESKY:
                 yield from _needs(term.args[0], True)
+            case Op.EIGENVALUES if matrix := _variable(term.args[0]):
+                yield matrix, Space.of(Trait.SYMMETRIC)
             case Op.POWER:
                 if not term.args[1].range:
                     yield from _needs(term.args[0], False)

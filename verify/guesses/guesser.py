@@ -30,10 +30,15 @@ _STRETCH = 20  # statements, after which the next section starts afresh
 
 
 class Guesser:
-    """A section sees what the last few chose, and nothing of later ones."""
+    """A section sees what the last few chose, and nothing of later ones.
 
-    def __init__(self, context: Context, statements: Sequence[Statement]) -> None:
-        self._context = context
+    One that is `hasty` gives up sooner, since it serves only one of many tries at a link.
+    """
+
+    def __init__(
+        self, context: Context, statements: Sequence[Statement], hasty: bool = False
+    ) -> None:
+        self._context, self._hasty = context, hasty
         self._sections: dict[int, list[Statement]] = defaultdict(list)
         for statement in statements:
             self._sections[context.outline.section(statement.at)].append(statement)
@@ -73,7 +78,8 @@ class Guesser:
                 for m in s.meanings.named(name)
             ]
             with_rows = any(isinstance(m, Variable) and Trait.ROW in m.space.traits for m in known)
-            search = Search({u: preferences(u, chosen.get(u.key), with_rows) for u in group})
+            options = {u: preferences(u, chosen.get(u.key), with_rows) for u in group}
+            search = Search(options, self._hasty)
             trial = search.best()
             chosen |= {unknown.key: form for unknown, form in search.forms.items()}
             taken = {name for s in own for name in (*s.meanings.reach(*s.sides), *s.meanings.sizes)}

@@ -20,6 +20,7 @@ from verify.terms.links import Chain
 _UNFORMED, _OTHER_RANK, _OTHER_SHAPE = 30, 20, 5
 _SUSPECT = 3  # a statement that costs this much may need two forms changed at once
 _MOST_WORK = 12_000  # sides read for one group of unknowns, over all trials
+_HASTY_WORK = 1500
 _TERMS_IN_A_SIDE = 8  # a larger one counts as several
 _MOST_STATEMENTS = 30  # that one change is tried on
 _MOST_PAIRED = 7  # unknowns of one statement
@@ -57,8 +58,8 @@ def meanings_with(
 class Search:
     """Over unknowns that share statements, given what each of their forms costs."""
 
-    def __init__(self, options: Mapping[Unknown, Mapping[Form, float]]) -> None:
-        self._options, self._work = options, 0
+    def __init__(self, options: Mapping[Unknown, Mapping[Form, float]], hasty: bool) -> None:
+        self._options, self._work = options, _MOST_WORK - _HASTY_WORK if hasty else 0
         self._statements = sorted({s for u in options for s in u.statements}, key=lambda s: s.at)
         self.forms = {
             unknown: min(costs, key=costs.__getitem__) for unknown, costs in options.items()

@@ -187,3 +187,7 @@ def predicates(space: Space) -> list[str]:
     if space.high != NO_HIGH:
         parts.append(f"is {'at most' if space.high.closed else 'below'} {space.high.value:g}")
     return parts
+
+
+def resting_on(span: Span, source: Source) -> str:
+    return f"this rests on {cited(span, source)}"

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 from verify.context.facts import Span
 from verify.engine.instance import Sides
+from verify.policy.account import resting_on
+from verify.policy.circumstances import under_its_last_formula
 from verify.policy.corroboration import is_long, weighed
 from verify.policy.excerpts import Excerpts
 from verify.policy.faithfulness import is_faithful, needs_every_fact
@@ -64,6 +66,8 @@ class Checker:
                 candidates.append((shorter, own, _as_a_miss(own)))
             provers[1:] = [(shorter, own, Prover(shorter, own, whole))]
         yield from (prover.in_general() for _, _, prover in provers[1:])
+        for shorter, own in readings:
+            yield self._by_its_last_formula(shorter, own) if isinstance(own, PlacedLink) else None
         yield provers[0][2].by_substitution(self._is_refuted)
         candidates += [(n, own, miss) for n, own, prover in provers for miss in prover.misses]
         rearranged = (by_rearranging(n, own, whole, self._is_refuted) for n, own in readings)
@@ -79,6 +83,14 @@ class Checker:
             return None
         found = check_link(note, placed, self._sides)
         return found if found.report.verdict == "holds" else None
+
+    def _by_its_last_formula(self, note: Note, placed: PlacedLink) -> LinkResult | None:
+        for fact, link in under_its_last_formula(note, placed):
+            is_sound = is_faithful(link, placed.statement.meanings)
+            if is_sound and (found := self._if_it_holds(note, replace(placed, link=link))):
+                warnings = [resting_on(fact.span, note.source), *found.report.warnings]
+                return replace(found, report=replace(found.report, warnings=warnings))
+        return None
 
     def _is_refuted(self, span: Span) -> bool:
         links = self._note.links_where(range(*span).__contains__)

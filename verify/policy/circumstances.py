@@ -71,6 +71,18 @@ def possible_facts(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from _loose_traits(note, placed)
 
 
+def under_its_last_formula(note: Note, placed: PlacedLink) -> Iterator[tuple[Definition, Link]]:
+    """The link, if the formula that its section last gave for a function were still in force."""
+    link, context = placed.link, note.reading.context
+    possible = context.possible(placed.parsed.start, link.chain.meanings.reach(*link.nodes))
+    start = context.outline.start(placed.at)
+    near = (f for f in possible if isinstance(f, Definition) and f.head and f.at > start)
+    for fact in {f.name: f for f in sorted(near, key=lambda f: f.at)}.values():
+        with suppress(Unreadable):
+            if (fact.left, fact.body) != link.nodes:
+                yield fact, link.under(note.meanings(placed, [fact]))
+
+
 def _loose_traits(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     """Each way to give variables the traits that the words name with no clear subject."""
     link, facts = placed.link, note.reading.context.in_force(UnreadCondition, placed.at)

@@ -8,6 +8,7 @@ from verify.syntax.tree import Symbol
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Across, Compare, Entrywise, Input, Named, Op, Reduce, Slope
+from verify.terms.symmetry import is_symmetric
 from verify.worlds.claims import quick_value
 from verify.worlds.inputs import identifier
 
@@ -18,6 +19,9 @@ def empty_reason(link: Link) -> str | None:
     complex_ones = [v.label for v in link.variables if Trait.COMPLEX in v.space.traits]
     if complex_ones and not all(map(_extends_to_complex_numbers, link.terms)):
         return f"the sides agree for real {complex_ones[0]}, but complex values cannot be drawn."
+    spectral = (t for t in link.terms if t.op in (Op.EIGENVALUES, Op.SYMMETRIC_POWER))
+    if not all(is_symmetric(term.args[0], surely=True) for term in spectral):
+        return "the sides agree, but have values only for a symmetric matrix. Say that it is one."
     slopes = [[t for t in side.walk() if isinstance(t.op, Slope)] for side in link.sides]
     if all(slopes) and all(
         _is_empty(t) and _has_free_variables(t.args[0]) for own in slopes for t in own

@@ -15,8 +15,21 @@ from verify.conventions.phrases import Trait
 from verify.policy.alternative import Alternative
 from verify.problems import Unreadable
 from verify.syntax.lexicon import BOUNDS, bold
-from verify.syntax.tree import ONE, AllOf, Apply, Node, Norm, Over, Symbol, Transpose
-from verify.syntax.trees import equation, free_symbols
+from verify.syntax.printing import latex
+from verify.syntax.tree import (
+    ONE,
+    AllOf,
+    Apply,
+    Integral,
+    Node,
+    Norm,
+    Over,
+    Relation,
+    Symbol,
+    Transpose,
+)
+from verify.syntax.trees import equation, free_symbols, is_plain
+from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Op, Slope, WholePower
 
@@ -65,6 +78,18 @@ def suits(link: Link, variable: Variable, space: Space) -> bool:
     return bool(variable.rank) or not space.traits & {T.SUMS_TO_ONE, T.SUMS_TO_ZERO, T.ONE_HOT}
 
 
+def ordered_limits(link: Link) -> Iterator[Alternative]:
+    """Whoever integrates from a to b has a below b."""
+    for integral in (node for side in link.nodes for node in side.find(Integral)):
+        if (low := integral.low) and (high := integral.high) and is_plain(low) and is_plain(high):
+            relation = Relation((r"\le",), (low, high)).at(integral)
+            span, scope = (integral.start, integral.end), Scope(range(END))
+            order = Condition(span=span, origin=Origin.GUESSED, scope=scope, relation=relation)
+            yield Alternative(
+                f"it holds if {latex(relation)}. {_DECLARE}", partial(link.assuming, order)
+            )
+
+
 def missing_definitions(link: Link) -> Iterator[Alternative]:
     """A guessed symbol that stands on one side only is probably short for a formula."""
     setting = link.chain.resolver.setting
@@ -75,6 +100,7 @@ def missing_definitions(link: Link) -> Iterator[Alternative]:
         if term.variable
         and Open.VALUE in term.variable.open
         and not setting.speaks_for(term.variable)
+        and not _only_shifts(link, term)
         and (not setting.spellings or term.variable in written)
         and (
             (term.variable.space.is_function and not setting.spellings)
@@ -89,6 +115,13 @@ def missing_definitions(link: Link) -> Iterator[Alternative]:
             f"that the symbol is arbitrary.",
             is_remote=True,
         )
+
+
+def _only_shifts(link: Link, term: Term) -> bool:
+    """A constant of integration is gone from the derivative, whatever it stands for."""
+    users = [t for t in link.terms if term in t.args]
+    sums = [t.args[0] for t in link.terms if isinstance(t.op, Slope) and t.args[1] is not term]
+    return bool(users) and all(t.op is Op.ADD and t in sums for t in users)
 
 
 def narrowings(link: Link, speaks_of_symmetry: bool) -> Iterator[Alternative]:

@@ -271,9 +271,8 @@ def _link_or_its_rest(chain: Chain, position: int) -> Link:
             raise part.problem
         sides = nodes[position], nodes[position + 1]
         if chain.sign(position) == "=" and (slopes := differentiated(sides)):
-            return replace(chain, nodes=[*nodes[:position], *slopes, *nodes[position + 2 :]]).link(
-                position
-            )
+            changed = [*nodes[:position], *slopes, *nodes[position + 2 :]]
+            return replace(chain, nodes=changed).link(position)
         return chain.link(position)
     except Unreadable as problem:
         rest = without_shared_summands(nodes[position], nodes[position + 1])

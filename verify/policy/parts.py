@@ -19,7 +19,7 @@ from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.guesses.guesser import Guesser
 from verify.guesses.unknowns import Statement
-from verify.policy.account import cited
+from verify.policy.account import resting_on
 from verify.policy.faithfulness import is_faithful
 from verify.policy.generalising import with_fewer_formulas
 from verify.policy.memory import holds, search
@@ -39,6 +39,7 @@ from verify.syntax.vocabulary import Vocabulary
 from verify.terms.links import Link
 
 _MOST_TRIES = 10  # for one pair of sides
+_MOST_NODES = 2500  # in all the pairs of sides that are tried for one link
 _MOST_SUBSTITUTIONS = 5
 _ARBITRARY = "this is true of any quantities, and so nothing was checked of what they stand for"
 Proof = list[tuple[Link, Report]]
@@ -62,7 +63,7 @@ class Prover:
         self._note, self._link, self._whole = note, link, whole
         self._sides = link.written
         self._sign, self._tries = link.parsed.signs[link.position], 0
-        self._put = Substitution(())
+        self._put, self._size = Substitution(()), 0
 
     def in_general(self) -> LinkResult | None:
         left, right = self._sides
@@ -162,8 +163,11 @@ class Prover:
         def read(side: Node) -> Node:
             return skeletons.of(put(side)) if skeletons else put(side)
 
+        self._size += sum(1 for side in own.sides for _ in side.walk())
+        if self._size > _MOST_NODES:
+            return []
         with contained(own.at, []), suppress(InvalidClaim, UsersError):
-            guessed = Guesser(note.reading.context, [own]).meanings(own)
+            guessed = Guesser(note.reading.context, [own], hasty=True).meanings(own)
             link = note.chain(own, guessed, (self._sign,), self._link.parsed).link(0)
             self._tries += 1
             if not is_faithful(link, self._whole):
@@ -179,7 +183,7 @@ class Prover:
         written = f"{latex(left)} {self._sign} {latex(right)}"
         unsearched = Report("holds", written, seed=note.options.seed, method="substitution")
         report = proof[0][1] if proof else unsearched
-        warnings = [f"this rests on {cited(premise.span, note.source)}" for premise in used]
+        warnings = [resting_on(premise.span, note.source) for premise in used]
         warnings += dict.fromkeys(warning for _, own in proof for warning in own.warnings)
         compared = "; ".join(own.statement for _, own in proof) or written
         named = (link for link, own in proof if _ARBITRARY not in own.warnings)

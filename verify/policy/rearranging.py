@@ -12,7 +12,7 @@ from verify.context.parsed import Parsed
 from verify.conventions.words import Cue, has_cue
 from verify.errors import InvalidClaim
 from verify.guesses.guesser import Guesser
-from verify.policy.account import cited
+from verify.policy.account import resting_on
 from verify.policy.faithfulness import is_faithful
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import plainly_fails
@@ -43,7 +43,7 @@ def by_rearranging(
         may_fail = announced and ours == theirs and len(ours) >= _FEWEST_INPUTS
         decided = report and report.verdict in ("holds", "refuted" if may_fail else None)
         if report and decided and not is_refuted(equation.span):
-            warning = f"this rests on {cited(equation.span, note.source)}"
+            warning = resting_on(equation.span, note.source)
             return result_of(note, placed, replace(report, warnings=[warning]))
     return None
 
@@ -72,7 +72,7 @@ def _beside(note: Note, link: AnyLink, before: Parsed, whole: Meanings) -> Place
     )
     own = replace(link.statement, sides=link.written, positions=(0,), equations=[equation])
     with contained(link.at, []):
-        guessed = Guesser(note.reading.context, [own]).meanings(own)
+        guessed = Guesser(note.reading.context, [own], hasty=True).meanings(own)
         read = note.chain(own, guessed, ("=",), link.parsed).link(0)
         if is_faithful(read, whole):
             return PlacedLink(link.at, link.parsed, own, 0, None, read)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from verify.context.facts import Span
-from verify.policy.account import cited
+from verify.policy.account import resting_on
 from verify.policy.memory import search
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss
@@ -62,7 +62,7 @@ def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
         return None
     found = result_of(note, placed, explain())
     left, right = link.written
-    warnings = [f"this rests on {cited(premise.span, note.source)}" for premise in miss.premises]
+    warnings = [resting_on(premise.span, note.source) for premise in miss.premises]
     report = replace(
         found.report, statement=f"{latex(left)} = {latex(right)}", warnings=warnings, diagnosis=None
     )

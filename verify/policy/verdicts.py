@@ -32,7 +32,7 @@ from verify.policy.circumstances import (
 from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
 from verify.policy.memory import holds, search
-from verify.policy.narrowings import missing_definitions, narrowings, other_shapes
+from verify.policy.narrowings import missing_definitions, narrowings, ordered_limits, other_shapes
 from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
@@ -97,6 +97,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         note.reading.context.outline.start(placed.at) : placed.at + 400
     ].lower()
     yield from narrowings(link, any(word in words for word in SYMMETRY))
+    yield from ordered_limits(link)
     yield from missing_definitions(link)
     yield from said_in_passing(placed)
     yield from said_beside(note, placed)

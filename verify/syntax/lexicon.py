@@ -24,6 +24,11 @@ FUNCTIONS = commands(
 )
 # These need brackets, and give way to a function of the same name in the note.
 NAMED_FUNCTIONS = frozenset({"softmax", "sigmoid", "relu", "softplus", "logit", "logsumexp", "abs"})
+EXTREME_VALUES = {
+    (letter, end): f"{end} {kind}"
+    for letter, kind in ((r"\lambda", "eigenvalue"), (r"\sigma", "singular value"))
+    for end in ("min", "max")
+}
 REDUCTIONS = frozenset(
     {"sum", "mean", "rowsum", "rowmean", "rowmax", "colsum", "colmean", "colmax"}
 )

@@ -11,6 +11,7 @@ from verify.syntax.ellipsis import expand
 from verify.syntax.lexicon import EITHER_SIGN, JOINTS, SIGNS, is_name
 from verify.syntax.progressions import with_tail
 from verify.syntax.scope import extend_sums
+from verify.syntax.spectra import extreme_value
 from verify.syntax.spelling import join_words
 from verify.syntax.tokens import Token, closing, spelled, step, text_at
 from verify.syntax.tree import (
@@ -85,8 +86,11 @@ class _Parser(Cursor):
             elif self.peek() == "/":
                 factors[-1] = self._divided(factors[-1])
             elif self.starts_factor():
-                joints.append(Joint.NONE)
-                factors.append(self.factor())
+                if value := extreme_value(factors[-1], factor := self.factor()):
+                    factors[-1] = value
+                else:
+                    joints.append(Joint.NONE)
+                    factors.append(factor)
             else:
                 return self._multiplied(factors, start, joints)
 

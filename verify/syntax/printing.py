@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, assert_never
 
-from verify.syntax.lexicon import EITHER_SIGN, SPAN
+from verify.syntax.lexicon import EITHER_SIGN, EXTREME_VALUES, SPAN
 from verify.syntax.tree import (
     Add,
     AllOf,
@@ -63,6 +63,7 @@ _WRAPPED = {
     "cup": r"({0} \cup {1})",
     "setminus": r"({0} \setminus {1})",
     "neg": r"(\neg {0})",
+    **{name: rf"{letter}_{{{{\{end}}}}}({{0}})" for (letter, end), name in EXTREME_VALUES.items()},
     "big O": "O({0})",
     "little o": "o({0})",
     "higher terms": r"\dots",

@@ -24,7 +24,7 @@ from verify.syntax.tokens import (
 _IGNORED = commands(
     ", ; : ! > / limits nolimits displaystyle textstyle scriptstyle nonumber notag thinspace "
     "enspace space hfill small large Large normalsize footnotesize mathstrut strut allowbreak "
-    "qedhere tiny scriptsize middle hline mathrel mathbin mathord mathopen mathclose substack "
+    "qedhere tiny scriptsize middle hline mathord mathopen mathclose substack "
     "IEEEnonumber IEEEyesnumber IEEEyessubnumber displaybreak "
     "smash mathclap ensuremath cancel bcancel xcancel it sf"
 ) | {"~"}
@@ -115,6 +115,9 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
     """What the token at `at` and its arguments become, and the position after them."""
     token, text = tokens[at], tokens[at].text
     at += 1
+    if text in (r"\mathbin", r"\mathrel"):  # braces would hide the sign from the parser
+        inside, at = argument(tokens, at)
+        return _respell(inside, depth + 1), at
     if text in _IGNORED:
         return [], at
     if text in (r"\splitfrac", r"\splitdfrac"):
@@ -363,7 +366,8 @@ def join_words(
             end += 1
             if end - at == 12:
                 break
-        for stop in range(end, at + 1, -1) if at >= script_end else ():
+        under_a_d = spelled(tokens[max(at - 4, 0) : at]) == "{d}{"
+        for stop in range(end, at + 1, -1) if at >= script_end and not under_a_d else ():
             bracket = text_at(tokens, stop) in ("(", "[", r"\{")
             if name := _word(spelled(tokens[at:stop]), bracket, words, variables):
                 _append(out, Token(name, tokens[at].start, tokens[stop - 1].end))

@@ -14,6 +14,7 @@ from verify.terms import algebra
 from verify.terms.builder import Builder
 from verify.terms.graph import Graph, Term
 from verify.terms.operations import Across, Compare, Entrywise, Op, Reduce
+from verify.terms.symmetry import is_symmetric
 
 _UNIT, _ZEROS = r"\mathbf{e}", r"\vec{0}"
 _NUMBERS = {"e": math.e, r"\pi": math.pi}
@@ -148,6 +149,16 @@ def apply(graph: Graph, name: str, values: Sequence[Term]) -> Term:
         case "det" | "tr":
             algebra.require_square(graph, x, "a determinant" if name == "det" else "a trace")
             return graph.make(Op.DET if name == "det" else Op.TRACE, x) if x.shape else x
+        case "min eigenvalue" | "max eigenvalue":
+            algebra.require_square(graph, x, "an eigenvalue")
+            if not (x.shape and is_symmetric(x)):
+                raise Misfit("only the eigenvalues of a symmetric matrix can be ordered")
+            return graph.make(Reduce(name[:3]), graph.make(Op.EIGENVALUES, x, shape=x.shape[:1]))
+        case "min singular value" | "max singular value":
+            if len(x.shape) != 2:
+                raise Misfit(f"a singular value needs a matrix, but has {graph.describe(x)}")
+            spectrum = graph.make(Op.SINGULAR_VALUES, x, shape=x.shape[:1])
+            return graph.make(Reduce(name[:3]), spectrum)
         case "diag":
             if len(x.shape) != 1:
                 algebra.require_square(graph, x, "diag")

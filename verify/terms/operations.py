@@ -27,6 +27,8 @@ class Op(Enum):
     DIVIDE = auto()
     REMAINDER = auto()
     POWER = auto()
+    EIGENVALUES = auto()  # of a symmetric matrix
+    SINGULAR_VALUES = auto()  # one for each row: the last is repeated for a tall matrix
     SYMMETRIC_POWER = auto()  # of a matrix, through its eigenvalues
     MATMUL = auto()
     OUTER = auto()

@@ -127,6 +127,17 @@ def _log_normal(frame: Frame, term: Term) -> Any:
     return -(gap @ (xp.linalg.inv(variance) @ gap) + spread) / 2
 
 
+def _eigenvalues(frame: Frame, term: Term) -> Any:
+    xp, (matrix,) = frame.xp, frame.reals(term)
+    is_symmetric = xp.abs(matrix - matrix.T).max() <= _EIGENVALUE_NOISE * xp.abs(matrix).max()
+    return xp.where(is_symmetric, xp.linalg.eigvalsh(matrix), math.nan)
+
+
+def _singular_values(frame: Frame, term: Term) -> Any:
+    values = frame.xp.linalg.svd(frame.real(term.args[0]), compute_uv=False)
+    return values[np.minimum(np.arange(frame.shape(term)[0]), len(values) - 1)]
+
+
 def _symmetric_power(frame: Frame, term: Term) -> Any:
     xp, (matrix, exponent) = frame.xp, frame.reals(term)
     variable = term.args[0].root.variable
@@ -204,6 +215,8 @@ _RULES: dict[Op, Rule] = {
     Op.REMAINDER: _combined("remainder"),
     Op.POWER: _combined("power"),
     Op.SYMMETRIC_POWER: _symmetric_power,
+    Op.EIGENVALUES: _eigenvalues,
+    Op.SINGULAR_VALUES: _singular_values,
     Op.MATMUL: _combined("matmul"),
     Op.OUTER: _combined("outer"),
     Op.KRONECKER: lambda frame, term: frame.xp.kron(*frame.reals(term)).reshape(frame.shape(term)),

@@ -28,6 +28,7 @@ from verify.syntax.vocabulary import built_in_function
 _INFORMATIONS = ("I", r"\mathbb{I}", r"\operatorname{MI}")
 _COMPLEMENTS = ("c", "C", r"\mathcal{C}")
 CAPITALS = ("P", r"\mathbb{P}", r"\mathbf{P}", r"\operatorname{Pr}", r"\operatorname{Prob}")
+SURE_EVENT = Symbol(r"\Omega")
 EVENT_OPERATORS = ("cap", "cup", "setminus", "neg")
 
 

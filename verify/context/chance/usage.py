@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeGuard
 
 from verify.context.chance.notation import (
     CAPITALS,
+    SURE_EVENT,
     as_moment,
     complement_of,
     is_compound_event,
@@ -221,6 +222,8 @@ class Usage:
                 spelling_of(node.operands[1]) in self.random and name_of(node.operands[1]).isupper()
             )
         if isinstance(node, Relation | AllOf | AnyOf | Indicator) or is_compound_event(node):
+            return True
+        if node == SURE_EVENT and self.events:
             return True
         letters = node.factors if isinstance(node, Product) else (node,)
         return all(name_of(s) in self.events and not self.is_class(s) for s in letters)

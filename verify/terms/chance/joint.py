@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from verify.context.chance.facts import HasMoment, Independent
-from verify.context.chance.notation import complement_of, stem_of
+from verify.context.chance.notation import SURE_EVENT, complement_of, stem_of
 from verify.context.chance.usage import Argument, Asked
 from verify.context.facts import Definition
 from verify.context.network import Factor, network_of
@@ -146,6 +146,8 @@ class JointLaw:
         found, waiting = set[str](), list(roles)
         while waiting:
             if (role := waiting.pop()) not in found:
+                if role not in self.factors:
+                    raise Misfit(f"{role} is not among the variables of this law")
                 found.add(role)
                 factor = self.factors[role]
                 waiting += [parent.role for parent in factor.parents]
@@ -460,6 +462,8 @@ def indicator(builder: Builder, event: Node, bindings: Bindings) -> Term:
     def unless(part: Term) -> Term:
         return graph.make(Op.ADD, one, graph.make(Op.NEGATE, part))
 
+    if event == SURE_EVENT:
+        return one
     if (other := complement_of(event)) is not None:
         return unless(indicator(builder, other, bindings))
     if isinstance(event, Relation | AllOf | AnyOf):
