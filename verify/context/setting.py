@@ -121,11 +121,9 @@ class Setting(Questions):
 
     def values(self, space: str) -> Range | None:
         """Those of a variable that is a whole number."""
-        if any(
-            name_of(s) in self.usage.events
-            and not self.usage.is_class(s)
-            and space not in self._classes
-            for s in self.spellings[space]
+        own = self.spellings[space]
+        if any(name_of(s) in self.usage.events for s in own) and not any(
+            map(self.usage.is_class, own)
         ):
             return Range(Size(0), ONE)
         declared = self.declared(space)

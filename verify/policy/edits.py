@@ -238,7 +238,8 @@ class Editor:
         node = node.children[0] if isinstance(node, Negate) else node
         source = self._tight(node)
         dot = r" \cdot " if source[0].isdigit() else " "
-        for new in (factor, rf"\frac{{1}}{{{factor}}}"):
+        # Any term over itself is 1, which says nothing of what was meant.
+        for new in (factor, rf"\frac{{1}}{{{factor}}}")[: 1 if factor == source else 2]:
             words = f"{self._source(node)} lacks a factor of {new}"
             whole = new if source == "1" else new + dot + source
             yield Edit(kind, words, self._inside(node, whole))

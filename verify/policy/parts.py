@@ -39,7 +39,7 @@ from verify.syntax.vocabulary import Vocabulary
 from verify.terms.links import Link
 
 _MOST_TRIES = 10  # for one pair of sides
-_MOST_NODES = 2500  # in all the pairs of sides that are tried for one link
+_MOST_NODES = 2500  # in all the pairs of sides that are tried in one way
 _MOST_SUBSTITUTIONS = 5
 _ARBITRARY = "this is true of any quantities, and so nothing was checked of what they stand for"
 Proof = list[tuple[Link, Report]]
@@ -72,6 +72,7 @@ class Prover:
 
     def by_substitution(self, is_refuted: Callable[[Span], bool]) -> LinkResult | None:
         """`is_refuted` is asked of each equation that a proof quotes."""
+        self._size = 0
         for put in islice(self._substitutions(), _MOST_SUBSTITUTIONS):
             (left, right), used = map(put, self._sides), put.premises
             self._put, self._tries = put, _MOST_TRIES // 2

@@ -27,6 +27,7 @@ from verify.terms.links import Link
 
 _MOST_EDITS = 1500
 _MOST_FULL_CHECKS = 4
+_WORK_FOR_SLIPS = 100_000  # since they are sought in links that are, as a rule, not wrong
 
 
 def with_repair(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
@@ -76,6 +77,7 @@ class Search:
 
     def _mending(self, source: str, only_slips: bool) -> tuple[Edit, str] | None:
         seen = {source}
+        self._probes.work += MOST_WORK - _WORK_FOR_SLIPS if only_slips else 0
         most_checks = 1 if self._probes.large else _MOST_FULL_CHECKS
         for edit, text in islice(self._candidates(only_slips), _MOST_EDITS):
             if self._probes.work > MOST_WORK or self._full_checks >= most_checks:

@@ -32,6 +32,7 @@ _LARGEST = 3  # of a size
 _SOLVED, _AGREES, _DIFFERS = 1e-10, 1e-6, 1e-3  # gaps, relative to the sides
 _FARTHEST = 1e3  # a solution beyond this has run off to infinity
 _MOST_RUNS = 400  # of the equations, in one solve
+_MOST_WORK = 1.5e6  # at one shape
 Values = dict[str, np.ndarray]
 
 
@@ -81,7 +82,7 @@ class _System:
         self._claims, self._sizes, self._rng = claims, sizes, rng
         self._domains = {n: d.at(sizes) for claim in claims for n, d in claim.inputs.items()}
         self._unknowns = [name for name in self._domains if name in unknowns]
-        self._programs = list(map(self._traced, claims))
+        self._programs, self._meter = list(map(self._traced, claims)), Meter()
 
     def _traced(self, claim: Claim) -> Program:
         def sides(*point: Any) -> list[Any]:
@@ -94,7 +95,7 @@ class _System:
         return np.asarray(self._domains[name].draw(self._rng))
 
     def _sides(self, number: int, values: Values) -> list[np.ndarray]:
-        with (run := Floats(Meter())).active():
+        with (run := Floats(self._meter)).active():
             point = [values[name] for name in self._claims[number].inputs]
             return [np.asarray(side, float) for side in self._programs[number].run(point, run)]
 
@@ -128,6 +129,8 @@ class _System:
         some = min(gap for gap, _ in gaps) < _DIFFERS or (
             np.isfinite(gap) and any(self._solution(given, every) for _ in range(2 * _STARTS))
         )
+        if not some and self._meter.work > _MOST_WORK:
+            return None  # one that satisfies the link may have been missed
         return Trial(Found.SOME if some else Found.NONE, example)
 
     def _is_steady(self, values: Values) -> bool:
@@ -175,6 +178,8 @@ class _System:
         return given | {n: _member(self._domains[n], x.reshape(shape)) for n, x, shape in parts}
 
     def _solution(self, given: Values, numbers: Sequence[int]) -> Values | None:
+        if self._meter.work > _MOST_WORK:
+            return None
         values = partial(self._values, given)
 
         def residual(raw: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from verify.context.facts import Definition
 from verify.context.network import Factor, network_of
 from verify.context.questions import space_of
 from verify.context.setting import Kind
-from verify.context.sizes import Size
+from verify.context.sizes import Range, Size
 from verify.context.spaces import NUMBER, Space
 from verify.context.stating import has_chance_through
 from verify.problems import Misfit
@@ -471,7 +471,9 @@ def indicator(builder: Builder, event: Node, bindings: Bindings) -> Term:
     if builder.setting.usage.is_class(event) and isinstance(event, Symbol):
         return indicator(builder, equation(replace(event, indices=()), event.indices[0]), bindings)
     if not isinstance(event, Apply | Product):
-        return builder.term(event, bindings)
+        if (value := builder.term(event, bindings)).range != Range(Size(0), Size(1)):
+            raise Misfit(f"{latex(event)} stands for an event here, and for a number elsewhere")
+        return value
     first, *rest = (indicator(builder, part, bindings) for part in event.children)
     match event:
         case Apply("cup"):
