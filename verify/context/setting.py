@@ -122,9 +122,8 @@ class Setting(Questions):
     def values(self, space: str) -> Range | None:
         """Those of a variable that is a whole number."""
         own = self.spellings[space]
-        if any(name_of(s) in self.usage.events for s in own) and not any(
-            map(self.usage.is_class, own)
-        ):
+        is_event = any(name_of(s) in self.usage.events for s in own)
+        if is_event and not any(map(self.usage.is_class, own)):
             return Range(Size(0), ONE)
         declared = self.declared(space)
         if declared and declared.space.is_index:

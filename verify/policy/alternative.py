@@ -10,7 +10,7 @@ from verify.terms.links import Link
 
 @dataclass(frozen=True)
 class Alternative:
-    """Another reading of a link, which its author may have meant. None can make a link hold.
+    """Another reading of a link, which its author may have meant.
 
     A refutation stands only if every alternative fails too. One with no `link` cannot be tried,
     and so cannot fail.

@@ -12,6 +12,7 @@ from verify.conventions.words import Cue
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
+from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import Call, Symbol
@@ -33,6 +34,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("two free names are equated, which can only be a condition.")
     if isinstance(left, Call) and (name := _lacks_a_formula(link, left)):
         yield Alternative(f"the sides differ, but this may be the definition of {name}.")
+    if name := _is_spelled_out(link):
+        yield Alternative(f"the sides differ, but a definition of {name} is probably missing.")
     old = link.chain.meanings.meaning(left) if isinstance(left, Symbol) else None
     if isinstance(old, Definition) and old.body.children and old.body in list(right.walk())[1:]:
         yield Alternative(
@@ -54,6 +57,19 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("one side is a number, and the other an array of one entry.")
     yield from _doubtful_moments(link)
     yield from _doubtful_guesses(link)
+
+
+def _is_spelled_out(link: Link) -> str | None:
+    """The undeclared name in whose place the right side has a formula, if nothing else differs."""
+    match innermost_parts(*link.nodes):
+        case [(Symbol() as name, formula)] if name is not link.nodes[0] and formula.children:
+            meanings = link.chain.meanings
+            found = meanings.meaning(name)
+            is_unknown = not isinstance(found, Definition) and (
+                not found or Open.VALUE in found.open or meanings.chance.is_random(name)
+            )
+            return latex(name) if is_unknown and name not in formula.walk() else None
+    return None
 
 
 def _lacks_a_formula(link: Link, call: Call) -> str | None:

@@ -27,6 +27,7 @@ _LAW_WORDS = re.compile(
     r"(?! (?:famil|function|series|equation|theorem|coefficient|form))"
 )
 _DENIED = re.compile(r"\b(?:not|non|no|nor|sub)\b(?:[ -]\w+){1,3}")
+_SUBSET = re.compile(r"\\su[bp]set")
 _SAY_SO = "If that is meant, say so."
 
 
@@ -109,6 +110,9 @@ def _unread(note: Note, placed: PlacedLink, setting: Setting) -> Iterator[str]:
     yield from _untied(placed.link)
     outline, prose = note.reading.context.outline, note.reading.contents.document.prose
     words = prose[outline.start(placed.at) : max(placed.at, placed.parsed.clause.end)].lower()
+    section = note.source.text[outline.start(placed.at) : placed.at]
+    if chance.usage.events and _SUBSET.search(section):
+        yield "one event may lie inside another, which cannot be imposed."
     imposed = {
         named.law.name.lower() for role in setting.spellings if (named := chance.named(role))
     }

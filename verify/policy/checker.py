@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 from verify.context.facts import Span
 from verify.engine.instance import Sides
-from verify.policy.account import resting_on
-from verify.policy.circumstances import under_its_last_formula
+from verify.policy.attempts import Attempts
 from verify.policy.corroboration import is_long, weighed
 from verify.policy.excerpts import Excerpts
-from verify.policy.faithfulness import is_faithful, needs_every_fact
 from verify.policy.mismatches import refutation
 from verify.policy.note import AnyLink, Note, PlacedLink
-from verify.policy.parts import Miss, Prover
-from verify.policy.rearranging import by_rearranging
 from verify.policy.repair import with_repair
 from verify.policy.results import LinkResult
-from verify.policy.slips import Candidate, slip_in
-from verify.policy.verdicts import check_link, is_ambiguous, link_holds, may_hold_otherwise
+from verify.policy.verdicts import check_link
 from verify.problems import contained, our_fault
 from verify.report import Report
 
@@ -34,7 +26,8 @@ class Checker:
         is_final = found and found.report.verdict != "inconclusive"
         if not is_final and self._note.options.infer and not link.wrong:
             with contained(link.at, []):
-                return next(filter(None, self._attempts(link)), found)
+                attempts = Attempts(self._note, link, self._excerpts, self._is_refuted)
+                return attempts.first() or found
         return found
 
     def _as_written(self, link: AnyLink) -> LinkResult | None:
@@ -46,59 +39,9 @@ class Checker:
                 return refutation(note, link, link.broken)
         return None
 
-    def _attempts(self, link: AnyLink) -> Iterator[LinkResult | None]:
-        note, whole = self._note, link.statement.meanings
-        if needs_every_fact(link.written, whole) or (
-            is_ambiguous(note, link)
-            if isinstance(link, PlacedLink)
-            else link.broken and not is_long(note)
-        ):
-            return
-        provers = [(note, link, Prover(note, link, whole))]
-        yield provers[0][2].in_general()
-        candidates: list[Candidate] = []
-        candidates += [(note, link, _as_a_miss(link))] if isinstance(link, PlacedLink) else []
-        readings = [(note, link)]
-        for shorter, own in self._excerpts.of(link):
-            readings.append((shorter, own))
-            if isinstance(own, PlacedLink) and is_faithful(own.link, whole):
-                yield self._if_it_holds(shorter, own)
-                candidates.append((shorter, own, _as_a_miss(own)))
-            provers[1:] = [(shorter, own, Prover(shorter, own, whole))]
-        yield from (prover.in_general() for _, _, prover in provers[1:])
-        for shorter, own in readings:
-            yield self._by_its_last_formula(shorter, own) if isinstance(own, PlacedLink) else None
-        yield provers[0][2].by_substitution(self._is_refuted)
-        candidates += [(n, own, miss) for n, own, prover in provers for miss in prover.misses]
-        rearranged = (by_rearranging(n, own, whole, self._is_refuted) for n, own in readings)
-        step = next(filter(None, rearranged), None)
-        if step and not step.fails:
-            yield step
-        if not (isinstance(link, PlacedLink) and may_hold_otherwise(note, link)):
-            yield slip_in(candidates, self._is_refuted) or step
-
-    def _if_it_holds(self, note: Note, placed: PlacedLink) -> LinkResult | None:
-        seed = note.options.seed
-        if not (placed.statement.equations or link_holds(placed.link, seed)):
-            return None
-        found = check_link(note, placed, self._sides)
-        return found if found.report.verdict == "holds" else None
-
-    def _by_its_last_formula(self, note: Note, placed: PlacedLink) -> LinkResult | None:
-        for fact, link in under_its_last_formula(note, placed):
-            is_sound = is_faithful(link, placed.statement.meanings)
-            if is_sound and (found := self._if_it_holds(note, replace(placed, link=link))):
-                warnings = [resting_on(fact.span, note.source), *found.report.warnings]
-                return replace(found, report=replace(found.report, warnings=warnings))
-        return None
-
     def _is_refuted(self, span: Span) -> bool:
         links = self._note.links_where(range(*span).__contains__)
         return any(found.fails for found in map(self._as_written, links) if found)
-
-
-def _as_a_miss(placed: PlacedLink) -> Miss:
-    return Miss(placed.link, lambda side: side)
 
 
 def _checked(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:
@@ -119,5 +62,4 @@ def _repaired(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     try:
         return with_repair(note, placed, found)
     except Exception as error:
-        warnings = [*found.report.warnings, f"no repair was sought: {our_fault(error)}"]
-        return replace(found, report=replace(found.report, warnings=warnings))
+        return found.with_warning(f"no repair was sought: {our_fault(error)}")

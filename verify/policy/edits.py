@@ -202,6 +202,8 @@ class Editor:
             )
         elif isinstance(node, Symbol) and len(node.indices) == 2 and not is_written_above(node):
             return  # an entry is better mended by swapping its indices
+        elif isinstance(self._parents.get(id(node)), Transpose):
+            return
         elif isinstance(node, Symbol | Power | Call) or node.bracketed or node is self._side:
             plain = (isinstance(node, Symbol | Call) and "^" not in source) or node.bracketed
             new = (source if plain else f"({source})") + mark
@@ -414,7 +416,8 @@ class Editor:
         for node in (node for node in self._nodes if isinstance(node, Symbol) and node.indices):
             source = self._source(node)
             for atom in self._atoms:
-                if atom != source and atom.partition("_")[:2] == source.partition("_")[:2]:
+                is_kin = atom.partition("_")[:2] == source.partition("_")[:2] and "(" not in atom
+                if is_kin and atom != source:
                     yield Edit("other", f"{source} should be {atom}", self._put(node, f" {atom}"))
 
     def _missing_terms(self) -> Iterator[Edit]:

@@ -27,6 +27,14 @@ class Excerpts:
                 if _called(link) <= _called(own):  # else f(a + b) would be f a + f b
                     yield note, own
 
+    def remark_on(self, note: Note) -> str:
+        """What a verdict must say of the excerpt that gave it. Nothing, for the whole note."""
+        source = self._whole.source
+        for start, end in (span for span, own in self._notes.items() if own is note):
+            start += len(text := source.text[start:end]) - len(text.lstrip())
+            return f"the note was read only from line {source.place(start).line} on for this link"
+        return ""
+
 
 def _called(link: AnyLink) -> set[str]:
     calls = (call for side in link.written for call in side.find(Call))

@@ -1,8 +1,8 @@
 """A link that cannot be decided whole may still hold as a case of something more general.
 
 Only the parts that differ are compared, names may lose their formulas, and an equation that stands
-nearby may be put in. What fails under such a reading says nothing of the link, so none of this can
-refute.
+nearby may be put in. What fails under such a reading refutes nothing by itself, and is kept as a
+`Miss`.
 """
 
 from __future__ import annotations
@@ -29,7 +29,12 @@ from verify.policy.probes import plainly_fails
 from verify.policy.results import LinkResult
 from verify.problems import contained
 from verify.report import Report
-from verify.syntax.differences import Pair, differing_parts, without_shared_summands
+from verify.syntax.differences import (
+    Pair,
+    differing_parts,
+    innermost_parts,
+    without_shared_summands,
+)
 from verify.syntax.lexicon import BOUNDS
 from verify.syntax.printing import latex
 from verify.syntax.skeletons import Skeletons
@@ -42,6 +47,7 @@ _MOST_TRIES = 10  # for one pair of sides
 _MOST_NODES = 2500  # in all the pairs of sides that are tried in one way
 _MOST_SUBSTITUTIONS = 5
 _ARBITRARY = "this is true of any quantities, and so nothing was checked of what they stand for"
+_AS_WRITTEN = Substitution(())
 Proof = list[tuple[Link, Report]]
 
 
@@ -50,7 +56,7 @@ class Miss:
     """A reading of a whole link under which its sides differ."""
 
     link: Link
-    read: Callable[[Node], Node]  # from a side as it is written
+    read: Callable[[Node], Node] = _AS_WRITTEN  # from a side as it is written
     premises: Sequence[Premise] = ()
     skeletons: Skeletons | None = None
 
@@ -63,7 +69,7 @@ class Prover:
         self._note, self._link, self._whole = note, link, whole
         self._sides = link.written
         self._sign, self._tries = link.parsed.signs[link.position], 0
-        self._put, self._size = Substitution(()), 0
+        self._put, self._size = _AS_WRITTEN, 0
 
     def in_general(self) -> LinkResult | None:
         left, right = self._sides
@@ -91,7 +97,7 @@ class Prover:
             for premise in premises(self._note, self._link)
             if not (premise.is_claimed and {premise.left, premise.right} == {first, second})
         ]
-        seen, together = [_innermost(first, second)], Substitution(())
+        seen, together = [innermost_parts(first, second)], Substitution(())
         for premise in found:
             longer = Substitution((*together.premises, premise))
             if any(longer(side) != together(side) for side in self._sides):
@@ -101,7 +107,7 @@ class Prover:
         turned = [Substitution((p.turned(),)) for p in found if p.can_be_turned]
         for put in (*alone[:3], together, *alone[3:], *turned):
             # What stands alike on both sides need not be replaced.
-            if (parts := _innermost(put(first), put(second))) not in seen:
+            if (parts := innermost_parts(put(first), put(second))) not in seen:
                 seen.append(parts)
                 yield put
 
@@ -196,8 +202,3 @@ class Prover:
             (latex(left), latex(right)),
             assuming=tuple(dict.fromkeys(guess for link in named for guess in guesses_in(link))),
         )
-
-
-def _innermost(left: Node, right: Node) -> list[Pair]:
-    pairs = differing_parts(left, right) if left != right else []
-    return [inner for pair in pairs for inner in _innermost(*pair)] or [(left, right)]

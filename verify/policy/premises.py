@@ -66,7 +66,7 @@ def premises(note: Note, link: AnyLink) -> list[Premise]:
         if signs[1:] and parsed.signs[-1] == "=" and isinstance(name, Symbol | Call):
             found.append(Premise(parsed.entry.span, name, value, is_claimed=True))
     found += _formulas(note, link)
-    unproved = set(_to_be_proved(note, link))
+    unproved = set(to_be_proved(note, link))
     return [
         premise
         for premise in found
@@ -75,7 +75,7 @@ def premises(note: Note, link: AnyLink) -> list[Premise]:
     ]
 
 
-def _to_be_proved(note: Note, link: AnyLink) -> Iterator[Span]:
+def to_be_proved(note: Note, link: AnyLink) -> Iterator[Span]:
     """A proof may quote what its theorem supposes, but not what it concludes."""
     outline = note.reading.context.outline
     theorem = outline.theorem_proved_at(link.at)

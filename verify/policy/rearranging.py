@@ -15,6 +15,7 @@ from verify.guesses.guesser import Guesser
 from verify.policy.account import resting_on
 from verify.policy.faithfulness import is_faithful
 from verify.policy.note import AnyLink, Note, PlacedLink
+from verify.policy.premises import to_be_proved
 from verify.policy.probes import plainly_fails
 from verify.policy.results import LinkResult
 from verify.policy.solving import on_solutions
@@ -41,6 +42,9 @@ def by_rearranging(
         report = on_solutions(note, placed)
         announced = has_cue(link.parsed.clause.before, Cue.REARRANGING)
         may_fail = announced and ours == theirs and len(ours) >= _FEWEST_INPUTS
+        # With arrays, it may fail only for want of a word such as "symmetric".
+        example = report and report.counterexample
+        may_fail &= bool(example and set(example.sizes.values()) <= {1})
         decided = report and report.verdict in ("holds", "refuted" if may_fail else None)
         if report and decided and not is_refuted(equation.span):
             warning = resting_on(equation.span, note.source)
@@ -57,6 +61,7 @@ def _equation_before(note: Note, link: AnyLink) -> Parsed | None:
         return None
     ends = found.sides[0], found.sides[-1]
     is_near = outline.section(found.start) == outline.section(own.start)
+    is_near &= found.entry.span not in set(to_be_proved(note, link))
     is_new = set(ends) != set(link.written) and not any(map(is_unparsed, (*ends, *link.written)))
     return found if is_near and is_new and {*found.signs, own.signs[0]} == {"="} else None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from verify.report import Report
@@ -44,6 +44,10 @@ class LinkResult:
     whole: Counterexample | None = None  # over every value of the free indices
     axes: tuple[tuple[str, int], ...] = ()  # the name and first value of each of those
     repair: Repair | None = None
+
+    def with_warning(self, warning: str) -> LinkResult:
+        warnings = list(filter(None, [warning, *self.report.warnings]))
+        return replace(self, report=replace(self.report, warnings=warnings))
 
     @property
     def fails(self) -> bool:

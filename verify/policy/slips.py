@@ -25,15 +25,16 @@ _FEWEST_TERMS = 3  # of a side. A shorter one is a slip away from too much
 Candidate = tuple[Note, AnyLink, Miss]
 
 
-def slip_in(
+def slips_in(
     candidates: Sequence[Candidate], is_refuted: Callable[[Span], bool]
-) -> LinkResult | None:
+) -> Iterator[tuple[Note, LinkResult]]:
+    """Each refutation, with the note or excerpt in which it was found."""
     for note, link, miss in islice(_near_misses(candidates), _MOST_READINGS):
+        found = None
         with contained(link.at, []):
             found = _refutation(note, link, miss)
-            if found and not any(is_refuted(premise.span) for premise in miss.premises):
-                return found
-    return None
+        if found and not any(is_refuted(premise.span) for premise in miss.premises):
+            yield note, found
 
 
 def _near_misses(candidates: Sequence[Candidate]) -> Iterator[Candidate]:

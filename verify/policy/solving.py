@@ -115,7 +115,8 @@ def _weighed(link: Link, equations: list[Link], found: list[Trial], seed: int) -
     if counts[Found.ALL] == points:
         return report
     known = {term.label for equation in equations for term in equation.inputs}
-    strangers = [v.label for v in link.variables if Open.VALUE in v.open and v.label not in known]
+    lonely = (t.variable for t in link.inputs if link.is_on_one_side(t) and t.label not in known)
+    strangers = [v.label for v in lonely if v and Open.VALUE in v.open]
     if strangers:
         reason = (
             f"it does not follow from {premises}, but a definition of {strangers[0]} may be "

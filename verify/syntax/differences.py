@@ -93,3 +93,9 @@ def _middles(left: Product, right: Product) -> Pair | None:
     return product_of(own, left.joints[first:][: len(own) - 1]), product_of(
         other, right.joints[first:][: len(other) - 1]
     )
+
+
+def innermost_parts(left: Node, right: Node) -> list[Pair]:
+    """The smallest parts in which two trees differ."""
+    pairs = differing_parts(left, right) if left != right else []
+    return [inner for pair in pairs for inner in innermost_parts(*pair)] or [(left, right)]

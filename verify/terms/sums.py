@@ -177,9 +177,11 @@ def _set(builder: Builder, node: Node, symbol: Symbol) -> Space:
         and node.name.startswith((r"\mathcal", r"\Omega", r"\mathbb{R}"))
     ):
         return declared
-    limits = (limit for side in builder.sides for n in side.find(Over) for limit in n.limits)
+    limits = [limit for side in builder.sides for n in side.find(Over) for limit in n.limits]
     sets = {limit.operands[1] for limit in limits if is_relation(limit, r"\in")}
-    if is_plain(node) and not declared and sets <= {node}:
+    # Beside a sum over all i, one over i in I is over a part of them.
+    counted = any(is_relation(limit, "=") and limit.operands[0] == symbol for limit in limits)
+    if is_plain(node) and not (declared or counted) and sets <= {node}:
         sentence = f"a sum over {latex(node)} is read as running over a whole axis"
         builder.assumptions.setdefault(sentence, node.start)
         return ANY_INDEX

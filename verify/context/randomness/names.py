@@ -16,7 +16,7 @@ from verify.conventions.laws import SPELLED
 from verify.conventions.letters import Custom, core_of, looks_like
 from verify.problems import Unreadable
 from verify.source.passages import Passage
-from verify.syntax.lexicon import MOMENTS, RELATIONS, is_name, word_of
+from verify.syntax.lexicon import MOMENTS, RELATIONS, SET_OPERATORS, is_name, word_of
 from verify.syntax.tokens import Token, argument, closing, outside_brackets, spelled, text_at
 
 _OF_CHANCE = re.compile(
@@ -46,7 +46,8 @@ def law_names(
     """By section. A law stays one in later sections, until one declares the name otherwise."""
     texts = {token.text for tokens in formulas.values() for token in tokens}
     spoken = any(_OF_CHANCE.search(" ".join(sentence.texts)) for sentence in sentences)
-    if not (spoken or texts & {r"\sim", r"\mid", r"\mathbb{E}", *CAPITALS[1:]}):
+    joins_events = "P" in texts and not texts.isdisjoint(SET_OPERATORS)
+    if not (spoken or joins_events or texts & {r"\sim", r"\mid", r"\mathbb{E}", *CAPITALS[1:]}):
         return {}
     before = {
         word.passage: " ".join(sentence.texts[max(i - 8, 0) : i]) + " "

@@ -1,0 +1,96 @@
+"""The other ways to a verdict on a link that its whole note leaves undecided, the surest first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from verify.context.facts import Span
+from verify.engine.instance import Sides
+from verify.policy.account import resting_on
+from verify.policy.circumstances import under_its_last_formula
+from verify.policy.corroboration import is_long
+from verify.policy.excerpts import Excerpts
+from verify.policy.faithfulness import is_faithful, needs_every_fact
+from verify.policy.note import AnyLink, Note, PlacedLink
+from verify.policy.parts import Miss, Prover
+from verify.policy.rearranging import by_rearranging
+from verify.policy.results import LinkResult
+from verify.policy.slips import Candidate, slips_in
+from verify.policy.verdicts import check_link, is_ambiguous, link_holds, may_hold_otherwise
+
+Found = tuple[Note, LinkResult | None]  # with the note or excerpt in which it was found
+
+
+class Attempts:
+    """`is_refuted` is asked of each equation that a verdict would rest on."""
+
+    def __init__(
+        self, note: Note, link: AnyLink, excerpts: Excerpts, is_refuted: Callable[[Span], bool]
+    ) -> None:
+        self._note, self._link, self._whole = note, link, link.statement.meanings
+        self._excerpts, self._is_refuted = excerpts, is_refuted
+        self._readings = [(note, link)]
+        self._misses: list[Candidate] = []
+
+    def first(self) -> LinkResult | None:
+        for note, found in self._proofs_then_refutations() if self._may_be_tried() else ():
+            if found:
+                return found.with_warning(self._excerpts.remark_on(note))
+        return None
+
+    def _may_be_tried(self) -> bool:
+        note, link = self._note, self._link
+        if needs_every_fact(link.written, self._whole):
+            return False
+        if isinstance(link, PlacedLink):
+            return not is_ambiguous(note, link)
+        return not link.broken or is_long(note)
+
+    def _proofs_then_refutations(self) -> Iterator[Found]:
+        yield from self._proofs()
+        note, link = self._note, self._link
+        rearranged = partial(by_rearranging, whole=self._whole, is_refuted=self._is_refuted)
+        steps = ((source, rearranged(source, own)) for source, own in self._readings)
+        source, step = next((pair for pair in steps if pair[1]), (note, None))
+        if step and not step.fails:
+            yield source, step
+        if not (isinstance(link, PlacedLink) and may_hold_otherwise(note, link)):
+            yield from slips_in(self._misses, self._is_refuted)
+        yield source, step
+
+    def _proofs(self) -> Iterator[Found]:
+        note, link = self._note, self._link
+        provers = {(note, link): (prover := Prover(note, link, self._whole))}
+        yield note, prover.in_general()
+        if isinstance(link, PlacedLink):
+            self._misses.append((note, link, Miss(link.link)))
+        for shorter, own in self._excerpts.of(link):
+            self._readings.append((shorter, own))
+            if isinstance(own, PlacedLink) and is_faithful(own.link, self._whole):
+                yield shorter, _if_it_holds(shorter, own)
+                self._misses.append((shorter, own, Miss(own.link)))
+        for shorter, own in self._readings[1:][-1:]:
+            provers[shorter, own] = Prover(shorter, own, self._whole)
+            yield shorter, provers[shorter, own].in_general()
+        for source, own in self._readings:
+            if isinstance(own, PlacedLink):
+                yield source, _by_its_last_formula(source, own)
+        yield note, prover.by_substitution(self._is_refuted)
+        self._misses += [(*reading, miss) for reading, p in provers.items() for miss in p.misses]
+
+
+def _if_it_holds(note: Note, placed: PlacedLink) -> LinkResult | None:
+    if not (placed.statement.equations or link_holds(placed.link, note.options.seed)):
+        return None
+    found = check_link(note, placed, Sides())
+    return found if found.report.verdict == "holds" else None
+
+
+def _by_its_last_formula(note: Note, placed: PlacedLink) -> LinkResult | None:
+    for fact, link in under_its_last_formula(note, placed):
+        is_sound = is_faithful(link, placed.statement.meanings)
+        if is_sound and (found := _if_it_holds(note, replace(placed, link=link))):
+            return found.with_warning(resting_on(fact.span, note.source))
+    return None
