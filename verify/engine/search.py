@@ -29,6 +29,7 @@ from verify.shapes import Sizes, without_spare_axes
 
 _OVERDRAWN = 4  # times as many sizes are drawn, where an input has no values at some
 _MOST_VISITS = 120  # beyond the first to each shape
+_MOST_EXCLUDED = 100  # points, of 20 draws each, before the first that meets the conditions
 _LARGE_COMBINATIONS = 4  # of choices that get large shapes, or as many as show every value
 _SPECIAL_AT_LARGE = tuple(style for style in GENTLE_STYLES if not style.ordinary)
 _PLAIN_GAP = 100  # times the measured noise, for a difference at a large size to count
@@ -277,6 +278,8 @@ class Search:
 
     def _hopeless(self) -> bool:
         tried = self.outcomes.total() - self.outcomes[Outcome.EXCLUDED]
+        if not tried and self.outcomes[Outcome.EXCLUDED] >= _MOST_EXCLUDED:
+            return True
         return tried >= self.judge.wanted_points or self.meter.work > self.judge.budget
 
     def _visit(

@@ -17,7 +17,7 @@ from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss, Prover
 from verify.policy.rearranging import by_rearranging
 from verify.policy.results import LinkResult
-from verify.policy.slips import Candidate, slips_in
+from verify.policy.slips import Candidate, near_misses, slips_in
 from verify.policy.verdicts import check_link, is_ambiguous, link_holds, may_hold_otherwise
 
 Found = tuple[Note, LinkResult | None]  # with the note or excerpt in which it was found
@@ -56,8 +56,9 @@ class Attempts:
         source, step = next((pair for pair in steps if pair[1]), (note, None))
         if step and not step.fails:
             yield source, step
-        if not (isinstance(link, PlacedLink) and may_hold_otherwise(note, link)):
-            yield from slips_in(self._misses, self._is_refuted)
+        near = list(near_misses(self._misses))
+        if near and not (isinstance(link, PlacedLink) and may_hold_otherwise(note, link)):
+            yield from slips_in(near, self._is_refuted)
         yield source, step
 
     def _proofs(self) -> Iterator[Found]:

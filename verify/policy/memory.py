@@ -13,6 +13,7 @@ from cachetools import LRUCache
 
 from verify.engine import run
 from verify.engine.instance import Sides
+from verify.evaluate.functions import UsersError
 from verify.report import Report
 from verify.terms.fingerprints import fingerprint
 from verify.terms.links import Link
@@ -35,8 +36,10 @@ def forget() -> None:
 
 
 def holds(link: Link, seed: int, change: Change | None = None) -> bool:
-    question = "holds", seed, _spelled(change)
-    return remembered(question, link, lambda: run.holds(claim_of(link, seed, change)))
+    try:
+        return search(link, seed, change=change)[0].verdict == "holds"
+    except UsersError:
+        return False
 
 
 def search(

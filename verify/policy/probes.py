@@ -20,6 +20,7 @@ from verify.worlds.limits import asymptotics_of
 from verify.worlds.rules import evaluate
 
 MOST_WORK = 600_000  # characters read and terms evaluated, so that a slow machine does the same
+_WORK_FOR_A_GLANCE = 10_000  # past which a full check is as quick
 # What a large link is charged, so that its search takes a second or two and one full check.
 _WORK_A_TRACE = 4000
 _WORK_A_UNIT = 0.5  # of the engine's work
@@ -37,7 +38,9 @@ def plainly_fails(link: Link, seed: int) -> bool:
 
 def _is_far_apart(link: Link, seed: int) -> bool:
     with suppress(InvalidClaim, ArithmeticError, ValueError):
-        left, right = Probes(link, seed).values()
+        probes = Probes(link, seed)
+        probes.work = MOST_WORK - _WORK_FOR_A_GLANCE
+        left, right = probes.values()
         if change := along_domain(link):
             left, right = change(left), change(right)
         return bool(np.isfinite(left + right).all()) and not np.allclose(left, right, 1e-2, 1e-3)

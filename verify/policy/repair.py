@@ -27,7 +27,7 @@ from verify.terms.links import Link
 
 _MOST_EDITS = 1500
 _MOST_FULL_CHECKS = 4
-_WORK_FOR_SLIPS = 100_000  # since they are sought in links that are, as a rule, not wrong
+_WORK_FOR_SLIPS = 60_000  # since they are sought in links that are, as a rule, not wrong
 
 
 def with_repair(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:

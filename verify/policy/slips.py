@@ -29,7 +29,7 @@ def slips_in(
     candidates: Sequence[Candidate], is_refuted: Callable[[Span], bool]
 ) -> Iterator[tuple[Note, LinkResult]]:
     """Each refutation, with the note or excerpt in which it was found."""
-    for note, link, miss in islice(_near_misses(candidates), _MOST_READINGS):
+    for note, link, miss in islice(candidates, _MOST_READINGS):
         found = None
         with contained(link.at, []):
             found = _refutation(note, link, miss)
@@ -37,7 +37,7 @@ def slips_in(
             yield note, found
 
 
-def _near_misses(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+def near_misses(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
     """Those whose sides are long enough, and in nearly the same symbols."""
     seen = set()
     for note, link, miss in candidates:

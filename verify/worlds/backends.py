@@ -58,7 +58,7 @@ def _rough_integral(integrand: Callable[[Any], Any], domains: list[Domain]) -> A
 JAX = Backend(
     jnp,
     jax.scipy.special,
-    lambda f, xs: jax.vmap(f)(jnp.asarray(xs)),
+    lambda f, xs: jax.vmap(f)(jax.tree.map(jnp.asarray, xs)),
     derivative,
     integral,
     identity,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -25,7 +26,7 @@ from verify.syntax.printing import latex
 from verify.terms import slopes
 from verify.terms.graph import Term
 from verify.terms.links import Link
-from verify.terms.operations import Bound, Entry, Slope, Weights
+from verify.terms.operations import Across, Bound, Entry, Slope, Weights
 from verify.worlds.backends import JAX, NUMPY, Backend
 from verify.worlds.frames import Frame, Rule
 from verify.worlds.inputs import domain_of, identifier
@@ -39,6 +40,7 @@ _ORDERS |= dict.fromkeys((">", r"\ge", r"\succ", r"\succeq"), Order.AT_LEAST)
 _LONGEST_NAME = 69  # of a side, in a message
 _LONGEST_QUICK = 32  # axis or range, past which loops in Python are no longer quick
 _MOST_QUICK_ENTRIES = 2000
+_MOST_QUICK_SUMS = 3
 # The search for a maximiser can stay inside these.
 _CLIMBED = domains.Real | domains.Positive | domains.Interval | domains.Simplex | domains.Symmetric
 
@@ -72,6 +74,9 @@ def claim_of(link: Link, seed: int, change: Change | None = None) -> Claim:
     """`change` is applied to the values of both sides."""
     unifier, point = link.graph.sizes, _point_of(link)
     inputs = {term.label: domain_of(term, unifier) for term in link.inputs}
+    if len(inputs) < len(link.inputs):
+        (name, _), *_ = Counter(term.label for term in link.inputs).most_common()
+        raise InvalidClaim(f"{name} has two meanings here. Give one of them another letter")
     for name in (term.label for term in link.maximise):
         if inputs[name].continuous and not isinstance(inputs[name], _CLIMBED):
             raise InvalidClaim(f"a maximiser cannot be sought in the set that {name} lies in")
@@ -88,7 +93,7 @@ def claim_of(link: Link, seed: int, change: Change | None = None) -> Claim:
         {identifier(name): span for name, span in link.sizes.items()},
         seed,
         maximise=tuple(term.label for term in link.maximise),
-        where=partial(_allows, point, link.where) if link.where else None,
+        where=_Test(point, link.where) if link.where else None,
         slow_to_trace=len(link.terms) > _MANY_TERMS and any(map(slopes.order, link.sides)),
         order=_ORDERS.get(link.sign, Order.EQUAL),
         on_paper=True,
@@ -114,9 +119,29 @@ def _formula(
     return Formula(name, function, slopes.order(side))
 
 
-def _allows(point: _Point, where: Term, sizes: Sizes, *values: Any) -> Any:
-    with np.errstate(all="ignore"):
-        return point.frame(NUMPY, sizes, values).value(where)
+class _Test:
+    """Whether a point meets a link's conditions. Python's loops are too slow for nested sums."""
+
+    def __init__(self, point: _Point, where: Term) -> None:
+        self._point, self._where = point, where
+        self._is_nested = sum(isinstance(t.op, Across) for t in where.walk()) > _MOST_QUICK_SUMS
+        self._programs: dict[tuple[int, ...], Program] = {}
+
+    def __call__(self, sizes: Sizes, *values: Any) -> Any:
+        with np.errstate(all="ignore"):
+            if not self._is_nested:
+                return self._point.frame(NUMPY, sizes, values).value(self._where)
+            with (run := Floats(Meter())).active():
+                return self._program(sizes, values).run(list(map(np.asarray, values)), run)[0]
+
+    def _program(self, sizes: Sizes, values: Sequence[Any]) -> Program:
+        def test(*point: Any) -> Any:
+            return JAX.xp.asarray(self._point.frame(JAX, sizes, point).value(self._where))
+
+        if (key := tuple(sizes.values())) not in self._programs:
+            with float64_scope():
+                self._programs[key] = Program.trace(test, *values)
+        return self._programs[key]
 
 
 def quick_frame(link: Link, sizes: Sizes, point: Sequence[Any], rule: Rule = evaluate) -> Frame:

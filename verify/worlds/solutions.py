@@ -32,7 +32,7 @@ _LARGEST = 3  # of a size
 _SOLVED, _AGREES, _DIFFERS = 1e-10, 1e-6, 1e-3  # gaps, relative to the sides
 _FARTHEST = 1e3  # a solution beyond this has run off to infinity
 _MOST_RUNS = 400  # of the equations, in one solve
-_MOST_WORK = 1.5e6  # at one shape
+_MOST_WORK = 6e5  # at one shape
 Values = dict[str, np.ndarray]
 
 
