@@ -5,14 +5,10 @@ import pytest
 from benchmarks.inequalities import TOO_GOOD, report_of
 from verify import Inconclusive, InvalidClaim, Positive, Real, Refuted, check_at_most
 from verify.claim import Claim, Formula, Order
-from verify.engine.run import run
+from verify.engine.run import holds, run
 from verify.evaluate.marked import derivative
 
 T = {"t": Real()}
-
-
-def holds(claim):
-    return run(claim).verdict == "holds"
 
 
 def refutation(*args, **options):

@@ -27,7 +27,7 @@ def test_a_stale_declaration_does_not_hide_a_step():
 
 
 def test_a_verdict_from_an_excerpt_says_so():
-    text = "Let $f \\in \\mathbb{R}$ throughout.\n\n# Loss\n\n$$L = \\sum_j f_j^2$$\n"
+    text = "$$f = \\odd{x}$$\n\n# Loss\n\n$$L = \\sum_j f_j^2$$\n"
     link = last(text + r"$$\frac{\partial L}{\partial f_j} = 2 f_j$$")
     assert link.report.verdict == "holds"
     assert "read only from line 3" in link.report.warnings[0]
@@ -115,7 +115,7 @@ def test_what_its_author_would_call_right_is_not_refuted(text):
         (r"\frac{e^{z_i}}{\sum_j e^{@z_j}} = \mathrm{softmax}(z_i)", "", "-"),
         (r"\sum_{i=1}^n (x - x_i) = @ x - \sum_{i=1}^n x_i", "n", "2"),
         (r"P(A \mathbin{\dot{\cup}} A^c) = P(A) @ P(A^c)", "+", "-"),
-        (r"P(A) @ P(A^c) = P(\Omega)", "+", "-"),
+        (r"\Pr(A \cup A^c) @ \Pr(\Omega) = 2 \Pr(A) + 2 \Pr(A^c)", "+", "-"),
     ],
 )
 def test_notation_that_needs_no_declaration(claim, right, wrong):

@@ -22,7 +22,9 @@ from verify.engine.sampling import SamplingJudge
 from verify.engine.search import Search
 from verify.engine.shrink import Failure
 from verify.engine.values import ValueJudge
+from verify.errors import InvalidClaim
 from verify.evaluate.equations import left_to_xla
+from verify.evaluate.functions import UsersError
 from verify.evaluate.xla import float64_scope
 from verify.render.values import count
 from verify.report import Report
@@ -91,6 +93,16 @@ def _explained(report: Report, found: Search, failure: Failure, overruled: set[s
         example = found.judge.counterexample(failure.instance, failure.point, failure.finding)
         report = replace(report, method=found.judge.method, counterexample=example)
         return replace(report, diagnosis=_diagnosis(found, failure))
+
+
+def holds(claim: Claim) -> bool:
+    """Whether `run` would say so. A failure is neither shrunk nor explained, so this is quick."""
+    with float64_scope():
+        search = Search(claim, _judge(claim), Sides())
+        try:
+            return not (search.find() or search.judge.doubt() or _reason_to_doubt(search))
+        except (InvalidClaim, UsersError):
+            return False
 
 
 def run_chain(links: Sequence[Claim], statement: str) -> Report:

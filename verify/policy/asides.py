@@ -30,7 +30,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     if link.sign != "=":
         return
     left, right = link.nodes
-    if all(isinstance(side, Symbol) for side in link.nodes) and not link.definitions:
+    is_guessed = all(Open.VALUE in variable.open for variable in link.variables)
+    if all(isinstance(side, Symbol) for side in link.nodes) and is_guessed and not link.definitions:
         yield Alternative("two free names are equated, which can only be a condition.")
     if isinstance(left, Call) and (name := _lacks_a_formula(link, left)):
         yield Alternative(f"the sides differ, but this may be the definition of {name}.")
