@@ -27,8 +27,8 @@ def test_a_stale_declaration_does_not_hide_a_step():
 
 
 def test_a_verdict_from_an_excerpt_says_so():
-    text = "$$f = \\odd{x}$$\n\n# Loss\n\n$$L = \\sum_j f_j^2$$\n"
-    link = last(text + r"$$\frac{\partial L}{\partial f_j} = 2 f_j$$")
+    text = "Let $x \\in \\mathbb{R}^3$ throughout.\n\n# Sums\n\n"
+    link = last(text + r"$$\sum_{i=0}^n x_i = x_0 + \sum_{i=1}^n x_i$$")
     assert link.report.verdict == "holds"
     assert "read only from line 3" in link.report.warnings[0]
 
@@ -162,3 +162,9 @@ def test_an_event_is_no_class_for_sharing_its_letter_with_some():
 def test_a_sum_over_a_set_is_not_the_sum_over_all():
     assert outcomes(r"$$\sum_{i \in I} 2 x_i = 2 \sum_{i \in I} x_i$$") == ["holds"]
     assert outcomes(r"$$\sum_{i = 1}^n x_i = \sum_{i \in I} x_i$$") == []
+
+
+def test_a_prime_on_a_density_is_its_derivative():
+    text = r"Let $X$ have the density $$f_X(x) = b e^{-b x}$$ $$f'_X(x) = @ b^2 e^{-bx}$$"
+    assert outcomes(text.replace("@", "-")) == ["holds"]
+    assert outcomes(text.replace("@", "")) == ["refuted"]

@@ -23,6 +23,25 @@ def test_a_slip_that_shows_itself_is_refuted_in_a_long_document(text):
     assert verdicts(PADDING + text)[-1] == "refuted"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"We used $f(x) = x^2 + 2x$. We stretch it by $$f(x) = 0.1 x^2 + 2x$$",
+        "$$z = x + y$$\n\n# Next\n\nWe rewrite the program as $$z = 20 + x + y$$",
+        r"Here $m = n = 1$, so $\binom{m + n}{n} = \binom{2}{1}$.",
+        r"Let $a$ be a real number. $$x (x - a) = x^2 - a x = x^2 + \sin^2 x + \cos^2 x - 1$$",
+    ],
+)
+def test_another_example_or_a_special_case_is_no_slip(text):
+    assert "refuted" not in [link.report.verdict for link in check(PADDING + text).claims]
+
+
+def test_a_formula_that_is_said_to_be_rewritten_is_a_claim():
+    text = r"$$f(x) = x^2 + 2x$$ We can rewrite it as $$f(x) = (x + 1)^2 - @$$"
+    assert verdicts(PADDING + text.replace("@", "1")) == ["holds"]
+    assert verdicts(PADDING + text.replace("@", "2")) == ["refuted"]
+
+
 @pytest.mark.parametrize("text", [r"$$x^2 + x \le e^x - 3$$", r"$$x^3 + x = e^x + \cos x$$"])
 def test_sides_that_only_differ_are_not(text):
     assert verdicts(text) == ["refuted"]

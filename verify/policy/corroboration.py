@@ -9,7 +9,8 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
-from verify.context.facts import Fact, Origin
+from verify.context.facts import Definition, Fact, Origin
+from verify.conventions.words import Cue, has_cue
 from verify.policy.emptiness import empty_reason
 from verify.policy.note import Note, PlacedLink
 from verify.policy.results import LinkResult
@@ -30,9 +31,11 @@ from verify.syntax.tree import (
     Symbol,
 )
 from verify.terms.links import Link
+from verify.terms.operations import Input
 
 _SHORT = 30  # formulas, inline ones among them
 _SHARP = {"scale", "sign"}  # diagnoses that sides with nothing to do with each other seldom get
+_UNMEANT = {"sign", "transpose"}  # nobody varies an example so
 _REASON = (
     "the sides differ, but nothing shows that this is a slip, and no example, condition or new "
     "use of a letter. To have it refuted, declare its symbols in a `verify` comment, or pass "
@@ -78,9 +81,11 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     shown = (any(isinstance(n, Call | Expectation) for n in side.walk()) for side in link.nodes)
     if random and not all(shown):
         return False  # its law may have been given in words, as that of a die is
+    if may_give_a_new_meaning(note, placed, found):
+        return False
     arithmetic = link.same_shape and not (link.inputs or link.definitions or random)
     if placed.parsed.is_inline:
-        worked_out = arithmetic and link.sign == "=" and not _is_a_name(left)
+        worked_out = arithmetic and link.sign == "=" and not (link.sizes or _is_a_name(left))
         return worked_out or (link.same_shape and both_worked and bool(found.repair))
     if arithmetic or found.repair:
         return True
@@ -89,7 +94,25 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     near = all(_is_near(note, definition, placed.at) for definition in link.definitions)
     if link.sign == "=" and near and (sharp or isinstance(left, Derivative | Integral | Over)):
         return True
-    return _a_neighbour_holds(note, placed)
+    # A symbol that appears or vanishes has, as a rule, been put in from somewhere else.
+    lonely = any(isinstance(t.op, Input) and link.is_on_one_side(t) for t in link.inputs)
+    return not lonely and _a_neighbour_holds(note, placed)
+
+
+def may_give_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+    """Whether a second formula for a name may be another example, which differs just a little."""
+    name, parsed = placed.written[0], placed.parsed
+    own = name.function if isinstance(name, Call) else name
+    old = placed.statement.meanings.named(own.name) if isinstance(own, Symbol) else ()
+    definitions = [meaning for meaning in old if isinstance(meaning, Definition)]
+    if placed.position or not definitions or not is_long(note):
+        return False
+    if placed.statement.meanings.chance.usage.is_law(name):
+        return False
+    if not any(_is_near(note, definition, placed.at) for definition in definitions):
+        return True
+    rewrites = has_cue(parsed.clause.before, Cue.REWRITING, Cue.CONCLUDING)
+    return not (rewrites or (found.repair and found.repair.kind in _UNMEANT))
 
 
 def _is_a_name(side: Node) -> bool:

@@ -8,6 +8,7 @@ from contextlib import suppress
 import numpy as np
 
 from verify.errors import InvalidClaim
+from verify.evaluate.notices import Unconverged
 from verify.evaluate.protocols import Meter
 from verify.policy.memory import remembered
 from verify.terms import slopes
@@ -37,7 +38,7 @@ def plainly_fails(link: Link, seed: int) -> bool:
 
 
 def _is_far_apart(link: Link, seed: int) -> bool:
-    with suppress(InvalidClaim, ArithmeticError, ValueError):
+    with suppress(InvalidClaim, Unconverged, ArithmeticError, ValueError, TypeError):
         probes = Probes(link, seed)
         probes.work = MOST_WORK - _WORK_FOR_A_GLANCE
         left, right = probes.values()

@@ -72,8 +72,9 @@ class Search:
         written = tuple(self._text[part.start : part.end] for part in parts)
         question = "repair", self._seed, source, written, tuple(self._sizes), only_slips
         found = remembered(question, self._link, lambda: self._mending(source, only_slips))
-        # A macro in it may have changed since.
-        return (found[0], Repair(self._span, found[1])) if found and self._holds(found[1]) else None
+        if not (found and self._holds(found[1])):  # a macro in it may have changed since
+            return None
+        return found[0], Repair(self._span, found[1], found[0].kind)
 
     def _mending(self, source: str, only_slips: bool) -> tuple[Edit, str] | None:
         seen = {source}

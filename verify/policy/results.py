@@ -30,6 +30,7 @@ class Remark:
 class Repair:
     span: Span  # of the side that it replaces
     latex: str
+    kind: str = "other"  # of the mistake that it mends
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from itertools import islice
 
 from verify.context.facts import Span
 from verify.policy.account import resting_on
+from verify.policy.corroboration import may_give_a_new_meaning
 from verify.policy.memory import search
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss
@@ -74,4 +75,5 @@ def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
         found = replace(found, assuming=(), whole=None, axes=())
     spans = (left.start, left.end), (right.start, right.end)
     found = replace(found, report=report, spans=spans, readings=(latex(left), latex(right)))
-    return repaired(found, *repair)
+    found = repaired(found, *repair)
+    return None if may_give_a_new_meaning(note, placed, found) else found

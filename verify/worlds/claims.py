@@ -130,7 +130,10 @@ class _Test:
     def __call__(self, sizes: Sizes, *values: Any) -> Any:
         with np.errstate(all="ignore"):
             if not self._is_nested:
-                return self._point.frame(NUMPY, sizes, values).value(self._where)
+                try:
+                    return self._point.frame(NUMPY, sizes, values).value(self._where)
+                except np.linalg.LinAlgError:
+                    return False
             with (run := Floats(Meter())).active():
                 return self._program(sizes, values).run(list(map(np.asarray, values)), run)[0]
 

@@ -101,6 +101,8 @@ class Usage:
         return isinstance(node, Call) and self.is_name(node.function.name) and bool(node.arguments)
 
     def is_name(self, name: str) -> bool:
+        if name.startswith("f'"):  # a derivative, where p' is a second law
+            return False
         return (
             name in (*self.names, ANY_LAW.name) or name.rstrip("'").partition("^")[0] in self.names
         )
