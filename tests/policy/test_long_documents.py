@@ -28,8 +28,11 @@ def test_a_slip_that_shows_itself_is_refuted_in_a_long_document(text):
     [
         r"We used $f(x) = x^2 + 2x$. We stretch it by $$f(x) = 0.1 x^2 + 2x$$",
         "$$z = x + y$$\n\n# Next\n\nWe rewrite the program as $$z = 20 + x + y$$",
+        r"$$y = C e^{kx}$$ $$\frac{dy}{dx} = -k y$$ has the solution $$y = C e^{-kx}$$",
+        r"$$B = n^2$$ $$\Theta(n B) = \Theta(2 n^3)$$",
+        r"Let $y = f(x_1, \ldots, x_n)$. $$\partial y / \partial x_i = \partial f / \partial x_i$$",
         r"Here $m = n = 1$, so $\binom{m + n}{n} = \binom{2}{1}$.",
-        r"Let $a$ be a real number. $$x (x - a) = x^2 - a x = x^2 + \sin^2 x + \cos^2 x - 1$$",
+        r"Let $a$ be a real number. $$(x - a)^2 = (a - x)^2 = x^2 \sin^2 x + (x \cos x)^2$$",
     ],
 )
 def test_another_example_or_a_special_case_is_no_slip(text):

@@ -15,9 +15,11 @@ from verify.policy.note import Note, PlacedLink
 from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call, Symbol
-from verify.syntax.trees import is_constant
+from verify.syntax.tree import Call, Derivative, Node, Product, Symbol
+from verify.syntax.trees import free_names, is_constant, name_of
 from verify.terms.links import Link
+
+_ORDERS = (r"\Theta", r"\Omega")
 
 
 def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
@@ -27,6 +29,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(
             f"the sides differ, but this may be claimed only for some value of {term.label}."
         )
+    if any(_is_an_order(node) for side in placed.written for node in side.walk()):
+        yield Alternative(r"the sides differ, but \Theta and \Omega as orders are not read.")
     if link.sign != "=":
         return
     left, right = link.nodes
@@ -60,6 +64,13 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     yield from _doubtful_guesses(link)
 
 
+def _is_an_order(node: Node) -> bool:
+    match node:
+        case Call(Symbol(name, ())) | Product([Symbol(name, ()), *_]) if name in _ORDERS:
+            return isinstance(node, Call) or node.children[1].bracketed
+    return False
+
+
 def _is_spelled_out(link: Link) -> str | None:
     """The undeclared name in whose place the right side has a formula, if nothing else differs."""
     match innermost_parts(*link.nodes):
@@ -88,6 +99,17 @@ def said_beside(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         if is_beside and parsed.sides[0] in parts and is_constant(parsed.sides[-1]):
             words = cited(parsed.entry.span, note.source)
             yield Alternative(f"the sides differ, but it may rest on {words}.")
+
+
+def solved_next(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """dy/dx = -k y, where the next equation gives y, says nothing of the y before it."""
+    left, right = placed.written
+    name = name_of(left.body) if isinstance(left, Derivative) else ""
+    later = (s for s in note.reading.statements if s.start > placed.at and "=" in s.signs)
+    after = next(later, None) if name in free_names(right) else None
+    defines = after and after.defined and after.defined.name == name
+    if after and defines and name not in free_names(after.sides[1]):
+        yield Alternative("the sides differ, but this may be a differential equation to solve.")
 
 
 def _doubtful_moments(link: Link) -> Iterator[Alternative]:

@@ -13,7 +13,7 @@ from verify.conventions.letters import core_of
 from verify.policy.alternative import Alternative
 from verify.policy.emptiness import empty_derivatives, unrelated
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call, Differential, Joint, Node, Number, Product, Symbol
+from verify.syntax.tree import Call, Derivative, Differential, Joint, Node, Number, Product, Symbol
 from verify.syntax.trees import is_constant, name_of
 from verify.terms.graph import Term
 from verify.terms.links import Link
@@ -57,6 +57,11 @@ def _doubts(link: Link) -> Iterator[str]:
         functions = (v for v in link.variables if v.space.is_function and Open.DOMAIN in v.open)
         for variable in (v for v in functions if is_density(v.name)):
             yield f"{variable.label} is read as any function, and may be a density."
+    called = {c.function for d in link.definitions for c in d.body.find(Call)}
+    for slope in (node for side in link.nodes for node in side.find(Derivative)):
+        bare = slope.body
+        if isinstance(bare, Symbol) and bare in called and link.chain.meanings.declared(bare):
+            yield f"{latex(bare)} has no arguments here. Write them."
     for used in link.definitions:
         if (
             used.head
