@@ -29,7 +29,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(
             f"the sides differ, but this may be claimed only for some value of {term.label}."
         )
-    if any(_is_an_order(node) for side in placed.written for node in side.walk()):
+    has_formula = any(definition.name in _ORDERS for definition in link.definitions)
+    if not has_formula and any(_is_an_order(n) for side in placed.written for n in side.walk()):
         yield Alternative(r"the sides differ, but \Theta and \Omega as orders are not read.")
     if link.sign != "=":
         return
