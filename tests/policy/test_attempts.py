@@ -168,3 +168,10 @@ def test_a_prime_on_a_density_is_its_derivative():
     text = r"Let $X$ have the density $$f_X(x) = b e^{-b x}$$ $$f'_X(x) = @ b^2 e^{-bx}$$"
     assert outcomes(text.replace("@", "-")) == ["holds"]
     assert outcomes(text.replace("@", "")) == ["refuted"]
+
+
+def test_a_formula_that_is_put_in_may_bring_the_name_of_another():
+    text = r"""$$x = c u + e$$ $$m(x, u) = a x + b u$$ We plug in $u = (x - e) / c$:
+    $$m = a x + \frac{b}{c} (x @ e)$$"""
+    assert outcomes(text.replace("@", "-"))[-1] == "holds"
+    assert outcomes(text.replace("@", "+"))[-1] != "holds"

@@ -104,12 +104,19 @@ class Prover:
                 together = longer
         alone = [Substitution((p,)) for p in found if not is_constant(p.left)]
         alone = [put for put in alone if (put(first), put(second)) != self._sides]
+        alone = [own for put in alone for own in (put, *self._continued(put, found))]
         turned = [Substitution((p.turned(),)) for p in found if p.can_be_turned]
         for put in (*alone[:3], together, *alone[3:], *turned):
             # What stands alike on both sides need not be replaced.
             if (parts := innermost_parts(put(first), put(second))) not in seen:
                 seen.append(parts)
                 yield put
+
+    def _continued(self, put: Substitution, found: Sequence[Premise]) -> list[Substitution]:
+        """With the nearest formula for a name that it brings in, and that the link lacks."""
+        before = {node for side in self._sides for node in side.walk()}
+        brought = {node for side in self._sides for node in put(side).walk()} - before
+        return [Substitution((*put.premises, p)) for p in found if p.left in brought][:1]
 
     def _proof(self, left: Node, right: Node) -> Proof:
         """The links that hold and make these sides so related. The smallest are tried first."""

@@ -62,6 +62,8 @@ def premises(note: Note, link: AnyLink) -> list[Premise]:
         for right in dict.fromkeys(parsed.sides[i] for i in (equal, 1) if equal):
             everywhere = bool(parsed.head) and not is_constant(right)
             found.append(Premise(parsed.entry.span, parsed.sides[0], right, everywhere, True))
+            if isinstance(head := parsed.head, Call) and head.function in _uncalled(link):
+                found.append(Premise(parsed.entry.span, head.function, right, everywhere, True))
         *_, value, name = parsed.sides
         if signs[1:] and parsed.signs[-1] == "=" and isinstance(name, Symbol | Call):
             found.append(Premise(parsed.entry.span, name, value, is_claimed=True))
@@ -112,14 +114,19 @@ def _quotable(note: Note, link: AnyLink) -> Iterator[Parsed]:
 def _formulas(note: Note, link: AnyLink) -> Iterator[Premise]:
     """Of its names, one level deep, and the update rules of its sequences, however far back."""
     meanings, sides = link.statement.meanings, link.written
-    called = {call.function for side in sides for call in side.find(Call)}
     for symbol in dict.fromkeys(s for side in sides for s in free_values(side)):
         if isinstance(found := meanings.meaning(symbol), Definition) and not found.loose:
             yield Premise(found.span, found.left, found.body, everywhere=True)
-            if found.head and symbol not in called:  # L, for L(w)
+            if found.head and symbol in _uncalled(link):
                 yield Premise(found.span, symbol, found.body, everywhere=True)
     earlier = [s for s in note.reading.statements if s.start < link.parsed.start]
     for parsed in reversed(earlier):
         steps = isinstance(parsed.head, Symbol) and any(parsed.head.find(Add))
         if steps and parsed.signs[0] == "=" and not parsed.clause.denied:
             yield Premise(parsed.entry.span, parsed.sides[0], parsed.sides[1], everywhere=True)
+
+
+def _uncalled(link: AnyLink) -> set[Symbol]:
+    """Among them may be an L that stands for L(w)."""
+    called = {call.function for side in link.written for call in side.find(Call)}
+    return {symbol for side in link.written for symbol in free_values(side)} - called
