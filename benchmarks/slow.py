@@ -16,7 +16,7 @@ import numpy as np
 from scipy import special
 
 import verify
-from verify import Positive, Real
+from verify import Interval, Positive, Real
 
 
 def numpy_regression():
@@ -35,14 +35,16 @@ def scipy_softmax():
     verify.check_jacobian(lambda x: special.softmax(np.asarray(x)), jacobian, {"x": Real("N")})
 
 
-def partition(log_density, inputs):
+def partition(log_density, inputs, over=None):
+    over = over or Real()
+
     def log_z(a, b):
-        return verify.log_partition(lambda x: log_density(x, a, b), over=Real())
+        return verify.log_partition(lambda x: log_density(x, a, b), over=over)
 
     def mean_score(a, b):
         score = jax.grad(log_density, 1)
         return verify.expectation(
-            lambda x: score(x, a, b), lambda x: log_density(x, a, b), over=Real()
+            lambda x: score(x, a, b), lambda x: log_density(x, a, b), over=over
         )
 
     verify.check_gradient(log_z, mean_score, inputs)
@@ -56,7 +58,15 @@ def double_well_integral():
     partition(lambda x, d, t: t * x - d * (x**2 - 1) ** 2, {"a": Positive(), "b": Real()})
 
 
-CHECKS = [numpy_regression, scipy_softmax, gaussian_integral, double_well_integral]
+def plane_integral():
+    def log_density(x, a, b):
+        return b * x[0] * x[1] - a * jnp.sum(x**4)
+
+    inputs = {"a": Interval(low=0.5, high=2), "b": Interval(low=-2, high=2)}
+    partition(log_density, inputs, Real(2))
+
+
+CHECKS = [numpy_regression, scipy_softmax, gaussian_integral, double_well_integral, plane_integral]
 
 
 def seconds_here():
