@@ -38,7 +38,7 @@ _AUDITED_TIES = 6
 _MANY_ENTRIES = 100  # of a derivative, past which a few random ones say too little
 _LARGE_POINT = 2000  # entries of the user's own point, past which it gets only a few neighbours
 _LARGE_BUDGET = 2e6  # of work, where even the smallest sizes are large
-_QUADRATURE_BUDGET = 2.5e6  # 300 points on a line, and about 80 on a plane
+_QUADRATURE_BUDGET = 2.5e6  # 300 points on a line, and about 60 on a plane
 _MOST_SHOWN = 2000  # entries of a counterexample that are all settled
 _SECOND_OPINIONS = 6  # on points that agree within a rounding error that swamps them
 
