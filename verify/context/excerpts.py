@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from verify.context.entries import Contents, Entry
-from verify.context.facts import END, Span
+from verify.context.facts import Span
 from verify.context.outline import Outline
 from verify.source.passages import Passage
 from verify.source.spans import blanked
@@ -20,7 +20,7 @@ def spans_around(entry: Entry, contents: Contents, outline: Outline) -> Iterator
     section = outline.start(alone[0]), min(outline.end(alone[1]), len(document.prose))
     displays = [p.outer for p in document.passages if p.kind == "display"]
     starts = [max(end, section[0]) for end in (0, 0, *(e for _, e in displays if e <= alone[0]))]
-    end = min(section[1], *(start for start, _ in displays if start >= alone[1]), END)
+    end = min([section[1], *(start for start, _ in displays if start >= alone[1])])
     seen = [len(contents.formulas)]
     for span in (section, (starts[-2], end), (starts[-1], end), alone):
         if (count := sum(_overlaps(passage, span) for passage in contents.formulas)) not in seen:

@@ -59,7 +59,8 @@ class Search:
     """Over unknowns that share statements, given what each of their forms costs."""
 
     def __init__(self, options: Mapping[Unknown, Mapping[Form, float]], hasty: bool) -> None:
-        self._options, self._work = options, _MOST_WORK - _HASTY_WORK if hasty else 0
+        self._options, self._work = options, 0
+        self._most_work = _HASTY_WORK if hasty else _MOST_WORK
         self._statements = sorted({s for u in options for s in u.statements}, key=lambda s: s.at)
         self.forms = {
             unknown: min(costs, key=costs.__getitem__) for unknown, costs in options.items()
@@ -77,7 +78,7 @@ class Search:
 
     def _groups(self) -> Iterable[Group]:
         for statement in self._statements:
-            if self._work < _MOST_WORK and self._trial([statement], {}).cost >= _SUSPECT:
+            if self._work < self._most_work and self._trial([statement], {}).cost >= _SUSPECT:
                 near = [
                     u
                     for u, costs in self._options.items()
@@ -111,7 +112,7 @@ class Search:
         """Other forms for the group, and how much they would gain."""
         others = ([form for form in self._options[u] if form is not self.forms[u]] for u in group)
         changes = [dict(zip(group, forms, strict=True)) for forms in product(*others)]
-        if self._work > _MOST_WORK or not changes:
+        if self._work > self._most_work or not changes:
             return 0, {}
         statements = self._touching(group)
         current = self._cost(statements, {unknown: self.forms[unknown] for unknown in group})

@@ -97,7 +97,7 @@ class Prover:
             for premise in premises(self._note, self._link)
             if not (premise.is_claimed and {premise.left, premise.right} == {first, second})
         ]
-        seen, together = [innermost_parts(first, second)], Substitution(())
+        seen, together = [innermost_parts(first, second)], _AS_WRITTEN
         for premise in found:
             longer = Substitution((*together.premises, premise))
             if any(longer(side) != together(side) for side in self._sides):

@@ -52,6 +52,7 @@ def premises(note: Note, link: AnyLink) -> list[Premise]:
         for fact in link.statement.conditions
         if is_relation(fact.relation, "=")
     ]
+    uncalled = _uncalled(link)
     skipped = {s.at for s in note.reading.skipped if s.reason in _NO_EQUATIONS}
     for parsed in dict.fromkeys(_quotable(note, link)):
         signs = [relation.start for relation in parsed.relations]
@@ -62,12 +63,12 @@ def premises(note: Note, link: AnyLink) -> list[Premise]:
         for right in dict.fromkeys(parsed.sides[i] for i in (equal, 1) if equal):
             everywhere = bool(parsed.head) and not is_constant(right)
             found.append(Premise(parsed.entry.span, parsed.sides[0], right, everywhere, True))
-            if isinstance(head := parsed.head, Call) and head.function in _uncalled(link):
+            if isinstance(head := parsed.head, Call) and head.function in uncalled:
                 found.append(Premise(parsed.entry.span, head.function, right, everywhere, True))
         *_, value, name = parsed.sides
         if signs[1:] and parsed.signs[-1] == "=" and isinstance(name, Symbol | Call):
             found.append(Premise(parsed.entry.span, name, value, is_claimed=True))
-    found += _formulas(note, link)
+    found += _formulas(note, link, uncalled)
     unproved = set(to_be_proved(note, link))
     return [
         premise
@@ -111,13 +112,13 @@ def _quotable(note: Note, link: AnyLink) -> Iterator[Parsed]:
         seen.add(parsed.sides[0])
 
 
-def _formulas(note: Note, link: AnyLink) -> Iterator[Premise]:
+def _formulas(note: Note, link: AnyLink, uncalled: set[Symbol]) -> Iterator[Premise]:
     """Of its names, one level deep, and the update rules of its sequences, however far back."""
     meanings, sides = link.statement.meanings, link.written
     for symbol in dict.fromkeys(s for side in sides for s in free_values(side)):
         if isinstance(found := meanings.meaning(symbol), Definition) and not found.loose:
             yield Premise(found.span, found.left, found.body, everywhere=True)
-            if found.head and symbol in _uncalled(link):
+            if found.head and symbol in uncalled:
                 yield Premise(found.span, symbol, found.body, everywhere=True)
     earlier = [s for s in note.reading.statements if s.start < link.parsed.start]
     for parsed in reversed(earlier):

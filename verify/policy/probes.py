@@ -39,9 +39,7 @@ def plainly_fails(link: Link, seed: int) -> bool:
 
 def _is_far_apart(link: Link, seed: int) -> bool:
     with suppress(InvalidClaim, Unconverged, ArithmeticError, ValueError, TypeError):
-        probes = Probes(link, seed)
-        probes.work = MOST_WORK - _WORK_FOR_A_GLANCE
-        left, right = probes.values()
+        left, right = Probes(link, seed, _WORK_FOR_A_GLANCE).values()
         if change := along_domain(link):
             left, right = change(left), change(right)
         return bool(np.isfinite(left + right).all()) and not np.allclose(left, right, 1e-2, 1e-3)
@@ -51,8 +49,8 @@ def _is_far_apart(link: Link, seed: int) -> bool:
 class Probes:
     """A quick comparison in floats, at one ordinary point."""
 
-    def __init__(self, link: Link, seed: int) -> None:
-        self.work, self.proportional = 0, False
+    def __init__(self, link: Link, seed: int, most_work: int = MOST_WORK) -> None:
+        self.work, self.most_work, self.proportional = 0, most_work, False
         self._link, self._left = link, dict[tuple[object, ...], np.ndarray]()
         claim, rng = claim_of(link, seed), np.random.default_rng(seed % 2**32)
         # The dimension of an integral, which stops at 2, stays at 1.
@@ -119,7 +117,7 @@ class Probes:
 
     def _counted(self, frame: Frame, term: Term) -> object:
         self.work += 1
-        if self.work > MOST_WORK:
+        if self.work > self.most_work:
             raise InvalidClaim("the search for a repair has spent its budget")
         return evaluate(frame, term)
 

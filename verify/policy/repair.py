@@ -78,10 +78,10 @@ class Search:
 
     def _mending(self, source: str, only_slips: bool) -> tuple[Edit, str] | None:
         seen = {source}
-        self._probes.work += MOST_WORK - _WORK_FOR_SLIPS if only_slips else 0
+        self._probes.most_work = _WORK_FOR_SLIPS if only_slips else MOST_WORK
         most_checks = 1 if self._probes.large else _MOST_FULL_CHECKS
         for edit, text in islice(self._candidates(only_slips), _MOST_EDITS):
-            if self._probes.work > MOST_WORK or self._full_checks >= most_checks:
+            if self._probes.work > self._probes.most_work or self._full_checks >= most_checks:
                 break
             if text not in seen and self._mends(text):
                 return edit, text
