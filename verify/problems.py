@@ -54,6 +54,9 @@ class UnknownCommand(Unreadable):
 class Misfit(Exception):
     """Shapes do not fit. The caller knows where, and turns this into `Unreadable`."""
 
+    def located(self, at: int) -> Unreadable:
+        return (Mismatched if isinstance(self, Mismatch) else Unreadable)(str(self), at)
+
 
 class Mismatch(Misfit):
     """Two arrays cannot be multiplied or added, which may be the author's mistake."""
@@ -68,8 +71,7 @@ def located(at: int) -> Iterator[None]:
     try:
         yield
     except Misfit as misfit:
-        kind = Mismatched if isinstance(misfit, Mismatch) else Unreadable
-        raise kind(str(misfit), at) from None
+        raise misfit.located(at) from None
 
 
 def our_fault(error: Exception) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from verify.context.facts import Axes, Definition, Jacobians, Meaning, Variable
 from verify.context.sizes import size_name
 from verify.syntax.lexicon import EITHER_SIGN, IDENTITIES, MOMENTS, ONES, bold, without_bold
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call, Node, Power, Symbol
+from verify.syntax.tree import Call, Node, Power, Symbol, once_a_node
 from verify.syntax.trees import (
     as_name,
     free_symbols,
@@ -112,15 +112,20 @@ class Meanings:
     def reach(self, *nodes: Node, indices: bool = True) -> set[str]:
         """With `indices`, the letters that count the members of a defined family are reached."""
         names: set[str] = set()
-        waiting = [set(spellings(node)) for node in nodes]
+        waiting = list(map(spellings, nodes))
         while waiting:
             for name in waiting.pop() - names:
                 names.add(name)
-                waiting += [set(spellings(node)) for node in self.chance.implied.get(name, ())]
+                waiting += map(spellings, self.chance.implied.get(name, ()))
                 for used in (m for m in self.named(name) if isinstance(m, Definition)):
                     own = () if indices or used.head else map(name_of, used.slots)
-                    waiting.append(set(spellings(used.body)).difference(own))
+                    waiting.append(spellings(used.body).difference(own))
         return names
+
+    @property
+    def consulted(self) -> set[str]:
+        """The names whose values have been asked for so far."""
+        return {symbol.name for symbol in self._values}
 
     @cached_property
     def overloads(self) -> dict[Call, Definition | None]:
@@ -146,12 +151,14 @@ def _misfit(meaning: Meaning, symbol: Symbol) -> tuple[int, ...]:
     return -labels, vague, is_function, placed, lacking, declared, -len(meaning.slots)
 
 
-def spellings(node: Node) -> Iterator[str]:
+@once_a_node
+def spellings(node: Node) -> frozenset[str]:
     """Each name under which a symbol of the tree might find its meaning."""
+    found = {name.name for power in node.find(Power) if (name := as_name(power))}
     for symbol in free_symbols(node):
-        yield from (symbol.name, symbol.name.rstrip("'"), f"{symbol.name}^{{2}}")
-        yield bold(symbol.name) if symbol.indices else without_bold(symbol.name)
-    yield from (name.name for power in node.find(Power) if (name := as_name(power)))
+        found |= {symbol.name, symbol.name.rstrip("'"), f"{symbol.name}^{{2}}"}
+        found.add(bold(symbol.name) if symbol.indices else without_bold(symbol.name))
+    return frozenset(found)
 
 
 def variables_in(node: Node, meanings: Meanings) -> set[str]:

@@ -63,7 +63,7 @@ class Questions:
         meanings = self.meanings
         if tree in self._laws_claimed:
             self._ask(self.as_asked(Expectation(Moment.MEAN, tree, ())))
-        for name in sorted(set(spellings(tree))):
+        for name in sorted(spellings(tree)):
             self._waiting += [m.body for m in meanings.named(name) if isinstance(m, Definition)]
         for node in tree.walk():
             if isinstance(node, Call) and (definition := overload(meanings, node)):

@@ -32,7 +32,10 @@ class Size:
         return cls.named(f"?{next(_unknowns)}")
 
     def __add__(self, other: Size | int) -> Size:
-        other = other if isinstance(other, Size) else Size(other)
+        if not isinstance(other, Size):
+            return Size(self.constant + other, self.parts)
+        if not other.parts:
+            return Size(self.constant + other.constant, self.parts)
         parts = dict(self.parts)
         for name, factor in other.parts:
             parts[name] = parts.get(name, 0) + factor
@@ -40,7 +43,8 @@ class Size:
         return Size(self.constant + other.constant, tuple(kept))
 
     def __mul__(self, factor: int) -> Size:
-        return Size() + Size(self.constant * factor, tuple((n, k * factor) for n, k in self.parts))
+        parts = [(name, k * factor) for name, k in self.parts if factor]
+        return Size(self.constant * factor, tuple(parts))
 
     def __sub__(self, other: Size | int) -> Size:
         return self + other * -1
@@ -121,7 +125,7 @@ class Unifier:
         self.solved: dict[str, Size] = {}
 
     def resolve(self, size: Size) -> Size:
-        if not any(name in self.solved for name in size.names):
+        if not (size.parts and self.solved) or self.solved.keys().isdisjoint(size.names):
             return size
         result = Size(size.constant)
         for name, factor in size.parts:
@@ -134,6 +138,8 @@ class Unifier:
 
     def agree(self, one: Size, other: Size) -> bool:
         """Make two sizes equal, if they are or can be."""
+        if one == other:
+            return True
         gap = self.resolve(one - other)
         for name, factor in reversed(gap.parts):
             if name.startswith("?") and abs(factor) == 1 and _TIMES not in name:

@@ -234,13 +234,16 @@ CUES = {cue: phrases(listing) for cue, listing in _CUES.items()}
 
 
 @cache
-def _longest(table: frozenset[Phrase]) -> int:
-    return max(map(len, table))
+def _longest(table: frozenset[Phrase]) -> dict[str, int]:
+    """The length of the longest phrase that each word starts."""
+    return {phrase[0]: len(phrase) for phrase in sorted(table, key=len)}
 
 
 def starting(words: Sequence[str], at: int, table: frozenset[Phrase]) -> int:
     """The length of the longest phrase of the table that starts at a position, or 0."""
-    lengths = range(min(_longest(table), len(words) - at), 0, -1)
+    if at >= len(words) or not (most := _longest(table).get(words[at])):
+        return 0
+    lengths = range(min(most, len(words) - at), 0, -1)
     return next((n for n in lengths if tuple(words[at : at + n]) in table), 0)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, product
@@ -25,15 +26,18 @@ _TERMS_IN_A_SIDE = 8  # a larger one counts as several
 _MOST_STATEMENTS = 30  # that one change is tried on
 _MOST_PAIRED = 7  # unknowns of one statement
 _ROUNDS = 4
+_A_TIE = 1e-9
 
 Group = tuple[Unknown, ...]
+Forms = Mapping[Unknown, Form]
 
 
 @dataclass
 class Trial:
     sizes: Unifier = field(default_factory=Unifier)
     terms: list[Term] = field(default_factory=list)
-    cost: float = 0
+    costs: dict[Statement, float] = field(default_factory=dict)
+    consulted: set[str] = field(default_factory=set)
 
 
 def meanings_with(
@@ -66,6 +70,9 @@ class Search:
             unknown: min(costs, key=costs.__getitem__) for unknown, costs in options.items()
         }
         self.variables = {unknown: with_form(unknown, form) for unknown, form in self.forms.items()}
+        # What each statement costs by itself, with the forms that it looked at.
+        self._seen: dict[Statement, list[tuple[Forms, float]]] = {s: [] for s in self._statements}
+        self._present: Trial | None = None
 
     def best(self) -> Trial:
         """Always make the change that helps most: of one form, or failing that of two."""
@@ -74,11 +81,15 @@ class Search:
             self._descend(singles)
             if not self._descend(list(dict.fromkeys(self._groups()))):
                 break
-        return self._trial(self._statements, {})
+        return self._as_it_stands()
+
+    def _as_it_stands(self) -> Trial:
+        self._present = self._present or self._trial(self._statements, {})
+        return self._present
 
     def _groups(self) -> Iterable[Group]:
         for statement in self._statements:
-            if self._work < self._most_work and self._trial([statement], {}).cost >= _SUSPECT:
+            if self._work < self._most_work and self._alone(statement, {}) >= _SUSPECT:
                 near = [
                     u
                     for u, costs in self._options.items()
@@ -97,6 +108,7 @@ class Search:
                 break
             improved = True
             self.forms |= forms
+            self._present = None
             self.variables |= {unknown: with_form(unknown, form) for unknown, form in forms.items()}
             touched = set(self._touching(group))
             stale = [g for g in moves if not touched.isdisjoint(self._touching(g))]
@@ -114,16 +126,46 @@ class Search:
         changes = [dict(zip(group, forms, strict=True)) for forms in product(*others)]
         if self._work > self._most_work or not changes:
             return 0, {}
-        statements = self._touching(group)
-        current = self._cost(statements, {unknown: self.forms[unknown] for unknown in group})
-        gains = [(current - self._cost(statements, forms), forms) for forms in changes]
-        return max(gains, key=lambda pair: pair[0])
+        statements = sorted(self._touching(group), key=lambda s: s.at)
+        current = least = self._current(statements) + self._prior(statements, group, {})
+        best: dict[Unknown, Form] = {}
+        for forms in changes:
+            prior = self._prior(statements, group, forms)
+            if (cost := prior + self._cost(statements, forms, least - prior)) < least - _A_TIE:
+                least, best = cost, forms
+        return current - least, best
 
-    def _cost(self, statements: list[Statement], forms: Mapping[Unknown, Form]) -> float:
-        prior = sum(self._options[unknown][form] for unknown, form in forms.items())
-        return self._trial(statements, forms).cost + prior * len(statements) ** 0.5
+    def _prior(self, statements: Sequence[Statement], group: Group, forms: Forms) -> float:
+        usual = sum(self._options[u][forms.get(u, self.forms[u])] for u in group)
+        return usual * len(statements) ** 0.5
 
-    def _trial(self, statements: Sequence[Statement], forms: Mapping[Unknown, Form]) -> Trial:
+    def _current(self, statements: Sequence[Statement]) -> float:
+        """As a rule, the sizes of one statement do not clash with those of another."""
+        costs = {statement: self._alone(statement, {}) for statement in statements}
+        if len(costs) > 1 and not costs.items() <= self._as_it_stands().costs.items():
+            costs = self._trial(statements, {}).costs
+        return sum(costs.values())
+
+    def _cost(self, statements: Sequence[Statement], forms: Forms, limit: float) -> float:
+        """Infinite once it is seen to reach the limit. A statement costs no less among others."""
+        cost = 0.0
+        for statement in sorted(statements, key=lambda s: -self._alone(s, {})):
+            if cost >= limit or (cost := cost + self._alone(statement, forms)) >= limit:
+                return math.inf
+        return sum(self._trial(statements, forms).costs.values()) if statements[1:] else cost
+
+    def _alone(self, statement: Statement, changed: Forms) -> float:
+        forms = self.forms | dict(changed)
+        for looked_at, cost in self._seen[statement]:
+            if looked_at.items() <= forms.items():
+                return cost
+        trial = self._trial([statement], changed)
+        own = (u for u in forms if statement in u.statements)
+        looked_at = {u: forms[u] for u in own if self.variables[u].name in trial.consulted}
+        self._seen[statement].append((looked_at, trial.costs[statement]))
+        return trial.costs[statement]
+
+    def _trial(self, statements: Sequence[Statement], forms: Forms) -> Trial:
         trial = Trial()
         variables = self.variables | {u: with_form(u, form) for u, form in forms.items()}
         for statement in statements:
@@ -133,13 +175,13 @@ class Search:
                 statement.conditions,
                 trial.sizes,
             )
-            for position in statement.positions:
-                self._work += 2
-                trial.cost += _cost_of_link(chain, position, trial)
+            cost = sum(_cost_of_link(chain, position, trial) for position in statement.positions)
             for equation in statement.equations:
                 own = Chain(chain.meanings, equation.sides, (), trial.sizes)
-                trial.cost += _cost_of_link(own, 0, trial) / len(statement.equations)
-            trial.cost += chain.resolver.graph.oddities
+                cost += _cost_of_link(own, 0, trial) / len(statement.equations)
+            trial.costs[statement] = cost + chain.resolver.graph.oddities
+            trial.consulted |= chain.meanings.consulted
+            self._work += 2 * len(statement.positions)
             self._work += chain.resolver.graph.size // _TERMS_IN_A_SIDE
             # A condition or a square matrix ties named sizes for its own statement alone.
             trial.sizes.solved = {n: size for n, size in trial.sizes.solved.items() if n[0] == "?"}

@@ -11,7 +11,7 @@ from pathlib import Path
 from verify.output import selection, workers
 from verify.output.page_file import require_replaceable, write_page
 from verify.output.printing import Printer
-from verify.output.processes import cores
+from verify.output.processes import cores, seldom_collecting
 from verify.output.streams import complain
 from verify.policy.options import Options
 from verify.policy.results import NoteResult
@@ -43,6 +43,7 @@ def check_and_print(
     printer, results = Printer(given.format, given.verbose), []
     options = Options(given.seed, given.infer, given.lines)
     with (
+        seldom_collecting(),
         printer.progress(len(names)) as advance,
         closing(workers.results(names, options, jobs, advance)) as checked,
     ):

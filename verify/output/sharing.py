@@ -7,12 +7,11 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from importlib import import_module
 from itertools import groupby
 from multiprocessing.connection import Connection
 
 from verify.output.processes import Worker, interrupts_deferred
-from verify.policy.checking import open_note, verdicts
+from verify.policy.checking import checker_of, read_note
 from verify.policy.note import AnyLink, Note
 from verify.policy.options import Options
 from verify.policy.results import LinkResult
@@ -24,6 +23,8 @@ Batch = list[AnyLink]  # the links of one chain, which share their traces
 
 
 def shared(helpers: int, note: Note, links: Sequence[AnyLink]) -> Iterator[LinkResult | None]:
+    if not links:
+        return
     waiting = deque(list(own) for _, own in groupby(links, lambda link: link.parsed))
     helpers = min(helpers, len(links) // _LINKS_A_CORE - 1, len(waiting) - 1)
     found: deque[LinkResult | None] = deque()
@@ -44,8 +45,9 @@ def shared(helpers: int, note: Note, links: Sequence[AnyLink]) -> Iterator[LinkR
                 with interrupts_deferred():
                     workers.append(Worker(_help, note.source.path, note.options))
             supplies = [threads.submit(supply, worker) for worker in workers]
+            check = checker_of(note)
             while batch := _first(waiting):
-                yield from verdicts(note, batch)
+                yield from map(check, batch)
                 yield from (found.popleft() for _ in range(len(found)))
             while taken and wait(supplies, _PATIENCE).not_done:
                 pass
@@ -54,7 +56,7 @@ def shared(helpers: int, note: Note, links: Sequence[AnyLink]) -> Iterator[LinkR
                 worker.stop()
     yield from found
     for batch in taken:  # its helper has died, or was stopped as it took this
-        yield from verdicts(note, batch)
+        yield from map(check, batch)
 
 
 def _first(waiting: deque[Batch]) -> Batch:
@@ -69,11 +71,10 @@ def _digest(note: Note) -> bytes:
 
 
 def _help(pipe: Connection, name: str, options: Options) -> None:
-    note, _ = open_note(name, options)
-    if note is None:
-        return
-    import_module("verify.policy.checker")  # so that no statement waits for JAX to load
-    links = {link.at: link for link in note.every_link}
-    while True:
-        pipe.send(_digest(note))
-        pipe.send(list(verdicts(note, [links[at] for at in pipe.recv()])))
+    with suppress(Exception):  # the command checks what a helper does not, and reports its faults
+        note = read_note(name, options)
+        check = checker_of(note)
+        while True:
+            pipe.send(_digest(note))
+            wanted = pipe.recv()
+            pipe.send(list(map(check, note.links_where(wanted.__contains__))))

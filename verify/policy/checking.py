@@ -72,9 +72,14 @@ def worth_checking(note: Note) -> list[AnyLink]:
 def verdicts(note: Note, links: Sequence[AnyLink]) -> Iterator[LinkResult | None]:
     """One for each link, as it is asked for. None if the link stays unread."""
     if links:
-        from verify.policy.checker import Checker  # an error in reading need not wait for JAX
+        yield from map(checker_of(note), links)
 
-        yield from map(Checker(note).result, links)
+
+def checker_of(note: Note) -> Callable[[AnyLink], LinkResult | None]:
+    """It keeps the traces and the excerpts of one link for the next."""
+    from verify.policy.checker import Checker  # an error in reading need not wait for JAX
+
+    return Checker(note).result
 
 
 def completed(note: Note, result: NoteResult, found: Mapping[int, LinkResult]) -> NoteResult:

@@ -45,7 +45,7 @@ def with_fewer_formulas(sides: Sequence[Node], meanings: Meanings) -> Iterator[G
     """With none; with those of the names that one side lacks; and with all."""
     named = (m for name in sorted(meanings.reach(*sides)) for m in meanings.named(name))
     free = [m for m in named if isinstance(m, Definition) and _can_be_freed(m, sides, meanings)]
-    shared = [m for m in free if all(m.name in set(spellings(side)) for side in sides)]
+    shared = [m for m in free if all(m.name in spellings(side) for side in sides)]
     for dropped in dict.fromkeys(map(tuple, (free, shared, []))):
         yield sides, _generalised(meanings, dropped, sides)
     if apart := _with_members_apart(sides, _generalised(meanings, free, sides)):

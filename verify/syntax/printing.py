@@ -46,6 +46,7 @@ from verify.syntax.tree import (
     Transpose,
     Unparsed,
     Upper,
+    once_a_node,
 )
 
 _SEPARATORS = {",": ", ", ";": "; ", "|": r" \mid ", "‖": r" \parallel "}
@@ -73,6 +74,7 @@ _WRAPPED = {
 }
 
 
+@once_a_node
 def latex(node: Node) -> str:
     match node:
         case Symbol():

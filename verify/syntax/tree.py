@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import Any, Self, TypeAlias, TypeVar, cast
 
 from verify.problems import Unreadable
 
 N = TypeVar("N", bound="_Node")
+T = TypeVar("T")
 
 
 _COMPARED: dict[type, tuple[str, ...]] = {}
@@ -44,7 +45,7 @@ class _Node:
         return (cast(Node, self), *(node for child in self.children for node in child._descendants))
 
     def find(self, kind: type[N]) -> Iterator[N]:
-        return (node for node in self.walk() if isinstance(node, kind))
+        return iter([node for node in self._descendants if isinstance(node, kind)])
 
     def mapped(self, change: Callable[[Node], Node]) -> Self:
         """The same node, with each child changed."""
@@ -348,18 +349,22 @@ Node: TypeAlias = (
 )  # fmt: skip
 
 
-def _remembering(compute: Callable[[Any], int]) -> Callable[[Any], int]:
-    def remembered(node: Any) -> int:
-        if (known := node.__dict__.get("_hash")) is None:
-            known = node.__dict__["_hash"] = compute(node)
-        return known
+def once_a_node(compute: Callable[[Node], T]) -> Callable[[Node], T]:
+    """The answer is kept on the node. A cache by equality would mix up their places."""
+    key = f"{compute.__module__}.{compute.__name__}"
+
+    @wraps(compute)
+    def remembered(node: Node) -> T:
+        if key not in node.__dict__:
+            node.__dict__[key] = compute(node)
+        return node.__dict__[key]
 
     return remembered
 
 
 # Trees are keys everywhere, and a dataclass would hash a whole tree each time.
 for _kind in _Node.__subclasses__():
-    _kind.__hash__ = _remembering(_kind.__hash__)  # type: ignore[method-assign, assignment]
+    _kind.__hash__ = once_a_node(_kind.__hash__)  # type: ignore[method-assign, assignment]
 
 ZERO, ONE, TWO = Number("0"), Number("1"), Number("2")
 MINUS_ONE = Negate(ONE)

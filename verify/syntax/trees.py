@@ -30,6 +30,7 @@ from verify.syntax.tree import (
     Symbol,
     Unparsed,
     Upper,
+    once_a_node,
 )
 
 
@@ -142,13 +143,14 @@ def random_arguments(density: Call) -> tuple[Node, ...]:
 
 def free_symbols(node: Node, bound: frozenset[str] = frozenset()) -> Iterator[Symbol]:
     """Each symbol, the names of calls and indices among them, that no operator above it binds."""
-    if isinstance(node, Symbol):
-        if node.indices or node.name not in bound:
-            yield node
-    elif isinstance(node, Integral | Run | Expectation | Over):
-        bound |= {symbol.name for symbol in bound_by(node) if not symbol.indices}
-    for child in node.children:
-        yield from free_symbols(child, bound)
+    return (symbol for symbol in _unbound(node) if symbol.indices or symbol.name not in bound)
+
+
+@once_a_node
+def _unbound(node: Node) -> tuple[Symbol, ...]:
+    bound = frozenset(symbol.name for symbol in bound_by(node) if not symbol.indices)
+    below = [symbol for child in node.children for symbol in free_symbols(child, bound)]
+    return (node, *below) if isinstance(node, Symbol) else tuple(below)
 
 
 def free_values(node: Node, bound: frozenset[str] = frozenset()) -> Iterator[Symbol]:

@@ -79,8 +79,10 @@ class Resolver(Builder):
         return term
 
     def term(self, node: Node, bindings: Bindings) -> Term:
-        with located(node.start):
+        try:
             return self._term(node, bindings)
+        except Misfit as misfit:
+            raise misfit.located(node.start) from None
 
     def _term(self, node: Node, bindings: Bindings) -> Term:
         graph = self.graph

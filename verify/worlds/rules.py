@@ -92,7 +92,7 @@ def _squares(frame: Frame, norm: Term) -> Any:
 def _entry(frame: Frame, term: Term, axis: int, start: int) -> Any:
     array, index = frame.value(term.args[0]), frame.value(term.args[1])
     if frame.xp is np:
-        return np.take(array, index - start, axis, mode="clip")
+        return np.asarray(array).take(index - start, axis, mode="clip")
     return _take(array, index, start, axis)
 
 
@@ -156,7 +156,7 @@ def _waves(frame: Frame, term: Term, steep: bool) -> Any:
     if steep:  # ordinary heights stay as they are, and large ones become huge
         heights = heights * (1 + (heights / 4) ** 6)
     for frequencies, x in zip(pairs[::2], pairs[1::2], strict=True):
-        angles = angles + frame.xp.tensordot(frequencies, frame.xp.asarray(x), frequencies.ndim - 1)
+        angles = angles + frequencies.reshape(len(frequencies), -1) @ frame.xp.asarray(x).ravel()
     return heights @ frame.xp.sin(angles)
 
 

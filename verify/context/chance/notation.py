@@ -21,6 +21,7 @@ from verify.syntax.tree import (
     Product,
     Row,
     Symbol,
+    once_a_node,
 )
 from verify.syntax.trees import is_relation, members, random_arguments, shifted, subscripts_of
 from verify.syntax.vocabulary import built_in_function
@@ -40,6 +41,7 @@ class NamedLaw(NamedTuple):
     point: Node | None = None
 
 
+@once_a_node
 def stem_of(node: Node) -> str:
     """What X, x, x' and the x_t share: the set of their values."""
     if not isinstance(node, Symbol):
