@@ -104,3 +104,19 @@ def test_what_is_true_in_a_sense_that_we_do_not_check_is_not_refuted(text):
 def test_loose_writing_gets_the_true_verdict(text, right, wrong):
     assert verdicts(text.replace("@", right)) == ["holds"]
     assert verdicts(text.replace("@", wrong)) == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"The group is not abelian, and one checks that $rs = sr^{-1}$.",
+        r"$$\varphi(r) = \varphi(r^2)$$",
+        r"If $j = k$ this is $$c(i, j) c(i, j) = c(i, j)$$",
+        r"$$[x^{n-1}] \frac{1 + x}{g} x^n = [x^{-1}] \frac{1 + x}{g}$$",
+        r"$$u + v S^t(\omega) = u + v \omega$$",
+        r"It grows in proportion, for a constant $K$: $$\frac{d a^x}{dx} = K a^x$$",
+        r"We seek the least $k$ with $$\prod_{i=0}^{k-1} \frac{n - i}{n} \le \frac{1}{2}$$",
+    ],
+)
+def test_a_relation_or_foreign_notation_is_no_slip(text):
+    assert "refuted" not in [link.report.verdict for link in check(PADDING + text).claims]

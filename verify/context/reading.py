@@ -32,6 +32,7 @@ from verify.context.sizes import size_name
 from verify.context.sorting import Claims, Sorter
 from verify.context.spaces import Space
 from verify.context.stating import Stating
+from verify.context.strides import with_strides
 from verify.context.summation import with_implied_sums
 from verify.context.ties import tying_conditions
 from verify.context.variations import join_variations
@@ -109,7 +110,7 @@ class _Reader:
         unheaded = [
             e for e in entries if contents.marked(Mark.SKIP, e.statement.relations[0].start)
         ]
-        statements = parsing.statements(entries, unheaded)
+        statements = list(map(with_strides, parsing.statements(entries, unheaded)))
         statements = [with_points(s, laws.get(outline.section(s.start), ())) for s in statements]
         statements = with_constants(statements, self._sentences, contents.formulas)
         statements = with_implied_sums(with_partials(statements, outline), self._sentences)

@@ -123,6 +123,7 @@ class Unifier:
 
     def __init__(self) -> None:
         self.solved: dict[str, Size] = {}
+        self._elastic: set[str] = set()  # the lengths that only a subscript has asked for
 
     def resolve(self, size: Size) -> Size:
         if not (size.parts and self.solved) or self.solved.keys().isdisjoint(size.names):
@@ -146,6 +147,23 @@ class Unifier:
                 self.solved[name] = Size.named(name) - gap * factor
                 return True
         return gap == Size()
+
+    def reach(self, end: Size, last: Size) -> None:
+        """Let an axis end where a subscript does, unless a later one goes further."""
+        before = set(self.solved)
+        self.agree(last, end)
+        self._elastic |= self.solved.keys() - before
+
+    def lengthen(self, end: Size, last: Size) -> None:
+        """Give such an axis the few entries that it lacks."""
+        lacking = self.resolve(last - end)
+        for name, factor in end.parts if lacking.constant > 0 and not lacking.parts else ():
+            if factor == 1 and name in self.solved:
+                if name in self._elastic:
+                    self.solved[name] += lacking
+                else:
+                    self.lengthen(self.solved[name], self.solved[name] + lacking)
+                return
 
     def identify(self, one: Size, other: Size) -> bool:
         """As `agree`, but two named sizes may become one, as when a matrix is said to be square."""

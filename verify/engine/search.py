@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,6 +31,8 @@ from verify.shapes import Sizes, without_spare_axes
 _OVERDRAWN = 4  # times as many sizes are drawn, where an input has no values at some
 _MOST_VISITS = 120  # beyond the first to each shape
 _MOST_EXCLUDED = 100  # points, of 20 draws each, before the first that meets the conditions
+_HEAD_START = 8e6  # of work, for a claim on paper
+_MOST_UNCONVERGED = 6  # ordinary points
 _LARGE_COMBINATIONS = 4  # of choices that get large shapes, or as many as show every value
 _SPECIAL_AT_LARGE = tuple(style for style in GENTLE_STYLES if not style.ordinary)
 _PLAIN_GAP = 100  # times the measured noise, for a difference at a large size to count
@@ -152,7 +155,9 @@ class Search:
             if (instance, point_key(point)) in self._seen:
                 continue
             self._seen.add((instance, point_key(point)))
+            self.meter.most = self._affordable()
             finding = self._finding(instance, point, ordinary)
+            self.meter.most = math.inf
             self.outcomes[finding.outcome] += 1
             self.ordinary_outcomes[finding.outcome] += ordinary
             if finding.outcome in (Outcome.AGREES, Outcome.DIFFERS):
@@ -161,7 +166,20 @@ class Search:
                 self.unjudged.setdefault(finding.outcome, (instance, point, finding.cause))
             if finding.outcome is Outcome.DIFFERS:
                 return Failure(instance, point, finding)
+            if self.claim.on_paper and (self._diverges() or self.meter.work > self._affordable()):
+                break
         return None
+
+    def _affordable(self) -> float:
+        """A note has many links, so one that is too slow ever to hold is given up early."""
+        judge = self.judge
+        pace = judge.overdraft * judge.budget / judge.fewest_points
+        return _HEAD_START + pace * self.points if self.claim.on_paper else math.inf
+
+    def _diverges(self) -> bool:
+        """The claim can then no longer hold, and each such point is dear."""
+        failed = self.ordinary_outcomes[Outcome.UNCONVERGED]
+        return failed >= max(_MOST_UNCONVERGED, self.ordinary_outcomes.total() / 4)
 
     def shrink(self, failure: Failure) -> Failure:
         if self.claim.around_examples:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -14,6 +15,7 @@ class Meter:
     """Work done, counted from the programs that ran. A unit is about a microsecond on a laptop."""
 
     work: float = 0.0
+    most: float = math.inf  # past which an integral gives up
 
 
 class Runner(Protocol):

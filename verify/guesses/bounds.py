@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from verify.conventions.phrases import Trait
 from verify.terms.graph import Term
 from verify.terms.operations import (
     Average,
+    Decimal,
     Entry,
     Entrywise,
     Input,
@@ -30,12 +32,13 @@ _POSITIVE, _DEFINITE, _BINARY = (
 )
 _UNIT = Space(low=Bound(0), high=Bound(1))
 _COUNT = Space.of(Trait.WHOLE, Trait.NON_NEGATIVE)
+_FROM_ONE = Space.of(Trait.WHOLE, Trait.POSITIVE)
 _SUPPORTS = {
     Support.UNIT: _UNIT,
     Support.BINARY: _BINARY,
     Support.COUNT: _COUNT,
     Support.TRIALS: _COUNT,
-    Support.FROM_ONE: Space.of(Trait.WHOLE, Trait.POSITIVE),
+    Support.FROM_ONE: _FROM_ONE,
     Support.SIMPLEX: Space.of(Trait.SUMS_TO_ONE, Trait.POSITIVE),
 }
 _SHALLOW = 14  # deeper terms are not searched
@@ -73,6 +76,10 @@ def _all_needs(terms: Sequence[Term]) -> Iterator[tuple[Variable, Space]]:
         match term.op:
             case Entrywise("log" | "sqrt"):
                 yield from _needs(term.args[0], False)
+            case Entrywise("floor" | "ceil"):
+                yield from _counts_in(term.args[0])
+            case Entrywise("sin" | "cos") if _is_a_multiple_of_pi(term.args[0]):
+                yield from _counts_in(term.args[0])
             case Op.LOG_NORMAL:
                 yield from _needs(term.args[1], bool(term.args[1].shape))
             case LogDensity(law) | Average(law):
@@ -97,6 +104,15 @@ def _all_needs(terms: Sequence[Term]) -> Iterator[tuple[Variable, Space]]:
                 yield variable, _POSITIVE
             case Named(function=function) if function and is_density(function.name):
                 yield function, _POSITIVE
+
+
+def _counts_in(term: Term) -> Iterator[tuple[Variable, Space]]:
+    variables = (part.variable for part in term.walk() if not part.shape)
+    return ((v, _FROM_ONE) for v in variables if v and is_a(v.name, Custom.COMPARED_INDEX))
+
+
+def _is_a_multiple_of_pi(term: Term) -> bool:
+    return any(t.op == Decimal(math.pi) for t in term.walk())
 
 
 def _of_a_law(law: Law, term: Term) -> Iterator[tuple[Variable, Space]]:

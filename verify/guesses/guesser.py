@@ -151,11 +151,11 @@ def _terms(statement: Statement, meanings: Meanings) -> list[Term]:
 
 def _with_means(meanings: Meanings, statement: Statement) -> Meanings:
     """By custom, a bar over the name of a family is its mean."""
-    for name in sorted(meanings.reach(*statement.sides)):
-        bar = meanings.meaning(Symbol(name)) if name.startswith(r"\bar{") else None
+    names = (name for name in sorted(meanings.reach(*statement.sides)) if name.startswith(r"\bar{"))
+    for bar in [meaning for name in names for meaning in meanings.named(name)]:
         if not isinstance(bar, Variable) or Open.VALUE not in bar.open or bar.ranges:
             continue
-        for family in meanings.named(name[len(r"\bar{") : -1]):
+        for family in meanings.named(bar.name[len(r"\bar{") : -1]):
             if (
                 isinstance(family, Variable)
                 and family.rank == bar.rank + 1
@@ -165,7 +165,8 @@ def _with_means(meanings: Meanings, statement: Statement) -> Meanings:
                     family.ranges[0].count if family.ranges else (family.space.shape or (ONE,))[0]
                 )
                 from_one = all(span.first == ONE for span in family.ranges)
-                if from_one and size.names and size == Size.named(size.names[0]):
+                of_all = bar.pattern in ((), tuple(size.names))  # as in \bar x_n
+                if from_one and of_all and size.names and size == Size.named(size.names[0]):
                     meanings = replace(meanings, sizes={size.names[0]: 1, **meanings.sizes})
                     meanings = meanings.changed(
                         [_mean(bar, family, size.names[0], statement.at)], [bar]

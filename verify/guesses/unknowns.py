@@ -174,7 +174,8 @@ class _Subscripts:
         }
 
     def _is_index(self, node: Node) -> bool:
-        compound = isinstance(node, Add) or bool(subscripts_of(node))
+        strides = isinstance(node, Product) and name_of(node.factors[-1]) in self.letters
+        compound = strides or isinstance(node, Add) or bool(subscripts_of(node))
         return compound or node == WHOLE_AXIS or name_of(node) in self.letters
 
     def is_label(self, index: Node, of: Symbol) -> bool:

@@ -55,9 +55,10 @@ def _set(space: Space) -> str:
         return rf"\{{{_size(values.first)},{dots} {_size(values.last)}\}}{_power(shape)}"
     if Trait.DEFINITE in space.traits and len(shape) == 2:
         return rf"\mathbb{{S}}{_power(shape[:1])}_{{++}}"
-    if (space.low.value, space.high.value) == (0, 1) and not (
-        space.low.closed or space.high.closed
-    ):
-        return f"(0, 1){_power(shape)}"
-    positive = space.low.value == 0 and not space.low.closed and space.high == NO_HIGH
-    return rf"\mathbb{{R}}{_power(shape)}" + ("_{>0}" if positive else "")
+    low, high = space.low, space.high
+    if high.value == 1 and low.value in (-1, 0) and not (low.closed or high.closed):
+        return f"({low.value:g}, 1){_power(shape)}"
+    sign = "" if low.value != 0 or high != NO_HIGH else r"_{\ge 0}" if low.closed else "_{>0}"
+    if Trait.WHOLE in space.traits:
+        return rf"\mathbb{{Z}}{_power(shape)}" + ("_{>0}" if low.value == 1 else sign)
+    return rf"\mathbb{{R}}{_power(shape)}{sign}"

@@ -9,6 +9,7 @@ import numpy as np
 
 from verify.evaluate.arithmetic import Floats, Shaken
 from verify.evaluate.closure import Signals
+from verify.evaluate.notices import Unconverged
 from verify.evaluate.protocols import Meter
 from verify.integrate.hill import integrate_hill
 from verify.integrate.integrand import Sample, Signs
@@ -33,6 +34,8 @@ class Function:
         results = self.run(rows, x, arithmetic)
         self.points += len(x)
         self.meter.work += _CALL_WORK + len(x) * (2 + len(results[1])) / 40
+        if self.meter.work > self.meter.most:
+            raise Unconverged("the integral did not converge within the work allowed")
         return results
 
 

@@ -10,7 +10,8 @@ from verify.context.facts import Span
 from verify.engine.instance import Sides
 from verify.policy.account import resting_on
 from verify.policy.circumstances import under_its_last_formula
-from verify.policy.corroboration import is_long
+from verify.policy.convergence import where_it_converges
+from verify.policy.corroboration import is_long, may_be_no_step
 from verify.policy.excerpts import Excerpts
 from verify.policy.faithfulness import is_faithful, needs_every_fact
 from verify.policy.note import AnyLink, Note, PlacedLink
@@ -56,13 +57,15 @@ class Attempts:
         source, step = next((pair for pair in steps if pair[1]), (note, None))
         if step and not step.fails:
             yield source, step
-        near = list(near_misses(self._misses))
+        near = [] if may_be_no_step(note, link) else list(near_misses(self._misses))
         if near and not (isinstance(link, PlacedLink) and may_hold_otherwise(note, link)):
             yield from slips_in(near, self._is_refuted)
         yield source, step
 
     def _proofs(self) -> Iterator[Found]:
         note, link = self._note, self._link
+        for narrower in where_it_converges(note, link) if isinstance(link, PlacedLink) else ():
+            yield note, _if_it_holds(note, narrower)
         provers = {(note, link): (prover := Prover(note, link, self._whole))}
         yield note, prover.in_general()
         if isinstance(link, PlacedLink):

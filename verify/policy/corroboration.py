@@ -12,11 +12,13 @@ from dataclasses import replace
 from verify.context.facts import Definition, Fact, Origin
 from verify.conventions.words import Cue, has_cue
 from verify.policy.emptiness import empty_reason
-from verify.policy.note import Note, PlacedLink
+from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.results import LinkResult
+from verify.policy.semblance import has_needless_brackets, is_a_bare_relation
 from verify.policy.verdicts import link_holds
 from verify.problems import Unreadable
 from verify.syntax.tree import (
+    Add,
     Apply,
     Bars,
     Call,
@@ -28,6 +30,7 @@ from verify.syntax.tree import (
     Norm,
     Over,
     Power,
+    Product,
     Symbol,
 )
 from verify.terms.links import Link
@@ -74,6 +77,8 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     sharp = bool(kinds & _SHARP)
     if "non-finite" in kinds and placed.guesses:
         return False  # a guessed domain is probably too wide
+    if has_needless_brackets(note, placed):
+        return False
     if report.method == "solving":
         return link.same_shape and placed.parsed.entry.statement.is_implied and sharp
     both_worked = not (_is_a_name(left) or _is_a_name(right))
@@ -84,19 +89,37 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     if may_give_a_new_meaning(note, placed, found):
         return False
     arithmetic = link.same_shape and not (link.inputs or link.definitions or random)
+    arithmetic &= not _is_a_name(left) and (link.sign == "=" or not link.sizes)
+    is_bare = is_a_bare_relation(placed) and (placed.parsed.is_inline or not link.definitions)
+    mended = bool(found.repair) and not is_bare
     if placed.parsed.is_inline:
-        worked_out = arithmetic and link.sign == "=" and not (link.sizes or _is_a_name(left))
-        return worked_out or (link.same_shape and both_worked and bool(found.repair))
-    if arithmetic or found.repair:
+        worked_out = arithmetic and link.sign == "=" and not link.sizes
+        return worked_out or (link.same_shape and both_worked and mended)
+    if arithmetic or mended:
         return True
-    if not link.same_shape or _is_a_name(left):
+    if not link.same_shape or _is_a_name(left) or _brings_in_a_constant(link):
         return False
     near = all(_is_near(note, definition, placed.at) for definition in link.definitions)
-    if link.sign == "=" and near and (sharp or isinstance(left, Derivative | Integral | Over)):
+    works_out = isinstance(left, Derivative | Integral | Over) or (sharp and not is_bare)
+    if link.sign == "=" and near and works_out:
         return True
     # A symbol that appears or vanishes has, as a rule, been put in from somewhere else.
     lonely = any(isinstance(t.op, Input) and link.is_on_one_side(t) for t in link.inputs)
     return not lonely and _a_neighbour_holds(note, placed)
+
+
+def _brings_in_a_constant(link: Link) -> bool:
+    """The K of y' = K y is whatever makes it true."""
+    right = link.nodes[1]
+    outermost = right.children if isinstance(right, Add | Product) else ()
+    names = {part.name for part in outermost if isinstance(part, Symbol)}
+    new = (term.variable for term in link.inputs if term not in link.sides[0])
+    return any(variable.name in names for variable in new if variable)
+
+
+def may_be_no_step(note: Note, link: AnyLink) -> bool:
+    """Then a near miss shows nothing."""
+    return is_long(note) and (has_needless_brackets(note, link) or is_a_bare_relation(link))
 
 
 def may_give_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:

@@ -240,8 +240,9 @@ class Editor:
         node = node.children[0] if isinstance(node, Negate) else node
         source = self._tight(node)
         dot = r" \cdot " if source[0].isdigit() else " "
-        # Any term over itself is 1, which says nothing of what was meant.
-        for new in (factor, rf"\frac{{1}}{{{factor}}}")[: 1 if factor == source else 2]:
+        # What cancels a factor says nothing of what was meant, and dropping it does the same.
+        cancels = factor in map(self._source, _numerator_of(node))
+        for new in (factor, rf"\frac{{1}}{{{factor}}}")[: 1 if cancels or factor == source else 2]:
             words = f"{self._source(node)} lacks a factor of {new}"
             whole = new if source == "1" else new + dot + source
             yield Edit(kind, words, self._inside(node, whole))
@@ -261,6 +262,8 @@ class Editor:
                 f"the division by {self._source(bottom)} does not belong",
                 self._put(node, f" {self._tight(top)} "),
             )
+            if isinstance(top, Symbol):
+                yield Edit("scale", f"{self._source(top)} should be 1", self._put(top, "1"))
         if isinstance(node, Apply | Over | Power | Bars) and len(node.children[0].children) < 9:
             yield Edit(
                 "other",
@@ -430,6 +433,14 @@ class Editor:
                     f"the term {sign}{atom} is missing",
                     ((end, end, f" {sign} {atom}"),),
                 )
+
+
+def _numerator_of(node: Node) -> list[Node]:
+    """The factors above any fraction bar."""
+    if isinstance(node, Fraction):
+        return _numerator_of(node.top)
+    parts = node.factors if isinstance(node, Product) else ()
+    return [factor for part in parts for factor in _numerator_of(part)] or [node]
 
 
 def atoms_of(text: str, trees: Sequence[Node]) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from verify.context.facts import Definition, Open, Variable
 from verify.context.overloads import is_density, overload
-from verify.conventions.letters import core_of
+from verify.conventions.letters import Custom, core_of, is_a
 from verify.policy.alternative import Alternative
 from verify.policy.emptiness import empty_derivatives, unrelated
 from verify.syntax.printing import latex
@@ -57,6 +57,8 @@ def _doubts(link: Link) -> Iterator[str]:
         functions = (v for v in link.variables if v.space.is_function and Open.DOMAIN in v.open)
         for variable in (v for v in functions if is_density(v.name)):
             yield f"{variable.label} is read as any function, and may be a density."
+    if unit := _imaginary_unit(link):
+        yield f"{unit} may be the imaginary unit, and complex values cannot be drawn."
     called = {c.function for d in link.definitions for c in d.body.find(Call)}
     for slope in (node for side in link.nodes for node in side.find(Derivative)):
         bare = slope.body
@@ -69,6 +71,14 @@ def _doubts(link: Link) -> Iterator[str]:
             and not link.chain.meanings.chance.usage.is_law(used.head)
         ):
             yield f"{latex(used.head)} = {latex(used.body)} may be one case, and no definition."
+
+
+def _imaginary_unit(link: Link) -> str | None:
+    """An undeclared i or j, as a factor in an exponent of e."""
+    exponents = (t.args[0] for t in link.terms if t.op == Entrywise("exp"))
+    inside = (part.variable for exponent in exponents for part in exponent.walk())
+    own = (v for v in inside if v and Open.VALUE in v.open and not v.space.is_discrete)
+    return next((v.label for v in own if is_a(v.label, Custom.IMAGINARY)), None)
 
 
 def _brackets(link: Link, tree: Node) -> Iterator[str]:

@@ -13,7 +13,7 @@ from verify.conventions.words import Cue, has_cue, plain_words
 from verify.problems import Unreadable
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
-from verify.syntax.lexicon import RELATIONS, SET_OPERATORS, SPAN, is_letter, is_prose, word_of
+from verify.syntax.lexicon import ONES, RELATIONS, SET_OPERATORS, SPAN, is_letter, is_prose, word_of
 from verify.syntax.tokens import (
     Token,
     argument,
@@ -45,7 +45,7 @@ from verify.syntax.tree import (
     Set,
     Symbol,
 )
-from verify.syntax.trees import members, name_of, subscripts_of
+from verify.syntax.trees import members, name_of, shifted, subscripts_of
 
 _BARS = ("|", r"\lvert", r"\rvert")
 _NORMS = (r"\|", r"\lVert", r"\rVert")
@@ -202,6 +202,9 @@ def indicator(cursor: Cursor) -> Indicator | None:
     if cursor.peek() not in _INDICATORS:
         return None
     start, at = cursor.here, cursor.position + 1 + (cursor.peek(1) == "_")
+    if cursor.peek() in ONES and cursor.peek(1) == "_" and cursor.peek(2) in ("A", "B"):
+        cursor.position = at
+        return cursor.since(start, Indicator(cursor.primary()))
     if at >= len(cursor.tokens) or step(cursor.tokens[at]) <= 0:
         return None
     end = closing(cursor.tokens, at)
@@ -279,16 +282,36 @@ def parsed_arguments(cursor: Cursor, tokens: Sequence[Token]) -> tuple[tuple[Nod
     for at in reversed([i for i, part in enumerate(parts) if spelled(part) == r"\dots"]):
         last = values[at + 1] if at + 1 < len(values) else None
         first = at
-        while first and name_of(values[first - 1]) == name_of(last):
+        while first and marks[first] == "," and name_of(values[first - 1]) == name_of(last):
+            if first < at and not _are_neighbours(values[first - 1], values[first]):
+                break
             first -= 1
         if first == at or not isinstance(last, Symbol) or len(last.indices) != 1:
             raise Unreadable(
                 "this ellipsis does not list the entries of one name", values[at].start
             )
         ends = tuple(subscripts_of(values[first])[:1] + subscripts_of(last))
+        ends = ends[::-1] if _falls(ends) else ends
         whole = len(ends) < 2 or (
             isinstance(ends[0], Number) and is_a(name_of(ends[1]), Custom.SIZE)
         )
         values[first : at + 2] = [replace(last, indices=() if whole else (Apply(SPAN, ends),))]
         del marks[first + 1 : at + 2]
     return tuple(values), "".join(marks)
+
+
+def _are_neighbours(one: Node, other: Node) -> bool:
+    """x_1 and x_2, but not the x_n and x_1 of `x_n, x_1, \\dots, x_{n-1}`."""
+    steps = [shifted(index) for entry in (one, other) for index in subscripts_of(entry)]
+    match steps:
+        case [(letter, first), (same, second)]:
+            return letter == same and abs(first - second) == 1
+    return False
+
+
+def _falls(ends: Sequence[Node]) -> bool:
+    """From t down to 1, or to t - 3."""
+    match list(map(shifted, ends)):
+        case [(letter, first), (other, last)]:
+            return first > last if letter == other else not other
+    return False

@@ -151,12 +151,21 @@ def _without_remark(row: list[Token]) -> tuple[list[Token], list[Token]]:
         seen |= token.text in RELATIONS
         rest = row[i + (token.text == r"\quad") :]
         bracketed_reason = token.text == r"\quad" and as_condition(r"\quad", trimmed(rest), True)
-        opens_remark = is_prose(token.text) or (token.text == "(" and is_remark(rest[:2]))
+        opens_remark = is_prose(token.text) or opens_a_remark(row, i)
         if seen and (
             opens_remark or bracketed_reason or (token.text == r"\quad" and is_remark(rest))
         ):
             return trimmed(row[:i]), row[i:]
     return row if row[-1].text in CONTINUES else trimmed(row), []
+
+
+def opens_a_remark(row: Sequence[Token], at: int) -> bool:
+    """Words in brackets, but not those of P(\\text{heads}) or of 2 (\\text{Var}[X] + 1)."""
+    if row[at].text != "(" or (
+        at and is_name(row[at - 1].text) and row[at - 1].end == row[at].start
+    ):
+        return False
+    return is_prose(text_at(row, at + 1)) or is_remark(trimmed(row[at:]))
 
 
 def outside_or_opening(tokens: Sequence[Token]) -> Iterator[tuple[int, Token]]:

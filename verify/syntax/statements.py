@@ -22,6 +22,7 @@ from verify.syntax.rows import (
     as_condition,
     is_condition,
     opened,
+    opens_a_remark,
     outside_or_opening,
     relations_in,
     rows_of,
@@ -170,7 +171,7 @@ def _pieces(row: list[Token], remarks: list[list[Token]]) -> Iterator[tuple[str,
         text = token.text
         if i < start:
             continue
-        if text == "(" and is_prose(text_at(row, i + 1)) and not _unbalanced(row[i:]):
+        if opens_a_remark(row, i) and is_prose(text_at(row, i + 1)) and not _unbalanced(row[i:]):
             end = closing(row, i)
             yield lead, row[start:i]
             if is_condition(word_of(row[i + 1].text)):

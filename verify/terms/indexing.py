@@ -78,7 +78,7 @@ class Indexing:
             return
         spans_axis = index.op is not Op.ADD and (not index.whole or index.whole.parts)
         if spans_axis and not sizes.resolve(axis.last - index.range.last).is_known:
-            sizes.agree(index.range.last, axis.last)
+            sizes.reach(axis.last, index.range.last)
         self._pending.append((index, axis, node))
 
     def settle(self, free: Iterable[Term]) -> None:
@@ -92,6 +92,8 @@ class Indexing:
         for index, axis, node in pending:
             assert index.range
             margins = (index.range.first - axis.first, axis.last - index.range.last)
+            if not index.unbound & free_bits:
+                sizes.lengthen(axis.last, index.range.last)
             if all(self._allows(sizes.resolve(margin)) for margin in margins):
                 continue
             unsure = [m for m in map(sizes.resolve, margins) if not self._allows(m)]

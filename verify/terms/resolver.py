@@ -6,7 +6,7 @@ import math
 from typing import assert_never
 
 from verify.context.chance.notation import EVENT_OPERATORS
-from verify.context.facts import Definition, Variable
+from verify.context.facts import Definition, Origin, Variable
 from verify.problems import Misfit, Unreadable, located
 from verify.syntax.lexicon import COMPARISONS, SPAN
 from verify.syntax.limits import REMAINDERS
@@ -234,10 +234,18 @@ class Resolver(Builder):
         if name and (latex(name) in bindings or self.meanings.squared_name(node)):
             return names.symbol(self, name, bindings)
         exponent = self.term(node.exponent, bindings)
-        euler = Symbol("e")
-        if node.base == euler and not names.has_meaning(self, euler, bindings):
+        if node.base == Symbol("e") and self._is_eulers(exponent, bindings):
             return algebra.apply(self.graph, "exp", exponent)
         return algebra.power(self.graph, self.term(node.base, bindings), exponent)
+
+    def _is_eulers(self, exponent: Term, bindings: Bindings) -> bool:
+        """Beside an error e, or words about the number e, e^x is still the exponential."""
+        if not names.has_meaning(self, Symbol("e"), bindings):
+            return True
+        found = self.meanings.meaning(Symbol("e"))
+        facts = found.facts if isinstance(found, Variable) else ()
+        is_declared = "e" in bindings or any(fact.origin is Origin.WRITTEN for fact in facts)
+        return not (is_declared or exponent.range) and any(t.variable for t in exponent.walk())
 
     def _transpose(self, node: Transpose, bindings: Bindings) -> Term:
         base, letter = self.term(node.base, bindings), Symbol("T").at(node)

@@ -197,9 +197,11 @@ def _subscripts_reached(node: Node, spans: Mapping[str, Range]) -> Iterator[tupl
             spans = {**spans, name_of(letter): Range(size_of(first), size_of(node.upper))}
     if isinstance(node, Symbol) and len(node.indices) == 1:
         index = unwrapped(node.indices[0])
-        for name, offset in filter(None, map(shifted, ends_in(index) or [index])):
-            span = spans.get(name)
-            ends = (span.first, span.last) if span else (Size.named(name) if name else Size(),)
-            yield from ((node, end + offset) for end in ends)
+        # The x_{1:t-1} of t = 1 is empty, and asks for no x_0.
+        for is_last, end in enumerate(ends_in(index) or (index, index)):
+            if step := shifted(end):
+                own = Size.named(step[0]) if step[0] else Size()
+                span = spans.get(step[0], Range(own, own))
+                yield node, (span.last if is_last else span.first) + step[1]
     for child in node.children:
         yield from _subscripts_reached(child, spans)

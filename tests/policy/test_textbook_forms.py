@@ -1,0 +1,54 @@
+"""Identities as textbooks print them, with nothing declared. Each has a twin with one slip."""
+
+import pytest
+
+from tests.notes import check, verdicts
+
+# The @ stands for the right text, and then for the wrong one.
+FORMS = [
+    (r"$$p(x) = \prod_{t=@}^T p(x_t \mid x_{<t})$$", "1", "2"),
+    (r"$$p(x_1, \dots, x_T) = \prod_{t=@}^T p(x_t \mid x_1, \dots, x_{t-1})$$", "1", "2"),
+    (r"$$P(x_1, \dots, x_t) = P(x_1, \dots, x_{t-1}) @ P(x_t \mid x_{t-1}, \dots, x_1)$$", "", "/"),
+    (r"The number $e$ is a constant. $$\frac{d e^{2x}}{dx} = @ e^{2x}$$", "2", ""),
+    (r"Let $e = y - x$ be the error. $$\frac{d}{dx} e^{2x} = @ e^{2x}$$", "2", "4"),
+    (r"$$\sum_{k=1}^{2n} a_k = \sum_{k=1}^n a_{2k} @ \sum_{k=1}^n a_{2k-1}$$", "+", "-"),
+    (r"$$\sum_{i=1}^{n-1} x_i @ x_n = \sum_{i=1}^n x_i$$", "+", "-"),
+    (r"$$\sum_{i=1}^n (x_{i+1} - x_i) = x_{n+1} @ x_1$$", "-", "+"),
+    (r"$$\lfloor n/2 \rfloor + \lceil n/2 \rceil = @$$", "n", "n + 1"),
+    (r"$$\cos(n \pi) = (-1)^{@}$$", "n", "n + 1"),
+    (r"$$\int_0^\infty e^{-\lambda t} dt = \frac{1}{@}$$", r"\lambda", r"\lambda^2"),
+    (r"$$\sum_{k=@}^\infty x^k = \frac{1}{1 - x}$$", "0", "1"),
+    (r"$$\sum_{i=1}^n (x_i - \bar x_n)^2 = \sum_{i=1}^n x_i^2 @ n \bar x_n^2$$", "-", "+"),
+    (
+        r"$$\begin{aligned} 2 \text{tr}(A + B) &= 2 (\text{tr} A @ \text{tr} B) \\"
+        r"&= \text{tr}(2A + 2B) \end{aligned}$$",
+        "+",
+        "-",
+    ),
+]
+
+
+@pytest.mark.parametrize(("text", "right", "wrong"), FORMS)
+def test_a_form_holds_and_its_twin_is_refuted(text, right, wrong):
+    assert set(verdicts(text.replace("@", right))) == {"holds"}
+    assert verdicts(text.replace("@", wrong))[0] == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("text", "guess"),
+    [
+        (r"$$\lfloor n/2 \rfloor + \lceil n/2 \rceil = n$$", r"n \in \mathbb{Z}_{>0}"),
+        (r"$$\sum_{k=0}^\infty x^k = \frac{1}{1 - x}$$", r"x \in (-1, 1)"),
+    ],
+)
+def test_a_narrower_domain_is_said_and_can_be_declared(text, guess):
+    assert check(text).claims[0].assuming == (guess,)
+    assert verdicts(f"<!-- verify\n{guess}\n-->\n{text}", infer=False) == ["holds"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [r"$$e^{i \theta} = \cos \theta + i \sin \theta$$", r"$$\mathbb{E}[\mathbf{1}_A] = P(A)$$"],
+)
+def test_a_true_form_that_cannot_be_checked_is_not_refuted(text):
+    assert "refuted" not in [link.report.verdict for link in check(text).claims]

@@ -1,0 +1,42 @@
+"""An integral or a series that diverges for some values is meant for the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from verify.context.facts import Open
+from verify.context.spaces import Bound, Space
+from verify.conventions.phrases import Trait
+from verify.errors import InvalidClaim
+from verify.evaluate.functions import UsersError
+from verify.policy.memory import search
+from verify.policy.narrowings import narrowed, suits
+from verify.policy.note import Note, PlacedLink
+from verify.problems import Unreadable
+from verify.syntax.tree import Infinity, Integral, Node, Over
+from verify.syntax.trees import free_names
+
+_RATES = Space.of(Trait.POSITIVE)
+_RATIOS = Space(low=Bound(-1), high=Bound(1))
+
+
+def where_it_converges(note: Note, placed: PlacedLink) -> Iterator[PlacedLink]:
+    """With its undeclared numbers narrowed, if no point at all has told the sides apart."""
+    link = placed.link
+    endless = [node for side in link.nodes for node in side.walk() if _is_endless(node)]
+    names = {name for node in endless for name in free_names(node)}
+    guessed = [v for v in link.variables if Open.DOMAIN in v.open and not v.rank]
+    space = _RATES if any(isinstance(node, Integral) for node in endless) else _RATIOS
+    spaces = {v: space for v in guessed if v.name in names and suits(link, v, space)}
+    with suppress(InvalidClaim, UsersError, Unreadable):
+        if spaces and search(link, note.options.seed)[0].verdict == "inconclusive":
+            yield replace(placed, link=narrowed(link, spaces))
+
+
+def _is_endless(node: Node) -> bool:
+    end = (
+        node.high if isinstance(node, Integral) else node.upper if isinstance(node, Over) else None
+    )
+    return isinstance(end, Infinity)
