@@ -175,3 +175,15 @@ def test_a_formula_that_is_put_in_may_bring_the_name_of_another():
     $$m = a x + \frac{b}{c} (x @ e)$$"""
     assert outcomes(text.replace("@", "-"))[-1] == "holds"
     assert outcomes(text.replace("@", "+"))[-1] != "holds"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Let $f(x) = x^2 + 1$.\n\n# Steps\n\nLet $a = f(0)$. Each step sets $a = f(a)^2$.",
+        r"Let $x := 1$. $$\frac{d}{dx} \odd{a} a^x = \frac{d}{dx} \odd{a} a^{x^2}$$",
+        r"In the limit, $p = 0$. $$\odd{k} p^2 (1 - p) = 2 \odd{k} p^2$$",
+    ],
+)
+def test_a_value_that_makes_both_sides_vanish_proves_nothing(text):
+    assert "holds" not in [link.report.verdict for link in check(text).claims]

@@ -115,6 +115,13 @@ def test_loose_writing_gets_the_true_verdict(text, right, wrong):
         r"$$[x^{n-1}] \frac{1 + x}{g} x^n = [x^{-1}] \frac{1 + x}{g}$$",
         r"$$u + v S^t(\omega) = u + v \omega$$",
         r"It grows in proportion, for a constant $K$: $$\frac{d a^x}{dx} = K a^x$$",
+        r"A linear equation has the form $$\sum_{i=1}^n a_i x_i = b$$",
+        r"Both are positive, and so $$a b + c \ge a b + b a + c = 2 a b + c$$ which is absurd.",
+        r"$$a x^2 + b x + c x + d = a x^2 + 2 c x + d$$",
+        r"$$6 \times 7 \equiv 1 \times 2 = 2 \pmod 5$$",
+        r"$$T(0) = 3$$ $$T^{n+1} (c + 1) - T^{n+1} = c T^n$$",
+        r"We found $u(2) = 2 u(1)$. $$u(2) = 0.5 u(1) + 0.5 u(2) + 0.25 u(3)$$",
+        r"Take a prime. Therefore $$u(p) = p - 1$$ Hence $$u(1) + u(2) + u(4) = 1 + 1 + 2$$",
         r"We seek the least $k$ with $$\prod_{i=0}^{k-1} \frac{n - i}{n} \le \frac{1}{2}$$",
     ],
 )

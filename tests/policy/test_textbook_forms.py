@@ -37,7 +37,7 @@ def test_a_form_holds_and_its_twin_is_refuted(text, right, wrong):
 @pytest.mark.parametrize(
     ("text", "guess"),
     [
-        (r"$$\lfloor n/2 \rfloor + \lceil n/2 \rceil = n$$", r"n \in \mathbb{Z}_{>0}"),
+        (r"$$\lfloor n/2 \rfloor + \lceil n/2 \rceil = n$$", r"n \in \{1, \dots, 7\}"),
         (r"$$\sum_{k=0}^\infty x^k = \frac{1}{1 - x}$$", r"x \in (-1, 1)"),
     ],
 )

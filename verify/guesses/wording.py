@@ -58,7 +58,5 @@ def _set(space: Space) -> str:
     low, high = space.low, space.high
     if high.value == 1 and low.value in (-1, 0) and not (low.closed or high.closed):
         return f"({low.value:g}, 1){_power(shape)}"
-    sign = "" if low.value != 0 or high != NO_HIGH else r"_{\ge 0}" if low.closed else "_{>0}"
-    if Trait.WHOLE in space.traits:
-        return rf"\mathbb{{Z}}{_power(shape)}" + ("_{>0}" if low.value == 1 else sign)
-    return rf"\mathbb{{R}}{_power(shape)}{sign}"
+    positive = low.value == 0 and not low.closed and high == NO_HIGH
+    return rf"\mathbb{{R}}{_power(shape)}" + ("_{>0}" if positive else "")

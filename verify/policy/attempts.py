@@ -13,7 +13,7 @@ from verify.policy.circumstances import under_its_last_formula
 from verify.policy.convergence import where_it_converges
 from verify.policy.corroboration import is_long, may_be_no_step
 from verify.policy.excerpts import Excerpts
-from verify.policy.faithfulness import is_faithful, needs_every_fact
+from verify.policy.faithfulness import can_fail, is_faithful, needs_every_fact
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss, Prover
 from verify.policy.rearranging import by_rearranging
@@ -89,7 +89,8 @@ def _if_it_holds(note: Note, placed: PlacedLink) -> LinkResult | None:
     if not (placed.statement.equations or link_holds(placed.link, note.options.seed)):
         return None
     found = check_link(note, placed, Sides())
-    return found if found.report.verdict == "holds" else None
+    holds = found.report.verdict == "holds" and can_fail(placed.link, note.options.seed)
+    return found if holds else None
 
 
 def _by_its_last_formula(note: Note, placed: PlacedLink) -> LinkResult | None:

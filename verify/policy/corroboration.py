@@ -9,6 +9,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
+from verify.context.clauses import Stance
 from verify.context.facts import Definition, Fact, Origin
 from verify.conventions.words import Cue, has_cue
 from verify.policy.emptiness import empty_reason
@@ -17,6 +18,7 @@ from verify.policy.results import LinkResult
 from verify.policy.semblance import has_needless_brackets, is_a_bare_relation
 from verify.policy.verdicts import link_holds
 from verify.problems import Unreadable
+from verify.syntax.lexicon import BOUNDS
 from verify.syntax.tree import (
     Add,
     Apply,
@@ -74,38 +76,61 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     link, report = placed.link, found.report
     left, right = link.nodes
     kinds = set(report.diagnosis.kinds if report.diagnosis else ())
-    sharp = bool(kinds & _SHARP)
-    if "non-finite" in kinds and placed.guesses:
-        return False  # a guessed domain is probably too wide
-    if has_needless_brackets(note, placed):
+    if _may_be_misread(note, placed, kinds) or may_give_a_new_meaning(note, placed, found):
         return False
     if report.method == "solving":
-        return link.same_shape and placed.parsed.entry.statement.is_implied and sharp
-    both_worked = not (_is_a_name(left) or _is_a_name(right))
-    random = bool(link.chain.resolver.setting.spellings)
-    shown = (any(isinstance(n, Call | Expectation) for n in side.walk()) for side in link.nodes)
-    if random and not all(shown):
-        return False  # its law may have been given in words, as that of a die is
-    if may_give_a_new_meaning(note, placed, found):
-        return False
-    arithmetic = link.same_shape and not (link.inputs or link.definitions or random)
-    arithmetic &= not _is_a_name(left) and (link.sign == "=" or not link.sizes)
+        return link.same_shape and placed.parsed.entry.statement.is_implied and bool(kinds & _SHARP)
+    is_closed = link.same_shape and not (link.inputs or link.definitions or _is_random(link))
+    is_closed &= not _is_a_name(left)
+    if link.sign in BOUNDS:  # it rests, as a rule, on all that the text has supposed
+        return is_closed and not (link.sizes or placed.parsed.is_inline)
     is_bare = is_a_bare_relation(placed) and (placed.parsed.is_inline or not link.definitions)
-    mended = bool(found.repair) and not is_bare
+    # A name that a repair removes may well be equal to what takes its place.
+    mended = found.repair is not None and not (is_bare or found.repair.loses_a_name)
+    both_worked = link.same_shape and not (_is_a_name(left) or _is_a_name(right))
     if placed.parsed.is_inline:
-        worked_out = arithmetic and link.sign == "=" and not link.sizes
-        return worked_out or (link.same_shape and both_worked and mended)
-    if arithmetic or mended:
+        return (is_closed and link.sign == "=" and not link.sizes) or (both_worked and mended)
+    if is_closed or mended:
         return True
     if not link.same_shape or _is_a_name(left) or _brings_in_a_constant(link):
         return False
     near = all(_is_near(note, definition, placed.at) for definition in link.definitions)
-    works_out = isinstance(left, Derivative | Integral | Over) or (sharp and not is_bare)
-    if link.sign == "=" and near and works_out:
+    is_sharp = bool(kinds & _SHARP) and both_worked and not is_bare
+    if link.sign == "=" and near and (is_sharp or _works_out_an_operator(link)):
         return True
     # A symbol that appears or vanishes has, as a rule, been put in from somewhere else.
     lonely = any(isinstance(t.op, Input) and link.is_on_one_side(t) for t in link.inputs)
     return not lonely and _a_neighbour_holds(note, placed)
+
+
+def _is_random(link: Link) -> bool:
+    return bool(link.chain.resolver.setting.spellings)
+
+
+def _may_be_misread(note: Note, placed: PlacedLink, kinds: set[str]) -> bool:
+    link = placed.link
+    if "non-finite" in kinds and placed.guesses:
+        return True  # a guessed domain is probably too wide
+    shown = (any(isinstance(n, Call | Expectation) for n in side.walk()) for side in link.nodes)
+    if _is_random(link) and not all(shown):
+        return True  # its law may have been given in words, as that of a die is
+    stretched = (_is_stretched(note, link, definition) for definition in link.definitions)
+    return any(stretched) or has_needless_brackets(note, placed)
+
+
+def _is_stretched(note: Note, link: Link, definition: Definition) -> bool:
+    """What was concluded of f(p), for a prime p say, is put to use at another argument."""
+    origin = note.reading.origins.get(definition)
+    if not (origin and origin.clause.stance in (Stance.CONCLUDED, Stance.CONDITIONAL)):
+        return False
+    calls = (c for side in link.nodes for c in side.find(Call) if c.function == definition.symbol)
+    return any(call.arguments != definition.parameters for call in calls)
+
+
+def _works_out_an_operator(link: Link) -> bool:
+    """In the symbols that it acts on. A sum that equals b is an equation, or names b."""
+    shares = not link.inputs or not all(map(link.is_on_one_side, link.inputs))
+    return shares and isinstance(link.nodes[0], Derivative | Integral | Over)
 
 
 def _brings_in_a_constant(link: Link) -> bool:

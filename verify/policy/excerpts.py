@@ -8,7 +8,7 @@ from verify.context.excerpts import spans_around
 from verify.context.facts import Span
 from verify.context.reading import read_excerpt
 from verify.policy.note import AnyLink, Note
-from verify.syntax.tree import Call, Symbol
+from verify.syntax.tree import Call
 
 
 class Excerpts:
@@ -37,5 +37,4 @@ class Excerpts:
 
 
 def _called(link: AnyLink) -> set[str]:
-    calls = (call for side in link.written for call in side.find(Call))
-    return {c.function.name for c in calls if any(not isinstance(a, Symbol) for a in c.arguments)}
+    return {call.function.name for side in link.written for call in side.find(Call)}

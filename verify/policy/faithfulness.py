@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from itertools import combinations
 
 from verify.context.facts import Variable
@@ -10,10 +11,23 @@ from verify.context.meanings import Meanings
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.conventions.phrases import Trait
 from verify.policy.emptiness import empty_reason
+from verify.policy.verdicts import link_holds
+from verify.problems import Unreadable
 from verify.syntax.lexicon import word_of
 from verify.syntax.limits import LIMIT
-from verify.syntax.tree import Add, Negate, Node, Number, Over, Power, Product, Symbol, Transpose
-from verify.syntax.trees import bound_by, name_of
+from verify.syntax.tree import (
+    ONE,
+    Add,
+    Negate,
+    Node,
+    Number,
+    Over,
+    Power,
+    Product,
+    Symbol,
+    Transpose,
+)
+from verify.syntax.trees import bound_by, is_constant, is_zero, name_of
 from verify.terms.links import Link
 
 
@@ -22,7 +36,18 @@ def is_faithful(link: Link, whole: Meanings) -> bool:
     strict = link.sign in ("<", ">")
     if not link.same_shape or strict or link.attained_in or empty_reason(link):
         return False
-    return not _flattens_arrays(link, whole)
+    one_case = any(d.head and is_constant(d.body) for d in link.definitions)  # as k(a) = 1 is
+    return not (one_case or _flattens_arrays(link, whole))
+
+
+def can_fail(link: Link, seed: int) -> bool:
+    """Whether a slip would show. None does where a stale p = 0 makes both sides zero."""
+    left, right = link.nodes
+    with suppress(Unreadable):
+        if link.sign == "=":
+            more = ONE if is_zero(left) or is_zero(right) else right
+            return not link_holds(link.with_sides(left, Add((right, more)).at(right)), seed)
+    return True
 
 
 def needs_every_fact(sides: Sequence[Node], whole: Meanings) -> bool:

@@ -33,7 +33,7 @@ from verify.source.files import Source
 from verify.syntax.antiderivatives import differentiated
 from verify.syntax.differences import Pair, without_shared_summands
 from verify.syntax.lexicon import BOUNDS
-from verify.syntax.tree import Derivative, Unparsed
+from verify.syntax.tree import Derivative, Symbol, Unparsed
 from verify.terms import algebra
 from verify.terms.links import Chain, Link
 from verify.terms.resolver import Resolver
@@ -78,6 +78,8 @@ AnyLink = PlacedLink | UnreadLink
 def guesses_in(link: Link) -> list[str]:
     """As the lines of a `verify` comment."""
     variables = [v for v in link.variables if v.open & Open.GUESSED]
+    counts = (link.chain.meanings.declared(Symbol(index.label)) for index in link.indices)
+    variables += [v for v in counts if v and Open.BOUNDS in v.open]
     definitions = [d for d in link.definitions if d.origin is Origin.GUESSED]
     return [*map(declaration, variables), *map(declaration, definitions)]
 

@@ -20,7 +20,7 @@ from verify.evaluate.functions import UsersError
 from verify.guesses.guesser import Guesser
 from verify.guesses.unknowns import Statement
 from verify.policy.account import resting_on
-from verify.policy.faithfulness import is_faithful
+from verify.policy.faithfulness import can_fail, is_faithful
 from verify.policy.generalising import with_fewer_formulas
 from verify.policy.memory import holds, search
 from verify.policy.note import AnyLink, Note, guesses_in
@@ -187,7 +187,7 @@ class Prover:
             if not is_faithful(link, self._whole):
                 return []
             if not plainly_fails(link, seed) and holds(link, seed):
-                return [(link, search(link, seed)[0])]
+                return [(link, search(link, seed)[0])] if can_fail(link, seed) else []
             if link.nodes == tuple(map(read, self._sides)):
                 self.misses.append(Miss(link, read, put.premises, skeletons))
         return []
@@ -197,7 +197,7 @@ class Prover:
         written = f"{latex(left)} {self._sign} {latex(right)}"
         unsearched = Report("holds", written, seed=note.options.seed, method="substitution")
         report = proof[0][1] if proof else unsearched
-        warnings = [resting_on(premise.span, note.source) for premise in used]
+        warnings = list(dict.fromkeys(resting_on(premise.span, note.source) for premise in used))
         warnings += dict.fromkeys(warning for _, own in proof for warning in own.warnings)
         compared = "; ".join(own.statement for _, own in proof) or written
         named = (link for link, own in proof if _ARBITRARY not in own.warnings)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TypeGuard
 
 from verify.context.entries import Mark
 from verify.context.facts import Definition, Span
@@ -63,7 +64,7 @@ def premises(note: Note, link: AnyLink) -> list[Premise]:
         for right in dict.fromkeys(parsed.sides[i] for i in (equal, 1) if equal):
             everywhere = bool(parsed.head) and not is_constant(right)
             found.append(Premise(parsed.entry.span, parsed.sides[0], right, everywhere, True))
-            if isinstance(head := parsed.head, Call) and head.function in uncalled:
+            if _is_general(head := parsed.head) and head.function in uncalled:
                 found.append(Premise(parsed.entry.span, head.function, right, everywhere, True))
         *_, value, name = parsed.sides
         if signs[1:] and parsed.signs[-1] == "=" and isinstance(name, Symbol | Call):
@@ -117,14 +118,19 @@ def _formulas(note: Note, link: AnyLink, uncalled: set[Symbol]) -> Iterator[Prem
     meanings, sides = link.statement.meanings, link.written
     for symbol in dict.fromkeys(s for side in sides for s in free_values(side)):
         if isinstance(found := meanings.meaning(symbol), Definition) and not found.loose:
-            yield Premise(found.span, found.left, found.body, everywhere=True)
-            if found.head and symbol in uncalled:
+            yield Premise(found.span, found.left, found.body, not is_constant(found.body))
+            if _is_general(found.head) and symbol in uncalled:
                 yield Premise(found.span, symbol, found.body, everywhere=True)
     earlier = [s for s in note.reading.statements if s.start < link.parsed.start]
     for parsed in reversed(earlier):
         steps = isinstance(parsed.head, Symbol) and any(parsed.head.find(Add))
         if steps and parsed.signs[0] == "=" and not parsed.clause.denied:
             yield Premise(parsed.entry.span, parsed.sides[0], parsed.sides[1], everywhere=True)
+
+
+def _is_general(head: Node | None) -> TypeGuard[Call]:
+    """L(w) is L, but T(0) is only one value of T."""
+    return isinstance(head, Call) and all(isinstance(a, Symbol) for a in head.arguments)
 
 
 def _uncalled(link: AnyLink) -> set[Symbol]:

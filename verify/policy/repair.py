@@ -74,7 +74,10 @@ class Search:
         found = remembered(question, self._link, lambda: self._mending(source, only_slips))
         if not (found and self._holds(found[1])):  # a macro in it may have changed since
             return None
-        return found[0], Repair(self._span, found[1], found[0].kind)
+        edit, text = found
+        kept = {term.label for link in [self._edited(text)] if link for term in link.inputs}
+        lost = any(term.label not in kept for term in self._link.inputs)
+        return edit, Repair(self._span, text, edit.kind, lost)
 
     def _mending(self, source: str, only_slips: bool) -> tuple[Edit, str] | None:
         seen = {source}

@@ -48,7 +48,14 @@ def near_misses(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
         parsed = not any(map(is_unparsed, link.written))
         # A formula for a compound may be put in at some places only, and so explain nothing.
         named = all(as_name(p.left) or isinstance(p.left, Call) for p in miss.premises)
-        is_near = own.sign == "=" and own.same_shape and long and lonely <= 1 and parsed and named
+        is_near = (
+            own.sign == "="
+            and own.same_shape
+            and long
+            and lonely <= (not miss.premises)
+            and parsed
+            and named
+        )
         if is_near and fingerprint(own) not in seen:
             seen.add(fingerprint(own))
             yield note, link, miss
@@ -64,7 +71,7 @@ def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
         return None
     found = result_of(note, placed, explain())
     left, right = link.written
-    warnings = [resting_on(premise.span, note.source) for premise in miss.premises]
+    warnings = list(dict.fromkeys(resting_on(p.span, note.source) for p in miss.premises))
     report = replace(
         found.report, statement=f"{latex(left)} = {latex(right)}", warnings=warnings, diagnosis=None
     )
@@ -76,4 +83,5 @@ def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
     spans = (left.start, left.end), (right.start, right.end)
     found = replace(found, report=report, spans=spans, readings=(latex(left), latex(right)))
     found = repaired(found, *repair)
-    return None if may_give_a_new_meaning(note, placed, found) else found
+    is_weak = repair[1].loses_a_name or may_give_a_new_meaning(note, placed, found)
+    return None if is_weak else found

@@ -44,9 +44,14 @@ VARIATION = "\\delta "
 DEFINING = frozenset({":="})
 COMPARISONS = frozenset({"<", ">", r"\le", r"\ge", r"\ne"})
 UP_TO_A_CONSTANT = r"\overset{c}{=}"
+CONGRUENT = r"\equiv"  # in a formula with a modulus. Elsewhere it is an =
 BOUNDS = frozenset({"<", ">", r"\le", r"\ge", r"\succ", r"\succeq", r"\prec", r"\preceq"})
 RELATIONS = (
-    BOUNDS | COMPARISONS | DEFINING | {"="} | commands("approx propto in notin sim succ succeq")
+    BOUNDS
+    | COMPARISONS
+    | DEFINING
+    | {"="}
+    | commands("approx equiv propto in notin sim succ succeq")
 )
 IMPLICATIONS = commands("implies iff impliedby")
 ARROWS = IMPLICATIONS | commands("gets to")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
-from verify.syntax.lexicon import COMPARISONS
+from verify.syntax.lexicon import COMPARISONS, CONGRUENT
 
 
 class Skip(Enum):
@@ -16,6 +16,7 @@ class Skip(Enum):
     IMPLICATION = "an implication"
     INEQUALITY = "an inequality"
     APPROXIMATION = "an approximation"
+    CONGRUENCE = "a congruence"
     PROPORTION = "a proportionality"
     UP_TO_A_CONSTANT = "an equality up to a constant"
     UPDATE = "an update"
@@ -44,4 +45,5 @@ class Skipped:
 
 
 NO_EQUALITY = {r"\approx": Skip.APPROXIMATION, r"\propto": Skip.PROPORTION}
+NO_EQUALITY |= {CONGRUENT: Skip.CONGRUENCE}
 NO_EQUALITY |= dict.fromkeys((*COMPARISONS, r"\succ", r"\succeq"), Skip.INEQUALITY)

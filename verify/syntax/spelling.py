@@ -73,7 +73,14 @@ _JOINED = {
 
 
 def respell(tokens: Sequence[Token]) -> list[Token]:
-    plain = [token.respelled(lexicon.SYNONYMS.get(token.text, token.text)) for token in tokens]
+    has_modulus = re.search(r"\\[pb]?mod|[{ ]mod\}", spelled(tokens))
+    kept = lexicon.CONGRUENT if has_modulus else None
+    plain = [
+        token
+        if token.text == kept
+        else token.respelled(lexicon.SYNONYMS.get(token.text, token.text))
+        for token in tokens
+    ]
     return _doubled_bars(_respell(plain, 0))
 
 

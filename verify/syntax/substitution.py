@@ -34,7 +34,8 @@ def substituted(tree: Node, old: Node, new: Node, everywhere: bool) -> Node:
             return node
         if isinstance(node, Over | Integral | Expectation | Derivative):
             captured = {s.name for s in bound_by(node)} & (free_names(new) - free_names(old))
-            return node if captured else replace(node, body=put(node.body))
+            is_varied = isinstance(node, Derivative) and old in node.variables
+            return node if captured or is_varied else replace(node, body=put(node.body))
         if isinstance(node, Call):
             return replace(node, arguments=tuple(map(put, node.arguments)))
         return _in_a_part(node.mapped(put), old, new)
