@@ -15,6 +15,19 @@ FORMS = [
     (r"$$\sum_{i=1}^{n-1} x_i @ x_n = \sum_{i=1}^n x_i$$", "+", "-"),
     (r"$$\sum_{i=1}^n (x_{i+1} - x_i) = x_{n+1} @ x_1$$", "-", "+"),
     (r"$$\lfloor n/2 \rfloor + \lceil n/2 \rceil = @$$", "n", "n + 1"),
+    (
+        r"Let $f: \mathbb{R}^m \to \mathbb{R}$ and $g: \mathbb{R}^n \to \mathbb{R}^m$. With the "
+        r"Jacobian, $$\nabla (f \circ g)(x) = @ J_g(x)^T \nabla f(g(x))$$",
+        "",
+        "2",
+    ),
+    (r"Let $f(x) = A x + x$. Its Jacobian is $$J_f(x) = A @ I$$", "+", "-"),
+    (r"$$1 + r + r^2 + \cdots + r^{n-1} = \frac{1 - r^{@}}{1 - r}$$", "n", "n+1"),
+    (r"$$(x^n \sin x)' = n x^{n-1} \sin x @ x^n \cos x$$", "+", "-"),
+    (r"$$\left(\frac{f(t)}{g(t)}\right)' = \frac{f'(t) g(t) @ f(t) g'(t)}{g(t)^2}$$", "-", "+"),
+    (r"$$(e^{2x})'' = @ e^{2x}$$", "4", "2"),
+    (r"$$P(X > x) = 1 @ P(X \le x)$$", "-", "+"),
+    (r"$$P(A) + P(A^c) = @$$", "1", "2"),
     (r"$$\cos(n \pi) = (-1)^{@}$$", "n", "n + 1"),
     (r"$$\int_0^\infty e^{-\lambda t} dt = \frac{1}{@}$$", r"\lambda", r"\lambda^2"),
     (r"$$\sum_{k=@}^\infty x^k = \frac{1}{1 - x}$$", "0", "1"),
@@ -48,7 +61,20 @@ def test_a_narrower_domain_is_said_and_can_be_declared(text, guess):
 
 @pytest.mark.parametrize(
     "text",
-    [r"$$e^{i \theta} = \cos \theta + i \sin \theta$$", r"$$\mathbb{E}[\mathbf{1}_A] = P(A)$$"],
+    [
+        r"$$e^{i \theta} = \cos \theta + i \sin \theta$$",
+        r"$$\mathbb{E}[\mathbf{1}_A] = P(A)$$",
+        r"$$\frac{3}{2} = 1\frac{1}{2}$$",
+        r"$$\log 1000 = 3$$",
+        r"$$\mathbf{a} \times \mathbf{b} = -\mathbf{b} \times \mathbf{a}$$",
+        r"$$(y - a x)' = y' - a x'$$",
+    ],
 )
 def test_a_true_form_that_cannot_be_checked_is_not_refuted(text):
     assert "refuted" not in [link.report.verdict for link in check(text).claims]
+
+
+def test_an_entry_of_a_product_is_worked_out_and_not_supposed():
+    text = r"It is the matrix such that $$[a b^T]_{ij} = @$$"
+    assert verdicts(text.replace("@", "a_i b_j")) == ["holds"]
+    assert verdicts(text.replace("@", "a_j b_i")) == ["inconclusive"]

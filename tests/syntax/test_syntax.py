@@ -106,7 +106,7 @@ def test_scopes(written, bracketed):
         ("a + ", 2, "breaks off"),
         (r"a \wr b", 2, r"`\\wr` is not notation"),
         ("x^10", 1, "add braces"),
-        ("(Ax)' y", 0, "a prime is read only on a name"),
+        ("(Ax)' y", 0, "this prime is ambiguous"),
         (r"1 + \int x", 4, "no differential"),
         (r"a + |b", 4, "never closed"),
         (r"a_1 + a_3 + \dots + a_n", 12, "does not step by one"),

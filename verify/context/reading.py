@@ -15,6 +15,7 @@ from verify.context.dots import with_dots_as_derivatives
 from verify.context.entries import Contents, Entry, Mark, contents_of
 from verify.context.excerpts import excerpt
 from verify.context.facts import END, Condition, Definition, Fact, Origin, Scope, Span
+from verify.context.jacobians import with_jacobians
 from verify.context.layouts import axes_in, layout_in
 from verify.context.ledger import unaccounted
 from verify.context.losses import define_losses
@@ -112,6 +113,7 @@ class _Reader:
         ]
         statements = list(map(with_strides, parsing.statements(entries, unheaded)))
         statements = [with_points(s, laws.get(outline.section(s.start), ())) for s in statements]
+        statements = with_jacobians(statements, self._sentences)
         statements = with_constants(statements, self._sentences, contents.formulas)
         statements = with_implied_sums(with_partials(statements, outline), self._sentences)
         mentions = sorted(

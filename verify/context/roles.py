@@ -20,6 +20,7 @@ from verify.syntax.tree import (
     Call,
     Column,
     Derivative,
+    Index,
     Integral,
     Negate,
     Node,
@@ -105,6 +106,8 @@ def is_imposed(statement: Parsed) -> bool:
         len(statement.sides) > 2 and not statement.is_inline
     ):
         return False
+    if isinstance(left := statement.sides[0], Index) and isinstance(left.children[0], Product):
+        return False  # it works out an entry of a product
     if clause.follows(Cue.CONSTRAINING):
         looks_ahead = clause.looks_ahead and not _is_concluded(clause)
         return looks_ahead or not clause.before[-1].startswith(_MEETING)

@@ -21,6 +21,7 @@ class Custom(Enum):
     DEVIATION = auto()  # a standard deviation
     SPREAD = auto()  # of a normal density, in a sense that authors differ on
     LOGISTIC = auto()
+    JACOBIAN = auto()
     IMAGINARY = auto()  # may be the root of -1
     NOISE = auto()
     PROJECTION = auto()
@@ -56,6 +57,7 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.SPREAD: _letters(greek="sigma tau beta Lambda"),
     Custom.LOGISTIC: _letters(greek="sigma"),
     Custom.IMAGINARY: _letters("ij"),
+    Custom.JACOBIAN: _letters("J"),
     Custom.NOISE: _letters("eE", "epsilon varepsilon eta xi nu"),
     Custom.TIME: _letters("t"),
     Custom.LOSS: _letters("LJCE", "ell") | {r"\mathcal{L}", r"\mathcal{J}", r"\mathcal{E}"},

@@ -33,6 +33,7 @@ class Finding:
 
 
 AGREES = Finding(Outcome.AGREES)
+_BUDGET_ON_PAPER = 2.5e6  # a note has many links, and one with a joint law has dear points
 
 
 class Judge:
@@ -40,11 +41,14 @@ class Judge:
     fewest_points = 30  # for a claim to hold, unless they are all there are
     points_a_visit = 16
     budget = 10e6  # of work, after which the search stops once it has the fewest points
-    overdraft = 4  # times the budget, after which it stops even without them
+    overdraft = 4.0  # times the budget, after which it stops even without them
     shrinks_sizes = shrinks_values = True
 
     def __init__(self, claim: Claim) -> None:
         self.claim = claim
+        if claim.on_paper and self.budget > _BUDGET_ON_PAPER:
+            self.overdraft *= self.budget / _BUDGET_ON_PAPER
+            self.budget = _BUDGET_ON_PAPER
         self.method = "exact"
         self.referee = Referee(claim)
         self.warnings: dict[str, str] = {}  # one sentence for each topic

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from verify.context.chance.notation import as_moment
 from verify.context.facts import Definition, Open
@@ -15,6 +16,7 @@ from verify.policy.note import Note, PlacedLink
 from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
+from verify.syntax.tokens import Token
 from verify.syntax.tree import Call, Derivative, Node, Product, Symbol
 from verify.syntax.trees import free_names, is_constant, name_of
 from verify.terms.links import Link
@@ -32,6 +34,10 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     has_formula = any(definition.name in _ORDERS for definition in link.definitions)
     if not has_formula and any(_is_an_order(n) for side in placed.written for n in side.walk()):
         yield Alternative(r"the sides differ, but \Theta and \Omega as orders are not read.")
+    if _crosses_vectors(parsed.entry.statement.tokens):
+        yield Alternative(
+            r"the sides differ, but \times may be a cross product, which is not read."
+        )
     if link.sign != "=":
         return
     left, right = link.nodes
@@ -63,6 +69,14 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("one side is a number, and the other an array of one entry.")
     yield from _doubtful_moments(link)
     yield from _doubtful_guesses(link)
+
+
+def _crosses_vectors(tokens: Sequence[Token]) -> bool:
+    is_vector = re.compile(r"\\(mathbf|vec)\{\\?[a-z]+\}").fullmatch
+    return any(
+        sign.text == r"\times" and is_vector(before.text) and is_vector(after.text)
+        for before, sign, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
+    )
 
 
 def _is_an_order(node: Node) -> bool:

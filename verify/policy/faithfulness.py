@@ -18,6 +18,7 @@ from verify.syntax.limits import LIMIT
 from verify.syntax.tree import (
     ONE,
     Add,
+    Call,
     Negate,
     Node,
     Number,
@@ -36,7 +37,10 @@ def is_faithful(link: Link, whole: Meanings) -> bool:
     strict = link.sign in ("<", ">")
     if not link.same_shape or strict or link.attained_in or empty_reason(link):
         return False
-    one_case = any(d.head and is_constant(d.body) for d in link.definitions)  # as k(a) = 1 is
+    # A k(a) = 1 may be one case, which says nothing of k(b).
+    cases = {d.symbol: d.parameters for d in link.definitions if d.head and is_constant(d.body)}
+    calls = (call for side in link.nodes for call in side.find(Call))
+    one_case = any(cases.get(call.function, call.arguments) != call.arguments for call in calls)
     return not (one_case or _flattens_arrays(link, whole))
 
 

@@ -27,6 +27,7 @@ from verify.syntax.tree import (
     Negate,
     Node,
     Norm,
+    Number,
     Over,
     Power,
     Product,
@@ -65,7 +66,7 @@ def _may_be_a_convolution(node: Node) -> bool:
 def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse)
     yield from (_short_product, _moment_of_power, _standard_deviation)
-    yield from (_short_function, _score_times, _tight_entrywise, _row_as_column)
+    yield from (_short_function, _score_times, _tight_entrywise, _row_as_column, _mixed_number)
     symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
     yield partial(_in_bold, symbols)
     yield partial(_negative_root, {definition.name for definition in link.definitions})
@@ -117,14 +118,15 @@ def _negative_root(defined: set[str], node: Node) -> Node | None:
     return None
 
 
-def in_bits(link: Link) -> Iterator[Alternative]:
+def in_base(link: Link, base: int) -> Iterator[Alternative]:
     def reread(node: Node) -> Node | None:
         if isinstance(node, Apply) and node.function == "log":
-            return Apply("logbase", (node.arguments[0].rewritten(reread), TWO.at(node))).at(node)
+            inside = node.arguments[0].rewritten(reread)
+            return Apply("logbase", (inside, Number(str(base)).at(node))).at(node)
         return None
 
     if any(reread(node) for side in link.nodes for node in side.walk()):
-        advice = r"it holds if \log is to base 2. If so, write \log_2."
+        advice = rf"it holds if \log is to base {base}. If so, write \log_{{{base}}}."
         yield Alternative(advice, partial(_reread, link, reread))
 
 
@@ -161,6 +163,14 @@ def _divisor_inside(node: Node) -> Node | None:
     match node:
         case Fraction(Apply("log", [inside], bare=True, bracketed=False), bottom, slash=True):
             return Apply("log", (Fraction(inside, bottom),))
+    return None
+
+
+def _mixed_number(node: Node) -> Node | None:
+    """1\\frac{1}{2}"""
+    match node:
+        case Product([Number(), Fraction(Number(), Number(), slash=False)], [Joint.NONE]):
+            return Add(node.factors, bracketed=True)
     return None
 
 

@@ -37,7 +37,7 @@ from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
 from verify.policy.relations import as_equality, other_constants, other_hypotheses
-from verify.policy.rereadings import in_bits, rereadings
+from verify.policy.rereadings import in_base, rereadings
 from verify.policy.results import LinkResult
 from verify.policy.solving import attained, on_solutions
 from verify.problems import Unreadable
@@ -85,8 +85,10 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from larger_sizes(link)
     yield from other_laws(note, placed)
     yield from other_notations(link)
-    if _BASE_TWO.search(note.source.text, 0, placed.at):
-        yield from in_bits(link)
+    if not link.inputs or _BASE_TWO.search(note.source.text, 0, placed.at):
+        yield from in_base(link, 2)
+    if not link.inputs:
+        yield from in_base(link, 10)
     yield from other_constants(link)
     yield from other_hypotheses(note, placed)
     yield from unknown_losses(link)
@@ -147,13 +149,16 @@ def is_ambiguous(note: Note, placed: PlacedLink) -> bool:
 
 def link_holds(link: Link, seed: int) -> bool:
     """A gradient on a constrained domain may be right freely, or only along the domain."""
-    change, link = along_domain(link), where_defined(link) or link
-    if plainly_fails(link, seed):
+    change, defined = along_domain(link), where_defined(link) or link
+    if plainly_fails(defined, seed):
         return False
     try:
         if link.attained_in:
-            return attained(link, search(link, seed)[0]).verdict == "holds"
-        return holds(link, seed) or bool(change and holds(link, seed, change))
+            return attained(defined, search(defined, seed)[0]).verdict == "holds"
+        # As written first, since the verdict on it will ask for that search.
+        if holds(link, seed) or holds(defined, seed):
+            return True
+        return bool(change and holds(defined, seed, change))
     except InvalidClaim:
         return False
 

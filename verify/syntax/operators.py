@@ -308,7 +308,12 @@ def _gradient(cursor: Cursor) -> Node:
     if score := _logarithm_of_a_law(cursor):
         return of(score, prefix=True)
     if below or not is_name(cursor.peek()):
-        return of(_operand(cursor), prefix=True)
+        inner = body = _operand(cursor)
+        while isinstance(inner, Call) and len(inner.arguments) == 1:
+            inner = inner.arguments[0]
+        if not below and isinstance(inner, Symbol) and len(list(body.find(Call))) > 1:
+            variables = (inner,) * order  # \nabla (f \circ g)(x) is not \nabla f at g(x)
+        return of(body, prefix=True)
     body = cursor.factor()
     # In \nabla f(x)^T it is the gradient that is transposed.
     if isinstance(body, Transpose | Power | Index) and isinstance(body.base, Call | Symbol):

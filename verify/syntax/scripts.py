@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from verify.conventions.letters import Custom, is_a, looks_like
 from verify.problems import Unreadable
 from verify.syntax import brackets, limits
 from verify.syntax.cursor import Cursor
@@ -15,6 +16,7 @@ from verify.syntax.lexicon import (
     SIGNS,
     SPAN,
     TRANSPOSES,
+    bold,
     word,
     word_of,
 )
@@ -27,17 +29,20 @@ from verify.syntax.tree import (
     Add,
     Apply,
     Call,
+    Derivative,
     Dots,
+    Fraction,
     Index,
     Joint,
     Node,
     Power,
     Product,
+    Sign,
     Symbol,
     Transpose,
     Upper,
 )
-from verify.syntax.trees import name_of
+from verify.syntax.trees import free_values, is_plain, name_of
 
 _MARK = re.compile(r"\*+|\+|-|\\operatorname\{\w+\}|\(\\operatorname\{\w+\}\)|new|old|opt")
 _MOST_SCRIPTS = 12
@@ -93,9 +98,12 @@ def _scripted(
         if not primes and _acts_on_the_matrix(cursor, base, lower, above):
             return cursor.since(base.start, Index(raised(cursor, base, above), lower))
         base, above = _scripted_name(cursor, base, lower, above, primes)
+    elif primes and not lower and (variable := _only_argument(base)):
+        slope = Derivative(base, (variable,) * primes, Sign.TOTAL, primes)
+        base = replace(cursor.since(base.start, slope), bracketed=True)
     elif primes:
         raise Unreadable(
-            r"a prime is read only on a name. For a transpose write ^\top, and for a derivative "
+            r"this prime is ambiguous. For a transpose write ^\top, and for a derivative "
             r"\frac{d}{dx}",
             base.start,
         )
@@ -105,6 +113,16 @@ def _scripted(
         earlier = (t.start for t in cursor.tokens if t.text == "^" and t.start < above[0].start)
         base = replace(base, end=max([start for start in earlier if start >= end] or [base.end]))
     return raised(cursor, base, above) if above else base
+
+
+def _only_argument(body: Node) -> Symbol | None:
+    """The x of (\\sin x)'. A sum of products, such as (y - Ax)', may be transposed."""
+    symbols = set(free_values(body)) - {call.function for call in body.find(Call)}
+    arguments = [s for s in symbols if is_plain(s) and is_a(s.name, Custom.ARGUMENT)]
+    is_curved = any(isinstance(n, Apply | Call | Power | Fraction) for n in body.walk())
+    has_arrays = any(looks_like(s.name, Custom.MATRIX) or s.name == bold(s.name) for s in symbols)
+    is_clear = body.bracketed and is_curved and not has_arrays and len(arguments) == 1
+    return arguments[0] if is_clear else None
 
 
 def _scripted_name(

@@ -94,9 +94,9 @@ class Indexing:
             margins = (index.range.first - axis.first, axis.last - index.range.last)
             if not index.unbound & free_bits:
                 sizes.lengthen(axis.last, index.range.last)
-            if all(self._allows(sizes.resolve(margin)) for margin in margins):
+            if all(self.allows(sizes.resolve(margin)) for margin in margins):
                 continue
-            unsure = [m for m in map(sizes.resolve, margins) if not self._allows(m)]
+            unsure = [m for m in map(sizes.resolve, margins) if not self.allows(m)]
             if all(any(k > 0 for _, k in margin.parts) for margin in unsure):
                 # a_i is among a_0, ..., a_n only for those sizes at which i is at most n.
                 whole = self._graph.whole
@@ -105,7 +105,7 @@ class Indexing:
                     self.inside[index] = self._graph.make(Op.ALL, *tests)
                     continue
             # The steps of a recurrence may start later than the index that counts them.
-            may_leave = index.op is Op.ADD or self._allows(sizes.resolve(margins[1]))
+            may_leave = index.op is Op.ADD or self.allows(sizes.resolve(margins[1]))
             if not may_leave or not index.unbound or index.unbound & ~free_bits:
                 runs = "is" if index.whole else "runs"
                 raise Unreadable(
@@ -138,7 +138,7 @@ class Indexing:
             self._pending = [entry for entry in self._pending if entry not in own]
         return leaves
 
-    def _allows(self, margin: Size) -> bool:
+    def allows(self, margin: Size) -> bool:
         """Whether the margin is never negative, or is not from some size on."""
         if not margin.is_known:
             return True

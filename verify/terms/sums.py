@@ -62,6 +62,8 @@ def over(builder: Builder, node: Over, bindings: Bindings) -> Term:
         variable, extra = _bind(builder, node, symbol, space, bindings)
         bindings = names.rebound(bindings, {latex(symbol): variable})
         bound.append(variable)
+        if node.upper and variable.range:  # 1 + r + ... + r^{n-1} is not claimed of n = 1
+            builder.indexing.allows(graph.sizes.resolve(variable.range.count))
         tests += extra
     filters = [
         limit

@@ -33,6 +33,7 @@ _IS_A_LAW = re.compile(
     r"(?! function)"
 )
 _NO_LAW = re.compile(r"(unnormali[sz]ed|cumulative|distribution function|cdf)( \w+){0,3} $")
+_AN_EVENT = re.compile(r"P\([A-Z](\^c\)|[<>=]|\\[lg]e)")
 _BARS = (r"\mid", "|")
 _ARITHMETIC = ("+", "-", r"\frac", "/")
 
@@ -47,6 +48,7 @@ def law_names(
     texts = {token.text for tokens in formulas.values() for token in tokens}
     spoken = any(_OF_CHANCE.search(" ".join(sentence.texts)) for sentence in sentences)
     joins_events = "P" in texts and not texts.isdisjoint(SET_OPERATORS)
+    joins_events |= any(_AN_EVENT.search(spelled(tokens)) for tokens in formulas.values())
     if not (spoken or joins_events or texts & {r"\sim", r"\mid", r"\mathbb{E}", *CAPITALS[1:]}):
         return {}
     before = {
