@@ -187,3 +187,22 @@ def test_a_formula_that_is_put_in_may_bring_the_name_of_another():
 )
 def test_a_value_that_makes_both_sides_vanish_proves_nothing(text):
     assert "holds" not in [link.report.verdict for link in check(text).claims]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Let $x > 0$. $$\int_{-1}^1 |x| \, dx = \int_{-1}^1 x \, dx$$",
+        r"Let $x = 2$. $$\int_0^1 x^2 \, dx = \int_0^1 2 x \, dx$$",
+        r"Let $k = 2$. $$\sum_{k=1}^n \odd{a} k^2 = \sum_{k=1}^n \odd{a} (k + k)$$",
+    ],
+)
+def test_what_is_said_of_a_letter_does_not_reach_under_an_operator_that_binds_it(text):
+    assert "holds" not in [link.report.verdict for link in check(text).claims]
+
+
+def test_a_step_under_one_integral_sign_is_decided_by_its_integrands():
+    text = r"$$\int_0^1 e^{a x} e^{b x} \, dx = \int_0^1 e^{(a @ b) x} \, dx$$"
+    (link,) = check(text.replace("@", "+")).claims
+    assert (link.report.verdict, r"\int" in link.report.statement) == ("holds", False)
+    assert verdicts(text.replace("@", "-")) == ["refuted"]

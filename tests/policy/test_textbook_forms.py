@@ -28,6 +28,7 @@ FORMS = [
     (r"$$(e^{2x})'' = @ e^{2x}$$", "4", "2"),
     (r"$$P(X > x) = 1 @ P(X \le x)$$", "-", "+"),
     (r"$$P(A) + P(A^c) = @$$", "1", "2"),
+    (r"$$\begin{aligned} 2 l - 2 &= 2 (l - @) \\ &= l + l - 2 \end{aligned}$$", "1", "2"),
     (r"$$\cos(n \pi) = (-1)^{@}$$", "n", "n + 1"),
     (r"$$\int_0^\infty e^{-\lambda t} dt = \frac{1}{@}$$", r"\lambda", r"\lambda^2"),
     (r"$$\sum_{k=@}^\infty x^k = \frac{1}{1 - x}$$", "0", "1"),

@@ -7,8 +7,10 @@ from verify.engine.instance import Sides
 from verify.policy.attempts import Attempts
 from verify.policy.corroboration import is_long, weighed
 from verify.policy.excerpts import Excerpts
+from verify.policy.faithfulness import needs_every_fact
 from verify.policy.mismatches import refutation
 from verify.policy.note import AnyLink, Note, PlacedLink
+from verify.policy.parts import Prover
 from verify.policy.repair import with_repair
 from verify.policy.results import LinkResult
 from verify.policy.verdicts import check_link
@@ -22,6 +24,8 @@ class Checker:
 
     def result(self, link: AnyLink) -> LinkResult | None:
         """None for a link that stays unread."""
+        if found := self._by_its_integrands(link):
+            return found
         found = self._as_written(link)
         is_final = found and found.report.verdict != "inconclusive"
         if not is_final and self._note.options.infer and not link.wrong:
@@ -29,6 +33,14 @@ class Checker:
                 attempts = Attempts(self._note, link, self._excerpts, self._is_refuted)
                 return attempts.first() or found
         return found
+
+    def _by_its_integrands(self, link: AnyLink) -> LinkResult | None:
+        """A step that stays under one integral sign needs no quadrature."""
+        whole, sides = link.statement.meanings, link.written
+        if self._note.options.infer and not (link.wrong or needs_every_fact(sides, whole)):
+            with contained(link.at, []):
+                return Prover(self._note, link, whole).under_the_integral()
+        return None
 
     def _as_written(self, link: AnyLink) -> LinkResult | None:
         note = self._note

@@ -6,8 +6,9 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import combinations
 
-from verify.context.facts import Variable
+from verify.context.facts import Definition, Variable
 from verify.context.meanings import Meanings
+from verify.context.spaces import NO_HIGH, NO_LOW
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.conventions.phrases import Trait
 from verify.policy.emptiness import empty_reason
@@ -19,6 +20,7 @@ from verify.syntax.tree import (
     ONE,
     Add,
     Call,
+    Integral,
     Negate,
     Node,
     Number,
@@ -28,7 +30,7 @@ from verify.syntax.tree import (
     Symbol,
     Transpose,
 )
-from verify.syntax.trees import bound_by, is_constant, is_zero, name_of
+from verify.syntax.trees import bound_by, free_names, is_constant, is_zero, name_of
 from verify.terms.links import Link
 
 
@@ -52,6 +54,24 @@ def can_fail(link: Link, seed: int) -> bool:
             more = ONE if is_zero(left) or is_zero(right) else right
             return not link_holds(link.with_sides(left, Add((right, more)).at(right)), seed)
     return True
+
+
+def narrows_a_bound_name(part: Link, sides: Sequence[Node]) -> bool:
+    """Taken out of its integral, an x must still run over all that the limits give it."""
+    free = {name for side in part.nodes for name in free_names(side)}
+    conditioned = {name for fact in part.chain.conditions for name in free_names(fact.relation)}
+    for operator in (node for side in sides for node in side.walk()):
+        for symbol in (s for s in bound_by(operator) if s.name in free):
+            found = part.chain.meanings.meaning(symbol)
+            if isinstance(found, Definition):
+                return True
+            if isinstance(operator, Integral) and operator.low and isinstance(found, Variable):
+                space, from_zero = found.space, is_zero(operator.low)
+                covers = space.low == NO_LOW or (from_zero and space.low.value == 0)
+                covers &= space.high == NO_HIGH or (operator.high == ONE and space.high.value == 1)
+                if not covers or space.is_discrete or symbol.name in conditioned:
+                    return True
+    return False
 
 
 def needs_every_fact(sides: Sequence[Node], whole: Meanings) -> bool:

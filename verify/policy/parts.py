@@ -20,7 +20,7 @@ from verify.evaluate.functions import UsersError
 from verify.guesses.guesser import Guesser
 from verify.guesses.unknowns import Statement
 from verify.policy.account import resting_on
-from verify.policy.faithfulness import can_fail, is_faithful
+from verify.policy.faithfulness import can_fail, is_faithful, narrows_a_bound_name
 from verify.policy.generalising import with_fewer_formulas
 from verify.policy.memory import holds, search
 from verify.policy.note import AnyLink, Note, guesses_in
@@ -74,6 +74,15 @@ class Prover:
     def in_general(self) -> LinkResult | None:
         left, right = self._sides
         proof = self._proof(left, right) if left != right else []
+        return self._result(proof, []) if proof else None
+
+    def under_the_integral(self) -> LinkResult | None:
+        """With every formula that the note gives."""
+        left, right = self._sides
+        pairs = differing_parts(left, right) if isinstance(left, Integral) else []
+        if self._sign != "=" or len(pairs) != 1 or any(map(is_unparsed, self._sides)):
+            return None
+        proof = self._checked(replace(self._link.statement, sides=pairs[0]), None)
         return self._result(proof, []) if proof else None
 
     def by_substitution(self, is_refuted: Callable[[Span], bool]) -> LinkResult | None:
@@ -184,7 +193,7 @@ class Prover:
             guessed = Guesser(note.reading.context, [own], hasty=True).meanings(own)
             link = note.chain(own, guessed, (self._sign,), self._link.parsed).link(0)
             self._tries += 1
-            if not is_faithful(link, self._whole):
+            if not is_faithful(link, self._whole) or narrows_a_bound_name(link, self._sides):
                 return []
             if not plainly_fails(link, seed) and holds(link, seed):
                 return [(link, search(link, seed)[0])] if can_fail(link, seed) else []

@@ -165,7 +165,8 @@ def opens_a_remark(row: Sequence[Token], at: int) -> bool:
         at and is_name(row[at - 1].text) and row[at - 1].end == row[at].start
     ):
         return False
-    return is_prose(text_at(row, at + 1)) or is_remark(trimmed(row[at:]))
+    first = text_at(row, at + 1)
+    return is_prose(first) or (bool(word_of(first)) and is_remark(trimmed(row[at:])))
 
 
 def outside_or_opening(tokens: Sequence[Token]) -> Iterator[tuple[int, Token]]:
