@@ -127,3 +127,8 @@ def test_loose_writing_gets_the_true_verdict(text, right, wrong):
 )
 def test_a_relation_or_foreign_notation_is_no_slip(text):
     assert "refuted" not in [link.report.verdict for link in check(PADDING + text).claims]
+
+
+def test_where_gives_a_name_its_value_for_one_more_example():
+    text = r"Let $p = 0.1$. $$p + p = 2 p \quad \text{where } p = 3 \cdot 0.1$$"
+    assert verdicts(text) == ["holds"]

@@ -77,6 +77,8 @@ def role_of(
         )
         if not general or leads_back(new, meanings.changed([new], [earlier])):
             return Role.CLAIMS
+        if statement.entry.statement.explains and not free_names(new.body):
+            return Role.REDEFINES  # "where p = 0.2" gives the value for this formula
         return _beside(earlier, new, statement.clause, meanings, context, in_use)
     variable = next(
         (m for m in meanings.values(meanings.spelling(symbol)) if isinstance(m, Variable)), None
