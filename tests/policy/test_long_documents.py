@@ -122,6 +122,12 @@ def test_loose_writing_gets_the_true_verdict(text, right, wrong):
         r"$$T(0) = 3$$ $$T^{n+1} (c + 1) - T^{n+1} = c T^n$$",
         r"We found $u(2) = 2 u(1)$. $$u(2) = 0.5 u(1) + 0.5 u(2) + 0.25 u(3)$$",
         r"Take a prime. Therefore $$u(p) = p - 1$$ Hence $$u(1) + u(2) + u(4) = 1 + 1 + 2$$",
+        r"If it is full, $c(u) = f(u)$. If it is empty, $c(u) - f(u) + 1 = 1 - f(u)$.",
+        r"Two fair dice show $F$ and $S$, at random. "
+        r"$$\sum_{i=1}^6 P(F = i, S = i) = \sum_{i=1}^6 \frac{1}{6} P(S = i)$$",
+        r"Let $p$ be an integer. $$\left(\frac{-1}{p}\right) = (-1)^{\frac{p - 1}{2}}$$",
+        r"$$3 \times 3 = (2 + \sqrt{-5}) (2 - \sqrt{-5})$$",
+        r"$$x^2 - x y + y^2 = z^2$$ $$x^2 + x y + y^2 = z^2$$",
         r"We seek the least $k$ with $$\prod_{i=0}^{k-1} \frac{n - i}{n} \le \frac{1}{2}$$",
     ],
 )

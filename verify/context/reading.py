@@ -20,6 +20,7 @@ from verify.context.layouts import axes_in, layout_in
 from verify.context.ledger import unaccounted
 from verify.context.losses import define_losses
 from verify.context.meanings import Meanings
+from verify.context.means import with_bare_means
 from verify.context.mentions import Mention, Mentions
 from verify.context.outline import Outline
 from verify.context.parsed import Parsed, Parsing
@@ -103,6 +104,7 @@ class _Reader:
         entries = self._with_relations([e for e in contents.entries if e not in found.declaring])
         mentions = self._functions_only_if_called(found.found, entries)
         entries = with_primes_as_transposes(with_dots_as_derivatives(entries, mentions))
+        entries = list(map(with_bare_means, entries))
         spell_out = adjoint_speller(entries, self._sentences)
         entries = [entry.with_tokens(spell_out(entry.statement.tokens)) for entry in entries]
         laws = law_names(contents.formulas, self._sentences, outline, mentions)

@@ -16,7 +16,8 @@ from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call, Symbol
+from verify.syntax.tree import Add, Call, Symbol
+from verify.syntax.trees import is_relation
 from verify.terms.chance.outcomes import TABLE
 from verify.terms.links import Link
 from verify.terms.operations import Average, Input, LogDensity, Op, Weights
@@ -57,6 +58,12 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
             yield Alternative(advice, partial(stating, fact))
     for doubt in _unread(note, placed, setting):
         yield Alternative(f"the sides differ, but {doubt}", is_remote=True)
+    events = (a for side in link.nodes for call in side.find(Call) for a in call.arguments)
+    is_summed = any(is_relation(e, "=") and isinstance(e.operands[0], Add) for e in events)
+    if is_summed and (real := [space for space in spaces if setting.kind(space) is Kind.ATOMIC]):
+        yield Alternative(
+            f"the sides differ, but {real[0]} may be meant to take whole values. Say which."
+        )
     families = [space for space in spaces if space in usage.families]
     noise = [space for space in spaces if looks_like(space, Custom.NOISE)]
     if families or noise:

@@ -9,13 +9,17 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
-from verify.context.clauses import Stance
 from verify.context.facts import Definition, Fact, Origin
 from verify.conventions.words import Cue, has_cue
 from verify.policy.emptiness import empty_reason
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.results import LinkResult
-from verify.policy.semblance import has_needless_brackets, is_a_bare_relation
+from verify.policy.semblance import (
+    has_needless_brackets,
+    is_a_bare_relation,
+    is_random,
+    may_be_misread,
+)
 from verify.policy.verdicts import link_holds
 from verify.problems import Unreadable
 from verify.syntax.lexicon import BOUNDS
@@ -25,7 +29,6 @@ from verify.syntax.tree import (
     Bars,
     Call,
     Derivative,
-    Expectation,
     Index,
     Integral,
     Node,
@@ -76,12 +79,14 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     link, report = placed.link, found.report
     left, right = link.nodes
     kinds = set(report.diagnosis.kinds if report.diagnosis else ())
-    if _may_be_misread(note, placed, kinds) or may_give_a_new_meaning(note, placed, found):
+    if "non-finite" in kinds and placed.guesses:
+        return False  # a guessed domain is probably too wide
+    if may_be_misread(note, placed) or may_give_a_new_meaning(note, placed, found):
         return False
     if report.method == "solving":
         return link.same_shape and placed.parsed.entry.statement.is_implied and bool(kinds & _SHARP)
-    is_closed = link.same_shape and not (link.inputs or link.definitions or _is_random(link))
-    is_closed &= not _is_a_name(left)
+    is_closed = link.same_shape and not (link.inputs or link.definitions or is_random(link))
+    is_closed &= not (_is_a_name(left) or "non-finite" in kinds)
     if link.sign in BOUNDS:  # it rests, as a rule, on all that the text has supposed
         return is_closed and not (link.sizes or placed.parsed.is_inline)
     is_bare = is_a_bare_relation(placed) and (placed.parsed.is_inline or not link.definitions)
@@ -89,7 +94,8 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     mended = found.repair is not None and not (is_bare or found.repair.loses_a_name)
     both_worked = link.same_shape and not (_is_a_name(left) or _is_a_name(right))
     if placed.parsed.is_inline:
-        return (is_closed and link.sign == "=" and not link.sizes) or (both_worked and mended)
+        is_arithmetic = is_closed and link.sign == "=" and not link.sizes
+        return is_arithmetic or (both_worked and mended and _stands_alone(placed))
     if is_closed or mended:
         return True
     if not link.same_shape or _is_a_name(left) or _brings_in_a_constant(link):
@@ -101,30 +107,6 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     # A symbol that appears or vanishes has, as a rule, been put in from somewhere else.
     lonely = any(isinstance(t.op, Input) and link.is_on_one_side(t) for t in link.inputs)
     return not lonely and _a_neighbour_holds(note, placed)
-
-
-def _is_random(link: Link) -> bool:
-    return bool(link.chain.resolver.setting.spellings)
-
-
-def _may_be_misread(note: Note, placed: PlacedLink, kinds: set[str]) -> bool:
-    link = placed.link
-    if "non-finite" in kinds and placed.guesses:
-        return True  # a guessed domain is probably too wide
-    shown = (any(isinstance(n, Call | Expectation) for n in side.walk()) for side in link.nodes)
-    if _is_random(link) and not all(shown):
-        return True  # its law may have been given in words, as that of a die is
-    stretched = (_is_stretched(note, link, definition) for definition in link.definitions)
-    return any(stretched) or has_needless_brackets(note, placed)
-
-
-def _is_stretched(note: Note, link: Link, definition: Definition) -> bool:
-    """What was concluded of f(p), for a prime p say, is put to use at another argument."""
-    origin = note.reading.origins.get(definition)
-    if not (origin and origin.clause.stance in (Stance.CONCLUDED, Stance.CONDITIONAL)):
-        return False
-    calls = (c for side in link.nodes for c in side.find(Call) if c.function == definition.symbol)
-    return any(call.arguments != definition.parameters for call in calls)
 
 
 def _works_out_an_operator(link: Link) -> bool:
@@ -142,9 +124,19 @@ def _brings_in_a_constant(link: Link) -> bool:
     return any(variable.name in names for variable in new if variable)
 
 
+def _stands_alone(placed: PlacedLink) -> bool:
+    """A sentence runs through cases, so the last formula for a name may be that of another."""
+    link = placed.link
+    return not (placed.parsed.is_inline and link.definitions) or _works_out_an_operator(link)
+
+
 def may_be_no_step(note: Note, link: AnyLink) -> bool:
     """Then a near miss shows nothing."""
     return is_long(note) and (has_needless_brackets(note, link) or is_a_bare_relation(link))
+
+
+def is_a_doubtful_miss(note: Note, placed: PlacedLink) -> bool:
+    return may_be_misread(note, placed) or not _stands_alone(placed)
 
 
 def may_give_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:

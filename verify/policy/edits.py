@@ -202,7 +202,7 @@ class Editor:
             )
         elif isinstance(node, Symbol) and len(node.indices) == 2 and not is_written_above(node):
             return  # an entry is better mended by swapping its indices
-        elif isinstance(self._parents.get(id(node)), Transpose):
+        elif isinstance(self._parents.get(id(node)), Transpose | Relation):
             return
         elif isinstance(node, Symbol | Power | Call) or node.bracketed or node is self._side:
             plain = (isinstance(node, Symbol | Call) and "^" not in source) or node.bracketed

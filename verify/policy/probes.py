@@ -21,6 +21,7 @@ from verify.worlds.limits import asymptotics_of
 from verify.worlds.rules import evaluate
 
 MOST_WORK = 600_000  # characters read and terms evaluated, so that a slow machine does the same
+_TROUBLE = (InvalidClaim, Unconverged, ArithmeticError, ValueError, TypeError)
 _WORK_FOR_A_GLANCE = 10_000  # past which a full check is as quick
 # What a large link is charged, so that its search takes a second or two and one full check.
 _WORK_A_TRACE = 4000
@@ -37,8 +38,16 @@ def plainly_fails(link: Link, seed: int) -> bool:
     return remembered(("probe", seed), link, lambda: _is_far_apart(link, seed))
 
 
+def vanishing_sides(link: Link, seed: int) -> list[bool]:
+    """Which of the two are zero at an ordinary point, if that is quickly seen."""
+    with suppress(*_TROUBLE):
+        values = Probes(link, seed, _WORK_FOR_A_GLANCE).values()
+        return [bool(np.allclose(value, 0, atol=1e-9)) for value in values]
+    return [False, False]
+
+
 def _is_far_apart(link: Link, seed: int) -> bool:
-    with suppress(InvalidClaim, Unconverged, ArithmeticError, ValueError, TypeError):
+    with suppress(*_TROUBLE):
         left, right = Probes(link, seed, _WORK_FOR_A_GLANCE).values()
         if change := along_domain(link):
             left, right = change(left), change(right)

@@ -118,7 +118,8 @@ class Search:
         try:
             sides = list(self._link.nodes)
             sides[self._side] = self._read(tree)
-            return self._link.with_sides(*sides)
+            copies_a_premise = sides[0] == sides[1]
+            return None if copies_a_premise else self._link.with_sides(*sides)
         except Unreadable:
             return None
 

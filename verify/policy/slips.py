@@ -8,7 +8,7 @@ from itertools import islice
 
 from verify.context.facts import Span
 from verify.policy.account import resting_on
-from verify.policy.corroboration import may_give_a_new_meaning
+from verify.policy.corroboration import is_a_doubtful_miss, may_give_a_new_meaning
 from verify.policy.memory import search
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss
@@ -27,13 +27,13 @@ Candidate = tuple[Note, AnyLink, Miss]
 
 
 def slips_in(
-    candidates: Sequence[Candidate], is_refuted: Callable[[Span], bool]
+    candidates: Sequence[Candidate], is_refuted: Callable[[Span], bool], is_long: bool
 ) -> Iterator[tuple[Note, LinkResult]]:
     """Each refutation, with the note or excerpt in which it was found."""
     for note, link, miss in islice(candidates, _MOST_READINGS):
         found = None
         with contained(link.at, []):
-            found = _refutation(note, link, miss)
+            found = _refutation(note, link, miss, is_long)
         if found and not any(is_refuted(premise.span) for premise in miss.premises):
             yield note, found
 
@@ -61,11 +61,14 @@ def near_misses(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
             yield note, link, miss
 
 
-def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
+def _refutation(note: Note, link: AnyLink, miss: Miss, is_long: bool) -> LinkResult | None:
+    placed = PlacedLink(link.at, link.parsed, link.statement, link.position, None, miss.link)
+    quotes_in_passing = link.parsed.is_inline and miss.premises
+    if is_long and (quotes_in_passing or is_a_doubtful_miss(note, placed)):
+        return None
     searches = (Search(note, link.parsed, link.position, miss.link, s, miss.read) for s in (1, 0))
     if not (repair := next(filter(None, (s.first(only_slips=True) for s in searches)), None)):
         return None
-    placed = PlacedLink(link.at, link.parsed, link.statement, link.position, None, miss.link)
     report, explain = search(miss.link, note.options.seed)
     if report.verdict != "refuted" or may_hold_otherwise(note, placed):
         return None
