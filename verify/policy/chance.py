@@ -60,9 +60,10 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(f"the sides differ, but {doubt}", is_remote=True)
     events = (a for side in link.nodes for call in side.find(Call) for a in call.arguments)
     is_summed = any(is_relation(e, "=") and isinstance(e.operands[0], Add) for e in events)
-    if is_summed and (real := [space for space in spaces if setting.kind(space) is Kind.ATOMIC]):
+    unsaid = [space for space in spaces if setting.kind(space) in (Kind.ATOMIC, Kind.SMOOTH)]
+    if is_summed and unsaid:
         yield Alternative(
-            f"the sides differ, but {real[0]} may be meant to take whole values. Say which."
+            f"the sides differ, but {unsaid[0]} may be meant to take whole values. Say which."
         )
     families = [space for space in spaces if space in usage.families]
     noise = [space for space in spaces if looks_like(space, Custom.NOISE)]
