@@ -138,3 +138,10 @@ def test_a_relation_or_foreign_notation_is_no_slip(text):
 def test_where_gives_a_name_its_value_for_one_more_example():
     text = r"Let $p = 0.1$. $$p + p = 2 p \quad \text{where } p = 3 \cdot 0.1$$"
     assert verdicts(text) == ["holds"]
+
+
+def test_what_is_true_in_general_is_not_refuted_under_a_formula_that_is_no_law():
+    text = r"The random class $Z$ has $p(Z = i) = 1$ for $i = 1, \dots, k$. "
+    text += r"$$\mathbb{E}[Z + 1] = \mathbb{E}[Z] @ 1$$"
+    assert verdicts(PADDING + text.replace("@", "+")) == ["holds"]
+    assert verdicts(PADDING + text.replace("@", "-")) != ["holds"]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from verify.context.facts import Span
 from verify.engine.instance import Sides
 from verify.policy.attempts import Attempts
@@ -24,9 +26,12 @@ class Checker:
 
     def result(self, link: AnyLink) -> LinkResult | None:
         """None for a link that stays unread."""
-        if found := self._by_its_integrands(link):
+        if found := self._proved(link, Prover.under_the_integral):
             return found
         found = self._as_written(link)
+        if found and found.fails and is_long(self._note):
+            # What is true in general fails only under formulas that were misread.
+            return self._proved(link, Prover.in_general) or found
         is_final = found and found.report.verdict != "inconclusive"
         if not is_final and self._note.options.infer and not link.wrong:
             with contained(link.at, []):
@@ -34,12 +39,13 @@ class Checker:
                 return attempts.first() or found
         return found
 
-    def _by_its_integrands(self, link: AnyLink) -> LinkResult | None:
-        """A step that stays under one integral sign needs no quadrature."""
+    def _proved(
+        self, link: AnyLink, way: Callable[[Prover], LinkResult | None]
+    ) -> LinkResult | None:
         whole, sides = link.statement.meanings, link.written
         if self._note.options.infer and not (link.wrong or needs_every_fact(sides, whole)):
             with contained(link.at, []):
-                return Prover(self._note, link, whole).under_the_integral()
+                return way(Prover(self._note, link, whole))
         return None
 
     def _as_written(self, link: AnyLink) -> LinkResult | None:

@@ -39,7 +39,7 @@ from verify.syntax.tree import (
     Symbol,
 )
 from verify.terms.links import Link
-from verify.terms.operations import Input
+from verify.terms.operations import Input, Slope
 
 _SHORT = 30  # formulas, inline ones among them
 _SHARP = {"scale", "sign"}  # diagnoses that sides with nothing to do with each other seldom get
@@ -127,7 +127,9 @@ def _brings_in_a_constant(link: Link) -> bool:
 def _stands_alone(placed: PlacedLink) -> bool:
     """A sentence runs through cases, so the last formula for a name may be that of another."""
     link = placed.link
-    return not (placed.parsed.is_inline and link.definitions) or _works_out_an_operator(link)
+    differentiates = any(isinstance(term.op, Slope) for term in link.sides[0].walk())
+    leans = placed.parsed.is_inline and link.definitions
+    return not leans or differentiates or _works_out_an_operator(link)
 
 
 def may_be_no_step(note: Note, link: AnyLink) -> bool:

@@ -77,7 +77,7 @@ class Prover:
         return self._result(proof, []) if proof else None
 
     def under_the_integral(self) -> LinkResult | None:
-        """With every formula that the note gives."""
+        """A step that stays under one integral sign needs no quadrature."""
         left, right = self._sides
         pairs = differing_parts(left, right) if isinstance(left, Integral) else []
         if self._sign != "=" or len(pairs) != 1 or any(map(is_unparsed, self._sides)):
