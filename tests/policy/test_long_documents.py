@@ -128,6 +128,11 @@ def test_loose_writing_gets_the_true_verdict(text, right, wrong):
         r"Let $p$ be an integer. $$\left(\frac{-1}{p}\right) = (-1)^{\frac{p - 1}{2}}$$",
         r"$$3 \times 3 = (2 + \sqrt{-5}) (2 - \sqrt{-5})$$",
         r"$$x^2 - x y + y^2 = z^2$$ $$x^2 + x y + y^2 = z^2$$",
+        r"In the complex plane, $$i (a + b i) = -b + a i$$",
+        r"$$\operatorname{arcosh}(\cosh(b - a)) = b - a$$",
+        r"It is an isometry: $$\langle a, b \rangle = \langle c a, c b \rangle$$",
+        r"$$\begin{aligned} 2 a \sum_{j=1}^n w_j &= 2 a \sum_{j=1}^n w_j^1 \\"
+        r"&= 2 a && \text{because} \sum_j w_j = 1 \end{aligned}$$",
         r"We seek the least $k$ with $$\prod_{i=0}^{k-1} \frac{n - i}{n} \le \frac{1}{2}$$",
     ],
 )

@@ -17,7 +17,7 @@ from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tokens import Token
-from verify.syntax.tree import Call, Derivative, Node, Product, Symbol
+from verify.syntax.tree import Call, Derivative, Node, Over, Product, Symbol
 from verify.syntax.trees import free_names, is_constant, name_of
 from verify.terms.links import Link
 
@@ -111,7 +111,9 @@ def said_beside(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     passage, parts = placed.parsed.entry.passage, {n for s in placed.written for n in s.walk()}
     for parsed in note.reading.statements:
         is_beside = parsed.entry.passage is passage and parsed.entry.statement.is_aside
-        if is_beside and parsed.sides[0] in parts and is_constant(parsed.sides[-1]):
+        first = parsed.sides[0]  # a sum may be quoted without its limits
+        quoted = first.body if isinstance(first, Over) else first
+        if is_beside and quoted in parts and is_constant(parsed.sides[-1]):
             words = cited(parsed.entry.span, note.source)
             yield Alternative(f"the sides differ, but it may rest on {words}.")
 

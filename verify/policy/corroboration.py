@@ -43,6 +43,7 @@ from verify.terms.operations import Input, Slope
 
 _SHORT = 30  # formulas, inline ones among them
 _SHARP = {"scale", "sign"}  # diagnoses that sides with nothing to do with each other seldom get
+_PARTLY = {"some-inputs", "some-entries"}  # it may be meant only where it is right
 _UNMEANT = {"sign", "transpose"}  # nobody varies an example so
 _REASON = (
     "the sides differ, but nothing shows that this is a slip, and no example, condition or new "
@@ -92,13 +93,15 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     is_bare = is_a_bare_relation(placed) and (placed.parsed.is_inline or not link.definitions)
     # A name that a repair removes may well be equal to what takes its place.
     mended = found.repair is not None and not (is_bare or found.repair.loses_a_name)
+    if found.repair and not link.same_shape:
+        mended &= found.repair.kind != "other"
     both_worked = link.same_shape and not (_is_a_name(left) or _is_a_name(right))
     if placed.parsed.is_inline:
         is_arithmetic = is_closed and link.sign == "=" and not link.sizes
         return is_arithmetic or (both_worked and mended and _stands_alone(placed))
     if is_closed or mended:
         return True
-    if not link.same_shape or _is_a_name(left) or _brings_in_a_constant(link):
+    if not link.same_shape or _is_a_name(left) or kinds & _PARTLY or _brings_in_a_constant(link):
         return False
     near = all(_is_near(note, definition, placed.at) for definition in link.definitions)
     is_sharp = bool(kinds & _SHARP) and both_worked and not is_bare

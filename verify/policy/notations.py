@@ -74,8 +74,11 @@ def _doubts(link: Link) -> Iterator[str]:
 
 
 def _imaginary_unit(link: Link) -> str | None:
-    """An undeclared i or j, as a factor in an exponent of e."""
-    exponents = (t.args[0] for t in link.terms if t.op == Entrywise("exp"))
+    """An undeclared i or j in an exponent of e, or anywhere if the words suggest it."""
+    is_said = link.chain.meanings.chance.usage.says(r"imaginary|complex (number|plane)|复数|虚数")
+    exponents = (
+        link.sides if is_said else [t.args[0] for t in link.terms if t.op == Entrywise("exp")]
+    )
     inside = (part.variable for exponent in exponents for part in exponent.walk())
     own = (v for v in inside if v and Open.VALUE in v.open and not v.space.is_discrete)
     return next((v.label for v in own if is_a(v.label, Custom.IMAGINARY)), None)

@@ -9,6 +9,7 @@ from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import vanishing_sides
 from verify.syntax.tree import (
     ONE,
+    Apply,
     Call,
     Derivative,
     Expectation,
@@ -116,6 +117,6 @@ def _factors_in(node: Node) -> float:
             return _factors_in(base)
         case Call(_, arguments):
             return max(map(_factors_in, arguments), default=1)
-        case Product() | Fraction() | Negate():
+        case Product() | Fraction() | Negate() | Apply("inner"):
             return sum(map(_factors_in, node.children))
     return float("inf")
