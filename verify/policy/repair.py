@@ -72,10 +72,11 @@ class Search:
         written = tuple(self._text[part.start : part.end] for part in parts)
         question = "repair", self._seed, source, written, tuple(self._sizes), only_slips
         found = remembered(question, self._link, lambda: self._mending(source, only_slips))
-        if not (found and self._holds(found[1])):  # a macro in it may have changed since
+        mended = self._edited(found[1]) if found else None
+        if not (found and mended and self._holds(mended)):  # a macro in it may have changed since
             return None
         edit, text = found
-        kept = {term.label for link in [self._edited(text)] if link for term in link.inputs}
+        kept = {term.label for term in mended.inputs}
         lost = any(term.label not in kept for term in self._link.inputs)
         return edit, Repair(self._span, text, edit.kind, lost)
 
@@ -128,11 +129,10 @@ class Search:
         if not (link := self._edited(text)) or not self._probes.agree(link, self._side):
             return False
         self._full_checks += 1
-        return self._holds(text)
+        return self._holds(link)
 
-    def _holds(self, text: str) -> bool:
-        link = self._edited(text)
-        return link is not None and link_holds(link, self._seed) and not empty_reason(link)
+    def _holds(self, link: Link) -> bool:
+        return link_holds(link, self._seed) and not empty_reason(link)
 
 
 def tree_of(text: str, reading: Reading, beside: Parsed) -> Node | None:

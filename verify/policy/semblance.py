@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import compress
+
 from verify.context.chance.notation import as_moment
 from verify.context.clauses import Stance
 from verify.context.facts import Definition
@@ -63,10 +65,8 @@ def _is_stretched(note: Note, link: Link, definition: Definition) -> bool:
 def _comes_to_nothing(link: Link, seed: int) -> bool:
     """A derivative, a moment or a chance is zero where we have missed what its symbols are."""
     is_law = link.chain.meanings.chance.usage.is_law
-    return any(
-        (isinstance(side, Derivative) or as_moment(side) or is_law(side)) and is_zero
-        for side, is_zero in zip(link.nodes, vanishing_sides(link, seed), strict=True)
-    )
+    derived = [isinstance(s, Derivative) or as_moment(s) or is_law(s) for s in link.nodes]
+    return any(derived) and any(compress(vanishing_sides(link, seed), derived))
 
 
 def has_needless_brackets(note: Note, link: AnyLink) -> bool:

@@ -48,14 +48,8 @@ def near_misses(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
         parsed = not any(map(is_unparsed, link.written))
         # A formula for a compound may be put in at some places only, and so explain nothing.
         named = all(as_name(p.left) or isinstance(p.left, Call) for p in miss.premises)
-        is_near = (
-            own.sign == "="
-            and own.same_shape
-            and long
-            and lonely <= (not miss.premises)
-            and parsed
-            and named
-        )
+        shared = lonely <= (0 if miss.premises else 1)
+        is_near = own.sign == "=" and own.same_shape and long and shared and parsed and named
         if is_near and fingerprint(own) not in seen:
             seen.add(fingerprint(own))
             yield note, link, miss
