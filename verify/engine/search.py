@@ -19,7 +19,8 @@ from verify.engine.instance import Instance, Sides
 from verify.engine.points import GENTLE_STYLES, ORDINARY, Style, point_key
 from verify.engine.settle import Settlement
 from verify.engine.shrink import Failure
-from verify.engine.sizes import WANTED_SHAPES, choose_sizes, combinations, covering, shrink_sizes
+from verify.engine.sizes import WANTED_SHAPES, choose_sizes, combinations, covering
+from verify.engine.smallest import shrink_sizes
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.evaluate.notices import Endless, Unconverged

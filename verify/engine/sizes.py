@@ -1,20 +1,11 @@
-"""Which sizes to try, and how to shrink them. Only this file drives Hypothesis."""
+"""Which sizes to try."""
 
 from __future__ import annotations
 
 import itertools
 import math
-import threading
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import lru_cache, partial
+from collections.abc import Mapping
 from random import Random
-from typing import Any
-
-from hypothesis import Phase, Verbosity, currently_in_test_context, find, settings
-from hypothesis import strategies as st
-from hypothesis.errors import NoSuchExample
 
 from verify.report_data import BATCH, Selector
 from verify.shapes import Sizes
@@ -24,18 +15,7 @@ _Bounds = tuple[tuple[int, int], ...]
 
 WANTED_SHAPES = 20
 _MOST_COMBINATIONS = 32  # of choices; past this, they are sampled
-
-# The explicit parent keeps the user's loaded profile out.
-_SETTINGS = settings(
-    settings.get_profile("default"),
-    database=None,
-    deadline=None,
-    max_examples=400,
-    phases=[Phase.generate, Phase.shrink],
-    verbosity=Verbosity.quiet,
-)
-# Hypothesis seeds the global random generators, and restores them afterwards.
-_one_at_a_time = threading.RLock()
+_SKEW = 1.5
 
 
 def choose_sizes(ranges: Ranges, wanted: int, seed: int) -> list[Sizes]:
@@ -70,45 +50,20 @@ def covering(ranges: Ranges, seed: int) -> list[Sizes]:
     return [distinct | dict(picks) for picks in combinations(ranges, seed, batch=True) if picks]
 
 
-def shrink_sizes(ranges: Ranges, known: Sizes, fails: Callable[[Sizes], bool]) -> Sizes:
-    """The smallest sizes found that fail, none of them above those known to."""
-    lows, start = [low for low, _ in ranges.values()], tuple(known[name] for name in ranges)
-    outcomes = {start: True}
-
-    def failing(sizes: tuple[int, ...]) -> bool:
-        if sizes not in outcomes:
-            outcomes[sizes] = fails(dict(zip(ranges, sizes, strict=True)))
-        return outcomes[sizes]
-
-    # Most draws land on the known sizes, which gives the shrinker its start.
-    axes = [
-        st.integers(low, top + 12 * (top - low)).map(partial(min, top))
-        for low, top in zip(lows, start, strict=True)
-    ]
-    if start != tuple(lows):
-        _find(st.tuples(*axes), failing, 0)
-    best = min((sizes for sizes in outcomes if outcomes[sizes]), key=lambda s: (sum(s), s))
-    return dict(zip(ranges, best, strict=True))
-
-
-@lru_cache(maxsize=64)
 def _choose(bounds: _Bounds, wanted: int, seed: int) -> tuple[tuple[int, ...], ...]:
     chosen = dict.fromkeys(_openings(bounds))
     if math.prod(high - low + 1 for low, high in bounds) <= wanted:
         every = itertools.product(*(range(low, high + 1) for low, high in bounds))
         return tuple(chosen | dict.fromkeys(every))
 
-    class Enough(BaseException):
-        """Stops Hypothesis at once, before it starts to shrink."""
+    rng = Random(seed)
 
-    def collect(sizes: tuple[int, ...]) -> bool:
-        if len(chosen) >= wanted:
-            raise Enough
-        chosen[sizes] = None
-        return False
+    def draw(low: int, high: int) -> int:
+        """Small sizes are likelier, since they are cheaper and show as much."""
+        return low + int((high - low + 1) * rng.random() ** _SKEW)
 
-    with suppress(Enough):
-        _find(st.tuples(*(st.integers(low, high) for low, high in bounds)), collect, seed)
+    while len(chosen) < wanted:
+        chosen[tuple(draw(*bound) for bound in bounds)] = None
     return tuple(chosen)
 
 
@@ -130,30 +85,3 @@ def _openings(bounds: _Bounds) -> list[tuple[int, ...]]:
         tuple(min(max(size, low), high) for size, (low, high) in zip(wish, bounds, strict=True))
         for wish in wishes
     ]
-
-
-def _find(strategy: st.SearchStrategy[Any], condition: Callable[[Any], bool], seed: int) -> None:
-    errors: list[Exception] = []
-
-    class Failed(BaseException):
-        """Carries an error past Hypothesis, which would otherwise shrink it."""
-
-    def guarded(value: Any) -> bool:
-        try:
-            return condition(value)
-        except Exception as error:
-            errors.append(error)
-            raise Failed from None
-
-    def search() -> None:
-        with _one_at_a_time, suppress(NoSuchExample, Failed):
-            find(strategy, guarded, settings=_SETTINGS, random=Random(seed))
-
-    if currently_in_test_context():
-        # Hypothesis refuses to nest inside the user's own @given test, but only on its thread.
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(search).result()
-    else:
-        search()
-    if errors:
-        raise errors[0]
