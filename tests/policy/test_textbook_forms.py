@@ -28,6 +28,15 @@ FORMS = [
     (r"$$(e^{2x})'' = @ e^{2x}$$", "4", "2"),
     (r"$$P(X > x) = 1 @ P(X \le x)$$", "-", "+"),
     (r"$$P(A) + P(A^c) = @$$", "1", "2"),
+    (r"$$p(X) = \sum_{k=1}^K p(X \| M_k) p(M_k) = \sum_{k=1}^K p(@)$$", "X, M_k", r"M_k \| X"),
+    (r"$$1 + 3 + 5 + \dots + (2n - 1) = @$$", "n^2", "n(n + 1)"),
+    (r"$$\frac12 + \frac16 + \dots + \frac{1}{n(n+1)} = \frac{n}{@}$$", "n + 1", "2n"),
+    (r"$$\min_x (x^2 + b x) = -\frac{b^2}{@}$$", "4", "2"),
+    (r"For $y > 0$, $$\sup_x (x y - e^x) = y \log y @ y$$", "-", "+"),
+    (r"For every integer $n \ge 10$, $$2^n @ n^3$$", r"\ge", r"\le"),
+    (r"For every integer $n \ge 2$, $$2^n \le @$$", "n^n", "n^3"),
+    (r"For every positive integer $n$, $$n \bmod 10 = @$$", r"n - 10 \lfloor n/10 \rfloor", "n"),
+    (r"For every positive integer $n$, $$\sum_{k=1}^n \frac{1}{k@} \le 3$$", "^2", ""),
     (r"$$\begin{aligned} 2 l - 2 &= 2 (l - @) \\ &= l + l - 2 \end{aligned}$$", "1", "2"),
     (r"$$E((X - EX)(Y - EY)) = E(XY) @ EX \cdot EY$$", "-", "+"),
     (r"$$\cos(n \pi) = (-1)^{@}$$", "n", "n + 1"),
@@ -71,6 +80,8 @@ def test_a_narrower_domain_is_said_and_can_be_declared(text, guess):
         r"For random variables, $$P(X + Y = n) = \sum_{i=0}^n P(X = i, Y = n - i)$$",
         r"$$\mathbf{a} \times \mathbf{b} = -\mathbf{b} \times \mathbf{a}$$",
         r"$$(y - a x)' = y' - a x'$$",
+        r"$$a \times b = -b \times a$$",
+        r"$$\min_x (a x^2 + b x + c) = c - \frac{b^2}{4a}$$",
     ],
 )
 def test_a_true_form_that_cannot_be_checked_is_not_refuted(text):
@@ -81,3 +92,9 @@ def test_an_entry_of_a_product_is_worked_out_and_not_supposed():
     text = r"It is the matrix such that $$[a b^T]_{ij} = @$$"
     assert verdicts(text.replace("@", "a_i b_j")) == ["holds"]
     assert verdicts(text.replace("@", "a_j b_i")) == ["inconclusive"]
+
+
+@pytest.mark.full_search
+@pytest.mark.parametrize(("factor", "verdict"), [(r"3 \sqrt{n}", "holds"), ("3", "refuted")])
+def test_a_constant_in_a_bound_is_tried_on_long_vectors(factor, verdict):
+    assert verdicts(rf"Let $x \in \mathbb{{R}}^n$. $$\|x\|_1 \le {factor} \|x\|_2$$") == [verdict]

@@ -77,7 +77,7 @@ def _openings(bounds: _Bounds) -> list[tuple[int, ...]]:
         wishes.append([1 if j == i else size for j, size in enumerate(distinct)])
         wishes.append([highs[j] if j == i else 2 for j in range(count)])
     wishes.append(highs)
-    wishes += [[size] * count for size in (4, 5)]
+    wishes += [[size] * count for size in (4, 5, 6)]
     # Blocked code goes wrong where a block is just full, or just over.
     blocks = [size for size in (8, 9, 16, 17, 32, 33, 64, 65) if size < max(highs, default=0)]
     wishes += [[size] * count for size in blocks[-4:]]

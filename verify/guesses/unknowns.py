@@ -391,4 +391,8 @@ def _serves(tree: Node) -> dict[Symbol, Serves]:
                 found |= {s: Serves.AS_STATE for s in own if not is_a(s.name, Custom.INDEX)}
             case Expectation() | Integral(high=None) | Over("argmax" | "argmin"):
                 found |= {s: Serves.AS_INTEGRATED for s in bound_by(node) if s not in indices}
+            # The a of max_a Q(s, a) may well be discrete.
+            case Over("max" | "min", body, upper=None) if not any(body.find(Call)):
+                real = (s for s in bound_by(node) if not is_a(s.name, Custom.INDEX))
+                found |= {s: Serves.AS_INTEGRATED for s in real if s not in indices}
     return found

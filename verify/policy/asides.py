@@ -14,7 +14,7 @@ from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.syntax.differences import innermost_parts
-from verify.syntax.lexicon import without_bold
+from verify.syntax.lexicon import is_name, without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tokens import Token
 from verify.syntax.tree import Call, Derivative, Node, Over, Product, Symbol
@@ -73,10 +73,13 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
 
 def _crosses_vectors(tokens: Sequence[Token]) -> bool:
     is_vector = re.compile(r"\\(mathbf|vec)\{\\?[a-z]+\}").fullmatch
-    return any(
-        sign.text == r"\times" and is_vector(before.text) and is_vector(after.text)
+    pairs = {
+        (before.text, after.text)
         for before, sign, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
-    )
+        if sign.text == r"\times" and is_name(before.text) and is_name(after.text)
+    }
+    # Nobody who multiplies numbers has cause to write both a x b and b x a.
+    return any((is_vector(a) and is_vector(b)) or (a != b and (b, a) in pairs) for a, b in pairs)
 
 
 def _is_an_order(node: Node) -> bool:

@@ -126,6 +126,16 @@ def _only_shifts(link: Link, term: Term) -> bool:
 
 def narrowings(link: Link, speaks_of_symmetry: bool) -> Iterator[Alternative]:
     guessed = [v for v in link.variables if Open.DOMAIN in v.open]
+    # To narrow what an optimum runs over changes the claim, and does not merely weaken it.
+    optimised = {term.variable for term in (*link.attained_in, *link.maximise)}
+    if len(given := [v for v in guessed if v not in optimised]) < len(guessed):
+        yield from _narrowings_of(given, link, speaks_of_symmetry)
+    yield from _narrowings_of(guessed, link, speaks_of_symmetry)
+
+
+def _narrowings_of(
+    guessed: list[Variable], link: Link, speaks_of_symmetry: bool
+) -> Iterator[Alternative]:
     for words, space in _USUAL.items():
         suited = [
             v

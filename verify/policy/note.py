@@ -200,7 +200,7 @@ class Note:
         self, statement: Statement, meanings: Meanings, signs: Sequence[str], parsed: Parsed
     ) -> Chain:
         return Chain(
-            past_thresholds(meanings, statement.sides),
+            past_thresholds(meanings, statement.sides, signs),
             statement.sides,
             statement.conditions,
             signs=signs,

@@ -9,7 +9,7 @@ from verify.syntax import application, brackets, limits, operators, scripts
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
 from verify.syntax.lexicon import EITHER_SIGN, JOINTS, SIGNS, is_name
-from verify.syntax.progressions import with_tail
+from verify.syntax.progressions import with_general_term, with_tail
 from verify.syntax.scope import extend_sums
 from verify.syntax.spectra import extreme_value
 from verify.syntax.spelling import join_words
@@ -50,7 +50,7 @@ class _Parser(Cursor):
         while self.peek() in SIGNS:
             terms.append(self._term())
         if len(terms) > 1:
-            terms = with_tail(limits.with_higher_terms(terms))
+            terms = with_general_term(with_tail(limits.with_higher_terms(terms)))
             terms = extend_sums(expand(terms, lambda run: _over("sum", run)))
         return terms[0] if len(terms) == 1 else self.since(start, Add(tuple(terms)))
 

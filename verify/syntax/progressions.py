@@ -1,4 +1,4 @@
-"""The infinite series that `1 - 1/2 + 1/3 - \\dots` stands for, if its terms leave no doubt."""
+"""The series that `1 - 1/2 + 1/3 - \\dots` stands for, if its terms leave no doubt."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 from verify.syntax.tree import (
@@ -31,6 +32,7 @@ _FEWEST_TERMS = 3  # that a pattern must fit
 _MOST_NUMBERS = 4  # in the last term
 _SQUARES = -1
 _STEPS = (0, 1, 2, _SQUARES)  # by which each of them may rise from term to term
+_FIRSTS = range(4)  # values at which the letter of a last term may start
 _AHEAD = 3  # terms on which all patterns that fit must agree
 
 
@@ -49,6 +51,31 @@ def with_tail(terms: Sequence[Node]) -> list[Node]:
             tail = Over("sum", fitting[0], (equation(_COUNTER, ONE),), Infinity())
             return [*shown, _placed(tail, dots)]
     return list(terms)
+
+
+def with_general_term(terms: Sequence[Node]) -> list[Node]:
+    """1 + 3 + ... + (2n - 1), whose last term gives the numbers that are shown."""
+    if len(terms) < 2:
+        return list(terms)
+    *shown, dots, last = terms
+    letters = set(last.find(Symbol))
+    is_numbered = len(shown) > 1 and not any(any(term.find(Symbol)) for term in shown)
+    if not (isinstance(dots, Dots) and is_numbered and len(letters) == 1):
+        return list(terms)
+    (letter,) = letters
+    pattern = last.rewritten(lambda node: _COUNTER if node == letter else None)
+    firsts = [first for first in _FIRSTS if _gives(pattern, first, shown)]
+    if len(firsts) != 1 or not is_plain(letter):
+        return list(terms)
+    made = Over("sum", pattern, (equation(_COUNTER, Number(str(firsts[0]))),), letter)
+    return [replace(_placed(made, dots), start=shown[0].start, end=last.end)]
+
+
+def _gives(pattern: Node, first: int, shown: Sequence[Node]) -> bool:
+    with suppress(ArithmeticError, ValueError):
+        numbered = enumerate(shown, first)
+        return all(math.isclose(_value(pattern, k), _value(term, 0)) for k, term in numbered)
+    return False
 
 
 def _placed(node: Node, place: Node) -> Node:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from verify.conventions.laws import SPELLED
+from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue, is_cue
 from verify.problems import MOST_NESTING, Unreadable
 from verify.syntax import lexicon
@@ -41,6 +43,7 @@ _ROW_ENVIRONMENT = re.compile(
     r"\\(begin|end)\{((fl|x|xx)?align(ed)?(at)?|(IEEE)?eqnarray|dmath|dgroup|empheq|split|gather(ed)?|equation|multline|"
     r"displaymath|subequations|math)\*?\}"
 )
+_EXTREMES = {r"\sup": r"\max", r"\inf": r"\min"}
 _SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal"}
 _CONNECTIVES = (
     Cue.CONNECTING,
@@ -81,7 +84,7 @@ def respell(tokens: Sequence[Token]) -> list[Token]:
         else token.respelled(lexicon.SYNONYMS.get(token.text, token.text))
         for token in tokens
     ]
-    return _doubled_bars(_respell(plain, 0))
+    return _doubled_bars(_conditioning_bars(_respell(plain, 0)))
 
 
 def _respell(tokens: Sequence[Token], depth: int) -> list[Token]:
@@ -125,6 +128,8 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
     if text in (r"\mathbin", r"\mathrel"):  # braces would hide the sign from the parser
         inside, at = argument(tokens, at)
         return _respell(inside, depth + 1), at
+    if text in _EXTREMES and text_at(tokens, at) in ("_", r"\limits"):  # a bare \inf is infinity
+        return [token.respelled(_EXTREMES[text])], at
     if text in _IGNORED:
         return [], at
     if text in (r"\splitfrac", r"\splitdfrac"):
@@ -308,6 +313,18 @@ def _annotated(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token
         return [*inner, script, left, *_respell(label, depth + 1), right], at
     related = any(token.text in lexicon.RELATIONS for _, token in outside_brackets(inner))
     return (inner if related or len(inner) < 2 else [left, *inner, right]), at
+
+
+def _conditioning_bars(tokens: list[Token]) -> list[Token]:
+    """The lone bar of p(x \\| y) was escaped, lest Markdown take it for a table."""
+    for at, name in enumerate(tokens):
+        if is_a(name.text, Custom.DENSITY) and text_at(tokens, at + 1) == "(":
+            with suppress(Unreadable):
+                inside = tokens[at + 2 : closing(tokens, at + 1)]
+                bars = [at + 2 + i for i, t in outside_brackets(inside) if t.text == r"\|"]
+                if len(bars) == 1:
+                    tokens[bars[0]] = tokens[bars[0]].respelled("|")
+    return tokens
 
 
 def _doubled_bars(tokens: Sequence[Token]) -> list[Token]:

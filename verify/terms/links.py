@@ -21,9 +21,7 @@ from verify.terms.graph import Graph, Term
 from verify.terms.operations import Input, Named, Op, Optimum
 from verify.terms.ranges import size_ranges
 from verify.terms.resolver import Resolver
-from verify.terms.thresholds import largest_threshold
-
-_LARGEST_COUNT = 128
+from verify.terms.thresholds import far_enough
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,9 +183,7 @@ class Chain:
             least = dict(resolver.indexing.least)
             least |= {n: max(k, least.get(n, 1)) for n, k in self.meanings.sizes.items()}
             sizes = size_ranges(parts, resolver.graph.sizes, least, resolver.most)
-        if not any(part.variable for part in parts):  # with no arrays, a size is only a count
-            past = min(largest_threshold(self.nodes[position : position + 2]) + 1, _LARGEST_COUNT)
-            sizes = {name: (low, max(high, past)) for name, (low, high) in sizes.items()}
+        sizes = far_enough(sizes, parts, self.nodes[position : position + 2], sign)
         sizes |= {name: (size, size) for name, size in self.imposed.sizes.items() if name in sizes}
         inputs = tuple(part for part in parts if part.variable)
         return Link(

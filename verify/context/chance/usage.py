@@ -37,12 +37,14 @@ from verify.syntax.tree import (
     Indicator,
     Node,
     Number,
+    Over,
     Power,
     Product,
     Relation,
     Symbol,
 )
 from verify.syntax.trees import (
+    bound_by,
     ends_in,
     free_values,
     is_relation,
@@ -185,7 +187,19 @@ class Usage:
             return False
         parts = self.says("partition|exhaustive|mutually exclusive|class|hypothes|划分")
         counted = self.counts(node.indices[0]) and not self.says("independent events")
-        return looks_like(node.name, Custom.EVENT) and (parts or counted)
+        is_event = looks_like(node.name, Custom.EVENT)
+        return (is_event and (parts or counted)) or node.name in self._averaged_over
+
+    @cached_property
+    def _averaged_over(self) -> frozenset[str]:
+        """The M of \\sum_k p(x | M_k) p(M_k)."""
+        found = set()
+        for over in (o for tree in self.trees for o in tree.find(Over) if o.operator == "sum"):
+            laws = [call for call in over.body.find(Call) if self.is_law(call)]
+            given = {a for call in laws for a in call.arguments[len(random_arguments(call)) :]}
+            alone = given & {call.arguments[0] for call in laws if len(call.arguments) == 1}
+            found |= {name_of(a) for a in alone if set(subscripts_of(a)) & set(bound_by(over))}
+        return frozenset(name for name in found if core_of(name).isupper())
 
     @cached_property
     def split(self) -> frozenset[str]:
