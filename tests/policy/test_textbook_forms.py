@@ -81,6 +81,7 @@ def test_a_narrower_domain_is_said_and_can_be_declared(text, guess):
         r"$$\mathbf{a} \times \mathbf{b} = -\mathbf{b} \times \mathbf{a}$$",
         r"$$(y - a x)' = y' - a x'$$",
         r"$$a \times b = -b \times a$$",
+        r"Let $z$ have the density $p(z) = e^{-z}$, and $y = 3z$. $$p(y) = p(y/3) \cdot \frac13$$",
         r"$$\min_x (a x^2 + b x + c) = c - \frac{b^2}{4a}$$",
     ],
 )

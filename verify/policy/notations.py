@@ -13,7 +13,18 @@ from verify.conventions.letters import Custom, core_of, is_a
 from verify.policy.alternative import Alternative
 from verify.policy.emptiness import empty_derivatives, unrelated
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call, Derivative, Differential, Joint, Node, Number, Product, Symbol
+from verify.syntax.tree import (
+    Apply,
+    Call,
+    Derivative,
+    Differential,
+    Fraction,
+    Joint,
+    Node,
+    Number,
+    Product,
+    Symbol,
+)
 from verify.syntax.trees import is_constant, name_of
 from verify.terms.graph import Term
 from verify.terms.links import Link
@@ -57,6 +68,8 @@ def _doubts(link: Link) -> Iterator[str]:
         functions = (v for v in link.variables if v.space.is_function and Open.DOMAIN in v.open)
         for variable in (v for v in functions if is_density(v.name)):
             yield f"{variable.label} is read as any function, and may be a density."
+    if call := _changed_variable(link):
+        yield f"{latex(call)} may be the density of another variable than {latex(link.nodes[0])}."
     if unit := _imaginary_unit(link):
         yield f"{unit} may be the imaginary unit, and complex values cannot be drawn."
     called = {c.function for d in link.definitions for c in d.body.find(Call)}
@@ -71,6 +84,18 @@ def _doubts(link: Link) -> Iterator[str]:
             and not link.chain.meanings.chance.usage.is_law(used.head)
         ):
             yield f"{latex(used.head)} = {latex(used.body)} may be one case, and no definition."
+
+
+def _changed_variable(link: Link) -> Call | None:
+    """The second p of p(y) = p(y/3) / 3. A shift or a sign is a claim about one density."""
+    match link.nodes:
+        case Call(function, [Symbol() as own]), right if is_density(function.name):
+            calls = (call for call in right.find(Call) if call.function == function)
+            for call in calls:
+                moved = call.arguments[0] if len(call.arguments) == 1 else own
+                if isinstance(moved, Product | Fraction | Call | Apply) and own in moved.walk():
+                    return call
+    return None
 
 
 def _imaginary_unit(link: Link) -> str | None:

@@ -10,6 +10,7 @@ from verify.context.facts import Variable
 from verify.context.setting import Kind, states_of
 from verify.context.sizes import ONE, Range, Shape, Size
 from verify.context.spaces import ANYTHING, NUMBER, Space
+from verify.problems import Misfit
 from verify.syntax.tree import Moment, Symbol
 from verify.terms import algebra, names
 from verify.terms.builder import Builder
@@ -61,6 +62,8 @@ def members_of(builder: Builder, space: str) -> Range:
 
 def entry(graph: Graph, array: Term, index: Term, first: int | None = None) -> Term:
     """With no check of the range: an index outside it is held at the end."""
+    if not array.shape:
+        raise Misfit("a single value stands where its law takes a whole family")
     start = (*array.starts, 1)[0] if first is None else first
     return graph.make(
         Entry(0, start),
