@@ -43,3 +43,13 @@ def test_a_chapter_has_the_macros_of_its_book_and_only_its_own_links(tmp_path, c
         "one.tex": r"\[ x + x = \twice{x} \] \[ x + x + x = \twice{x} \]",
     }
     assert verdicts_in(tmp_path, files, "one.tex", capsys) == ["holds", "refuted"]
+
+
+def test_a_book_may_have_its_class_in_a_header(tmp_path, capsys):
+    files = {
+        "book.tex": "\\input{header}\n"
+        + r"\begin{document}\[ y = y + y \]\input{one}\end{document}",
+        "header.tex": r"\documentclass{book} \newcommand{\twice}[1]{2 #1}",
+        "one.tex": r"\[ x + x = \twice{x} \]",
+    }
+    assert verdicts_in(tmp_path, files, "one.tex", capsys) == ["holds"]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
+from verify.syntax.lexicon import MOMENTS
 from verify.syntax.tree import (
     Add,
     Applied,
@@ -36,6 +37,7 @@ from verify.syntax.trees import (
     is_plain,
     is_relation,
     is_written_above,
+    name_of,
     shifted,
     subscripts_of,
     whole_number,
@@ -446,7 +448,7 @@ def _numerator_of(node: Node) -> list[Node]:
 def atoms_of(text: str, trees: Sequence[Node]) -> list[str]:
     """The small formulas that the trees are made of, shortest first."""
     found: dict[Node, str] = {}
-    for node in (node for tree in trees for node in tree.walk()):
+    for node in (node for tree in trees for node in tree.walk() if name_of(node) not in MOMENTS):
         plain = not any(isinstance(part, Derivative | Integral) for part in node.walk())
         source = text[node.start : node.end]
         stands_alone = isinstance(node, _FACTORS | Product) or node.bracketed

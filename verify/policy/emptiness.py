@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from verify.context.facts import Open
 from verify.conventions.phrases import Trait
 from verify.syntax.printing import latex
 from verify.syntax.tree import Symbol
@@ -61,10 +62,15 @@ def empty_derivatives(link: Link, through_names: bool) -> list[Term]:
             written
         )
         arbitrary = isinstance(body.op, Named) and body.op.function is not None and bare
+        # What stands on one side only may be short for a formula in the target.
+        lonely = any(
+            t.variable and Open.VALUE in t.variable.open and link.is_on_one_side(t)
+            for t in body.walk()
+        )
         if (
             lacks_formula
             or arbitrary
-            or (through_names and (chained or isinstance(target.op, Named)))
+            or (through_names and (chained or lonely or isinstance(target.op, Named)))
         ):
             found.append(term)
     return found

@@ -13,6 +13,7 @@ from verify.context.spaces import Bound, Space
 from verify.conventions.letters import Custom, is_a, looks_like, marks_a_solution
 from verify.conventions.phrases import Trait
 from verify.policy.alternative import Alternative
+from verify.policy.probes import ignores
 from verify.problems import Unreadable
 from verify.syntax.lexicon import BOUNDS, bold
 from verify.syntax.printing import latex
@@ -29,6 +30,7 @@ from verify.syntax.tree import (
     Transpose,
 )
 from verify.syntax.trees import equation, free_symbols, is_plain
+from verify.terms import slopes
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Op, Slope, WholePower
@@ -105,7 +107,7 @@ def missing_definitions(link: Link) -> Iterator[Alternative]:
         and (
             (term.variable.space.is_function and not setting.spellings)
             or marks_a_solution(term.variable.name)
-            or (link.sign == "=" and link.is_on_one_side(term))
+            or (link.sign == "=" and link.is_on_one_side(term) and not _is_used_up(link, term))
             or (link.sign in BOUNDS and term in link.sides[1] and term not in link.sides[0])
         )
     ]
@@ -115,6 +117,14 @@ def missing_definitions(link: Link) -> Iterator[Alternative]:
             f"that the symbol is arbitrary.",
             is_remote=True,
         )
+
+
+def _is_used_up(link: Link, term: Term) -> bool:
+    """The y of the Hessian of |Xw - y|^2 drops out, so no value of it could mend the link."""
+    # But the y of d/dx (x^2 + y^2) may be gone only for want of its formula.
+    under = [t for t in link.terms if isinstance(t.op, Slope) and term in t.args[0]]
+    is_lost = under and all(t.args[1].root is not term and slopes.order(t) == 1 for t in under)
+    return not (term.range or is_lost) and ignores(link, term)
 
 
 def _only_shifts(link: Link, term: Term) -> bool:

@@ -119,7 +119,7 @@ def _formulas(note: Note, link: AnyLink, uncalled: set[Symbol]) -> Iterator[Prem
     for symbol in dict.fromkeys(s for side in sides for s in free_values(side)):
         if isinstance(found := meanings.meaning(symbol), Definition) and not found.loose:
             yield Premise(found.span, found.left, found.body, not is_constant(found.body))
-            if _is_general(found.head) and symbol in uncalled:
+            if _is_general(found.head) and symbol == found.head.function and symbol in uncalled:
                 yield Premise(found.span, symbol, found.body, everywhere=True)
     earlier = [s for s in note.reading.statements if s.start < link.parsed.start]
     for parsed in reversed(earlier):

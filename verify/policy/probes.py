@@ -22,6 +22,7 @@ from verify.worlds.rules import evaluate
 
 MOST_WORK = 600_000  # characters read and terms evaluated, so that a slow machine does the same
 _TROUBLE = (InvalidClaim, Unconverged, ArithmeticError, ValueError, TypeError)
+_REDRAWS = 6  # since a sign or an indicator may stay the same by chance
 _WORK_FOR_A_GLANCE = 10_000  # past which a full check is as quick
 # What a large link is charged, so that its search takes a second or two and one full check.
 _WORK_A_TRACE = 4000
@@ -46,6 +47,15 @@ def vanishing_sides(link: Link, seed: int) -> list[bool]:
     return [False, False]
 
 
+def ignores(link: Link, term: Term) -> bool:
+    """Whether both sides stay as they are when this input changes, if that is quickly seen."""
+    with suppress(*_TROUBLE):
+        probes = Probes(link, 0, _WORK_FOR_A_GLANCE)
+        first = probes.values()
+        return all(all(map(_close, first, probes.redrawn(term))) for _ in range(_REDRAWS))
+    return False
+
+
 def _is_far_apart(link: Link, seed: int) -> bool:
     with suppress(*_TROUBLE):
         left, right = Probes(link, seed, _WORK_FOR_A_GLANCE).values()
@@ -61,7 +71,8 @@ class Probes:
     def __init__(self, link: Link, seed: int, most_work: int = MOST_WORK) -> None:
         self.work, self.most_work, self.proportional = 0, most_work, False
         self._link, self._left = link, dict[tuple[object, ...], np.ndarray]()
-        claim, rng = claim_of(link, seed), np.random.default_rng(seed % 2**32)
+        claim, self._rng = claim_of(link, seed), np.random.default_rng(seed % 2**32)
+        self._domains = claim.inputs
         # The dimension of an integral, which stops at 2, stays at 1.
         self._sizes = {
             name: low if high == 2 else min(max(2 + i % 2, low), high)
@@ -72,9 +83,15 @@ class Probes:
                 name: min(max(3, low), high) for name, (low, high) in claim.sizes.items()
             }
         self.large = is_large(link, self._sizes)
-        self._point = {
-            name: np.asarray(d.at(self._sizes).draw(rng)) for name, d in claim.inputs.items()
-        }
+        self._point = {name: self._draw(name) for name in claim.inputs}
+
+    def redrawn(self, term: Term) -> list[np.ndarray]:
+        """The values, once this input is drawn anew."""
+        self._point[term.label] = self._draw(term.label)
+        return self.values()
+
+    def _draw(self, name: str) -> np.ndarray:
+        return np.asarray(self._domains[name].at(self._sizes).draw(self._rng))
 
     def values(self) -> list[np.ndarray]:
         point = [self._point[term.label] for term in self._link.inputs]

@@ -17,6 +17,7 @@ from verify.syntax.tree import (
     Add,
     Applied,
     Apply,
+    Bars,
     Call,
     Derivative,
     Expectation,
@@ -67,6 +68,7 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse)
     yield from (_short_product, _moment_of_power, _standard_deviation)
     yield from (_short_function, _score_times, _tight_entrywise, _row_as_column, _mixed_number)
+    yield _escaped_determinant
     symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
     yield partial(_in_bold, symbols)
     yield partial(_negative_root, {definition.name for definition in link.definitions})
@@ -128,6 +130,18 @@ def in_base(link: Link, base: int) -> Iterator[Alternative]:
     if any(reread(node) for side in link.nodes for node in side.walk()):
         advice = rf"it holds if \log is to base {base}. If so, write \log_{{{base}}}."
         yield Alternative(advice, partial(_reread, link, reread))
+
+
+def _escaped_determinant(node: Node) -> Node | None:
+    """\\log \\|K\\|, whose bars were escaped for Markdown"""
+    match node:
+        case Apply("log" | "sqrt", [Norm(inside, "")]) | Power(
+            Norm(inside, ""), Fraction() | Negate()
+        ):
+            return node.mapped(
+                lambda part: Bars(inside).at(part) if isinstance(part, Norm) else part
+            )
+    return None
 
 
 def _is_open(node: Node, function: str) -> bool:

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from verify.source.files import UnreadableFile, load
 
-_CLASS = re.compile(r"^[^%\n]*\\document(?:class|style)\b(?!.*\{subfiles\})", re.MULTILINE)
+# The class itself may stand in a header that the document includes.
+_CLASS = re.compile(r"^[^%\n]*\\(document(class|style)\b|begin\{document\})", re.MULTILINE)
+_SUBFILE = re.compile(r"\\documentclass\b.*\{subfiles\}")
 _HEAD = 20_000  # characters, within which a document names its class
 
 
@@ -33,7 +35,8 @@ def _has_a_class(path: Path) -> bool:
     with suppress(OSError):
         if path.is_file():
             with path.open(encoding="utf-8", errors="replace") as file:
-                return bool(_CLASS.search(file.read(_HEAD)))
+                head = file.read(_HEAD)
+                return bool(_CLASS.search(head)) and not _SUBFILE.search(head)
     return False
 
 
