@@ -135,12 +135,10 @@ def in_base(link: Link, base: int) -> Iterator[Alternative]:
 def _escaped_determinant(node: Node) -> Node | None:
     """\\log \\|K\\|, whose bars were escaped for Markdown"""
     match node:
-        case Apply("log" | "sqrt", [Norm(inside, "")]) | Power(
-            Norm(inside, ""), Fraction() | Negate()
-        ):
-            return node.mapped(
-                lambda part: Bars(inside).at(part) if isinstance(part, Norm) else part
-            )
+        case Apply("log" | "sqrt", [Norm(inside, "") as norm]):
+            return replace(node, arguments=(Bars(inside).at(norm),))
+        case Power(Norm(inside, "") as norm, Fraction() | Negate()):
+            return replace(node, base=Bars(inside).at(norm))
     return None
 
 
