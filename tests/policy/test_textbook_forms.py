@@ -28,6 +28,10 @@ FORMS = [
     (r"$$(e^{2x})'' = @ e^{2x}$$", "4", "2"),
     (r"$$P(X > x) = 1 @ P(X \le x)$$", "-", "+"),
     (r"$$P(A) + P(A^c) = @$$", "1", "2"),
+    (r"$$(A \otimes B)(C \otimes D) = @ \otimes BD$$", "AC", "CA"),
+    (r"$$\mathrm{vec}(AXB) = (@ \otimes A) \mathrm{vec}(X)$$", "B^T", "B"),
+    (r"$$\langle Ax, y \rangle = \langle x, @ y \rangle$$", "A^T", "A"),
+    (r"$$\nabla_x \|x\| = \frac{x}{\|x\|@}$$", "", "^2"),
     (r"$$\frac{\partial}{\partial X} \mathrm{tr}(A X) = @$$", "A^T", "A"),
     (r"$$\nabla_w^2 \|X w - y\|^2 = @ X^T X$$", "2", ""),
     (r"$$\sum_i \frac{e^{z_i}}{\sum_j e^{z_j}} = @$$", "1", "0"),
@@ -85,6 +89,7 @@ def test_a_narrower_domain_is_said_and_can_be_declared(text, guess):
         r"$$\mathbf{a} \times \mathbf{b} = -\mathbf{b} \times \mathbf{a}$$",
         r"$$(y - a x)' = y' - a x'$$",
         r"$$a \times b = -b \times a$$",
+        r"$$e^{1 + 0.25 12} = e^4$$",
         r"Let $K$ be positive definite. $$\frac{\partial}{\partial K} \log \|K\| = K^{-1}$$",
         r"$$R(w) = \sum_{i=1}^N f_i(w)^2$$ $$R(w) = \sum_{i=1}^N R_i = \sum_{i=1}^N f_i(w)^2$$",
         r"$$\frac{d}{dx} (x^2 + \sin y) = 2x + 1$$",
@@ -107,3 +112,15 @@ def test_an_entry_of_a_product_is_worked_out_and_not_supposed():
 @pytest.mark.parametrize(("factor", "verdict"), [(r"3 \sqrt{n}", "holds"), ("3", "refuted")])
 def test_a_constant_in_a_bound_is_tried_on_long_vectors(factor, verdict):
     assert verdicts(rf"Let $x \in \mathbb{{R}}^n$. $$\|x\|_1 \le {factor} \|x\|_2$$") == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        (r"$$(AB)^{-1} = @$$", "B^{-1} A^{-1}", "A^{-1} B^{-1}"),
+        (r"$$A^{-1} - B^{-1} = @$$", "A^{-1} (B - A) B^{-1}", "(B - A) A^{-1} B^{-1}"),
+    ],
+)
+def test_inverted_capitals_are_not_taken_for_numbers(text, right, wrong):
+    assert verdicts(text.replace("@", right)) == ["holds"]
+    assert verdicts(text.replace("@", wrong)) == ["inconclusive"]

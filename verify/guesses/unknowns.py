@@ -21,6 +21,7 @@ from verify.conventions.letters import Custom, is_a
 from verify.syntax.lexicon import EITHER_SIGN, bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
+    MINUS_ONE,
     WHOLE_AXIS,
     Add,
     Apply,
@@ -28,6 +29,7 @@ from verify.syntax.tree import (
     Expectation,
     Index,
     Integral,
+    Joint,
     Negate,
     Node,
     Norm,
@@ -42,6 +44,7 @@ from verify.syntax.tree import (
 )
 from verify.syntax.trees import (
     bound_by,
+    free_names,
     free_values,
     is_constant,
     is_plain,
@@ -210,10 +213,20 @@ def _vector_in(node: Node) -> Symbol | None:
 def _is_matrix_algebra(tree: Node) -> bool:
     return any(
         isinstance(n, Transpose | Norm)
-        or (isinstance(n, Apply) and n.function in ("tr", "det", "diag"))
+        or (isinstance(n, Apply) and n.function in ("tr", "det", "diag", "inner"))
+        or (isinstance(n, Product) and Joint.KRONECKER in n.joints)
+        or _inverts_capitals(n)
         or (isinstance(n, Add) and any(name_of(term) in ("I", r"\mathbf{I}") for term in n.terms))
         for n in tree.walk()
     )
+
+
+def _inverts_capitals(node: Node) -> bool:
+    """A number would as a rule go under a fraction bar."""
+    if not (isinstance(node, Power) and node.exponent == MINUS_ONE):
+        return False
+    names = free_names(node.base)
+    return bool(names) and all(is_a(n, Custom.MATRIX) and not is_a(n, Custom.NUMBER) for n in names)
 
 
 def _claimed(statement: Statement) -> list[Node]:

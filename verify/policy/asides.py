@@ -17,10 +17,11 @@ from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import is_name, without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tokens import Token
-from verify.syntax.tree import Call, Derivative, Node, Over, Product, Symbol
+from verify.syntax.tree import Call, Derivative, Node, Number, Over, Product, Symbol
 from verify.syntax.trees import free_names, is_constant, name_of
 from verify.terms.links import Link
 
+_SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
 _ORDERS = (r"\Theta", r"\Omega")
 
 
@@ -111,6 +112,10 @@ def _lacks_a_formula(link: Link, call: Call) -> str | None:
 
 def said_beside(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     """A reason that is given for one row, such as "since u^T v = 0", holds in the others too."""
+    maths = note.reading.contents.document.maths
+    numbers = (maths[n.start : n.end] for side in placed.written for n in side.find(Number))
+    if spaced := next(filter(_SPACED.search, numbers), None):
+        yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
     passage, parts = placed.parsed.entry.passage, {n for s in placed.written for n in s.walk()}
     for parsed in note.reading.statements:
         is_beside = parsed.entry.passage is passage and parsed.entry.statement.is_aside

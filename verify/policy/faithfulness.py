@@ -17,6 +17,7 @@ from verify.problems import Unreadable
 from verify.syntax.lexicon import word_of
 from verify.syntax.limits import LIMIT
 from verify.syntax.tree import (
+    MINUS_ONE,
     ONE,
     Add,
     Call,
@@ -110,6 +111,10 @@ def _flattens_arrays(link: Link, whole: Meanings) -> bool:
         return True
     doubtful = {symbol for symbol in numbers if may_be_an_array(symbol.name)}
     left, right = (_orders(node, doubtful) for node in link.nodes)
+    powers = (power for node in link.nodes for power in node.find(Power))
+    inverted = {s for p in powers if p.exponent == MINUS_ONE for s in p.base.find(Symbol)}
+    if any(inverted.intersection(pair) for pair in left | right):  # an inverse turns an order
+        return True
     return any((b, a) in right - left for a, b in left) or any(
         (b, a) in left - right for a, b in right
     )

@@ -22,9 +22,11 @@ from verify.syntax.tree import (
     AllOf,
     Apply,
     Integral,
+    Joint,
     Node,
     Norm,
     Over,
+    Product,
     Relation,
     Symbol,
     Transpose,
@@ -190,6 +192,11 @@ def _makes_sense(link: Link, variable: Variable, space: Space, speaks_of_symmetr
         return looks_like(variable.name, Custom.OUTCOME) and not any(
             t.variable is variable for t in varied
         )
+    if (
+        space == _USUAL["has length one"]
+    ):  # a derivative of a length is taken where the length can vary
+        varies = any(isinstance(t.op, Slope) and t.args[1].variable is variable for t in link.terms)
+        return not (varies and any(t.op is Op.NORM for t in link.terms))
     if T.IDEMPOTENT in space.traits:
         return is_a(variable.name, Custom.PROJECTION) or _is_square_on_the_left(link, variable)
     if T.SYMMETRIC in space.traits:
@@ -304,7 +311,8 @@ def _fewer_axes(link: Link, ranked: list[Variable], of_matrices: bool) -> Iterat
     trees = (*link.nodes, *(definition.body for definition in link.definitions))
     shows_arrays = of_matrices or any(
         isinstance(node, Transpose | Over | Norm)
-        or (isinstance(node, Apply) and node.function in ("tr", "det"))
+        or (isinstance(node, Apply) and node.function in ("tr", "det", "diag"))
+        or (isinstance(node, Product) and Joint.KRONECKER in node.joints)
         or (isinstance(node, Symbol) and (node.indices or node.name == bold(node.name)))
         for tree in trees
         for node in tree.walk()

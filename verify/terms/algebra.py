@@ -210,6 +210,7 @@ def from_extent(graph: Graph, op: Operation, args: Sequence[Term], extent: Shape
 def kronecker(graph: Graph, a: Term, b: Term) -> Term:
     if len(a.shape) > 2 or len(b.shape) > 2:
         raise Misfit("a Kronecker product needs matrices or vectors")
+    graph.oddities += 4 * (not a.shape or not b.shape)
     matrices = [graph.make(Op.RESHAPE, term, shape=_extent(term)) for term in (a, b)]
     extent = tuple(map(Size.times, _extent(a), _extent(b)))
     return from_extent(graph, Op.KRONECKER, matrices, extent)

@@ -145,6 +145,7 @@ def apply(graph: Graph, name: str, values: Sequence[Term]) -> Term:
             return _binomial(graph, *values)
         case "inner":
             pairs = algebra.entrywise(graph, Op.MULTIPLY, "take the inner product of", *values)
+            graph.oddities += 3 * (not pairs.shape)
             return graph.make(Reduce("sum"), pairs)
         case "det" | "tr":
             algebra.require_square(graph, x, "a determinant" if name == "det" else "a trace")
