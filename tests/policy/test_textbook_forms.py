@@ -28,9 +28,9 @@ FORMS = [
     (r"$$(e^{2x})'' = @ e^{2x}$$", "4", "2"),
     (r"$$P(X > x) = 1 @ P(X \le x)$$", "-", "+"),
     (r"$$P(A) + P(A^c) = @$$", "1", "2"),
+    (r"Let $A \in \mathbb{R}^{n \times n}$. $$\|A\|_2 @ \|A\|_F$$", r"\le", "="),
     (r"$$(A \otimes B)(C \otimes D) = @ \otimes BD$$", "AC", "CA"),
     (r"$$\mathrm{vec}(AXB) = (@ \otimes A) \mathrm{vec}(X)$$", "B^T", "B"),
-    (r"$$\langle Ax, y \rangle = \langle x, @ y \rangle$$", "A^T", "A"),
     (r"$$\nabla_x \|x\| = \frac{x}{\|x\|@}$$", "", "^2"),
     (r"$$\frac{\partial}{\partial X} \mathrm{tr}(A X) = @$$", "A^T", "A"),
     (r"$$\nabla_w^2 \|X w - y\|^2 = @ X^T X$$", "2", ""),
@@ -89,6 +89,10 @@ def test_a_narrower_domain_is_said_and_can_be_declared(text, guess):
         r"$$\mathbf{a} \times \mathbf{b} = -\mathbf{b} \times \mathbf{a}$$",
         r"$$(y - a x)' = y' - a x'$$",
         r"$$a \times b = -b \times a$$",
+        r"The proof relies on the property $p(x \mid y) = p(x \mid y, z)$.",
+        r"Here $c$ is the normalising constant. $$\int_0^1 c x^2 dx = 1$$",
+        r"With class probabilities, $$\sum_k p_k(x) (1 - p_k(x)) = 1 - \sum_k p_k(x)^2$$",
+        r"$$KL(q \| p) = -H(q, p) - H(q)$$ The cross-entropy is $H(q, p) = \int q(x) \log p(x)$.",
         r"$$e^{1 + 0.25 12} = e^4$$",
         r"Let $K$ be positive definite. $$\frac{\partial}{\partial K} \log \|K\| = K^{-1}$$",
         r"$$R(w) = \sum_{i=1}^N f_i(w)^2$$ $$R(w) = \sum_{i=1}^N R_i = \sum_{i=1}^N f_i(w)^2$$",
@@ -117,10 +121,23 @@ def test_a_constant_in_a_bound_is_tried_on_long_vectors(factor, verdict):
 @pytest.mark.parametrize(
     ("text", "right", "wrong"),
     [
+        (r"$$\langle Ax, y \rangle = \langle x, @ y \rangle$$", "A^T", "A"),
         (r"$$(AB)^{-1} = @$$", "B^{-1} A^{-1}", "A^{-1} B^{-1}"),
         (r"$$A^{-1} - B^{-1} = @$$", "A^{-1} (B - A) B^{-1}", "(B - A) A^{-1} B^{-1}"),
     ],
 )
-def test_inverted_capitals_are_not_taken_for_numbers(text, right, wrong):
+def test_capitals_that_act_as_matrices_are_not_taken_for_numbers(text, right, wrong):
     assert verdicts(text.replace("@", right)) == ["holds"]
     assert verdicts(text.replace("@", wrong)) == ["inconclusive"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$e^{A + B} = e^A e^B$$ for matrices $A$ and $B$.",
+        r"Let $A, B$ be positive definite matrices. $$\log(AB) = \log A + \log B$$",
+        r"Let $X \in \mathbb{R}^{n \times p}$. $$(X^T X)^{-1} = X^{-1} X^{-T}$$",
+    ],
+)
+def test_what_is_true_only_of_numbers_or_of_square_matrices_does_not_hold(text):
+    assert "holds" not in [link.report.verdict for link in check(text).claims]

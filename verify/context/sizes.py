@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -146,7 +147,18 @@ class Unifier:
             if name.startswith("?") and abs(factor) == 1 and _TIMES not in name:
                 self.solved[name] = Size.named(name) - gap * factor
                 return True
-        return gap == Size()
+        return gap == Size() or self._agree_by_factors(gap)
+
+    def _agree_by_factors(self, gap: Size) -> bool:
+        """Two products, as of a Kronecker product's axes, with their factors paired in order."""
+        if gap.constant or sorted(k for _, k in gap.parts) != [-1, 1] or gap.is_known:
+            return False
+        one, other = (Counter(name.split(_TIMES)) for name, _ in gap.parts)
+        own = [sorted(c.elements(), key=lambda n: (len(n), n)) for c in (one - other, other - one)]
+        is_product = one.total() == other.total() > 1
+        return is_product and all(
+            self.agree(Size.named(a), Size.named(b)) for a, b in zip(*own, strict=True)
+        )
 
     def reach(self, end: Size, last: Size) -> None:
         """Let an axis end where a subscript does, unless a later one goes further."""

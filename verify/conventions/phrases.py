@@ -196,7 +196,8 @@ _DESCRIPTIONS: dict[str, tuple[Trait, ...]] = {
     factorisation/factorization, decomposition, svd, strongly/strictly convex,
     linear, affine, homogeneous, periodic, harmonic, monotone, increasing, decreasing,
     lipschitz, bounded by/above/below, sorted, equal, identical, proportional, uncorrelated,
-    antiderivative,
+    antiderivative, normaliser/normalizer,
+    normalising/normalizing/normalisation/normalization constant/constants/factor/factors,
     null space, nullspace, kernel of, column/row space, span, reflection, laplacian, isotropic,
     sample/empirical/their mean/average/variance, centroid, 特征向量, 特征值""": (T.UNKNOWN,),
 }

@@ -108,6 +108,7 @@ def find_unknowns(statements: Sequence[Statement], counting: Counting) -> list[U
     ]
     subscripts = _Subscripts(statements[0], counting, nodes)
     as_vectors = {_stem(symbol) for symbol in map(_vector_in, nodes) if symbol}
+    as_vectors |= {_stem(symbol) for node in nodes for symbol in _paired_in(node)}
     bare = {symbol.name for _, symbol, _, _ in uses if not symbol.indices}
     written = {symbol.name for _, symbol, _, _ in uses}
     with_matrices = {s for s in statements if any(map(_is_matrix_algebra, trees[s]))}
@@ -210,11 +211,18 @@ def _vector_in(node: Node) -> Symbol | None:
     return None
 
 
+def _paired_in(node: Node) -> list[Symbol]:
+    """The x and the y of <Ax, y>."""
+    paired = node.arguments if isinstance(node, Apply) and node.function == "inner" else ()
+    last = (part.factors[-1] if isinstance(part, Product) else part for part in paired)
+    return [part for part in last if isinstance(part, Symbol)]
+
+
 def _is_matrix_algebra(tree: Node) -> bool:
     return any(
         isinstance(n, Transpose | Norm)
         or (isinstance(n, Apply) and n.function in ("tr", "det", "diag", "inner"))
-        or (isinstance(n, Product) and Joint.KRONECKER in n.joints)
+        or (isinstance(n, Product) and {Joint.KRONECKER, Joint.ENTRYWISE}.intersection(n.joints))
         or _inverts_capitals(n)
         or (isinstance(n, Add) and any(name_of(term) in ("I", r"\mathbf{I}") for term in n.terms))
         for n in tree.walk()

@@ -18,7 +18,7 @@ from verify.syntax.lexicon import is_name, without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tokens import Token
 from verify.syntax.tree import Call, Derivative, Node, Number, Over, Product, Symbol
-from verify.syntax.trees import free_names, is_constant, name_of
+from verify.syntax.trees import free_names, is_constant, name_of, random_arguments
 from verify.terms.links import Link
 
 _SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
@@ -54,6 +54,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(
             f"the sides differ, but this may be the next value of {old.label}. If so, write \\gets."
         )
+    if parsed.is_inline and _states_independence(link):
+        yield Alternative("the sides differ, but this may state an independence. Say it in words.")
     works_out = isinstance(left, Symbol) and as_derivative(left, link.chain.meanings)
     if parsed.is_inline and not (link.position or works_out):
         if isinstance(left, Symbol) and not any(right.find(Symbol)):
@@ -81,6 +83,15 @@ def _crosses_vectors(tokens: Sequence[Token]) -> bool:
     }
     # Nobody who multiplies numbers has cause to write both a x b and b x a.
     return any((is_vector(a) and is_vector(b)) or (a != b and (b, a) in pairs) for a, b in pairs)
+
+
+def _states_independence(link: Link) -> bool:
+    """p(x | y, z) = p(x | y) is true of no law but by assumption."""
+    laws = list(filter(link.chain.meanings.chance.usage.is_law, link.nodes))
+    if len(laws) < 2 or len(link.chain.nodes) > 2 or len(set(map(random_arguments, laws))) > 1:
+        return False
+    one, other = (set(law.arguments) for law in laws)
+    return one < other or other < one
 
 
 def _is_an_order(node: Node) -> bool:

@@ -16,8 +16,8 @@ from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.syntax.printing import latex
-from verify.syntax.tree import Add, Call, Symbol
-from verify.syntax.trees import is_relation
+from verify.syntax.tree import Add, Call, Over, Symbol
+from verify.syntax.trees import bound_by, is_relation
 from verify.terms.chance.outcomes import TABLE
 from verify.terms.links import Link
 from verify.terms.operations import Average, Input, LogDensity, Op, Weights
@@ -65,6 +65,11 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(
             f"the sides differ, but {unsaid[0]} may be meant to take whole values. Say which."
         )
+    if law := _summed_over_its_label(link):
+        yield Alternative(
+            f"the sides differ, but {latex(law)} is read as one of several densities, and may be "
+            "the chance of a class. Write that as a conditional probability."
+        )
     families = [space for space in spaces if space in usage.families]
     noise = [space for space in spaces if looks_like(space, Custom.NOISE)]
     if families or noise:
@@ -94,6 +99,18 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if guessed and usage.random - usage.guessed:
         advice = f"it holds if {' and '.join(guessed)} is no random variable. {_SAY_SO}"
         yield Alternative(advice, partial(supposing, Supposed.FIXED))
+
+
+def _summed_over_its_label(link: Link) -> Call | None:
+    """The p_k(x) of a sum over k that has no weights, as a mixture would."""
+    is_law = link.chain.meanings.chance.usage.is_law
+    for over in (found for side in link.nodes for found in side.find(Over)):
+        counters = set(bound_by(over))
+        laws = [c for c in over.body.find(Call) if is_law(c) and counters & set(c.function.indices)]
+        uses = sum(symbol in counters for symbol in over.body.find(Symbol))
+        if laws and uses == len(laws):
+            return laws[0]
+    return None
 
 
 def _unread(note: Note, placed: PlacedLink, setting: Setting) -> Iterator[str]:

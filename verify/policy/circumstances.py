@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
-from verify.context.chance.notation import as_moment, stem_of
+from verify.context.chance.notation import as_moment, is_entropy, stem_of
 from verify.context.facts import (
     Bearing,
     Condition,
@@ -31,7 +31,7 @@ from verify.problems import Unreadable
 from verify.source.files import Source
 from verify.syntax.lexicon import BOUNDS, without_bold
 from verify.syntax.printing import latex
-from verify.syntax.tree import Derivative, Over, Relation, Symbol
+from verify.syntax.tree import Call, Derivative, Over, Relation, Symbol
 from verify.syntax.trees import is_relation, is_unparsed, is_zero, whole_number
 from verify.terms.links import Chain, Link
 from verify.terms.operations import Named, Slope
@@ -241,6 +241,11 @@ def unread_redefinitions(note: Note, placed: PlacedLink) -> Iterator[Alternative
                 if old.name == parsed.defined.name and old.at < parsed.start:
                     line = note.source.place(parsed.start).line
                     yield _unread(f"line {line}, which is not read, may define {old.label} anew.")
+    calls = {call for side in placed.written for call in side.find(Call) if is_entropy(call)}
+    for parsed in note.reading.statements:  # authors differ on the sign and the base
+        if parsed.sides[0] in calls and is_unparsed(parsed.sides[1]):
+            line = note.source.place(parsed.start).line
+            yield _unread(f"line {line}, which is not read, may define {latex(parsed.sides[0])}.")
 
 
 def larger_sizes(link: Link) -> Iterator[Alternative]:

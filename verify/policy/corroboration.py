@@ -38,6 +38,7 @@ from verify.syntax.tree import (
     Product,
     Symbol,
 )
+from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Input, Slope
 
@@ -108,8 +109,13 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     if link.sign == "=" and near and (is_sharp or _works_out_an_operator(link)):
         return True
     # A symbol that appears or vanishes has, as a rule, been put in from somewhere else.
-    lonely = any(isinstance(t.op, Input) and link.is_on_one_side(t) for t in link.inputs)
+    named = (t for t in link.inputs if isinstance(t.op, Input) or _is_of_a_function(t))
+    lonely = any(map(link.is_on_one_side, named))
     return not lonely and _a_neighbour_holds(note, placed)
+
+
+def _is_of_a_function(weights: Term) -> bool:
+    return bool(weights.variable and weights.variable.space.is_function)
 
 
 def _works_out_an_operator(link: Link) -> bool:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations
 
-from verify.context.facts import Definition, Variable
+from verify.context.facts import Definition, Open, Variable
 from verify.context.meanings import Meanings
 from verify.context.spaces import NO_HIGH, NO_LOW
 from verify.conventions.letters import Custom, is_a, looks_like
@@ -20,6 +20,7 @@ from verify.syntax.tree import (
     MINUS_ONE,
     ONE,
     Add,
+    Apply,
     Call,
     Integral,
     Negate,
@@ -34,6 +35,8 @@ from verify.syntax.tree import (
 from verify.syntax.trees import bound_by, free_names, is_constant, is_zero, name_of
 from verify.terms.links import Link
 
+_NEARBY = 400  # characters
+
 
 def is_faithful(link: Link, whole: Meanings) -> bool:
     """`whole` are the meanings that the whole note gives it."""
@@ -44,7 +47,22 @@ def is_faithful(link: Link, whole: Meanings) -> bool:
     cases = {d.symbol: d.parameters for d in link.definitions if d.head and is_constant(d.body)}
     calls = (call for side in link.nodes for call in side.find(Call))
     one_case = any(cases.get(call.function, call.arguments) != call.arguments for call in calls)
-    return not (one_case or _flattens_arrays(link, whole))
+    return not (one_case or _flattens_arrays(link, whole) or _squares_a_matrix(link, whole))
+
+
+def _squares_a_matrix(link: Link, whole: Meanings) -> bool:
+    """What was just called n by p has no inverse. Further back, that may be stale."""
+    resolve, at = link.graph.sizes.resolve, link.nodes[0].start
+    matrices = (v for v in link.variables if v.space.rank == 2)
+    names = [v.name for v in matrices if len(set(map(resolve, v.space.shape or ()))) == 1]
+    return any(
+        len(set(m.space.shape or ())) == 2
+        and Open.SIZES not in m.open
+        and any(abs(at - fact.span[0]) < _NEARBY for fact in m.facts)
+        for name in names
+        for m in whole.named(name)
+        if isinstance(m, Variable)
+    )
 
 
 def can_fail(link: Link, seed: int) -> bool:
@@ -109,6 +127,10 @@ def _flattens_arrays(link: Link, whole: Meanings) -> bool:
     whole_and_bold = (r"\mathbf" in s.name and all(map(_is_label, s.indices)) for s in numbers)
     if numbers & turned or any(whole_and_bold):
         return True
+    declared = (m for s in numbers for m in whole.named(s.name) if isinstance(m, Variable))
+    matrices = {m.name for m in declared if m.space.rank == 2}
+    if any(matrices & free_names(part) for node in link.nodes for part in _under_functions(node)):
+        return True
     doubtful = {symbol for symbol in numbers if may_be_an_array(symbol.name)}
     left, right = (_orders(node, doubtful) for node in link.nodes)
     powers = (power for node in link.nodes for power in node.find(Power))
@@ -120,13 +142,19 @@ def _flattens_arrays(link: Link, whole: Meanings) -> bool:
     )
 
 
+def _under_functions(side: Node) -> Iterator[Node]:
+    """Exponents, and the arguments of functions whose laws fail for matrices."""
+    yield from (power.exponent for power in side.find(Power))
+    yield from (found for found in side.find(Apply) if found.function in ("exp", "log", "sqrt"))
+
+
 def _is_label(index: Node) -> bool:
     return bool(word_of(name_of(index)))
 
 
 def _summands(node: Node) -> list[Node]:
-    if isinstance(node, Add | Negate | Power | Transpose):
-        parts = node.children if isinstance(node, Add) else node.children[:1]
+    if isinstance(node, Add | Product | Negate | Power | Transpose):
+        parts = node.children if isinstance(node, Add | Product) else node.children[:1]
         return [summand for part in parts for summand in _summands(part)]
     return [node]
 

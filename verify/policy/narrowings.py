@@ -192,9 +192,7 @@ def _makes_sense(link: Link, variable: Variable, space: Space, speaks_of_symmetr
         return looks_like(variable.name, Custom.OUTCOME) and not any(
             t.variable is variable for t in varied
         )
-    if (
-        space == _USUAL["has length one"]
-    ):  # a derivative of a length is taken where the length can vary
+    if space == _USUAL["has length one"]:  # nobody differentiates a length that is fixed
         varies = any(isinstance(t.op, Slope) and t.args[1].variable is variable for t in link.terms)
         return not (varies and any(t.op is Op.NORM for t in link.terms))
     if T.IDEMPOTENT in space.traits:

@@ -65,7 +65,9 @@ def _is_stretched(note: Note, link: Link, definition: Definition) -> bool:
 def _comes_to_nothing(link: Link, seed: int) -> bool:
     """A derivative, a moment or a chance is zero where we have missed what its symbols are."""
     is_law = link.chain.meanings.chance.usage.is_law
-    derived = [isinstance(s, Derivative) or as_moment(s) or is_law(s) for s in link.nodes]
+    derived = [
+        isinstance(s, Derivative) or any(map(as_moment, s.walk())) or is_law(s) for s in link.nodes
+    ]
     return any(derived) and any(compress(vanishing_sides(link, seed), derived))
 
 

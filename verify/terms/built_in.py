@@ -25,6 +25,7 @@ _SUBSCRIPTS: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(IDENTITIES, (0, 1, 2)),
     **dict.fromkeys(ONES, (0, 1)),
 }
+_FROBENIUS = ("F", "Fro")
 
 
 def number(graph: Graph, node: Number) -> Term:
@@ -211,17 +212,23 @@ def bars(graph: Graph, inside: Term) -> Term:
 
 
 def norm(builder: Builder, node: Norm, inside: Term) -> Term:
-    graph, which = builder.graph, word_of(node.order) or node.order
+    graph, which = builder.graph, _order(node)
     graph.oddities += not inside.shape
     if which == "2" and len(inside.shape) == 2:
+        if any(_order(other) in _FROBENIUS for side in builder.sides for other in side.find(Norm)):
+            return apply(graph, "max singular value", [inside])
         sentence = "the 2-norm of a matrix is read as its Frobenius norm"
         builder.assumptions.setdefault(sentence, node.start)
-    if which in ("", "2", "F", "Fro"):
+    if which in ("", "2", *_FROBENIUS):
         return graph.make(Op.NORM, inside)
     if which in ("1", r"\infty") and len(inside.shape) < 2:
         sizes = graph.like(inside, Entrywise("abs"), inside)
         return graph.make(Reduce("sum" if which == "1" else "max"), sizes)
     raise Misfit(f"the {which}-norm of {graph.describe(inside)} cannot be checked")
+
+
+def _order(node: Norm) -> str:
+    return word_of(node.order) or node.order
 
 
 def _only_index(term: Term) -> Term | None:

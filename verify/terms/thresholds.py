@@ -18,7 +18,7 @@ from verify.terms.graph import Term
 
 Ranges = dict[str, tuple[int, int]]
 
-_KINKED = ("min", "max", "abs", "sign", "relu", "floor", "ceil", "mod", "gcd", "lcm")
+_KINKED = ("min", "max", "abs", "sign", "relu", "floor", "ceil", "mod", "gcd", "lcm", "binom")
 _MOST_CASES = 2_000  # of all such numbers together
 _MOST_COUNT = 128
 _BOUND_CASES = 48  # a bound may fail late, as n! <= 10^n does, with no threshold to show where
