@@ -32,6 +32,7 @@ def test_a_slip_that_shows_itself_is_refuted_in_a_long_document(text):
         r"$$B = n^2$$ $$\Theta(n B) = \Theta(2 n^3)$$",
         r"Let $y = f(x_1, \ldots, x_n)$. $$\partial y / \partial x_i = \partial f / \partial x_i$$",
         r"Take a function $h$. $$\frac{h(x)}{e^x} = \frac{x^2 e^x}{e^x} = x^2$$",
+        r"$$g(x, y_1) \prod_i g(x, y_i) = g'(y_1) \prod_i g'(y_i)$$ where $g'(y_i) = g(x, y_i)$.",
         r"Here $m = n = 1$, so $\binom{m + n}{n} = \binom{2}{1}$.",
         r"Let $a$ be a real number. $$(x - a)^2 = (a - x)^2 = x^2 \sin^2 x + (x \cos x)^2$$",
     ],

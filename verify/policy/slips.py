@@ -7,11 +7,13 @@ from dataclasses import replace
 from itertools import islice
 
 from verify.context.facts import Span
+from verify.context.overloads import is_density
 from verify.policy.account import resting_on
 from verify.policy.corroboration import is_a_doubtful_miss, may_give_a_new_meaning
 from verify.policy.memory import search
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss
+from verify.policy.premises import Premise
 from verify.policy.repair import Search, repaired
 from verify.policy.results import LinkResult
 from verify.policy.verdicts import may_hold_otherwise, result_of
@@ -20,6 +22,7 @@ from verify.syntax.printing import latex
 from verify.syntax.tree import Call
 from verify.syntax.trees import as_name, is_unparsed
 from verify.terms.fingerprints import fingerprint
+from verify.terms.links import Link
 
 _MOST_READINGS = 4
 _FEWEST_TERMS = 3  # of a side. A shorter one is a slip away from too much
@@ -46,13 +49,20 @@ def near_misses(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
         lonely = sum(map(own.is_on_one_side, own.inputs))
         long = all(len(list(side.walk())) >= _FEWEST_TERMS for side in own.sides)
         parsed = not any(map(is_unparsed, link.written))
-        # A formula for a compound may be put in at some places only, and so explain nothing.
-        named = all(as_name(p.left) or isinstance(p.left, Call) for p in miss.premises)
+        named = all(_is_put_in_everywhere(premise, own) for premise in miss.premises)
         shared = lonely <= (0 if miss.premises else 1)
         is_near = own.sign == "=" and own.same_shape and long and shared and parsed and named
         if is_near and fingerprint(own) not in seen:
             seen.add(fingerprint(own))
             yield note, link, miss
+
+
+def _is_put_in_everywhere(premise: Premise, link: Link) -> bool:
+    """A formula that is put in at some places only explains nothing."""
+    if not isinstance(left := premise.left, Call):
+        return bool(as_name(left))
+    stays = any(call.function == left.function for side in link.nodes for call in side.find(Call))
+    return not stays or is_density(left.function.name) or left.function in premise.right.walk()
 
 
 def _refutation(note: Note, link: AnyLink, miss: Miss, is_long: bool) -> LinkResult | None:
