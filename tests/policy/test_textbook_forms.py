@@ -89,6 +89,8 @@ def test_a_narrower_domain_is_said_and_can_be_declared(text, guess):
         r"$$\mathbf{a} \times \mathbf{b} = -\mathbf{b} \times \mathbf{a}$$",
         r"$$(y - a x)' = y' - a x'$$",
         r"$$a \times b = -b \times a$$",
+        r"$$c_i - \sum_{i=1}^n a_i^2 = -\frac12 \sum_{i=1}^n 2 a_i^2 + c_i$$",
+        r"Under our $\langle \cdot, \cdot \rangle$, $$\langle (1, 0), (0, 1) \rangle = 2$$",
         r"The proof relies on the property $p(x \mid y) = p(x \mid y, z)$.",
         r"Here $c$ is the normalising constant. $$\int_0^1 c x^2 dx = 1$$",
         r"With class probabilities, $$\sum_k p_k(x) (1 - p_k(x)) = 1 - \sum_k p_k(x)^2$$",

@@ -17,11 +17,12 @@ from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import is_name, without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tokens import Token
-from verify.syntax.tree import Call, Derivative, Node, Number, Over, Product, Symbol
+from verify.syntax.tree import Apply, Call, Derivative, Node, Number, Over, Product, Symbol
 from verify.syntax.trees import free_names, is_constant, name_of, random_arguments
 from verify.terms.links import Link
 
 _SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
+_ANY_INNER_PRODUCT = re.compile(r"\\langle\s*\\cdot")
 _ORDERS = (r"\Theta", r"\Omega")
 
 
@@ -121,12 +122,19 @@ def _lacks_a_formula(link: Link, call: Call) -> str | None:
     return next((variable.label for variable in own if variable.open), None)
 
 
-def said_beside(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
-    """A reason that is given for one row, such as "since u^T v = 0", holds in the others too."""
+def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """What the source shows, and its tree does not."""
     maths = note.reading.contents.document.maths
     numbers = (maths[n.start : n.end] for side in placed.written for n in side.find(Number))
     if spaced := next(filter(_SPACED.search, numbers), None):
         yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
+    pairs = any(n.function == "inner" for side in placed.written for n in side.find(Apply))
+    if pairs and not placed.link.inputs and _ANY_INNER_PRODUCT.search(maths):
+        yield Alternative("the sides differ, but the inner product may not be the dot product.")
+
+
+def said_beside(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """A reason that is given for one row, such as "since u^T v = 0", holds in the others too."""
     passage, parts = placed.parsed.entry.passage, {n for s in placed.written for n in s.walk()}
     for parsed in note.reading.statements:
         is_beside = parsed.entry.passage is passage and parsed.entry.statement.is_aside

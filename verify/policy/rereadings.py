@@ -68,7 +68,7 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse)
     yield from (_short_product, _moment_of_power, _standard_deviation)
     yield from (_short_function, _score_times, _tight_entrywise, _row_as_column, _mixed_number)
-    yield _escaped_determinant
+    yield from (_escaped_determinant, _short_sum)
     symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
     yield partial(_in_bold, symbols)
     yield partial(_negative_root, {definition.name for definition in link.definitions})
@@ -140,6 +140,18 @@ def _escaped_determinant(node: Node) -> Node | None:
         case Power(Norm(inside, "") as norm, Fraction() | Negate()):
             return replace(node, base=Bars(inside).at(norm))
     return None
+
+
+def _short_sum(node: Node) -> Node | None:
+    """\\sum_i a_i + b_i, where the i of b_i is free"""
+    if node.bracketed or not isinstance(node, Over | Negate | Product):
+        return None
+    last = node.body if isinstance(node, Over) else node.children[-1]
+    terms = last if isinstance(node, Over) else _short_sum(last)
+    if not isinstance(terms, Add) or terms.bracketed:
+        return None
+    first, *rest = terms.terms
+    return Add((node.mapped(lambda part: first if part is last else part), *rest)).at(node)
 
 
 def _is_open(node: Node, function: str) -> bool:

@@ -13,7 +13,7 @@ from verify.engine.instance import Sides
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.policy.alternative import Alternative
-from verify.policy.asides import said_beside, said_in_passing, solved_next
+from verify.policy.asides import said_beside, said_by_typing, said_in_passing, solved_next
 from verify.policy.backward import (
     as_total,
     immediate_derivatives,
@@ -102,6 +102,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from ordered_limits(link)
     yield from missing_definitions(link)
     yield from said_in_passing(placed)
+    yield from said_by_typing(note, placed)
     yield from said_beside(note, placed)
     yield from solved_next(note, placed)
 
