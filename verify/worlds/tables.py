@@ -23,8 +23,8 @@ def tables_of(link: Link, example: Counterexample) -> Iterator[str]:
     """One sentence for each law whose variables all have a few states."""
     builder, point = link.chain.resolver, [example.inputs[term.label] for term in link.inputs]
     for law in list(builder.setting.roles):
-        # A law that the link does not use needs inputs that the example lacks.
-        with np.errstate(all="ignore"), suppress(Unreadable, Misfit, ValueError):
+        # A law that the link does not use needs inputs or sizes that the example lacks.
+        with np.errstate(all="ignore"), suppress(Unreadable, Misfit, ValueError, KeyError):
             if (table := JointLaw(builder, law, {}, {}).table()) is None:
                 continue
             masses = np.asarray(quick_frame(link, example.sizes, point).real(table))
