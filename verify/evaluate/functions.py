@@ -43,6 +43,8 @@ class Block:
 
 def arrays_of(name: str, result: Any) -> tuple[list[Any], list[Block]]:
     """The leaves of what a function returned, which must all be numbers."""
+    if isinstance(result, np.ndarray | np.generic) and result.dtype == np.float64:
+        return [np.asarray(result)], [Block("", result.shape, result.dtype)]  # thousands of calls
     leaves, blocks = [], []
     for path, leaf in jax.tree.flatten_with_path(result, is_leaf=lambda x: x is None)[0]:
         where = jax.tree_util.keystr(path).replace("'", '"')

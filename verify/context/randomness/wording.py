@@ -241,6 +241,8 @@ def listed_in(
             else tokens
         )
         inner = inner[:-2] if [t.text for t in inner[-2:]] == [",", r"\dots"] else inner
+        if len(split(split(inner, "|", r"\mid", r"\|", ";")[0], "=")) > 1:
+            return (), ()  # an equation, which is dear to parse
         call = parse([made(word("list")), made("("), *inner, made(")")], vocabulary)
         if isinstance(call, Call):
             own = random_arguments(call)
