@@ -13,6 +13,7 @@ from verify.context.spaces import Bound, Space
 from verify.conventions.letters import Custom, is_a, looks_like, marks_a_solution
 from verify.conventions.phrases import Trait
 from verify.policy.alternative import Alternative
+from verify.policy.memory import holds
 from verify.policy.probes import ignores
 from verify.problems import Unreadable
 from verify.syntax.lexicon import BOUNDS, bold
@@ -35,7 +36,7 @@ from verify.syntax.trees import equation, free_symbols, is_plain
 from verify.terms import slopes
 from verify.terms.graph import Term
 from verify.terms.links import Link
-from verify.terms.operations import Op, Slope, WholePower
+from verify.terms.operations import Compare, Op, Slope, WholePower
 
 T = Trait
 _DECLARE = "Say so if that is meant."
@@ -94,6 +95,13 @@ def ordered_limits(link: Link) -> Iterator[Alternative]:
             )
 
 
+def unsaid_ranges(link: Link, seed: int) -> Iterator[Alternative]:
+    """An objective may pass its optimum only outside the range that its author has in mind."""
+    guessed = [t.label for t in link.attained_in if t.variable and Open.VALUE in t.variable.open]
+    if guessed and not holds(link, seed):
+        yield Alternative(f"the sides differ, but the range of {guessed[0]} is a guess. Give it.")
+
+
 def missing_definitions(link: Link) -> Iterator[Alternative]:
     """A guessed symbol that stands on one side only is probably short for a formula."""
     setting = link.chain.resolver.setting
@@ -126,7 +134,8 @@ def _is_used_up(link: Link, term: Term) -> bool:
     # But the y of d/dx (x^2 + y^2) may be gone only for want of its formula.
     under = [t for t in link.terms if isinstance(t.op, Slope) and term in t.args[0]]
     is_lost = under and all(t.args[1].root is not term and slopes.order(t) == 1 for t in under)
-    return not (term.range or is_lost) and ignores(link, term)
+    may_switch = any(isinstance(t.op, Compare) and term in t for t in link.terms)
+    return not (term.range or is_lost or may_switch) and ignores(link, term)
 
 
 def _only_shifts(link: Link, term: Term) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -32,7 +33,13 @@ from verify.policy.circumstances import (
 from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
 from verify.policy.memory import holds, search
-from verify.policy.narrowings import missing_definitions, narrowings, ordered_limits, other_shapes
+from verify.policy.narrowings import (
+    missing_definitions,
+    narrowings,
+    ordered_limits,
+    other_shapes,
+    unsaid_ranges,
+)
 from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
@@ -100,6 +107,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     ].lower()
     yield from narrowings(link, any(word in words for word in SYMMETRY))
     yield from ordered_limits(link)
+    yield from unsaid_ranges(link, note.options.seed)
     yield from missing_definitions(link)
     yield from said_in_passing(placed)
     yield from said_by_typing(note, placed)
@@ -126,7 +134,7 @@ def _withheld(note: Note, placed: PlacedLink, alternatives: Iterator[Alternative
     """The advice of the first alternative that does not fail. A `wrong` marker leaves none."""
     for alternative in () if placed.wrong else alternatives:
         try:
-            holding = not alternative.link or link_holds(alternative.link(), note.options.seed)
+            holding = not alternative.link or _excuses(alternative.link(), note.options.seed)
         except Unreadable:
             holding = None
         if holding is not False and (advice := _withheld(note, placed, iter(alternative.milder))):
@@ -134,6 +142,15 @@ def _withheld(note: Note, placed: PlacedLink, alternatives: Iterator[Alternative
         if holding:
             return alternative.advice
     return None
+
+
+def _excuses(link: Link, seed: int) -> bool:
+    """An optimum cannot be sought on every domain, so there it is enough not to be refuted."""
+    if not link.attained_in:
+        return link_holds(link, seed)
+    with suppress(InvalidClaim):
+        return holds(link, seed) and attained(link, search(link, seed)[0]).verdict != "refuted"
+    return False
 
 
 def may_hold_otherwise(note: Note, placed: PlacedLink) -> bool:
