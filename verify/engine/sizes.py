@@ -15,12 +15,19 @@ _Bounds = tuple[tuple[int, int], ...]
 
 WANTED_SHAPES = 20
 _MOST_COMBINATIONS = 32  # of choices; past this, they are sampled
-_SKEW = 1.5
+_SKEW = 1.5  # toward small sizes, which are cheaper and show as much
 
 
 def choose_sizes(ranges: Ranges, wanted: int, seed: int) -> list[Sizes]:
     """Distinct sizes: the openings, then random ones up to the number wanted."""
-    chosen = _choose(tuple(ranges.values()), wanted, seed)
+    bounds, rng = tuple(ranges.values()), Random(seed)
+    chosen = dict.fromkeys(_openings(bounds))
+    if math.prod(high - low + 1 for low, high in bounds) <= wanted:
+        chosen |= dict.fromkeys(itertools.product(*(range(low, high + 1) for low, high in bounds)))
+    else:
+        while len(chosen) < wanted:
+            drawn = (low + int((high - low + 1) * rng.random() ** _SKEW) for low, high in bounds)
+            chosen[tuple(drawn)] = None
     return [dict(zip(ranges, sizes, strict=True)) for sizes in chosen]
 
 
@@ -48,23 +55,6 @@ def covering(ranges: Ranges, seed: int) -> list[Sizes]:
         for i, (name, (low, high)) in enumerate(ranges.items())
     }
     return [distinct | dict(picks) for picks in combinations(ranges, seed, batch=True) if picks]
-
-
-def _choose(bounds: _Bounds, wanted: int, seed: int) -> tuple[tuple[int, ...], ...]:
-    chosen = dict.fromkeys(_openings(bounds))
-    if math.prod(high - low + 1 for low, high in bounds) <= wanted:
-        every = itertools.product(*(range(low, high + 1) for low, high in bounds))
-        return tuple(chosen | dict.fromkeys(every))
-
-    rng = Random(seed)
-
-    def draw(low: int, high: int) -> int:
-        """Small sizes are likelier, since they are cheaper and show as much."""
-        return low + int((high - low + 1) * rng.random() ** _SKEW)
-
-    while len(chosen) < wanted:
-        chosen[tuple(draw(*bound) for bound in bounds)] = None
-    return tuple(chosen)
 
 
 def _openings(bounds: _Bounds) -> list[tuple[int, ...]]:

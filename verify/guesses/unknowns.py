@@ -107,8 +107,7 @@ def find_unknowns(statements: Sequence[Statement], counting: Counting) -> list[U
         for node in tree.walk()
     ]
     subscripts = _Subscripts(statements[0], counting, nodes)
-    as_vectors = {_stem(symbol) for symbol in map(_vector_in, nodes) if symbol}
-    as_vectors |= {_stem(symbol) for node in nodes for symbol in _paired_in(node)}
+    as_vectors = {_stem(symbol) for node in nodes for symbol in _vectors_in(node)}
     bare = {symbol.name for _, symbol, _, _ in uses if not symbol.indices}
     written = {symbol.name for _, symbol, _, _ in uses}
     with_matrices = {s for s in statements if any(map(_is_matrix_algebra, trees[s]))}
@@ -201,21 +200,17 @@ def _stem(symbol: Symbol) -> tuple[str, int]:
     return symbol.name, len(symbol.indices)
 
 
-def _vector_in(node: Node) -> Symbol | None:
-    """The symbol that a node transposes or measures, or that follows a transposed one."""
+def _vectors_in(node: Node) -> list[Symbol]:
+    """The symbols that a node transposes, measures or pairs, or that follow a transposed one."""
     match node:
         case Transpose(Symbol() as x) | Norm(Symbol() as x) | Product([Transpose(), Symbol() as x]):
-            return x
+            return [x]
         case Transpose(Call(x)) | Norm(Call(x)) | Product([Transpose(), Call(x)]):
-            return x
-    return None
-
-
-def _paired_in(node: Node) -> list[Symbol]:
-    """The x and the y of <Ax, y>."""
-    paired = node.arguments if isinstance(node, Apply) and node.function == "inner" else ()
-    last = (part.factors[-1] if isinstance(part, Product) else part for part in paired)
-    return [part for part in last if isinstance(part, Symbol)]
+            return [x]
+        case Apply("inner", paired):
+            last = (part.factors[-1] if isinstance(part, Product) else part for part in paired)
+            return [part for part in last if isinstance(part, Symbol)]
+    return []
 
 
 def _is_matrix_algebra(tree: Node) -> bool:

@@ -63,14 +63,15 @@ def empty_derivatives(link: Link, through_names: bool) -> list[Term]:
         )
         arbitrary = isinstance(body.op, Named) and body.op.function is not None and bare
         # What stands on one side only may be short for a formula in the target.
-        lonely = any(
+        lonely = through_names and any(
             t.variable and Open.VALUE in t.variable.open and link.is_on_one_side(t)
             for t in body.walk()
         )
         if (
             lacks_formula
             or arbitrary
-            or (through_names and (chained or lonely or isinstance(target.op, Named)))
+            or lonely
+            or (through_names and (chained or isinstance(target.op, Named)))
         ):
             found.append(term)
     return found

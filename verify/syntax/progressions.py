@@ -55,12 +55,11 @@ def with_tail(terms: Sequence[Node]) -> list[Node]:
 
 def with_general_term(terms: Sequence[Node]) -> list[Node]:
     """1 + 3 + ... + (2n - 1), whose last term gives the numbers that are shown."""
-    if len(terms) < 2:
+    if len(terms) < 4 or not isinstance(terms[-2], Dots):
         return list(terms)
     *shown, dots, last = terms
     letters = set(last.find(Symbol))
-    is_numbered = len(shown) > 1 and not any(any(term.find(Symbol)) for term in shown)
-    if not (isinstance(dots, Dots) and is_numbered and len(letters) == 1):
+    if len(letters) != 1 or any(any(term.find(Symbol)) for term in shown):
         return list(terms)
     (letter,) = letters
     pattern = last.rewritten(lambda node: _COUNTER if node == letter else None)

@@ -249,8 +249,12 @@ class Resolver(Builder):
 
     def _transpose(self, node: Transpose, bindings: Bindings) -> Term:
         base, letter = self.term(node.base, bindings), Symbol("T").at(node)
-        is_value = not self.meanings.vocabulary.is_function(letter)  # unlike a statistic T(x)
-        if node.plain and not base.shape and is_value and names.has_meaning(self, letter, bindings):
+        if (
+            node.plain
+            and not base.shape
+            and not self.meanings.vocabulary.is_function(letter)  # as a statistic T(x) is
+            and names.has_meaning(self, letter, bindings)
+        ):
             return self._power(Power(node.base, letter).at(node), bindings)
         return algebra.transpose(self.graph, base)
 
