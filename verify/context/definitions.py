@@ -287,6 +287,8 @@ def pattern_of(head: Symbol | Call, body: Node, meanings: Meanings, context: Con
             return False
         if context.counting.is_index(index, head.start):
             return True
+        if isinstance(head, Call) and index.name.isupper() and symbol.name in ("F", "f"):
+            return False  # the X of F_X says whose law it is
         if isinstance(head, Call):
             return index in written or index.name in meanings.reach(body) - {
                 s.name for s in written
@@ -303,7 +305,11 @@ def pattern_of(head: Symbol | Call, body: Node, meanings: Meanings, context: Con
         replaced = index in free_values(body) and symbol.name in context.counting.substituted
         return replaced or (index in written and not meanings.values(index) and indexes)
 
-    values = [takes_value(unwrapped(index)) for index in symbol.indices]
+    return as_pattern(symbol, [takes_value(unwrapped(index)) for index in symbol.indices])
+
+
+def as_pattern(symbol: Symbol, values: list[bool]) -> Pattern:
+    """`values` says which of its subscripts could take a value."""
     if len(values) > 2 and all(map(is_plain, symbol.indices)) and not all(values):
         values = [False] * len(values)  # a word, as in x_{min}
     return tuple(

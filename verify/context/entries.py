@@ -9,6 +9,7 @@ from enum import Enum
 from functools import cached_property
 
 from verify.context.facts import END, Jacobians, Layout, Origin, Scope, Span
+from verify.conventions.words import Cue, cue_before, plain_words
 from verify.problems import Unreadable, contained, limit
 from verify.source.passages import Document, Passage, defines
 from verify.syntax.labels import labelled, signs_in_labels
@@ -203,17 +204,29 @@ class _Collector:
         if before and tokens and gap.strip() == "=":  # $a$ = $b$
             sign = before.outer[1] + gap.index("=")
             tokens = [Token("=", sign, sign + 1), *tokens]
+        # In "the numerator $= 0$" the words are the left side.
+        words = plain_words(gap)
+        is_named = passage.kind == "inline" and words and not cue_before(words, len(words), *Cue)
         for i, statement in enumerate([*statements(tokens), *labelled(expanded)]):
             opener = statement.tokens[0].text
             continues = not i and (opener in RELATIONS or (opener == "+" and touching))
-            if continues and statement.after_a_name and len(statement.relations) > 1:
+            continues |= not i and touching and self._waits_for_a_side(before)
+            has_more = len(statement.relations) > 1
+            if continues and (is_named or (statement.after_a_name and has_more)):
                 found.signs_in_labels.append(statement.tokens[0].start)
-                found.entries.append(Entry(statement, passage).with_tokens(statement.tokens[1:]))
+                if has_more:
+                    found.entries.append(
+                        Entry(statement, passage).with_tokens(statement.tokens[1:])
+                    )
             elif continues and (at := self._chain_before(passage, touching)) is not None:
                 chain = found.entries[at]
                 found.entries[at] = replace(chain, statement=chain.statement.continued(statement))
             else:
                 found.entries.append(Entry(statement, passage))
+
+    def _waits_for_a_side(self, before: Passage | None) -> bool:
+        last = self._found.entries[-1] if self._found.entries else None
+        return bool(last and last.passage is before and last.statement.tokens[-1].text == "=")
 
     def _chain_before(self, passage: Passage, touching: bool) -> int | None:
         entries = self._found.entries

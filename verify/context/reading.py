@@ -11,6 +11,7 @@ from verify.context.clauses import Clause, Clauses
 from verify.context.constants import with_constants
 from verify.context.context import Context
 from verify.context.counting import Counting
+from verify.context.definitions import as_pattern
 from verify.context.dots import with_dots_as_derivatives
 from verify.context.entries import Contents, Entry, Mark, contents_of
 from verify.context.excerpts import excerpt
@@ -45,7 +46,6 @@ from verify.conventions.phrases import CURVATURES, FORMULAS, LOGISTIC, Trait
 from verify.problems import Unreadable, contained
 from verify.source.passages import Document
 from verify.syntax.parser import parse_condition
-from verify.syntax.printing import latex
 from verify.syntax.reasons import Skip, Skipped
 from verify.syntax.tokens import Token, text_at
 from verify.syntax.tree import Call, Node, Symbol, Unparsed
@@ -130,13 +130,12 @@ class _Reader:
 
         def pattern(symbol: Symbol, space: Space) -> Pattern:
             """The subscript of a function may also be one of its parameters."""
-            return tuple(
-                None
-                if counting.ever_counts(unwrapped(i), symbol.start)
-                or (space.is_function and name_of(unwrapped(i)) in values)
-                else latex(i)
-                for i in symbol.indices
-            )
+            takes = [
+                counting.ever_counts(index, symbol.start)
+                or (space.is_function and name_of(index) in values)
+                for index in map(unwrapped, symbol.indices)
+            ]
+            return as_pattern(symbol, takes)
 
         mentions = [_unattached(mention, counting) for mention in mentions]
         declared = Scopes(outline, pattern, self._infer).facts(

@@ -122,6 +122,8 @@ def find_unknowns(statements: Sequence[Statement], counting: Counting) -> list[U
             continue
         else:
             labels = [index for index in symbol.indices if subscripts.is_label(index, symbol)]
+            if len(labels) > 1 and all(map(is_plain, symbol.indices)):
+                labels = list(symbol.indices)  # a word: the t of W_{out} counts nothing
             indices = [index for index in symbol.indices if index not in labels]
             in_bold = indices and bold(symbol.name) in written and symbol.name not in bare
             plain = Symbol(bold(symbol.name) if in_bold else symbol.name, tuple(labels))

@@ -17,7 +17,18 @@ from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import is_name, without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tokens import Token
-from verify.syntax.tree import Apply, Call, Derivative, Node, Number, Over, Product, Symbol
+from verify.syntax.tree import (
+    Add,
+    Apply,
+    Call,
+    Derivative,
+    Negate,
+    Node,
+    Number,
+    Over,
+    Product,
+    Symbol,
+)
 from verify.syntax.trees import free_names, is_constant, name_of, random_arguments
 from verify.terms.links import Link
 
@@ -55,6 +66,11 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(
             f"the sides differ, but this may be the next value of {old.label}. If so, write \\gets."
         )
+    if _is_linear_in_one_unknown(link):
+        yield Alternative("the sides differ, but this may be an equation to solve.")
+    supposes = parsed.clause.follows(Cue.SUPPOSING, Cue.CONDITIONAL, Cue.EXPLAINING)
+    if supposes and is_constant(parsed.sides[-1]) and not any(map(is_constant, link.nodes)):
+        yield Alternative("the sides differ, but both may be supposed to have the last value.")
     if parsed.is_inline and _states_independence(link):
         yield Alternative("the sides differ, but this may state an independence. Say it in words.")
     works_out = isinstance(left, Symbol) and as_derivative(left, link.chain.meanings)
@@ -73,6 +89,17 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("one side is a number, and the other an array of one entry.")
     yield from _doubtful_moments(link)
     yield from _doubtful_guesses(link)
+
+
+def _is_linear_in_one_unknown(link: Link) -> bool:
+    """3x - 12 = 4 - x has nothing to expand, so it rewrites nothing."""
+    terms = [t for side in link.nodes for t in (side.terms if isinstance(side, Add) else (side,))]
+    parts = [part for term in terms for part in term.walk()]
+    is_flat = all(isinstance(part, Number | Symbol | Negate | Product) for part in parts)
+    is_flat &= all(len(list(term.find(Symbol))) <= 1 for term in terms)
+    unknowns = [v for v in link.variables if Open.VALUE in v.open]
+    is_free = len(unknowns) == len(link.inputs) == 1 and not link.definitions
+    return is_flat and is_free and len(link.chain.nodes) == 2 and any(map(is_constant, terms))
 
 
 def _crosses_vectors(tokens: Sequence[Token]) -> bool:
@@ -179,6 +206,9 @@ def _doubtful_guesses(link: Link) -> Iterator[Alternative]:
         if not variable or not variable.open or not term.shape or variable.space.is_function:
             continue
         name, one_sided = without_bold(variable.name), link.is_on_one_side(term)
+        twins = [v for v in link.variables if v is not variable and without_bold(v.name) == name]
+        if one_sided and any(twin.name != variable.name for twin in twins):
+            yield Alternative(f"the sides differ, but {name} is read as two symbols, one in bold.")
         if name not in subscripted:
             fixed = not any(link.graph.sizes.resolve(size).names for size in term.shape)
             if fixed and Open.RANK in variable.open:

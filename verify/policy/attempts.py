@@ -11,7 +11,7 @@ from verify.engine.instance import Sides
 from verify.policy.account import resting_on
 from verify.policy.circumstances import under_its_last_formula
 from verify.policy.convergence import where_it_converges
-from verify.policy.corroboration import is_long, may_be_no_step
+from verify.policy.corroboration import may_be_no_step
 from verify.policy.excerpts import Excerpts
 from verify.policy.faithfulness import can_fail, is_faithful, needs_every_fact
 from verify.policy.note import AnyLink, Note, PlacedLink
@@ -47,7 +47,7 @@ class Attempts:
             return False
         if isinstance(link, PlacedLink):
             return not is_ambiguous(note, link)
-        return not link.broken or is_long(note)
+        return not link.broken or note.is_hard_to_follow
 
     def _proofs_then_refutations(self) -> Iterator[Found]:
         yield from self._proofs()
@@ -59,7 +59,7 @@ class Attempts:
             yield source, step
         near = [] if may_be_no_step(note, link) else list(near_misses(self._misses))
         if near and not (isinstance(link, PlacedLink) and may_hold_otherwise(note, link)):
-            yield from slips_in(near, self._is_refuted, is_long(note))
+            yield from slips_in(near, self._is_refuted, note.is_hard_to_follow)
         yield source, step
 
     def _proofs(self) -> Iterator[Found]:

@@ -156,8 +156,11 @@ def _unread(note: Note, placed: PlacedLink, setting: Setting) -> Iterator[str]:
 def _untied(link: Link) -> Iterator[str]:
     """A moment of any law cannot be a formula in symbols that the law knows nothing of."""
     drawn = [t for t in link.inputs if isinstance(t.op, Weights) and t.op.role == TABLE]
-    for side, other in (link.sides, link.sides[::-1]):
+    is_law = link.chain.meanings.chance.usage.is_law
+    for node, side, other in zip(link.nodes, link.sides, link.sides[::-1], strict=True):
         if any(t in side for t in drawn) and not any(t in other for t in drawn):
+            if is_law(node) and any(t in other for t in link.inputs):
+                yield f"{latex(node)} may be that of a law which was not read."
             loose = [
                 t.label
                 for t in link.inputs

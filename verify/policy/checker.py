@@ -7,7 +7,7 @@ from collections.abc import Callable
 from verify.context.facts import Span
 from verify.engine.instance import Sides
 from verify.policy.attempts import Attempts
-from verify.policy.corroboration import is_long, weighed
+from verify.policy.corroboration import weighed
 from verify.policy.excerpts import Excerpts
 from verify.policy.faithfulness import needs_every_fact
 from verify.policy.mismatches import refutation
@@ -18,6 +18,7 @@ from verify.policy.results import LinkResult
 from verify.policy.verdicts import check_link
 from verify.problems import contained, our_fault
 from verify.report import Report
+from verify.syntax.lexicon import UP_TO_A_CONSTANT
 
 
 class Checker:
@@ -29,7 +30,7 @@ class Checker:
         if found := self._proved(link, Prover.under_the_integral):
             return found
         found = self._as_written(link)
-        if found and found.fails and is_long(self._note):
+        if found and found.fails and self._note.is_hard_to_follow:
             # What is true in general fails only under formulas that were misread.
             return self._proved(link, Prover.in_general) or found
         is_final = found and found.report.verdict != "inconclusive"
@@ -53,7 +54,7 @@ class Checker:
         if isinstance(link, PlacedLink):
             return _checked(note, link, self._sides)
         with contained(link.at, []):
-            if link.broken and not (link.parsed.is_inline and is_long(note)):
+            if link.broken and not (link.parsed.is_inline and note.is_hard_to_follow):
                 return refutation(note, link, link.broken)
         return None
 
@@ -75,7 +76,7 @@ def _checked(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:
 
 
 def _repaired(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
-    if placed.link.sign != "=" or found.report.method == "solving":
+    if placed.link.sign not in ("=", UP_TO_A_CONSTANT) or found.report.method == "solving":
         return found
     try:
         return with_repair(note, placed, found)

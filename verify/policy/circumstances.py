@@ -21,6 +21,7 @@ from verify.context.facts import (
 )
 from verify.context.meanings import variables_in
 from verify.context.spaces import Space
+from verify.conventions.phrases import Trait
 from verify.errors import InvalidClaim
 from verify.policy.account import cited, in_words, predicates
 from verify.policy.alternative import Alternative
@@ -38,6 +39,11 @@ from verify.terms.operations import Named, Slope
 from verify.worlds.inputs import unmet
 
 _MOST_PAIRS = 12
+_LASTING = {
+    "symmetric": Trait.SYMMETRIC,
+    "definite": Trait.DEFINITE,
+    "orthogonal": Trait.ORTHOGONAL,
+}
 _SKIP = "put <!-- verify: skip --> above it"
 
 
@@ -99,6 +105,18 @@ def _loose_traits(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         words = cited(loose[chosen[0][1]], note.source)
         advice = f"it holds if {said}. If {words} means that, name the symbol."
         yield Alternative(advice, partial(narrowed, link, spaces))
+
+
+def traits_said_elsewhere(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """A long text leans on what it says of a matrix pages away, perhaps under another letter."""
+    link, words = placed.link, note.reading.contents.document.prose.lower()
+    for word, trait in _LASTING.items() if note.is_hard_to_follow else ():
+        space = Space.of(trait).completed()
+        suited = [v for v in link.variables if suits(link, v, space)] if word in words else []
+        for chosen in [*([v] for v in suited), *([suited] if len(suited) > 1 else [])]:
+            said = " and ".join(f"{v.label} {predicates(space)[0]}" for v in chosen)
+            advice = f"it holds if {said}. If that is meant here, say so."
+            yield Alternative(advice, partial(narrowed, link, dict.fromkeys(chosen, space)))
 
 
 def unmet_traits(note: Note, placed: PlacedLink) -> Iterator[Alternative]:

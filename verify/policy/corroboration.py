@@ -6,12 +6,10 @@ us. So a refutation there needs a second sign that the link was read as its auth
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
-from verify.context.facts import Definition, Fact, Origin
+from verify.context.facts import Definition, Fact, Open, Origin
 from verify.conventions.words import Cue, has_cue
-from verify.policy.emptiness import empty_reason
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.results import LinkResult
 from verify.policy.semblance import (
@@ -19,9 +17,8 @@ from verify.policy.semblance import (
     is_a_bare_relation,
     is_random,
     may_be_misread,
+    puts_in_a_law,
 )
-from verify.policy.verdicts import link_holds
-from verify.problems import Unreadable
 from verify.syntax.lexicon import BOUNDS
 from verify.syntax.tree import (
     Add,
@@ -38,11 +35,9 @@ from verify.syntax.tree import (
     Product,
     Symbol,
 )
-from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Input, Slope
 
-_SHORT = 30  # formulas, inline ones among them
 _SHARP = {"scale", "sign"}  # diagnoses that sides with nothing to do with each other seldom get
 _PARTLY = {"some-inputs", "some-entries"}  # it may be meant only where it is right
 _UNMEANT = {"sign", "transpose"}  # nobody varies an example so
@@ -51,27 +46,28 @@ _REASON = (
     "use of a letter. To have it refuted, declare its symbols in a `verify` comment, or pass "
     "--no-infer."
 )
+_OF_A_LAW = "the sides differ, but this may put in values of a law that was not read."
 
 
 def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     """The refutation, or in its place the reason to doubt it."""
-    if not _needs_a_sign(note, placed.link) or _has_a_sign(note, placed, found):
+    if not note.options.infer or _is_declared(note, placed.link):
+        return found
+    if note.is_hard_to_follow and not _has_a_sign(note, placed, found):
+        reason = _REASON
+    elif not found.repair and puts_in_a_law(placed, note.options.seed):
+        reason = _OF_A_LAW
+    else:
         return found
     report = replace(
-        found.report, verdict="inconclusive", reason=_REASON, counterexample=None, diagnosis=None
+        found.report, verdict="inconclusive", reason=reason, counterexample=None, diagnosis=None
     )
     return replace(found, report=report, whole=None, axes=(), repair=None)
 
 
-def is_long(note: Note) -> bool:
-    return note.options.infer and len(note.reading.contents.formulas) > _SHORT
-
-
-def _needs_a_sign(note: Note, link: Link) -> bool:
-    if not is_long(note):
-        return False
+def _is_declared(note: Note, link: Link) -> bool:
     comments = [p for p in note.reading.contents.document.passages if p.kind == "comment"]
-    return not link.variables or not all(
+    return bool(link.variables) and all(
         any(p.start <= fact.span[0] < p.end for fact in variable.facts for p in comments)
         for variable in link.variables
     )
@@ -81,7 +77,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     link, report = placed.link, found.report
     left, right = link.nodes
     kinds = set(report.diagnosis.kinds if report.diagnosis else ())
-    if "non-finite" in kinds and placed.guesses:
+    if "non-finite" in kinds and placed.guesses and not found.repair:
         return False  # a guessed domain is probably too wide
     if may_be_misread(note, placed) or may_give_a_new_meaning(note, placed, found):
         return False
@@ -93,7 +89,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return is_closed and not (link.sizes or placed.parsed.is_inline)
     is_bare = is_a_bare_relation(placed) and (placed.parsed.is_inline or not link.definitions)
     # A name that a repair removes may well be equal to what takes its place.
-    mended = found.repair is not None and not (is_bare or found.repair.loses_a_name)
+    mended = found.repair is not None and not (is_bare or found.repair.hides_a_name)
     if found.repair and not link.same_shape:
         mended &= found.repair.kind != "other"
     both_worked = link.same_shape and not (_is_a_name(left) or _is_a_name(right))
@@ -104,23 +100,19 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return True
     if not link.same_shape or _is_a_name(left) or kinds & _PARTLY or _brings_in_a_constant(link):
         return False
-    near = all(_is_near(note, definition, placed.at) for definition in link.definitions)
-    is_sharp = bool(kinds & _SHARP) and both_worked and not is_bare
-    if link.sign == "=" and near and (is_sharp or _works_out_an_operator(link)):
-        return True
+    if link.sign != "=" or not all(_is_near(note, d, placed.at) for d in link.definitions):
+        return False
     # A symbol that appears or vanishes has, as a rule, been put in from somewhere else.
-    named = (t for t in link.inputs if isinstance(t.op, Input) or _is_of_a_function(t))
-    lonely = any(map(link.is_on_one_side, named))
-    return not lonely and _a_neighbour_holds(note, placed)
-
-
-def _is_of_a_function(weights: Term) -> bool:
-    return bool(weights.variable and weights.variable.space.is_function)
+    lonely = [t for t in link.inputs if isinstance(t.op, Input) and link.is_on_one_side(t)]
+    # Any two numbers differ by a factor.
+    is_sharp = bool(kinds & _SHARP and link.inputs) and both_worked and not is_bare
+    return (is_sharp and not lonely) or _works_out_an_operator(link)
 
 
 def _works_out_an_operator(link: Link) -> bool:
     """In the symbols that it acts on. A sum that equals b is an equation, or names b."""
     shares = not link.inputs or not all(map(link.is_on_one_side, link.inputs))
+    shares &= not any(v.space.is_function and Open.VALUE in v.open for v in link.variables)
     return shares and isinstance(link.nodes[0], Derivative | Integral | Over)
 
 
@@ -143,7 +135,9 @@ def _stands_alone(placed: PlacedLink) -> bool:
 
 def may_be_no_step(note: Note, link: AnyLink) -> bool:
     """Then a near miss shows nothing."""
-    return is_long(note) and (has_needless_brackets(note, link) or is_a_bare_relation(link))
+    return note.is_hard_to_follow and (
+        has_needless_brackets(note, link) or is_a_bare_relation(link)
+    )
 
 
 def is_a_doubtful_miss(note: Note, placed: PlacedLink) -> bool:
@@ -156,9 +150,9 @@ def may_give_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) ->
     own = name.function if isinstance(name, Call) else name
     old = placed.statement.meanings.named(own.name) if isinstance(own, Symbol) else ()
     definitions = [meaning for meaning in old if isinstance(meaning, Definition)]
-    if placed.position or not definitions or not is_long(note):
+    if placed.position or not definitions or not note.is_hard_to_follow:
         return False
-    if placed.statement.meanings.chance.usage.is_law(name):
+    if any(map(placed.statement.meanings.chance.usage.is_law, placed.written[1].walk())):
         return False
     if not any(_is_near(note, definition, placed.at) for definition in definitions):
         return True
@@ -181,14 +175,3 @@ def _is_near(note: Note, fact: Fact, at: int) -> bool:
     outline, start = note.reading.context.outline, fact.span[0]
     same = outline.section(start) == outline.section(at)
     return same or outline.is_notation(start) or fact.origin is not Origin.WRITTEN
-
-
-def _a_neighbour_holds(note: Note, placed: PlacedLink) -> bool:
-    """Then the side that they share is understood, and the chain is a calculation."""
-    link = placed.link
-    for position in {link.position - 1, link.position + 1} & set(placed.statement.positions):
-        with suppress(Unreadable):
-            other = link.chain.link(position)
-            if other.same_shape and link_holds(other, note.options.seed):
-                return not empty_reason(other)
-    return False

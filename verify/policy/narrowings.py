@@ -102,7 +102,7 @@ def unsaid_ranges(link: Link, seed: int) -> Iterator[Alternative]:
         yield Alternative(f"the sides differ, but the range of {guessed[0]} is a guess. Give it.")
 
 
-def missing_definitions(link: Link) -> Iterator[Alternative]:
+def missing_definitions(link: Link, seed: int) -> Iterator[Alternative]:
     """A guessed symbol that stands on one side only is probably short for a formula."""
     setting = link.chain.resolver.setting
     written = {link.chain.meanings.meaning(s) for node in link.nodes for s in free_symbols(node)}
@@ -117,7 +117,9 @@ def missing_definitions(link: Link) -> Iterator[Alternative]:
         and (
             (term.variable.space.is_function and not setting.spellings)
             or marks_a_solution(term.variable.name)
-            or (link.sign == "=" and link.is_on_one_side(term) and not _is_used_up(link, term))
+            or (
+                link.sign == "=" and link.is_on_one_side(term) and not _is_used_up(link, term, seed)
+            )
             or (link.sign in BOUNDS and term in link.sides[1] and term not in link.sides[0])
         )
     ]
@@ -129,13 +131,13 @@ def missing_definitions(link: Link) -> Iterator[Alternative]:
         )
 
 
-def _is_used_up(link: Link, term: Term) -> bool:
+def _is_used_up(link: Link, term: Term, seed: int) -> bool:
     """The y of the Hessian of |Xw - y|^2 drops out, so no value of it could mend the link."""
     # But the y of d/dx (x^2 + y^2) may be gone only for want of its formula.
     under = [t for t in link.terms if isinstance(t.op, Slope) and term in t.args[0]]
     is_lost = under and all(t.args[1].root is not term and slopes.order(t) == 1 for t in under)
     may_switch = any(isinstance(t.op, Compare) and term in t for t in link.terms)
-    return not (term.range or is_lost or may_switch) and ignores(link, term)
+    return not (term.range or is_lost or may_switch) and ignores(link, term, seed)
 
 
 def _only_shifts(link: Link, term: Term) -> bool:
@@ -152,6 +154,18 @@ def narrowings(link: Link, speaks_of_symmetry: bool) -> Iterator[Alternative]:
     if len(given := [v for v in guessed if v not in optimised]) < len(guessed):
         yield from _narrowings_of(given, link, speaks_of_symmetry)
     yield from _narrowings_of(guessed, link, speaks_of_symmetry)
+
+
+def also_positive(other: Alternative) -> Iterator[Alternative]:
+    """Another reading may need the commonest condition too."""
+    if read := other.link:
+
+        def positive() -> Link:
+            link = read()
+            guessed = (v for v in link.variables if Open.DOMAIN in v.open)
+            return narrowed(link, {v: _POSITIVE for v in guessed if suits(link, v, _POSITIVE)})
+
+        yield Alternative(f"for positive values, {other.advice}", positive)
 
 
 def _narrowings_of(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +14,9 @@ from verify.policy.alternative import Alternative
 from verify.policy.emptiness import empty_derivatives, unrelated
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
+    Add,
     Apply,
+    Bars,
     Call,
     Derivative,
     Differential,
@@ -22,6 +24,7 @@ from verify.syntax.tree import (
     Joint,
     Node,
     Number,
+    Power,
     Product,
     Symbol,
 )
@@ -72,6 +75,10 @@ def _doubts(link: Link) -> Iterator[str]:
         yield f"{latex(call)} may be the density of another variable than {latex(link.nodes[0])}."
     if unit := _imaginary_unit(link):
         yield f"{unit} may be the imaginary unit, and complex values cannot be drawn."
+    names = {variable.name for variable in link.variables if Open.VALUE in variable.open}
+    has_modulus = any(bars for side in link.nodes for bars in side.find(Bars))
+    for name in sorted(name for name in names if has_modulus and rf"\bar{{{name}}}" in names):
+        yield rf"\bar{{{name}}} may be the conjugate of {name}, and complex values cannot be drawn."
     called = {c.function for d in link.definitions for c in d.body.find(Call)}
     for slope in (node for side in link.nodes for node in side.find(Derivative)):
         bare = slope.body
@@ -101,12 +108,24 @@ def _changed_variable(link: Link) -> Call | None:
 def _imaginary_unit(link: Link) -> str | None:
     """An undeclared i or j in an exponent of e, or anywhere if the words suggest it."""
     is_said = link.chain.meanings.chance.usage.says(r"imaginary|complex (number|plane)|复数|虚数")
+    is_said = is_said or _writes_complex_numbers(link.chain.meanings.chance.usage.trees)
     exponents = (
         link.sides if is_said else [t.args[0] for t in link.terms if t.op == Entrywise("exp")]
     )
     inside = (part.variable for exponent in exponents for part in exponent.walk())
     own = (v for v in inside if v and Open.VALUE in v.open and not v.space.is_discrete)
     return next((v.label for v in own if is_a(v.label, Custom.IMAGINARY)), None)
+
+
+def _writes_complex_numbers(trees: Sequence[Node]) -> bool:
+    """As in 1 + 2i, with the real part first, in a section where i is no subscript."""
+    unit = Symbol("i")
+    if any(unit in symbol.indices for tree in trees for symbol in tree.find(Symbol)):
+        return False
+    pairs = (add.terms for tree in trees for add in tree.find(Add) if len(add.terms) == 2)
+    # A lone 1 + i is as likely to add a rate of interest.
+    parts = (part for real, part in pairs if is_constant(real) and part != unit)
+    return any(set(part.find(Symbol)) == {unit} and not any(part.find(Power)) for part in parts)
 
 
 def _brackets(link: Link, tree: Node) -> Iterator[str]:

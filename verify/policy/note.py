@@ -39,6 +39,9 @@ from verify.terms.links import Chain, Link
 from verify.terms.resolver import Resolver
 from verify.terms.thresholds import past_thresholds
 
+_FEW_FORMULAS = 30  # inline ones among them
+_FEW_EQUATIONS = 15  # a chain counts once
+_FEW_UNREAD = 1
 _MOST_EQUATIONS = 4  # that are solved together
 _BY_SHAPES = (Jacobians.DENOMINATOR, Jacobians.MIXED, Jacobians.NUMERATOR)  # the first wins ties
 
@@ -119,6 +122,21 @@ class Note:
     @cached_property
     def problems(self) -> list[Unreadable]:
         return [*self._problems, *(link.problem for link in self.unread)]
+
+    @cached_property
+    def is_hard_to_follow(self) -> bool:
+        """Then much of what it says of its symbols is probably lost on us."""
+        reading = self.reading
+        if not self.options.infer:
+            return False
+        equations = sum("=" in statement.signs for statement in reading.statements)
+        if len(reading.contents.formulas) > _FEW_FORMULAS or equations > _FEW_EQUATIONS:
+            return True
+        links = self.links_where(lambda _: True)
+        lost = {
+            link.problem.at for link in links if isinstance(link, UnreadLink) and not link.broken
+        }
+        return len(lost | {problem.at for problem in reading.problems}) > _FEW_UNREAD
 
     def links_where(self, wanted: Callable[[int], bool]) -> Iterator[AnyLink]:
         """By the offset of their sign."""

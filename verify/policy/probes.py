@@ -39,18 +39,18 @@ def plainly_fails(link: Link, seed: int) -> bool:
     return remembered(("probe", seed), link, lambda: _is_far_apart(link, seed))
 
 
-def vanishing_sides(link: Link, seed: int) -> list[bool]:
-    """Which of the two are zero at an ordinary point, if that is quickly seen."""
+def sides_equal_to(number: float, link: Link, seed: int) -> list[bool]:
+    """Which of the two have that value at an ordinary point, if that is quickly seen."""
     with suppress(*_TROUBLE):
         values = Probes(link, seed, _WORK_FOR_A_GLANCE).values()
-        return [bool(np.allclose(value, 0, atol=1e-9)) for value in values]
+        return [bool(np.allclose(value, number, atol=1e-9)) for value in values]
     return [False, False]
 
 
-def ignores(link: Link, term: Term) -> bool:
+def ignores(link: Link, term: Term, seed: int) -> bool:
     """Whether both sides stay as they are when this input changes, if that is quickly seen."""
     with suppress(*_TROUBLE):
-        probes = Probes(link, 0, _WORK_FOR_A_GLANCE)
+        probes = Probes(link, seed, _WORK_FOR_A_GLANCE)
         first = probes.values()
         return all(all(map(_close, first, probes.redrawn(term))) for _ in range(_REDRAWS))
     return False

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from verify.context.facts import NOWHERE, Equation, Origin, Scope, Span
+from verify.context.facts import NOWHERE, Bearing, Equation, Origin, Scope, Span, UnreadCondition
 from verify.context.meanings import Meanings
 from verify.context.parsed import Parsed
 from verify.conventions.words import Cue, has_cue
@@ -14,6 +14,7 @@ from verify.errors import InvalidClaim
 from verify.guesses.guesser import Guesser
 from verify.policy.account import resting_on
 from verify.policy.faithfulness import is_faithful
+from verify.policy.notations import other_notations
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.premises import to_be_proved
 from verify.policy.probes import plainly_fails
@@ -45,11 +46,22 @@ def by_rearranging(
         # With arrays, it may fail only for want of a word such as "symmetric".
         example = report and report.counterexample
         may_fail &= bool(example and set(example.sizes.values()) <= {1})
+        if may_fail and report and report.verdict == "refuted":
+            may_fail = not _has_unread_traits(note, link) and not any(other_notations(own))
         decided = report and report.verdict in ("holds", "refuted" if may_fail else None)
         if report and decided and not is_refuted(equation.span):
             warning = resting_on(equation.span, note.source)
             return result_of(note, placed, replace(report, warnings=[warning]))
     return None
+
+
+def _has_unread_traits(note: Note, link: AnyLink) -> bool:
+    """Such as an "orthogonal" with no clear subject, earlier in its section."""
+    context = note.reading.context
+    facts = context.in_force(UnreadCondition, link.at)
+    if before := _equation_before(note, link):
+        facts += context.in_force(UnreadCondition, before.start)
+    return any(fact.bearing is Bearing.TRAITS for fact in facts)
 
 
 def _equation_before(note: Note, link: AnyLink) -> Parsed | None:

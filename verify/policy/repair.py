@@ -22,7 +22,7 @@ from verify.syntax.parser import parse
 from verify.syntax.spelling import respell
 from verify.syntax.statements import statements
 from verify.syntax.tokens import Token, tokenise
-from verify.syntax.tree import Derivative, Node
+from verify.syntax.tree import Derivative, Joint, Node, Product
 from verify.terms.links import Link
 
 _MOST_EDITS = 1500
@@ -78,6 +78,10 @@ class Search:
         edit, text = found
         kept = {term.label for term in mended.inputs}
         lost = any(term.label not in kept for term in self._link.inputs)
+        # An index that only the right side has is some particular one, unless the repair drops it.
+        left, right = self._link.sides
+        new = {i.label for i in self._link.indices if i in right and i not in left}
+        lost |= any(index.label in new for index in mended.indices)
         return edit, Repair(self._span, text, edit.kind, lost)
 
     def _mending(self, source: str, only_slips: bool) -> tuple[Edit, str] | None:
@@ -114,8 +118,8 @@ class Search:
 
     def _edited(self, text: str) -> Link | None:
         tree = self._tree(text)
-        if tree is None or tree in self._written:  # copying the other side mends nothing
-            return None
+        if tree is None or _without_dots(tree) in map(_without_dots, self._written):
+            return None  # copying the other side mends nothing
         try:
             sides = list(self._link.nodes)
             sides[self._side] = self._read(tree)
@@ -133,6 +137,12 @@ class Search:
 
     def _holds(self, link: Link) -> bool:
         return link_holds(link, self._seed) and not empty_reason(link)
+
+
+def _without_dots(tree: Node) -> Node:
+    if not isinstance(tree, Product):
+        return tree
+    return replace(tree, joints=tuple(Joint.NONE if j is Joint.DOT else j for j in tree.joints))
 
 
 def tree_of(text: str, reading: Reading, beside: Parsed) -> Node | None:

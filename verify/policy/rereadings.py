@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from verify.context.chance.notation import is_divergence
+from verify.context.draws import called
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.policy.alternative import Alternative
 from verify.syntax.lexicon import without_bold
@@ -25,6 +27,7 @@ from verify.syntax.tree import (
     Held,
     Index,
     Joint,
+    Moment,
     Negate,
     Node,
     Norm,
@@ -35,7 +38,14 @@ from verify.syntax.tree import (
     Symbol,
     Transpose,
 )
-from verify.syntax.trees import bound_by, free_symbols, is_plain, name_of, product_of
+from verify.syntax.trees import (
+    bound_by,
+    free_symbols,
+    is_plain,
+    name_of,
+    product_of,
+    random_arguments,
+)
 from verify.syntax.vocabulary import built_in_function
 from verify.terms.links import Link
 from verify.terms.operations import Op, WholePower
@@ -68,7 +78,9 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse)
     yield from (_short_product, _moment_of_power, _standard_deviation)
     yield from (_short_function, _score_times, _tight_entrywise, _row_as_column, _mixed_number)
-    yield from (_escaped_determinant, _short_sum)
+    yield from (_escaped_determinant, _short_sum, _mean_divergence)
+    if link.chain.meanings.chance.usage.says("jacobian"):
+        yield _size_of_determinant
     symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
     yield partial(_in_bold, symbols)
     yield partial(_negative_root, {definition.name for definition in link.definitions})
@@ -282,11 +294,34 @@ def _short_derivative(node: Node, stated: bool) -> Node | None:
 
 
 def _short_function(node: Node) -> Node | None:
-    """\\log p(x) r(x)"""
+    """\\log p(x) r(x), and \\sin x e^x"""
     match node:
         case Apply(_, [Product([Call(), *_])], bare=True):
             return _ending_at(node, 1)
+        case Apply(_, [Product(factors)], bare=True):
+            later = (i for i, f in enumerate(factors) if i and _opens_a_factor(factors[i - 1], f))
+            return _ending_at(node, end) if (end := next(later, 0)) else None
     return None
+
+
+def _opens_a_factor(before: Node, factor: Node) -> bool:
+    is_exponential = isinstance(factor, Power) and name_of(factor.base) == "e"
+    stands_apart = factor.bracketed or is_exponential or isinstance(factor, Fraction)
+    return stands_apart and is_plain(before) and before.name != r"\pi"
+
+
+def _size_of_determinant(node: Node) -> Node | None:
+    """The bars of a Jacobian, which also drop its sign"""
+    return Bars(Apply("det", (node.inside,))) if isinstance(node, Bars) else None
+
+
+def _mean_divergence(node: Node) -> Node | None:
+    """KL(P(Y | X) \\| Q(Y | X)), averaged over X"""
+    law = node.arguments[0] if is_divergence(node) else None
+    given = law.arguments[len(random_arguments(law)) :] if isinstance(law, Call) else ()
+    if not isinstance(law, Call) or not given or not all(name_of(g).isupper() for g in given):
+        return None
+    return Expectation(Moment.MEAN, node, (called(law.function, given, (), law),)).at(node)
 
 
 def _score_times(node: Node) -> Node | None:

@@ -31,7 +31,7 @@ class Repair:
     span: Span  # of the side that it replaces
     latex: str
     kind: str = "other"  # of the mistake that it mends
-    loses_a_name: bool = False  # on which the link depended
+    hides_a_name: bool = False  # it drops a variable, or spreads an index that one side had
 
 
 @dataclass(frozen=True)

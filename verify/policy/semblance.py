@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from itertools import compress
 
 from verify.context.chance.notation import as_moment
 from verify.context.clauses import Stance
-from verify.context.facts import Definition
+from verify.context.facts import Definition, Open
 from verify.policy.note import AnyLink, Note, PlacedLink
-from verify.policy.probes import vanishing_sides
+from verify.policy.probes import ignores, sides_equal_to
+from verify.syntax.lexicon import MOMENTS
 from verify.syntax.tree import (
     ONE,
     Apply,
@@ -26,6 +28,7 @@ from verify.syntax.tree import (
     Symbol,
 )
 from verify.terms.links import Link
+from verify.terms.operations import Compare, Slope, Weights
 
 _MOST_FACTORS = 10  # in both sides of a relation
 
@@ -37,7 +40,29 @@ def may_be_misread(note: Note, placed: PlacedLink) -> bool:
         or _has_a_law_in_words(link)
         or any(_is_stretched(note, link, definition) for definition in link.definitions)
         or _comes_to_nothing(link, note.options.seed)
+        or any(
+            variable.name in MOMENTS and variable.space.is_function for variable in link.variables
+        )
+        or _has_an_idle_symbol(link, note.options.seed)
+        or _factorises_a_law(link)
     )
+
+
+def _has_an_idle_symbol(link: Link, seed: int) -> bool:
+    """As a guessed real y is in `1[y = k]`. Nobody writes on both sides what changes neither."""
+    if any(isinstance(term.op, Slope) for term in link.terms):
+        return False
+    guessed = (t for t in link.inputs if t.variable and Open.DOMAIN in t.variable.open)
+    tested = (t for t in guessed if any(isinstance(c.op, Compare) and t in c for c in link.terms))
+    return any(not link.is_on_one_side(term) and ignores(link, term, seed) for term in tested)
+
+
+def _factorises_a_law(link: Link) -> bool:
+    """p(x, y) = p(x) p(y) says that they are independent."""
+    is_law, (left, right) = link.chain.meanings.chance.usage.is_law, link.nodes
+    laws = [f for f in right.factors if is_law(f)] if isinstance(right, Product) else []
+    parts = [argument for law in laws for argument in law.arguments]
+    return is_law(left) and len(laws) > 1 and Counter(parts) == Counter(left.arguments)
 
 
 def is_random(link: Link) -> bool:
@@ -53,6 +78,29 @@ def _has_a_law_in_words(link: Link) -> bool:
     return is_random(link) and (puts_in_a_chance or not all(shown))
 
 
+def puts_in_a_law(placed: PlacedLink, seed: int) -> bool:
+    """The left side depends on a law that we do not know, and the right says what it is."""
+    link, is_law = placed.link, placed.link.chain.meanings.chance.usage.is_law
+    is_listed = is_law(link.nodes[0]) and not (link.position or placed.parsed.clause.before)
+    if is_listed and link.definitions and not any(map(is_law, link.nodes[1].walk())):
+        return True  # the answer to another question
+    left, right = link.sides
+    tables = [t for t in link.inputs if isinstance(t.op, Weights) and t in left]
+    before, after = (
+        {n for n in side.walk() if is_law(n) or _is_a_chance(n)} for side in link.nodes
+    )
+    if tables and any(map(is_law, before - after)) and any(map(_is_a_chance, after - before)):
+        return True
+    return any(table not in right and not ignores(link, table, seed) for table in tables)
+
+
+def _is_a_chance(node: Node) -> bool:
+    """A number between 0 and 1, as people write one."""
+    if isinstance(node, Number):
+        return node.digits.startswith(("0.", "."))
+    return isinstance(node, Fraction) and all(isinstance(n, Number) for n in node.children)
+
+
 def _is_stretched(note: Note, link: Link, definition: Definition) -> bool:
     """What was concluded of f(p), for a prime p say, is put to use at another argument."""
     origin = note.reading.origins.get(definition)
@@ -63,12 +111,13 @@ def _is_stretched(note: Note, link: Link, definition: Definition) -> bool:
 
 
 def _comes_to_nothing(link: Link, seed: int) -> bool:
-    """A derivative, a moment or a chance is zero where we have missed what its symbols are."""
+    """A derivative, a moment or a chance is zero, or sure, where we have missed its symbols."""
     is_law = link.chain.meanings.chance.usage.is_law
     derived = [
         isinstance(s, Derivative) or any(map(as_moment, s.walk())) or is_law(s) for s in link.nodes
     ]
-    return any(derived) and any(compress(vanishing_sides(link, seed), derived))
+    trivial = ((0, derived), (1, list(map(is_law, link.nodes))))
+    return any(any(own) and any(compress(sides_equal_to(n, link, seed), own)) for n, own in trivial)
 
 
 def has_needless_brackets(note: Note, link: AnyLink) -> bool:

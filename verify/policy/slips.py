@@ -30,13 +30,13 @@ Candidate = tuple[Note, AnyLink, Miss]
 
 
 def slips_in(
-    candidates: Sequence[Candidate], is_refuted: Callable[[Span], bool], is_long: bool
+    candidates: Sequence[Candidate], is_refuted: Callable[[Span], bool], is_wary: bool
 ) -> Iterator[tuple[Note, LinkResult]]:
     """Each refutation, with the note or excerpt in which it was found."""
     for note, link, miss in islice(candidates, _MOST_READINGS):
         found = None
         with contained(link.at, []):
-            found = _refutation(note, link, miss, is_long)
+            found = _refutation(note, link, miss, is_wary)
         if found and not any(is_refuted(premise.span) for premise in miss.premises):
             yield note, found
 
@@ -65,10 +65,10 @@ def _is_put_in_everywhere(premise: Premise, link: Link) -> bool:
     return not stays or is_density(left.function.name) or left.function in premise.right.walk()
 
 
-def _refutation(note: Note, link: AnyLink, miss: Miss, is_long: bool) -> LinkResult | None:
+def _refutation(note: Note, link: AnyLink, miss: Miss, is_wary: bool) -> LinkResult | None:
     placed = PlacedLink(link.at, link.parsed, link.statement, link.position, None, miss.link)
     quotes_in_passing = link.parsed.is_inline and miss.premises
-    if is_long and (quotes_in_passing or is_a_doubtful_miss(note, placed)):
+    if is_wary and (quotes_in_passing or is_a_doubtful_miss(note, placed)):
         return None
     searches = (Search(note, link.parsed, link.position, miss.link, s, miss.read) for s in (1, 0))
     if not (repair := next(filter(None, (s.first(only_slips=True) for s in searches)), None)):
@@ -90,5 +90,5 @@ def _refutation(note: Note, link: AnyLink, miss: Miss, is_long: bool) -> LinkRes
     spans = (left.start, left.end), (right.start, right.end)
     found = replace(found, report=report, spans=spans, readings=(latex(left), latex(right)))
     found = repaired(found, *repair)
-    is_weak = repair[1].loses_a_name or may_give_a_new_meaning(note, placed, found)
+    is_weak = repair[1].hides_a_name or may_give_a_new_meaning(note, placed, found)
     return None if is_weak else found

@@ -26,6 +26,7 @@ from verify.policy.chance import other_laws
 from verify.policy.circumstances import (
     larger_sizes,
     possible_facts,
+    traits_said_elsewhere,
     unmet_traits,
     unread_conditions,
     unread_redefinitions,
@@ -34,6 +35,7 @@ from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
 from verify.policy.memory import holds, search
 from verify.policy.narrowings import (
+    also_positive,
     missing_definitions,
     narrowings,
     ordered_limits,
@@ -92,7 +94,8 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from larger_sizes(link)
     yield from other_laws(note, placed)
     yield from other_notations(link)
-    if not link.inputs or _BASE_TWO.search(note.source.text, 0, placed.at):
+    typed = note.reading.contents.document.maths[slice(*placed.parsed.entry.span)]
+    if not link.inputs or "log" in typed or _BASE_TWO.search(note.source.text, 0, placed.at):
         yield from in_base(link, 2)
     if not link.inputs:
         yield from in_base(link, 10)
@@ -106,9 +109,11 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         note.reading.context.outline.start(placed.at) : placed.at + 400
     ].lower()
     yield from narrowings(link, any(word in words for word in SYMMETRY))
+    yield from (both for other in rereadings(link) for both in also_positive(other))
+    yield from traits_said_elsewhere(note, placed)
     yield from ordered_limits(link)
     yield from unsaid_ranges(link, note.options.seed)
-    yield from missing_definitions(link)
+    yield from missing_definitions(link, note.options.seed)
     yield from said_in_passing(placed)
     yield from said_by_typing(note, placed)
     yield from said_beside(note, placed)

@@ -145,7 +145,8 @@ def _around_chapter(pieces: list[_Piece], name: str) -> list[_Piece]:
 class _Loader:
     def __init__(self, source: Source, name: str, text: str | None) -> None:
         self._unsaved = {} if text is None else {_real(Path(name)): text}
-        self._most = MOST_CHARACTERS * (1 if name == source.path else _MOST_CHAPTERS)
+        chapters = 1 if name == source.path else _MOST_CHAPTERS
+        self._most, self._most_files = MOST_CHARACTERS * chapters, MOST_INCLUDES * chapters
         self._source, self._folder = source, Path(source.path).parent
         self._settings = Settings()
         self._characters = self._requests = self._segments = 0
@@ -295,8 +296,8 @@ class _Loader:
                 return []
         if is_package and path in source.files:
             return []
-        if _real(path) in within or len(source.files) > MOST_INCLUDES:
-            fault = f"includes itself, or more than {MOST_INCLUDES} files"
+        if _real(path) in within or len(source.files) > self._most_files:
+            fault = f"includes itself, or more than {self._most_files} files"
             source.problems.append((place, f"{names[0]} {fault}"))
             return []
         try:

@@ -127,7 +127,7 @@ SYNONYMS = {old: new for new, names in _SYNONYMS.items() for old in commands(nam
 
 OPERATOR_WORDS = (
     {name[1:]: name for name in FUNCTIONS | (BIG_OPERATORS - {r"\sum", r"\prod"})}
-    | {"trace": r"\tr", "sgn": r"\sign", "arg": r"\arg", "sqrt": r"\sqrt"}
+    | {"trace": r"\tr", "sgn": r"\sign", "arg": r"\arg", "lim": r"\lim", "sqrt": r"\sqrt"}
     | {f"{arc}{name}": f"\\ar{name}" for arc in ("a", "arc") for name in ("sinh", "cosh", "tanh")}
 )
 

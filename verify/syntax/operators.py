@@ -7,7 +7,15 @@ from dataclasses import replace
 from verify.problems import MOST_ORDER, UnknownCommand, Unreadable
 from verify.syntax import brackets, limits, scripts
 from verify.syntax.cursor import Cursor
-from verify.syntax.lexicon import BIG_OPERATORS, FUNCTIONS, MOMENTS, is_name, without_bold, word
+from verify.syntax.lexicon import (
+    BIG_OPERATORS,
+    FUNCTIONS,
+    MOMENTS,
+    commands,
+    is_name,
+    without_bold,
+    word,
+)
 from verify.syntax.tokens import (
     Token,
     argument,
@@ -47,6 +55,7 @@ from verify.syntax.trees import is_plain, is_relation, members, name_of, product
 
 _INTEGRALS = {r"\int": 1, r"\iint": 2}
 _D = ("d", r"\dd")
+_OF_ANGLES = commands("sin cos tan cot sec csc sinh cosh tanh")
 _INVERSES = {name: "arc" + name for name in ("sin", "cos", "tan")} | {
     name: "ar" + name for name in ("sinh", "cosh", "tanh")
 }
@@ -96,13 +105,22 @@ def _function(cursor: Cursor) -> Node:
     if spelled(above) == "-1" and name in _INVERSES:
         name, above = _INVERSES[name], []
     bare = cursor.peek() not in ("(", "[", r"\{") and not _at_braced_argument(cursor)
-    inside = cursor.adjacent() if bare else brackets.bracket(cursor)
+    inside = _bare_argument(cursor, token) if bare else brackets.bracket(cursor)
     listed = name in ("max", "min", "gcd", "lcm") and isinstance(inside, Row | Set)
     values = inside.children if listed else (inside,)
     if below or name == "lg":
         name, values = "logbase", (*values, cursor.whole(below) if below else TWO.at(inside))
     made = cursor.since(token.start, Apply(name, values, bare=bare))
     return scripts.raised(cursor, made, above) if above else made
+
+
+def _bare_argument(cursor: Cursor, function: Token) -> Node:
+    """In `\\cos t (1 - \\sin t)` the bracket is no part of the angle."""
+    if function.text in _OF_ANGLES and is_name(cursor.peek()) and cursor.peek(1) in ("(", "["):
+        bracket = cursor.tokens[cursor.position : closing(cursor.tokens, cursor.position + 1)]
+        if any(token.text in _OF_ANGLES for token in bracket):
+            return cursor.primary()
+    return cursor.adjacent()
 
 
 def _at_braced_argument(cursor: Cursor) -> bool:

@@ -8,12 +8,12 @@ from verify.problems import Unreadable
 from verify.syntax import application, brackets, limits, operators, scripts
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
-from verify.syntax.lexicon import EITHER_SIGN, JOINTS, SIGNS, is_name
+from verify.syntax.lexicon import EITHER_SIGN, JOINTS, SIGNS, TRANSPOSES, is_name
 from verify.syntax.progressions import with_general_term, with_tail
 from verify.syntax.scope import extend_sums
 from verify.syntax.spectra import extreme_value
 from verify.syntax.spelling import join_words
-from verify.syntax.tokens import Token, closing, spelled, step, text_at
+from verify.syntax.tokens import Token, closing, outside_brackets, spelled, step, text_at
 from verify.syntax.tree import (
     Add,
     Apply,
@@ -126,6 +126,8 @@ class _Parser(Cursor):
         return self.since(top.start, Fraction(top, self._multiplied(factors, start), slash=True))
 
     def starts_factor(self) -> bool:
+        if self.peek() == "{" and self.peek(1) in SIGNS:  # x {- y} shows a difference
+            del self.tokens[closing(self.tokens, self.position)], self.tokens[self.position]
         self._open_idle_braces()
         text = self.peek()
         if not text or text in self.closers or (self.integrals and operators.at_differential(self)):
@@ -195,9 +197,23 @@ class _Parser(Cursor):
             sums = any(t.text in (*SIGNS, r"\over", r"\choose", ",") for t in inside[:-1])
             operator = text_at(inside, 0) in (r"\nabla", r"\partial") and after != "/"
             letters = bold_run and all(is_name(token.text) for token in inside)  # \mathbf{UV}^T
-            if len(inside) > 1 and (sums or (groups and not operator)) and not letters:
+            as_shown = letters or (
+                after == "^" and _is_raised_as_shown(inside, self.tokens[end + 2 :])
+            )
+            if len(inside) > 1 and (sums or (groups and not operator)) and not as_shown:
                 return
             self.tokens[self.position : end + 1] = inside
+
+
+def _is_raised_as_shown(inside: Sequence[Token], above: Sequence[Token]) -> bool:
+    """Equation editors write 4y^3 as `{4y}^3`. People who write `{X^T X}^{-1}` mean brackets."""
+    texts = [token.text for _, token in outside_brackets(inside)]
+    if not texts or not all(t.isdigit() or is_name(t) or t in SIGNS for t in texts):
+        return False
+    if len(texts) < len(inside) or not is_name(texts[-1]):
+        return False
+    turns = spelled(above[:3]).lstrip("{").startswith((*TRANSPOSES, "-1"))
+    return not is_name(texts[0]) or not (turns or SIGNS.intersection(texts))
 
 
 def _over(operator: str, run: Run) -> Over:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -32,12 +33,15 @@ from verify.syntax.tokens import (
 )
 
 CONTINUES = SIGNS | JOINTS.keys() | RELATIONS | {"/"}
+_GAPS = ("&", r"\quad")
+_LABEL = re.compile(r"\((\d{1,2}|[a-h]|[ivx]{2,4})\)|\[\d{1,2}\]|\d{1,2}[.:]")
 
 
 @dataclass
 class WholeRow:
     tokens: list[Token]
     remarks: list[list[Token]] = field(default_factory=list)
+    column: int | None = None  # of the first relation in its last line
 
 
 def is_condition(lead: str) -> bool:
@@ -93,6 +97,7 @@ def opened(tokens: list[Token]) -> list[Token]:
         inside = tokens[argument(tokens, at + 1)[1] if text == r"\begin{array}" else at + 1 : end]
         script = before in ("_", "^", r"\frac", r"\sqrt", "}") or text_at(tokens, end + 1) == "^"
         whole = text == "(" and not out and not trimmed(tokens[end + 1 :])
+        table &= not _has_values_first(inside)
         lays_out = table or whole or (text == "{" and not script)
         doubled = text_at(inside, 0) == "{" and closing(inside, 0) == len(inside) - 1
         if lays_out and (relations_in(inside) or (doubled and not whole)):
@@ -103,23 +108,63 @@ def opened(tokens: list[Token]) -> list[Token]:
     return out
 
 
+def _has_values_first(table: list[Token]) -> bool:
+    """In `0 & x < 0` the relation is a condition, and the table one value."""
+    rows = [cells for row in split(table, r"\\") if len(cells := split(row, "&")) == 2]
+    return len(rows) > 1 and all(
+        value and not relations_in(value) and text_at(rest, 0) not in CONTINUES
+        for value, rest in rows
+    )
+
+
 def rows_of(tokens: list[Token]) -> list[WholeRow]:
     rows: list[WholeRow] = []
     for raw in split(tokens, r"\\"):
-        cells = split(raw, "&")
+        cells = split(_without_label(raw), "&")
         row, remark = _joined(cells)
         while row and row[0].text == r"\quad":
             row.pop(0)
         if row and is_remark(row) and not relations_in(row) and (rows or is_prose(row[0].text)):
             row, remark = [], row + remark
+        column = _column_of_relation(cells)
+        if row and row[0].text in RELATIONS and len(cells) > 1:
+            _resume(rows, column)
         if row and rows and rows[-1].tokens and _continues(rows[-1].tokens, row, not cells[0]):
             kept, beside = _without_remark(rows[-1].tokens)
-            rows[-1] = WholeRow(kept + row, [*rows[-1].remarks, beside])
+            rows[-1] = WholeRow(kept + row, [*rows[-1].remarks, beside], column)
         elif row or (remark and not rows):
-            rows.append(WholeRow(row))
+            rows.append(WholeRow(row, column=column))
         if remark:
             rows[-1].remarks.append(remark)
     return rows
+
+
+def _without_label(row: list[Token]) -> list[Token]:
+    """A row may open with its number, as in `(2) \\quad a = b`. Its cell stays, empty."""
+    start = next((at for at, token in enumerate(row) if token.text not in _GAPS), 0)
+    gaps = (at for at in range(start + 1, len(row)) if _ends_a_label(row[at - 1], row[at]))
+    end = next(gaps, 0)
+    after = next((token.text for token in row[end:] if token.text not in _GAPS), "=")
+    is_label = _LABEL.fullmatch(spelled(row[start:end])) and after not in CONTINUES
+    return row[:start] + row[end:] if is_label else row
+
+
+def _ends_a_label(last: Token, following: Token) -> bool:
+    is_typed_as_text = last.text == ")" and following.start - last.end > 1
+    return following.text in _GAPS or is_typed_as_text
+
+
+def _column_of_relation(cells: list[list[Token]]) -> int | None:
+    return next((at for at, cell in enumerate(cells) if relations_in(cell)), None)
+
+
+def _resume(rows: list[WholeRow], column: int | None) -> None:
+    """A chain goes on below a side calculation that is set further to the right. Put it last."""
+    if not rows or column is None or (rows[-1].column or 0) <= column:
+        return
+    level = [at for at, row in enumerate(rows) if row.column == column]
+    if level or not relations_in(rows[0].tokens):
+        rows.append(rows.pop(level[-1] if level else 0))
 
 
 def _joined(cells: list[list[Token]]) -> tuple[list[Token], list[Token]]:

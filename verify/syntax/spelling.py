@@ -43,6 +43,10 @@ _ROW_ENVIRONMENT = re.compile(
     r"\\(begin|end)\{((fl|x|xx)?align(ed)?(at)?|(IEEE)?eqnarray|dmath|dgroup|empheq|split|gather(ed)?|equation|multline|"
     r"displaymath|subequations|math)\*?\}"
 )
+_BARE_WORDS = frozenset(
+    ["for", "and", "or", "if", "when", "where", "with", "since", "because", "then", "thus", "hence"]
+)
+_AS_LETTERS = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}
 _EXTREMES = {r"\sup": r"\max", r"\inf": r"\min"}
 _SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal"}
 _CONNECTIVES = (
@@ -84,7 +88,37 @@ def respell(tokens: Sequence[Token]) -> list[Token]:
         else token.respelled(lexicon.SYNONYMS.get(token.text, token.text))
         for token in tokens
     ]
-    return _doubled_bars(_conditioning_bars(_respell(plain, 0)))
+    return _doubled_bars(_conditioning_bars(_respell(_with_bare_words(plain), 0)))
+
+
+def _with_bare_words(tokens: list[Token]) -> list[Token]:
+    """A "for" or an "and" that stands apart is prose, though its author forgot the \\text."""
+    out: list[Token] = []
+    at, braces = 0, 0
+    while at < len(tokens):
+        end, first = at + 1, tokens[at]
+        braces += {"{": 1, "}": -1}.get(first.text, 0)
+        while is_letter(first.text) and is_letter(text_at(tokens, end)) and _touch(tokens, end):
+            end += 1
+        word = spelled(tokens[at:end])
+        if word in _BARE_WORDS and not braces and all(_is_a_gap(tokens, i) for i in (at, end)):
+            out.append(Token(rf"\text{{{word}}}", first.start, tokens[end - 1].end))
+        else:
+            out += tokens[at:end]
+        at = end
+    return out
+
+
+def _touch(tokens: Sequence[Token], at: int) -> bool:
+    return 0 < at < len(tokens) and tokens[at - 1].end == tokens[at].start
+
+
+def _is_a_gap(tokens: Sequence[Token], at: int) -> bool:
+    """Whether a space is typed before this position, and no sign that joins values."""
+    around = {text_at(tokens, at - 1), text_at(tokens, at)}
+    spaces = around & {*_IGNORED, r"\quad", "&", ",", r"\\"}
+    joins = around & {*lexicon.RELATIONS, *lexicon.JOINTS, "+", "^", "_", "/"}
+    return bool(spaces) or not (_touch(tokens, at) or joins)
 
 
 def _respell(tokens: Sequence[Token], depth: int) -> list[Token]:
@@ -132,6 +166,8 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
         return [token.respelled(_EXTREMES[text])], at
     if text in _IGNORED:
         return [], at
+    if text in _AS_LETTERS and _has_a_counter(tokens, at):
+        return [token.respelled(_AS_LETTERS[text])], at
     if text in (r"\splitfrac", r"\splitdfrac"):
         first, at = argument(tokens, at)
         second, at = argument(tokens, at)
@@ -175,6 +211,15 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
     if not text.isascii():
         return [token.respelled(rf"\text{{{text}}}")], at
     return [token], at
+
+
+def _has_a_counter(tokens: Sequence[Token], at: int) -> bool:
+    """Whether scripts such as `_{i=1}^n` start here."""
+    scripts: dict[str, list[Token]] = {}
+    with suppress(Unreadable):
+        while (mark := text_at(tokens, at)) in ("_", "^") and mark not in scripts:
+            scripts[mark], at = argument(tokens, at + 1)
+    return text_at(scripts.get("_", []), 1) in ("=", r"\in", r"\ne")
 
 
 def _shown_at_last(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], int]:

@@ -277,8 +277,9 @@ class Usage:
         semicolon = (call.separators + ";").index(";")
         for at, (member, argument) in enumerate(zip(members, call.arguments, strict=True)):
             drawn = member.role in self._targets.get(law, ()) or at < count
-            drawn |= law == DEFAULT and spelling_of(member.name) in self.random
             greek = looks_like(name_of(member.name), Custom.PARAMETER)
+            is_random = spelling_of(member.name) in self.random and not (greek and at > semicolon)
+            drawn |= law == DEFAULT and is_random
             if self.is_test(argument):
                 tests[at >= count].append(argument)
             elif drawn or (law == DEFAULT and not greek and at <= semicolon):
