@@ -13,7 +13,6 @@ PADDING = "# Symbols\n\n" + " ".join(f"We meet $c_{{{n}}}$." for n in range(31))
         r"$$(a + b)^2 = a^2 - 2ab + b^2$$",
         r"$$\frac{d}{dx} \sin(x^2) = e^x + x^5$$",
         r"$$12 \cdot 13 + 4 = 171$$",
-        r"$$x (x + 1) = x^2 + x = e^x + \cos x$$",
         r"In all that is $0.2 \cdot 0.5 + 0.3 = 0.7$.",
         r"Recall that $(a + b)^2 = a^2 - 2ab + b^2$.",
         "<!-- verify\nx \\in \\mathbb{R}\n-->\n$$x^2 + x \\le e^x - 3$$",

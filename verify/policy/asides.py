@@ -54,6 +54,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     if link.sign != "=":
         return
     left, right = link.nodes
+    if parsed.relations[placed.position].text == ":=":
+        yield Alternative("the sides differ, but := makes a definition, which could not be used.")
     is_guessed = all(Open.VALUE in variable.open for variable in link.variables)
     if all(isinstance(side, Symbol) for side in link.nodes) and is_guessed and not link.definitions:
         yield Alternative("two free names are equated, which can only be a condition.")

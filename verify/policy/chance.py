@@ -9,6 +9,7 @@ from functools import partial
 
 from verify.context.chance.facts import Factorised, Independent, Stated
 from verify.context.chance.model import Supposed
+from verify.context.chance.notation import stem_of
 from verify.context.facts import Definition
 from verify.context.setting import Kind, Setting
 from verify.conventions.letters import Custom, looks_like
@@ -132,6 +133,10 @@ def _unread(note: Note, placed: PlacedLink, setting: Setting) -> Iterator[str]:
     for fact in filter(None, map(chance.drawn, free)):
         if isinstance(fact.law, Call) and not chance.usage.is_law(fact.law):
             yield f"{latex(fact.law)} is not among the laws that can be checked."
+    for said in note.reading.statements if free else ():
+        is_draw = said.signs == (r"\sim",) and said.start < placed.at
+        if is_draw and (role := stem_of(said.sides[0])) in free and not chance.drawn(role):
+            yield f"the law in {cited(said.entry.span, note.source)} was not read."
     yield from _untied(placed.link)
     outline, prose = note.reading.context.outline, note.reading.contents.document.prose
     words = prose[outline.start(placed.at) : max(placed.at, placed.parsed.clause.end)].lower()

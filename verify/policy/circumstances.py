@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -40,9 +41,9 @@ from verify.worlds.inputs import unmet
 
 _MOST_PAIRS = 12
 _LASTING = {
-    "symmetric": Trait.SYMMETRIC,
-    "definite": Trait.DEFINITE,
-    "orthogonal": Trait.ORTHOGONAL,
+    Trait.SYMMETRIC: "sym+etric|对称",
+    Trait.DEFINITE: "definite|正定",
+    Trait.ORTHOGONAL: "orthogonal|正交",
 }
 _SKIP = "put <!-- verify: skip --> above it"
 
@@ -110,9 +111,11 @@ def _loose_traits(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 def traits_said_elsewhere(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     """A long text leans on what it says of a matrix pages away, perhaps under another letter."""
     link, words = placed.link, note.reading.contents.document.prose.lower()
-    for word, trait in _LASTING.items() if note.is_hard_to_follow else ():
+    for trait, word in _LASTING.items() if note.is_hard_to_follow else ():
         space = Space.of(trait).completed()
-        suited = [v for v in link.variables if suits(link, v, space)] if word in words else []
+        suited = (
+            [v for v in link.variables if suits(link, v, space)] if re.search(word, words) else []
+        )
         for chosen in [*([v] for v in suited), *([suited] if len(suited) > 1 else [])]:
             said = " and ".join(f"{v.label} {predicates(space)[0]}" for v in chosen)
             advice = f"it holds if {said}. If that is meant here, say so."

@@ -30,6 +30,7 @@ from verify.syntax.tree import (
     Integral,
     Node,
     Norm,
+    Number,
     Over,
     Power,
     Product,
@@ -156,6 +157,10 @@ def may_give_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) ->
         return False
     if not any(_is_near(note, definition, placed.at) for definition in definitions):
         return True
+    if all(
+        isinstance(body, Number) for body in (placed.written[1], *(d.body for d in definitions))
+    ):
+        return True  # nobody rewrites a 1 as a 2
     rewrites = has_cue(parsed.clause.before, Cue.REWRITING, Cue.CONCLUDING)
     return not (rewrites or (found.repair and found.repair.kind in _UNMEANT))
 

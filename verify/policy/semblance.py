@@ -85,13 +85,15 @@ def puts_in_a_law(placed: PlacedLink, seed: int) -> bool:
     if is_listed and link.definitions and not any(map(is_law, link.nodes[1].walk())):
         return True  # the answer to another question
     left, right = link.sides
-    tables = [t for t in link.inputs if isinstance(t.op, Weights) and t in left]
-    before, after = (
-        {n for n in side.walk() if is_law(n) or _is_a_chance(n)} for side in link.nodes
+    is_worked_out = not any(term in right for term in link.inputs)
+    open_ones = (
+        t for t in link.inputs if t in left and (isinstance(t.op, Weights) or is_worked_out)
     )
-    if tables and any(map(is_law, before - after)) and any(map(_is_a_chance, after - before)):
-        return True
-    return any(table not in right and not ignores(link, table, seed) for table in tables)
+    before, after = (set(side.walk()) for side in link.nodes)
+    has_numbers = any(map(is_law, before - after)) and any(map(_is_a_chance, after - before))
+    has_no_law = not any(is_law(node) or as_moment(node) for node in after)
+    is_put_in = has_numbers or (has_no_law and not is_worked_out)
+    return is_put_in and not all(ignores(link, term, seed) for term in open_ones)
 
 
 def _is_a_chance(node: Node) -> bool:
