@@ -151,3 +151,36 @@ def test_what_is_true_in_general_is_not_refuted_under_a_formula_that_is_no_law()
     text += r"$$\mathbb{E}[Z + 1] = \mathbb{E}[Z] @ 1$$"
     assert verdicts(PADDING + text.replace("@", "+")) == ["holds"]
     assert verdicts(PADDING + text.replace("@", "-")) != ["holds"]
+
+
+UNREAD = r"$$a = \oint b$$ $$\odd{x} + 1 = 1 + \odder{x}$$ $$\odd{y} = \odder{y} y$$" + "\n\n"
+EQUATIONS = "".join(f"$${n} + 1 = {n + 1}$$ " for n in range(16)) + "\n\n"
+
+
+@pytest.mark.parametrize("before", [UNREAD, EQUATIONS])
+def test_a_short_note_that_is_hard_to_follow_needs_a_sign_too(before):
+    assert check(before + r"$$x^3 + x = e^x + \cos x$$").claims[-1].report.verdict == "inconclusive"
+    assert check(before + r"$$(x + 1)^2 = x^2 - 2x + 1$$").claims[-1].report.verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$x (x + 1) = x^2 + x = e^x + \cos x$$",
+        r"So $$d = 1$$ In the plane there is one more, so $$d = 2$$",
+        r"A projection has $$P x - P^2 x = P x - P x$$ for a matrix $P$.",
+        r"$$|r''(s)| = \left|\frac{d}{ds} r'(t)\right|$$",
+        r"For these densities, $$p(x, y) = p(x) p(y)$$",
+        r"$$-\sum_i y_i \log q_i = -\log q_c$$",
+        r"$$|w z - 1|^2 = |w|^2 |z|^2 - w z - \bar w \bar z + 1$$",
+        r"$$a^{1\{y=1\}} b^{1\{y=2\}} = a^{1\{y=1\}} b^{1 - 1\{y=1\}}$$",
+    ],
+)
+def test_a_step_that_may_lean_on_the_text_is_no_slip(text):
+    assert "refuted" not in [link.report.verdict for link in check(PADDING + text).claims]
+
+
+def test_a_trait_that_is_said_elsewhere_withholds():
+    text = r"Let $A \in \mathbb{R}^{n \times n}$. $$\nabla_x x^T A x = (A + A) x$$"
+    assert verdicts(PADDING + text) == ["refuted"]
+    assert verdicts("We study symmetric forms.\n\n" + PADDING + text) == ["inconclusive"]

@@ -169,7 +169,7 @@ _DESCRIPTIONS: dict[str, tuple[Trait, ...]] = {
     "diagonal, 对角": (T.DIAGONAL,),
     "lower triangular": (T.LOWER,),
     "upper triangular": (T.UPPER,),
-    "invertible, invertibility, non singular, nonsingular, 可逆": (T.INVERTIBLE,),
+    "invertible, invertibility, non singular, nonsingular, 可逆, 非奇异": (T.INVERTIBLE,),
     "full rank, 满秩": (T.FULL_RANK,),
     "full column rank, 列满秩": (T.FULL_COLUMN_RANK,),
     "full row rank, 行满秩": (T.FULL_ROW_RANK,),

@@ -186,7 +186,12 @@ def solved_next(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 
 
 def _doubtful_moments(link: Link) -> Iterator[Alternative]:
-    """A formula for Var(X) is a fact about X, and defines no function."""
+    """A moment may be a sample's. A formula for Var(X) is about X, and defines no function."""
+    left, right = link.nodes
+    summed = {s for over in left.find(Over) for s in over.body.find(Symbol) if s.indices}
+    for moment in () if any(map(as_moment, left.walk())) else filter(as_moment, right.walk()):
+        if summed.intersection(moment.walk()):
+            yield Alternative(f"the sides differ, but {latex(moment)} may be that of the sample.")
     calls = [call for node in link.nodes for call in node.find(Call) if call.arguments]
     for definition in link.definitions:
         given = definition.parameters

@@ -44,6 +44,8 @@ _LASTING = {
     Trait.SYMMETRIC: "sym+etric|对称",
     Trait.DEFINITE: "definite|正定",
     Trait.ORTHOGONAL: "orthogonal|正交",
+    Trait.IDEMPOTENT: "idempoten|projection|幂等|投影",
+    Trait.DIAGONAL: "diagonal|对角",
 }
 _SKIP = "put <!-- verify: skip --> above it"
 
@@ -113,9 +115,7 @@ def traits_said_elsewhere(note: Note, placed: PlacedLink) -> Iterator[Alternativ
     link, words = placed.link, note.reading.contents.document.prose.lower()
     for trait, word in _LASTING.items() if note.is_hard_to_follow else ():
         space = Space.of(trait).completed()
-        suited = (
-            [v for v in link.variables if suits(link, v, space)] if re.search(word, words) else []
-        )
+        suited = [v for v in link.variables if suits(link, v, space) and re.search(word, words)]
         for chosen in [*([v] for v in suited), *([suited] if len(suited) > 1 else [])]:
             said = " and ".join(f"{v.label} {predicates(space)[0]}" for v in chosen)
             advice = f"it holds if {said}. If that is meant here, say so."

@@ -85,15 +85,13 @@ def puts_in_a_law(placed: PlacedLink, seed: int) -> bool:
     if is_listed and link.definitions and not any(map(is_law, link.nodes[1].walk())):
         return True  # the answer to another question
     left, right = link.sides
+    tables = [term for term in link.inputs if isinstance(term.op, Weights)]
     is_worked_out = not any(term in right for term in link.inputs)
-    open_ones = (
-        t for t in link.inputs if t in left and (isinstance(t.op, Weights) or is_worked_out)
-    )
     before, after = (set(side.walk()) for side in link.nodes)
     has_numbers = any(map(is_law, before - after)) and any(map(_is_a_chance, after - before))
-    has_no_law = not any(is_law(node) or as_moment(node) for node in after)
-    is_put_in = has_numbers or (has_no_law and not is_worked_out)
-    return is_put_in and not all(ignores(link, term, seed) for term in open_ones)
+    has_a_formula = not (is_worked_out or any(table in right for table in tables))
+    unknown = (term for term in (link.inputs if is_worked_out else tables) if term in left)
+    return (has_numbers or has_a_formula) and not all(ignores(link, t, seed) for t in unknown)
 
 
 def _is_a_chance(node: Node) -> bool:
@@ -116,7 +114,7 @@ def _comes_to_nothing(link: Link, seed: int) -> bool:
     """A derivative, a moment or a chance is zero, or sure, where we have missed its symbols."""
     is_law = link.chain.meanings.chance.usage.is_law
     derived = [
-        isinstance(s, Derivative) or any(map(as_moment, s.walk())) or is_law(s) for s in link.nodes
+        any(s.find(Derivative)) or any(map(as_moment, s.walk())) or is_law(s) for s in link.nodes
     ]
     trivial = ((0, derived), (1, list(map(is_law, link.nodes))))
     return any(any(own) and any(compress(sides_equal_to(n, link, seed), own)) for n, own in trivial)

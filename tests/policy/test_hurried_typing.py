@@ -1,0 +1,86 @@
+"""Formulas as equation editors and hurried authors type them."""
+
+import pytest
+
+from tests.notes import check, verdicts
+
+# The @ stands for the right text, and then for the wrong one.
+FORMS = [
+    (r"$$\frac{d}{dy} y^4 = {@y}^{3}$$", "4", "3"),
+    (r"$$\frac{d}{dx} e^{ax} = { ae }^{ @ }$$", "ax", "x"),
+    (r"$${X^T X}^{-1} X^T X w = @ w$$", "", "2"),
+    (r"$$(x+1)(x-1) = x^2 {\color{red} @ 1}$$", "-", "+"),
+    (r"$$\frac{d}{dx} \ln x = \frac{@}{x} \quad for \quad x > 0$$", "1", "2"),
+    (r"$$(a+1)^2 = a^2+2a+1 \ and \ (a-1)^2 = a^2 @ 2a + 1$$", "-", "+"),
+    (r"$$\cos t - 2 \sin t \cos t = \cos t\,(1 @ 2\sin t)$$", "-", "+"),
+    (r"$|x| =$ $$\begin{cases} @x & x \ge 0 \\ -x & x < 0 \end{cases}$$", "", "2"),
+    (r"$$\Sigma_{i=1}^n (x_i + 1) = \Sigma_{i=1}^n x_i + @$$", "n", "1"),
+    (r"$$lim_{x \to 0} \frac{\sin x}{x} = @$$", "1", "0"),
+    (r"$$\begin{align} & \text{[2]} & (x+1)^2 &= x^2 + 2x @ 1 \end{align}$$", "+", "-"),
+    (r"$$\text{(3) } (x+1)^2 = x^2 + 2x @ 1$$", "+", "-"),
+    (r"$$(x+1)^2 = (x+1)(x+1)$$ which simplifies to $= x^2 + 2x @ 1$", "+", "-"),
+    (r"$$(x-1)^2 = x^2 @ 2x + 1$$ Its numerator $= 0$ at a root.", "-", "+"),
+    (
+        r"$$\begin{array}{rl} & (x+1)^2 - (x-1)^2 \\ & \quad (x-1)^2 = x^2 - 2x + 1 \\"
+        r"= & @ x \end{array}$$",
+        "4",
+        "2",
+    ),
+    (
+        r"Let $X \sim N(0, 1)$ and $Y = 2X$. $F_Y(y) = P[Y \le y] = P[X \le y/2] = F_X(@)$",
+        "y/2",
+        "2y",
+    ),
+    (
+        r"Let $z_t = W_{out} h_t$ and $E = \frac12 \sum_t \|z_t\|^2$. "
+        r"$$\frac{\partial E}{\partial W_{out}} = @ \sum_t z_t h_t^T$$",
+        "",
+        "2",
+    ),
+    (r"其中$A$是一个非奇异对称矩阵，则 $$\nabla_x x^T A x = @ A x$$", "2", ""),
+]
+
+
+@pytest.mark.parametrize(("text", "right", "wrong"), FORMS)
+def test_a_form_holds_and_its_twin_is_refuted(text, right, wrong):
+    assert set(verdicts(text.replace("@", right))) == {"holds"}
+    assert "refuted" in verdicts(text.replace("@", wrong))
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (r"$$3x - 12 = 4 - x$$", "an equation to solve"),
+        (r"$$\frac{d}{dx} (e^x \sin x) = \sin x e^x + \cos x e^x$$", r"\sin(x) e^{x} is meant"),
+        (
+            r"The Jacobian is $$\left|\begin{matrix} 0 & 1 \\ v & u \end{matrix}\right| = v$$",
+            "positive",
+        ),
+        (r"$$\sqrt{2^2 + (1+i)(1-i)} = \sqrt{6}$$", "imaginary unit"),
+        (r"$$\frac{n}{4} \log 4 = \frac{n}{2}$$", "base 2"),
+        (r"Here is a table, where $\sum_j p_j^2 = \sum_j p_j^3 = 1$.", "supposed"),
+        (
+            r"$$\frac1n \sum_{i=1}^n x_i^2 = (\frac1n \sum_{i=1}^n x_i)^2 + Var(x_i)$$",
+            "of the sample",
+        ),
+        (r"The lifetime is $X$. $$P(X < c) = 1 - e^{-c/10}$$", "not read"),
+        (r"Let $X \sim WEI(a)$. $$P(X^2 \le y^2) = P(X \le |y|)$$", "not read"),
+        (
+            r"$$\frac{P(A) P(B | A)}{P(B)} = \frac{\frac{1}{3} P(B | A)}{P(B)}$$",
+            "values of a law",
+        ),
+        (
+            r"$$KL(P(X, Y) \| Q(X, Y)) = KL(P(X) \| Q(X)) + KL(P(Y|X) \| Q(Y|X))$$",
+            r"\mathbb{E}_{P(X)}",
+        ),
+    ],
+)
+def test_what_may_be_right_is_not_refuted(text, reason):
+    report = check(text).claims[0].report
+    assert report.verdict == "inconclusive"
+    assert reason in report.reason
+
+
+@pytest.mark.parametrize("text", [r"$$2(x + 1) = 2x + 1$$", r"$$2x + 3x = 6x$$"])
+def test_a_linear_step_that_rewrites_is_no_equation_to_solve(text):
+    assert verdicts(text) == ["refuted"]
