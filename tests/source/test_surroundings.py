@@ -53,3 +53,16 @@ def test_a_book_may_have_its_class_in_a_header(tmp_path, capsys):
         "one.tex": r"\[ x + x = \twice{x} \]",
     }
     assert verdicts_in(tmp_path, files, "one.tex", capsys) == ["holds"]
+
+
+def test_a_chapter_is_checked_though_its_book_has_too_many_files_to_check_whole(tmp_path, capsys):
+    figures = {f"figure{number}.tex": "A figure." for number in range(210)}
+    inputs = "".join(rf"\input{{{name}}}" for name in (*figures, "one.tex"))
+    files = {
+        "book.tex": r"\documentclass{book} \newcommand{\twice}[1]{2 #1} \begin{document}"
+        + inputs
+        + r"\end{document}",
+        "one.tex": r"\[ x + x = \twice{x} \] \[ x + x + x = \twice{x} \]",
+        **figures,
+    }
+    assert verdicts_in(tmp_path, files, "one.tex", capsys) == ["holds", "refuted"]
