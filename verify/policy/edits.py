@@ -429,6 +429,8 @@ class Editor:
         sums = [node for node in self._terms if node is self._side or isinstance(node, Add)]
         for atom in ("1", *self._atoms):
             for node, sign in ((node, sign) for node in sums for sign in "+-"):
+                if self._source(node) == atom:
+                    continue  # anything less itself is zero
                 end = node.children[-1].end if isinstance(node, Add) else node.end
                 yield Edit(
                     "missing-term",

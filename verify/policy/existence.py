@@ -8,6 +8,7 @@ from verify.guesses.bounds import is_open
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Compare, Entrywise, Named, Op, Reduce, Slope
+from verify.terms.relations import LOOSE
 from verify.worlds.frames import is_positive
 
 
@@ -27,6 +28,9 @@ def where_defined(link: Link) -> Link | None:
             tests.append(graph.make(Reduce("min"), test) if test.shape else test)
     if not tests:
         return None
+    if link.sign in LOOSE:  # which is compared at a second point
+        moves = [term.args[1:] for term in link.compared[1].walk() if term.op is Op.ELSEWHERE]
+        tests += [graph.like(t, Op.ELSEWHERE, t, *move) for t in tests for move in moves[:1]]
     signs = (graph.make(Compare(">"), test, graph.whole(0)) for test in tests)
     return replace(link, where=graph.make(Op.ALL, *signs, *([link.where] if link.where else [])))
 

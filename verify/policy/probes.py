@@ -14,6 +14,7 @@ from verify.policy.memory import remembered
 from verify.terms import slopes
 from verify.terms.graph import Term
 from verify.terms.links import Link
+from verify.terms.relations import LOOSE
 from verify.worlds.claims import along_domain, claim_of, is_large, quick_value, traced_value
 from verify.worlds.frames import Frame
 from verify.worlds.inputs import identifier
@@ -23,6 +24,7 @@ from verify.worlds.rules import evaluate
 MOST_WORK = 600_000  # characters read and terms evaluated, so that a slow machine does the same
 _TROUBLE = (InvalidClaim, Unconverged, ArithmeticError, ValueError, TypeError)
 _REDRAWS = 6  # since a sign or an indicator may stay the same by chance
+_MOST_MOVES = 16
 _WORK_FOR_A_GLANCE = 10_000  # past which a full check is as quick
 # What a large link is charged, so that its search takes a second or two and one full check.
 _WORK_A_TRACE = 4000
@@ -90,6 +92,16 @@ class Probes:
         self._point[term.label] = self._draw(term.label)
         return self.values()
 
+    def move_to_a_value(self, side: int) -> None:
+        """To a point where that side has one. A guessed domain often takes in log(-1)."""
+        sides = (0, 1) if self._link.sign in LOOSE else (side,)
+        for _ in range(0 if self.large else _MOST_MOVES):
+            with suppress(*_TROUBLE):
+                point = [self._point[term.label] for term in self._link.inputs]
+                if all(np.isfinite(self._value(self._link, s, point)).all() for s in sides):
+                    return
+            self._point = {name: self._draw(name) for name in self._point}
+
     def _draw(self, name: str) -> np.ndarray:
         return np.asarray(self._domains[name].at(self._sizes).draw(self._rng))
 
@@ -113,7 +125,7 @@ class Probes:
                 return self._same_peak(link, point)
             right = self._value(link, edited, point)
             key = (*(index.label for index in link.indices), right.shape)
-            if key not in self._left:
+            if key not in self._left or link.sign in LOOSE:  # which compares the gap with itself
                 self._left[key] = self._value(link, 1 - edited, point)
         except (InvalidClaim, ArithmeticError, np.linalg.LinAlgError):
             return False

@@ -18,6 +18,7 @@ from verify.policy.results import LinkResult, Repair
 from verify.policy.verdicts import link_holds
 from verify.problems import Unreadable
 from verify.report_data import Diagnosis
+from verify.syntax.lexicon import UP_TO_A_CONSTANT
 from verify.syntax.parser import parse
 from verify.syntax.spelling import respell
 from verify.syntax.statements import statements
@@ -59,6 +60,8 @@ class Search:
         self._text = note.reading.contents.document.maths
         self._written = parsed.sides[position : position + 2]
         self._span = span_of(self._text, parsed.entry.statement.sides[position + side])
+        if link.sign == UP_TO_A_CONSTANT:  # its text ends in a constant that its tree lacks
+            self._span = self._span[0], self._written[side].end
         self._sizes = [name for name in link.sizes if name in self._text]
         self._probes = Probes(link, self._seed)
         self._full_checks = 0
@@ -87,6 +90,7 @@ class Search:
     def _mending(self, source: str, only_slips: bool) -> tuple[Edit, str] | None:
         seen = {source}
         self._probes.most_work = _WORK_FOR_SLIPS if only_slips else MOST_WORK
+        self._probes.move_to_a_value(1 - self._side)
         most_checks = 1 if self._probes.large else _MOST_FULL_CHECKS
         for edit, text in islice(self._candidates(only_slips), _MOST_EDITS):
             if self._probes.work > self._probes.most_work or self._full_checks >= most_checks:

@@ -66,7 +66,10 @@ def _factorises_a_law(link: Link) -> bool:
 
 
 def is_random(link: Link) -> bool:
-    return bool(link.chain.resolver.setting.spellings)
+    """The arithmetic that ends a chain about chances is not."""
+    spelled = {node for own in link.chain.resolver.setting.spellings.values() for node in own}
+    nodes = (node for side in link.nodes for node in side.walk())
+    return bool(spelled) and any(isinstance(n, Call | Expectation) or n in spelled for n in nodes)
 
 
 def _has_a_law_in_words(link: Link) -> bool:
