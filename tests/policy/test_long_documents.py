@@ -184,3 +184,49 @@ def test_a_trait_that_is_said_elsewhere_withholds():
     text = r"Let $A \in \mathbb{R}^{n \times n}$. $$\nabla_x x^T A x = (A + A) x$$"
     assert verdicts(PADDING + text) == ["refuted"]
     assert verdicts("We study symmetric forms.\n\n" + PADDING + text) == ["inconclusive"]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "repair"),
+    [
+        (
+            r"$$\frac12 \ln \frac{1}{1 - r^2} = -\frac12 \ln \ln (1 - r^2)$$",
+            r"-\frac12 \ln (1 - r^2)",
+        ),
+        (
+            r"$$g(x) \propto (x + b)^{-s}$$ so $$\log g(x) = s \log (x + b) + \text{const}$$",
+            r"-s \log (x + b)",
+        ),
+        (r"$$A^T (A^T)^{-1} (B + A) = (B^{-1} + A)$$", r"(B + A)"),
+    ],
+)
+def test_a_repair_is_sought_where_the_sides_have_values(wrong, repair):
+    assert check(PADDING + wrong).claims[-1].report.diagnosis.repair == repair
+    written = wrong.rpartition("= ")[2].removesuffix("$$").removesuffix(r" + \text{const}")
+    assert verdicts(PADDING + wrong.replace("= " + written, "= " + repair))[-1] == "holds"
+
+
+@pytest.mark.parametrize(("value", "verdict"), [("36", "holds"), ("30", "refuted")])
+def test_the_arithmetic_that_ends_a_chain_about_chances_is_judged(value, verdict):
+    text = rf"$$P(X = 2) = \frac16 \cdot \frac16 = \frac{{1}}{{{value}}}$$"
+    assert verdicts(PADDING + text)[-1] == verdict
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$z = t^3 \implies \frac{dz}{dt} = 3t^2$$ $$z = e^t \implies \frac{dz}{dt} = e^t$$",
+        r"For a basis of length one, $\|v_k\| = v_k^T v_k = 1$.",
+        r"Our product is $a^T M b = \langle a, b \rangle$.",
+        r"We know $$\frac{3 \cdot 4}{2}$$ to be the sum, and go on from above: $$= 2 \cdot 6$$",
+        r"$$0.254 - 0.038 \cdot 5 = 0.062$$",
+        r"$$\frac{0.02}{0.8} = 2.5%$$",
+        "Try $$t = 2$$" + "\n\nIt works." * 4 + "\n\n$$(t - 5)(t + 1) = 0$$",
+        r"The mean is $E[W] = a / b$. For our data, $$E[W] = \frac{3}{4} = 0.75$$",
+        r"$$\sum_{k=1}^4 k + 3 = 22$$",
+        r"$$\int_0^1 (p + 2qt) \, dt = p t + q t^2 \Big|_0^1$$",
+        r"$$3 \cdot \frac{0.7418}{1.21} = 3 \cdot 0.6130$$",
+    ],
+)
+def test_loose_writing_is_no_slip(text):
+    assert "refuted" not in [link.report.verdict for link in check(PADDING + text).claims]

@@ -146,3 +146,44 @@ def test_capitals_that_act_as_matrices_are_not_taken_for_numbers(text, right, wr
 )
 def test_what_is_true_only_of_numbers_or_of_square_matrices_does_not_hold(text):
     assert "holds" not in [link.report.verdict for link in check(text).claims]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"$$\int_1^3 (1 - t) \, dt = t - \frac{t^2}{2} \Big|_1^3 = -2$$", ["holds", "holds"]),
+        (r"$$\int_1^3 (1 - t) \, dt = t - \frac{t^2}{2} \Big|_1^3 = -4$$", ["holds", "refuted"]),
+        (r"$$5 + \int_0^1 2t \, dt = 5 + t^2 \Big|_0^1 = 6$$", ["holds", "holds"]),
+        (r"$$c + \int_0^1 2ct \, dt = c + c t^2 \Big|_0^1 = 2c$$", ["holds", "holds"]),
+    ],
+)
+def test_an_evaluation_bar_takes_in_the_terms_in_its_variable(text, expected):
+    assert verdicts(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        (r"$$W_2 (W_1 x) = W_1 W_2 x$$", "inconclusive"),
+        (r"$$W_2 (W_1 x) = W_2 W_1 x$$", "holds"),
+        (r"$$(A + B)^2 = A^2 + 2AB + B^2$$", "inconclusive"),
+        (r"For real numbers $A$ and $B$, $$(A + B)^2 = A^2 + 2AB + B^2$$", "holds"),
+        (r"$$A(x + 1) + B(x - 1) = (A + B)x + A - B$$", "holds"),
+    ],
+)
+def test_capitals_commute_only_if_they_are_said_to_be_numbers(text, verdict):
+    assert verdicts(text) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("<!-- verify\nx \\in \\mathbb{R}\n-->\n$$x^2 + 1 > 2x$$", "refuted"),
+        (r"$$e^x > 1 + x$$", "inconclusive"),
+        (r"For distinct $a, b > 0$, $$a^2 + b^2 > 2ab$$", "inconclusive"),
+        (r"For $x > 0$, $$e^x > 1 + x$$", "holds"),
+        (r"For real $x \ne 0$, $$e^x > 1 + x$$", "holds"),
+    ],
+)
+def test_a_strict_bound_does_not_hold_where_its_sides_meet(text, verdict):
+    assert verdicts(text) == [verdict]

@@ -71,6 +71,7 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     if _is_linear_in_one_unknown(link):
         yield Alternative("the sides differ, but this may be an equation to solve.")
     supposes = parsed.clause.follows(Cue.SUPPOSING, Cue.CONDITIONAL, Cue.EXPLAINING)
+    supposes |= parsed.is_inline and bool(link.inputs) and not link.definitions
     if supposes and is_constant(parsed.sides[-1]) and not any(map(is_constant, link.nodes)):
         yield Alternative("the sides differ, but both may be supposed to have the last value.")
     if parsed.is_inline and _states_independence(link):
@@ -157,6 +158,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     numbers = (maths[n.start : n.end] for side in placed.written for n in side.find(Number))
     if spaced := next(filter(_SPACED.search, numbers), None):
         yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
+    if any(maths.startswith("%", n.end) for side in placed.written for n in side.find(Number)):
+        yield Alternative("the sides differ, but % starts a comment, and may mean a percentage.")
     pairs = any(n.function == "inner" for side in placed.written for n in side.find(Apply))
     if pairs and not placed.link.inputs and _ANY_INNER_PRODUCT.search(maths):
         yield Alternative("the sides differ, but the inner product may not be the dot product.")
@@ -193,6 +196,9 @@ def _doubtful_moments(link: Link) -> Iterator[Alternative]:
         if summed.intersection(moment.walk()):
             yield Alternative(f"the sides differ, but {latex(moment)} may be that of the sample.")
     calls = [call for node in link.nodes for call in node.find(Call) if call.arguments]
+    is_worked = right.children and not free_names(right) and len(link.chain.nodes) > 2
+    if as_moment(left) and is_worked and any(not v.space.is_function for v in link.variables):
+        yield Alternative("the sides differ, but this may put in the values of an example.")
     for definition in link.definitions:
         given = definition.parameters
         for call in (c for c in calls if definition.head and c.function.name == definition.name):

@@ -10,6 +10,7 @@ from verify.context.facts import Span
 from verify.engine.instance import Sides
 from verify.policy.account import resting_on
 from verify.policy.circumstances import under_its_last_formula
+from verify.policy.commuting import needs_commuting
 from verify.policy.convergence import where_it_converges
 from verify.policy.corroboration import may_be_no_step
 from verify.policy.excerpts import Excerpts
@@ -46,7 +47,7 @@ class Attempts:
         if needs_every_fact(link.written, self._whole):
             return False
         if isinstance(link, PlacedLink):
-            return not is_ambiguous(note, link)
+            return not (is_ambiguous(note, link) or needs_commuting(link.link))
         return not link.broken or note.is_hard_to_follow
 
     def _proofs_then_refutations(self) -> Iterator[Found]:

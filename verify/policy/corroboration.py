@@ -6,6 +6,7 @@ us. So a refutation there needs a second sign that the link was read as its auth
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from verify.context.facts import Definition, Fact, Open, Origin
@@ -52,7 +53,7 @@ _OF_A_LAW = "the sides differ, but this may put in values of a law that was not 
 
 def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     """The refutation, or in its place the reason to doubt it."""
-    if not note.options.infer or _is_declared(note, placed.link):
+    if not note.options.infer or is_declared(note, placed.link):
         return found
     if note.is_hard_to_follow and not _has_a_sign(note, placed, found):
         reason = _REASON
@@ -66,7 +67,7 @@ def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     return replace(found, report=report, whole=None, axes=(), repair=None)
 
 
-def _is_declared(note: Note, link: Link) -> bool:
+def is_declared(note: Note, link: Link) -> bool:
     comments = [p for p in note.reading.contents.document.passages if p.kind == "comment"]
     return bool(link.variables) and all(
         any(p.start <= fact.span[0] < p.end for fact in variable.facts for p in comments)
@@ -97,6 +98,8 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     if placed.parsed.is_inline:
         is_arithmetic = is_closed and link.sign == "=" and not link.sizes
         return is_arithmetic or (both_worked and mended and _stands_alone(placed))
+    if _runs_across_words(note, placed):
+        return mended
     if is_closed or mended:
         return True
     if not link.same_shape or _is_a_name(left) or kinds & _PARTLY or _brings_in_a_constant(link):
@@ -108,6 +111,12 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     # Any two numbers differ by a factor.
     is_sharp = bool(kinds & _SHARP and link.inputs) and both_worked and not is_bare
     return (is_sharp and not lonely) or _works_out_an_operator(link)
+
+
+def _runs_across_words(note: Note, placed: PlacedLink) -> bool:
+    """A display that opens with = may go on from another than the last."""
+    left, right = placed.written
+    return bool(re.search(r"\w", note.reading.contents.document.prose[left.end : right.start]))
 
 
 def _works_out_an_operator(link: Link) -> bool:
@@ -171,6 +180,8 @@ def _is_a_name(side: Node) -> bool:
         return _is_a_name(side.children[0])
     if isinstance(side, Power):
         return isinstance(side.base, Symbol)
+    if isinstance(side, Apply) and side.function == "inner":
+        return all(isinstance(argument, Symbol) for argument in side.children)
     if isinstance(side, Apply):
         return all(isinstance(argument, Call) for argument in side.children)
     return isinstance(side, Symbol | Call) or not side.children

@@ -8,6 +8,7 @@ from itertools import combinations, pairwise
 
 from verify.syntax.lexicon import MOMENTS
 from verify.syntax.tree import (
+    MINUS_ONE,
     Add,
     Applied,
     Apply,
@@ -181,6 +182,11 @@ class Editor:
         parent = self._parents.get(id(node))
         later = parent is not None and isinstance(parent, Add) and parent.children[0] is not node
         plus = self._text.rfind("+", 0, node.start)
+        if isinstance(parent, Power) and node is parent.exponent and node == MINUS_ONE:
+            base = self._source(parent.base)
+            if parent.base.end <= node.start:  # and not \sin^{-1} x
+                yield Edit("sign", f"{base} must not be inverted", self._put(parent, base))
+            return
         if isinstance(node, Negate):
             minus = self._text.find("-", node.start, node.end)
             changes: tuple[Change, ...] = ((minus, minus + 1, "+" if later else ""),)

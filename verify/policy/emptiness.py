@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from verify.context.facts import Open
 from verify.conventions.phrases import Trait
+from verify.policy.commuting import needs_commuting
 from verify.syntax.printing import latex
 from verify.syntax.tree import Symbol
 from verify.terms.graph import Term
@@ -34,7 +35,7 @@ def empty_reason(link: Link) -> str | None:
         and not _ever_true(link, link.mask)
     ):
         return "no values of its indices meet all the conditions on it."
-    return None
+    return needs_commuting(link)
 
 
 def empty_derivatives(link: Link, through_names: bool) -> list[Term]:

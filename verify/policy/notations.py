@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from itertools import pairwise
 
 import numpy as np
@@ -33,6 +34,8 @@ from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Entrywise, Input, Op
 from verify.worlds.claims import quick_value
+
+_ROUNDED = 3  # digits, not counting the 0 of 0.5. A decimal with fewer is taken to be exact
 
 
 def other_notations(link: Link) -> Iterator[Alternative]:
@@ -178,7 +181,23 @@ def _is_rounded(link: Link) -> bool:
     places = [len(digits.partition(".")[2]) for digits in numbers if "." in digits]
     if link.inputs or link.sizes or not places or not link.same_shape:
         return False
+    gap, last = _gap(link), len(numbers[-1].partition(".")[2])
+    if np.abs(gap).max() < 10.0 ** -max(last, min(places)):
+        return True
+    # A rounded number carries its error through the arithmetic that uses it.
+    long = {n for n in numbers if "." in n and len(n.lstrip("0").replace(".", "")) >= _ROUNDED}
+    room = sum(np.abs(_gap(_one_unit_up(link, digits)) - gap) for digits in long)
+    return bool(np.all(np.abs(gap) <= room))
+
+
+def _gap(link: Link) -> np.ndarray:
     left, right = (quick_value(link, side, {}, []) for side in link.compared)
-    return bool(
-        np.abs(left - right).max() < 10.0 ** -max(len(numbers[-1].partition(".")[2]), min(places))
+    return left - right
+
+
+def _one_unit_up(link: Link, digits: str) -> Link:
+    """In the last place of that number, wherever it stands."""
+    new = Number(f"{Decimal(digits) + Decimal(10) ** -len(digits.partition('.')[2]):f}")
+    return link.with_sides(
+        *(s.rewritten(lambda n: new.at(n) if n == Number(digits) else None) for s in link.nodes)
     )

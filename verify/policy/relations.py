@@ -54,10 +54,3 @@ def other_hypotheses(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         chain = replace(link.chain, conditions=[*link.chain.conditions, *placed.doubted])
         advice = 'it holds under the inequalities before it. If they are hypotheses, say "suppose".'
         yield Alternative(advice, partial(chain.link, link.position))
-
-
-def as_equality(link: Link) -> Link | None:
-    """Of a strict bound, which must not be one."""
-    if link.sign not in ("<", ">", r"\succ", r"\prec"):
-        return None
-    return replace(link.chain, signs=()).link(link.position)

@@ -23,7 +23,7 @@ from verify.syntax.parser import parse
 from verify.syntax.spelling import respell
 from verify.syntax.statements import statements
 from verify.syntax.tokens import Token, tokenise
-from verify.syntax.tree import Derivative, Joint, Node, Product
+from verify.syntax.tree import Derivative, Joint, Node, Product, Symbol
 from verify.terms.links import Link
 
 _MOST_EDITS = 1500
@@ -33,6 +33,8 @@ _WORK_FOR_SLIPS = 60_000  # since they are sought in links that are, as a rule, 
 
 def with_repair(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     repair = Search(note, placed.parsed, placed.position, placed.link).first()
+    if repair and placed.link.sign == UP_TO_A_CONSTANT:  # the engine saw only two gaps
+        found = replace(found, report=replace(found.report, diagnosis=None))
     return repaired(found, *repair) if repair else found
 
 
@@ -85,6 +87,9 @@ class Search:
         left, right = self._link.sides
         new = {i.label for i in self._link.indices if i in right and i not in left}
         lost |= any(index.label in new for index in mended.indices)
+        # Any number can be mended into a formula, as the 12 of x^2 = 12 can.
+        before, after = (own.nodes[self._side] for own in (self._link, mended))
+        lost |= not any(before.find(Symbol)) and any(after.find(Symbol))
         return edit, Repair(self._span, text, edit.kind, lost)
 
     def _mending(self, source: str, only_slips: bool) -> tuple[Edit, str] | None:

@@ -20,6 +20,7 @@ from verify.syntax.tree import (
     Applied,
     Apply,
     Bars,
+    Between,
     Call,
     Derivative,
     Expectation,
@@ -78,7 +79,7 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse)
     yield from (_short_product, _moment_of_power, _standard_deviation)
     yield from (_short_function, _score_times, _tight_entrywise, _row_as_column, _mixed_number)
-    yield from (_escaped_determinant, _short_sum, _mean_divergence)
+    yield from (_escaped_determinant, _short_sum, _mean_divergence, _long_bar)
     if link.chain.meanings.chance.usage.says("jacobian"):
         yield _size_of_determinant
     symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
@@ -87,6 +88,7 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     left = link.nodes[0]
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
+    yield lambda node: _long_sum(node) if node is left else None
     vectors = [term.op for term in link.terms if len(term.shape) == 1]
     if any(isinstance(op, WholePower) for op in vectors):
         yield _squared_norm
@@ -164,6 +166,23 @@ def _short_sum(node: Node) -> Node | None:
         return None
     first, *rest = terms.terms
     return Add((node.mapped(lambda part: first if part is last else part), *rest)).at(node)
+
+
+def _long_sum(node: Node) -> Node | None:
+    """\\sum_i a_i + 2"""
+    match node:
+        case Add([Over("sum", body, bracketed=False) as first, *later]) if not body.bracketed:
+            others = any(part for term in later for part in term.find(Over))
+            return None if others else replace(first, body=Add((body, *later)))
+    return None
+
+
+def _long_bar(node: Node) -> Node | None:
+    """a x + b x^2 |_0^1"""
+    bars = list(node.find(Between)) if isinstance(node, Add) else []
+    if len(bars) != 1 or bars[0].end != node.end or bars[0].body.bracketed:
+        return None
+    return replace(bars[0], body=node.rewritten(lambda n: bars[0].body if n is bars[0] else None))
 
 
 def _is_open(node: Node, function: str) -> bool:

@@ -27,9 +27,11 @@ from verify.syntax.tree import (
     Relation,
     Symbol,
 )
+from verify.syntax.trees import is_constant
 from verify.terms.links import Link
 from verify.terms.operations import Compare, Slope, Weights
 
+_NEAR = 6  # lines
 _MOST_FACTORS = 10  # in both sides of a relation
 
 
@@ -45,6 +47,7 @@ def may_be_misread(note: Note, placed: PlacedLink) -> bool:
         )
         or _has_an_idle_symbol(link, note.options.seed)
         or _factorises_a_law(link)
+        or _uses_a_passing_value(note, placed)
     )
 
 
@@ -55,6 +58,14 @@ def _has_an_idle_symbol(link: Link, seed: int) -> bool:
     guessed = (t for t in link.inputs if t.variable and Open.DOMAIN in t.variable.open)
     tested = (t for t in guessed if any(isinstance(c.op, Compare) and t in c for c in link.terms))
     return any(not link.is_on_one_side(term) and ignores(link, term, seed) for term in tested)
+
+
+def _uses_a_passing_value(note: Note, placed: PlacedLink) -> bool:
+    """After the x = 1 of one example, the x^2 = 12 of the next is no arithmetic."""
+    link, text = placed.link, note.reading.contents.document.prose
+    found = (link.chain.meanings.meaning(s) for side in link.nodes for s in side.find(Symbol))
+    ends = [d.span[1] for d in found if isinstance(d, Definition) and is_constant(d.body)]
+    return not link.inputs and any(text.count("\n", end, placed.at) > _NEAR for end in ends)
 
 
 def _factorises_a_law(link: Link) -> bool:

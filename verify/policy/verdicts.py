@@ -31,6 +31,7 @@ from verify.policy.circumstances import (
     unread_conditions,
     unread_redefinitions,
 )
+from verify.policy.corroboration import is_declared
 from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
 from verify.policy.memory import holds, search
@@ -45,10 +46,11 @@ from verify.policy.narrowings import (
 from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
-from verify.policy.relations import as_equality, other_constants, other_hypotheses
+from verify.policy.relations import other_constants, other_hypotheses
 from verify.policy.rereadings import in_base, rereadings
 from verify.policy.results import LinkResult
 from verify.policy.solving import attained, on_solutions
+from verify.policy.strictness import as_equality, meeting_point
 from verify.problems import Unreadable
 from verify.report import Report
 from verify.report_data import Diagnosis
@@ -194,6 +196,22 @@ def _with_missing_path(link: Link, report: Report) -> Report:
     return report
 
 
+def _where_sides_meet(note: Note, placed: PlacedLink, link: Link, report: Report) -> Report | None:
+    """What becomes of the report that a bound holds, if it is strict and they do."""
+    equal = as_equality(link)
+    if equal and equal.same_shape and link_holds(equal, report.seed):
+        reason = "the sides are equal, and the bound is strict."
+    elif point := meeting_point(link, report.seed):
+        if placed.wrong or is_declared(note, link):  # words such as "distinct" may go unread
+            why = Diagnosis(["other"], "The sides are equal here, and the bound is strict.")
+            return replace(report, verdict="refuted", counterexample=point, diagnosis=why)
+        at = ", ".join(f"{name} = {value:g}" for name, value in point.inputs.items())
+        reason = f"the bound is strict, but the sides are equal at {at}. Say if that is left out."
+    else:
+        return None
+    return replace(report, verdict="inconclusive", reason=reason, warnings=[])
+
+
 def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
     link, seed = placed.link, note.options.seed
     try:
@@ -228,11 +246,9 @@ def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
             report = attained(link, explain() if report.verdict == "refuted" else report)
             explain = partial(replace, report)
         if report.verdict == "holds":
-            equal = as_equality(link)
-            touches = equal and equal.same_shape and link_holds(equal, seed)
-            reason = (
-                "the sides are equal, and the bound is strict." if touches else empty_reason(link)
-            )
+            if met := _where_sides_meet(note, placed, link, report):
+                return met
+            reason = empty_reason(link)
         else:
             others = (
                 _alternatives(note, placed) if report.verdict == "refuted" else rereadings(link)

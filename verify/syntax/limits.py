@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 from verify.problems import Unreadable
 from verify.syntax import brackets
@@ -21,7 +23,7 @@ from verify.syntax.tree import (
     Relation,
     Symbol,
 )
-from verify.syntax.trees import is_plain, subscripts_of, whole_number
+from verify.syntax.trees import free_names, is_plain, subscripts_of, whole_number
 
 LIMIT = "lim"  # the operator of an `Over`
 BIG_O, LITTLE_O, HIGHER_TERMS = "big O", "little o", "higher terms"  # the functions of an `Apply`
@@ -74,6 +76,25 @@ def between(cursor: Cursor, body: Node, below: list[Token], above: list[Token]) 
         raise Unreadable("these two ends do not set one variable", below[0].start)
     low, high = (cursor.whole(end[-1]) for end in ends)
     return cursor.since(body.start, Between(body, low, high, next(iter(names), None)))
+
+
+def under_one_bar(terms: list[Node]) -> list[Node]:
+    """In x + x^2 |_0^1 the bar takes in the terms before it that would leave x free."""
+    *before, last = terms
+    bar = last.children[0] if isinstance(last, Negate) else last
+    if not isinstance(bar, Between) or bar.bracketed or bar.body.bracketed:
+        return terms
+    names = free_names(bar.variable or bar.body) - free_names(bar.low) - free_names(bar.high)
+    names -= {"e", r"\pi"}
+    still_open = takewhile(lambda term: not any(term.find(Between)), reversed(before))
+    using = [i for i, term in enumerate(still_open, 1) if free_names(term) & names]
+    if not using or len(names) > 1:  # we cannot yet tell which is the variable
+        return terms
+    own = bar.body if bar is last else Negate(bar.body, start=last.start, end=bar.body.end)
+    inside = (*before[-using[-1] :], own)
+    start = inside[0].start
+    body = Add(inside, start=start, end=bar.body.end)
+    return [*before[: -using[-1]], replace(bar, body=body, start=start)]
 
 
 def are_ends(body: Node, below: list[Token], above: list[Token]) -> bool:

@@ -49,6 +49,7 @@ class _Parser(Cursor):
         start, terms = self.here, [self._term()]
         while self.peek() in SIGNS:
             terms.append(self._term())
+            terms = limits.under_one_bar(terms)
         if len(terms) > 1:
             terms = with_general_term(with_tail(limits.with_higher_terms(terms)))
             terms = extend_sums(expand(terms, lambda run: _over("sum", run)))
