@@ -187,3 +187,9 @@ def test_capitals_commute_only_if_they_are_said_to_be_numbers(text, verdict):
 )
 def test_a_strict_bound_does_not_hold_where_its_sides_meet(text, verdict):
     assert verdicts(text) == [verdict]
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [("x", "holds"), ("(x + 1)", "refuted")])
+def test_a_known_function_stays_known_though_it_is_called_a_function(factor, verdict):
+    text = rf"The function $\Gamma(x)$ is well known. $$\Gamma(x + 1) = {factor} \Gamma(x)$$"
+    assert verdicts(text) == [verdict]

@@ -27,7 +27,7 @@ from verify.conventions.words import Cue, has_cue
 from verify.syntax.lexicon import bold
 from verify.syntax.tree import Number, Symbol
 from verify.syntax.trees import is_written_above
-from verify.syntax.vocabulary import Pattern
+from verify.syntax.vocabulary import Pattern, built_in_function
 
 
 class _Life:
@@ -77,6 +77,9 @@ class Scopes:
         return found
 
     def _add(self, mention: Mention, symbol: Symbol) -> None:
+        is_new = mention.in_comment or mention.clause.looks_ahead
+        if mention.space.is_function and built_in_function(symbol) and not is_new:
+            return  # "the function \Gamma" is the one that everyone knows
         old = self._current(symbol, mention)
         if mention.tied_to:
             scope = Scope(range(mention.clause.start, self._outline.end(mention.at)))

@@ -29,7 +29,7 @@ from verify.syntax.tree import (
     Product,
     Symbol,
 )
-from verify.syntax.trees import free_names, is_constant, name_of, random_arguments
+from verify.syntax.trees import bound_by, free_names, is_constant, name_of, random_arguments
 from verify.terms.links import Link
 
 _SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
@@ -160,6 +160,11 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
     if any(maths.startswith("%", n.end) for side in placed.written for n in side.find(Number)):
         yield Alternative("the sides differ, but % starts a comment, and may mean a percentage.")
+    left = placed.written[0]
+    if placed.position and isinstance(left, Product) and isinstance(placed.parsed.sides[0], Symbol):
+        *_, before, last = left.factors
+        if isinstance(last, Symbol) and "\n" in maths[before.end : last.start]:
+            yield Alternative(f"the sides differ, but {latex(last)} may start another equation.")
     pairs = any(n.function == "inner" for side in placed.written for n in side.find(Apply))
     if pairs and not placed.link.inputs and _ANY_INNER_PRODUCT.search(maths):
         yield Alternative("the sides differ, but the inner product may not be the dot product.")
@@ -214,6 +219,11 @@ def _doubtful_guesses(link: Link) -> Iterator[Alternative]:
     subscripted = {
         without_bold(s.name) for node in link.nodes for s in node.find(Symbol) if s.indices
     }
+    overs = (over for node in link.nodes for over in node.find(Over))
+    summed = {symbol.name for over in overs for symbol in bound_by(over)}
+    for part in sorted(filter(str.islower, subscripted)):
+        if part.upper() in summed and part not in link.chain.meanings.chance.usage.families:
+            yield Alternative(f"the sides differ, but each {part} may be a part of {part.upper()}.")
     for term in link.inputs:
         variable = term.variable
         if not variable or not variable.open or not term.shape or variable.space.is_function:

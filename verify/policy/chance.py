@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 from verify.context.chance.facts import Factorised, Independent, Stated
 from verify.context.chance.model import Supposed
@@ -18,7 +19,7 @@ from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.syntax.printing import latex
 from verify.syntax.tree import Add, Call, Over, Symbol
-from verify.syntax.trees import bound_by, is_relation
+from verify.syntax.trees import bound_by, free_names, is_relation, name_of, subscripts_of
 from verify.terms.chance.outcomes import TABLE
 from verify.terms.links import Link
 from verify.terms.operations import Average, Input, LogDensity, Op, Weights
@@ -71,6 +72,8 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
             f"the sides differ, but {latex(law)} is read as one of several densities, and may be "
             "the chance of a class. Write that as a conditional probability."
         )
+    if usage.says("markov") and _forgets_a_step(link):
+        yield Alternative("the sides differ, but this may use the Markov property over many steps.")
     families = [space for space in spaces if space in usage.families]
     noise = [space for space in spaces if looks_like(space, Custom.NOISE)]
     if families or noise:
@@ -100,6 +103,19 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if guessed and usage.random - usage.guessed:
         advice = f"it holds if {' and '.join(guessed)} is no random variable. {_SAY_SO}"
         yield Alternative(advice, partial(supposing, Supposed.FIXED))
+
+
+def _forgets_a_step(link: Link) -> bool:
+    """As from P(x_m | x_n, x_0) to P(x_m | x_n), where no lag tells which comes first."""
+    is_law = link.chain.meanings.chance.usage.is_law
+    left, right = ({c for c in side.find(Call) if is_law(c)} for side in link.nodes)
+    for longer, shorter in product(left - right, right - left):
+        names = [a.children[0] if is_relation(a, "=") else a for a in longer.arguments]
+        counters = set[str]().union(*(free_names(i) for n in names for i in subscripts_of(n)))
+        is_one_family = len(set(map(name_of, names))) == 1 and len(counters) > 1
+        if is_one_family and set(shorter.arguments) < set(longer.arguments):
+            return True
+    return False
 
 
 def _summed_over_its_label(link: Link) -> Call | None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from verify.context.facts import Definition, Fact, Open, Origin
+from verify.context.facts import Definition, Fact, Origin
 from verify.conventions.words import Cue, has_cue
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.results import LinkResult
@@ -81,7 +81,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     kinds = set(report.diagnosis.kinds if report.diagnosis else ())
     if "non-finite" in kinds and placed.guesses and not found.repair:
         return False  # a guessed domain is probably too wide
-    if may_be_misread(note, placed) or may_give_a_new_meaning(note, placed, found):
+    if _may_be_misread(note, placed) or may_give_a_new_meaning(note, placed, found):
         return False
     if report.method == "solving":
         return link.same_shape and placed.parsed.entry.statement.is_implied and bool(kinds & _SHARP)
@@ -122,7 +122,7 @@ def _runs_across_words(note: Note, placed: PlacedLink) -> bool:
 def _works_out_an_operator(link: Link) -> bool:
     """In the symbols that it acts on. A sum that equals b is an equation, or names b."""
     shares = not link.inputs or not all(map(link.is_on_one_side, link.inputs))
-    shares &= not any(v.space.is_function and Open.VALUE in v.open for v in link.variables)
+    shares &= not any(v.space.is_function for v in link.variables)
     return shares and isinstance(link.nodes[0], Derivative | Integral | Over)
 
 
@@ -151,7 +151,14 @@ def may_be_no_step(note: Note, link: AnyLink) -> bool:
 
 
 def is_a_doubtful_miss(note: Note, placed: PlacedLink) -> bool:
-    return may_be_misread(note, placed) or not _stands_alone(placed)
+    return _may_be_misread(note, placed) or not _stands_alone(placed)
+
+
+def _may_be_misread(note: Note, placed: PlacedLink) -> bool:
+    """A law from another section is probably that of another example."""
+    is_law = placed.link.chain.meanings.chance.usage.is_law
+    laws = (d for d in placed.link.definitions if is_law(d.left))
+    return may_be_misread(note, placed) or not all(_is_near(note, d, placed.at) for d in laws)
 
 
 def may_give_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:

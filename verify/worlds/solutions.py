@@ -19,6 +19,7 @@ from verify.claim import Claim, Formula
 from verify.domains import Domain
 from verify.engine.sizes import choose_sizes
 from verify.evaluate.arithmetic import Floats
+from verify.evaluate.notices import Unconverged
 from verify.evaluate.program import Program
 from verify.evaluate.protocols import Meter
 from verify.evaluate.xla import float64_scope
@@ -178,24 +179,22 @@ class _System:
         return given | {n: _member(self._domains[n], x.reshape(shape)) for n, x, shape in parts}
 
     def _solution(self, given: Values, numbers: Sequence[int]) -> Values | None:
-        if self._meter.work > _MOST_WORK:
-            return None
         values = partial(self._values, given)
 
         def residual(raw: np.ndarray) -> np.ndarray:
+            if self._meter.work > _MOST_WORK:  # one solve of an integral could take minutes
+                raise Unconverged("no solution was found within the work allowed")
             gaps = [np.subtract(*self._sides(number, values(raw))).ravel() for number in numbers]
             # Levenberg-Marquardt needs as many residuals as unknowns.
             return np.nan_to_num(np.concatenate([*gaps, np.zeros(len(raw))]), nan=_FARTHEST**2)
 
-        fit = scipy.optimize.least_squares(
-            residual,
-            self._start(),
-            method="lm",
-            xtol=1e-15,
-            ftol=1e-15,
-            gtol=1e-15,
-            max_nfev=_MOST_RUNS,
-        )
+        tolerances = dict.fromkeys(("xtol", "ftol", "gtol"), 1e-15)
+        try:
+            fit = scipy.optimize.least_squares(
+                residual, self._start(), method="lm", max_nfev=_MOST_RUNS, **tolerances
+            )
+        except Unconverged:
+            return None
         found = values(fit.x)
         solved = all(self._gap(number, found) < _SOLVED for number in numbers)
         # Where the equations only fade away, a step changes nothing, and there is no root.
