@@ -11,7 +11,7 @@ LONG = "\n\n".join(
         "Let $x > 0$.",
         *(f"$$x + {n} x = {n + 1} x$$" for n in range(1, 15)),
         *(rf"$$\mystery x^{n} = x^{n} x$$" for n in range(2, 7)),
-        r"$$\sin x + x^3 = e^x$$",
+        r"$$\frac{d}{dx} \sin(x^2) = e^x + x^5$$",
         "$$(x + 1)^2 = x^2 - 2 x + 1$$",
     ]
 )

@@ -155,10 +155,10 @@ def is_a_doubtful_miss(note: Note, placed: PlacedLink) -> bool:
 
 
 def _may_be_misread(note: Note, placed: PlacedLink) -> bool:
-    """A law from another section is probably that of another example."""
+    """A law from another section, or a formula from a later one, may be another example's."""
     is_law = placed.link.chain.meanings.chance.usage.is_law
-    laws = (d for d in placed.link.definitions if is_law(d.left))
-    return may_be_misread(note, placed) or not all(_is_near(note, d, placed.at) for d in laws)
+    local = (d for d in placed.link.definitions if is_law(d.left) or d.span[0] > placed.at)
+    return may_be_misread(note, placed) or not all(_is_near(note, d, placed.at) for d in local)
 
 
 def may_give_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
