@@ -254,6 +254,18 @@ def _passes_through_a_name(link: Link, names: Collection[str]) -> bool:
     )
 
 
+def later_formulas(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """One that was taken for a claim, or for an equation to solve, may have replaced the first."""
+    link = placed.link
+    earlier = [s for s in note.reading.statements if s.defined and s.start < placed.parsed.start]
+    for old in link.definitions:
+        for last in [s for s in earlier if s.sides[0] == old.left and old.at < s.start][-1:]:
+            meanings = link.chain.meanings.changed([replace(old, body=last.sides[1])], [old])
+            words = cited(last.entry.span, note.source)
+            advice = f'it holds if {words} defines {old.label} anew. If so, say "let".'
+            yield Alternative(advice, partial(link.under, meanings))
+
+
 def unread_redefinitions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     """A new formula that cannot be read leaves the old one in force, though it is not meant."""
     for parsed in (claims.statement for claims in note.reading.claims):
@@ -262,15 +274,6 @@ def unread_redefinitions(note: Note, placed: PlacedLink) -> Iterator[Alternative
                 if old.name == parsed.defined.name and old.at < parsed.start:
                     line = note.source.place(parsed.start).line
                     yield _unread(f"line {line}, which is not read, may define {old.label} anew.")
-    meanings = placed.link.chain.meanings
-    for parsed in note.reading.statements:  # y = x^2 => y' = 2x, in a list of cases
-        if parsed.entry.statement.implies and parsed.defined and parsed.start < placed.parsed.start:
-            own = (d for d in placed.link.definitions if d.left == parsed.sides[0])
-            for old in (d for d in own if d.at < parsed.start):
-                new = meanings.changed([replace(old, body=parsed.sides[1])], [old])
-                words = cited(parsed.entry.span, note.source)
-                advice = f'it holds if {words} defines {old.label} anew. If so, say "let".'
-                yield Alternative(advice, partial(placed.link.under, new))
     calls = {call for side in placed.written for call in side.find(Call) if is_entropy(call)}
     for parsed in note.reading.statements:  # authors differ on the sign and the base
         if parsed.sides[0] in calls and is_unparsed(parsed.sides[1]):

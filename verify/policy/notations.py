@@ -35,7 +35,7 @@ from verify.terms.links import Link
 from verify.terms.operations import Entrywise, Input, Op
 from verify.worlds.claims import quick_value
 
-_ROUNDED = 3  # digits, not counting the 0 of 0.5. A decimal with fewer is taken to be exact
+_ROUNDED = 3  # digits, not counting the 0 of 0.5. With fewer, only in a rounded quotient
 
 
 def other_notations(link: Link) -> Iterator[Alternative]:
@@ -185,7 +185,9 @@ def _is_rounded(link: Link) -> bool:
     if np.abs(gap).max() < 10.0 ** -max(last, min(places)):
         return True
     # A rounded number carries its error through the arithmetic that uses it.
-    long = {n for n in numbers if "." in n and len(n.lstrip("0").replace(".", "")) >= _ROUNDED}
+    divides = any(any(side.find(Fraction)) for side in link.nodes)
+    fewest = _ROUNDED - (divides and "." in numbers[-1])
+    long = {n for n in numbers if "." in n and len(n.lstrip("0").replace(".", "")) >= fewest}
     room = sum(np.abs(_gap(_one_unit_up(link, digits)) - gap) for digits in long)
     return bool(np.all(np.abs(gap) <= room))
 

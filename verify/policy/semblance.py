@@ -29,7 +29,7 @@ from verify.syntax.tree import (
 )
 from verify.syntax.trees import is_constant
 from verify.terms.links import Link
-from verify.terms.operations import Compare, Slope, Weights
+from verify.terms.operations import Average, Compare, Slope, Weights
 
 _NEAR = 6  # lines
 _MOST_FACTORS = 10  # in both sides of a relation
@@ -47,6 +47,7 @@ def may_be_misread(note: Note, placed: PlacedLink) -> bool:
         )
         or _has_an_idle_symbol(link, note.options.seed)
         or _factorises_a_law(link)
+        or _averages_a_constant(link)
         or _uses_a_passing_value(note, placed)
     )
 
@@ -66,6 +67,13 @@ def _uses_a_passing_value(note: Note, placed: PlacedLink) -> bool:
     found = (link.chain.meanings.meaning(s) for side in link.nodes for s in side.find(Symbol))
     ends = [d.span[1] for d in found if isinstance(d, Definition) and is_constant(d.body)]
     return not link.inputs and any(text.count("\n", end, placed.at) > _NEAR for end in ends)
+
+
+def _averages_a_constant(link: Link) -> bool:
+    """Where nothing is random, E(k) is some function, such as an elliptic integral."""
+    means = filter(None, (as_moment(node) for side in link.nodes for node in side.walk()))
+    is_fixed = not any(isinstance(term.op, Weights | Average) for term in link.terms)
+    return is_fixed and any(isinstance(mean.body, Symbol) for mean in means)
 
 
 def _factorises_a_law(link: Link) -> bool:
@@ -116,9 +124,13 @@ def _is_a_chance(node: Node) -> bool:
 
 
 def _is_stretched(note: Note, link: Link, definition: Definition) -> bool:
-    """What was concluded of f(p), for a prime p say, is put to use at another argument."""
+    """What was concluded of f(p), for a prime p say, is put to use at another argument.
+
+    Or the formula does not use its arguments, which then only label it.
+    """
     origin = note.reading.origins.get(definition)
-    if not (origin and origin.clause.stance in (Stance.CONCLUDED, Stance.CONDITIONAL)):
+    is_concluded = origin and origin.clause.stance in (Stance.CONCLUDED, Stance.CONDITIONAL)
+    if not is_concluded and set(definition.parameters) & set(definition.body.walk()):
         return False
     calls = (c for side in link.nodes for c in side.find(Call) if c.function == definition.symbol)
     return any(call.arguments != definition.parameters for call in calls)

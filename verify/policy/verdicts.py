@@ -25,6 +25,7 @@ from verify.policy.backward import (
 from verify.policy.chance import other_laws
 from verify.policy.circumstances import (
     larger_sizes,
+    later_formulas,
     possible_facts,
     traits_said_elsewhere,
     unmet_traits,
@@ -93,6 +94,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from possible_facts(note, placed)
     yield from unread_conditions(note, placed)
     yield from unread_redefinitions(note, placed)
+    yield from later_formulas(note, placed)
     yield from larger_sizes(link)
     yield from other_laws(note, placed)
     yield from other_notations(link)

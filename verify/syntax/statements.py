@@ -13,6 +13,7 @@ from verify.syntax.lexicon import (
     ARROWS,
     IMPLICATIONS,
     RELATIONS,
+    SIGNS,
     is_prose,
     word_of,
 )
@@ -173,6 +174,8 @@ def _pieces(row: list[Token], remarks: list[list[Token]]) -> Iterator[tuple[str,
             continue
         if opens_a_remark(row, i) and is_prose(text_at(row, i + 1)) and not _unbalanced(row[i:]):
             end = closing(row, i)
+            if text_at(row, end + 1) in SIGNS and related:
+                continue  # the side goes on, and these words may be a factor in it
             yield lead, row[start:i]
             if is_condition(word_of(row[i + 1].text)):
                 yield "if", row[i + 2 : end]
