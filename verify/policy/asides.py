@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from verify.context.chance.notation import as_moment
 from verify.context.facts import Definition, Open
@@ -14,12 +13,10 @@ from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.syntax.differences import innermost_parts
-from verify.syntax.lexicon import is_name, without_bold
+from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
-from verify.syntax.tokens import Token
 from verify.syntax.tree import (
     Add,
-    Apply,
     Call,
     Derivative,
     Negate,
@@ -32,8 +29,6 @@ from verify.syntax.tree import (
 from verify.syntax.trees import bound_by, free_names, is_constant, name_of, random_arguments
 from verify.terms.links import Link
 
-_SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
-_ANY_INNER_PRODUCT = re.compile(r"\\langle\s*\\cdot")
 _ORDERS = (r"\Theta", r"\Omega")
 
 
@@ -47,10 +42,6 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     has_formula = any(definition.name in _ORDERS for definition in link.definitions)
     if not has_formula and any(_is_an_order(n) for side in placed.written for n in side.walk()):
         yield Alternative(r"the sides differ, but \Theta and \Omega as orders are not read.")
-    if _crosses_vectors(parsed.entry.statement.tokens):
-        yield Alternative(
-            r"the sides differ, but \times may be a cross product, which is not read."
-        )
     if link.sign != "=":
         return
     left, right = link.nodes
@@ -105,17 +96,6 @@ def _is_linear_in_one_unknown(link: Link) -> bool:
     return is_flat and is_free and len(link.chain.nodes) == 2 and any(map(is_constant, terms))
 
 
-def _crosses_vectors(tokens: Sequence[Token]) -> bool:
-    is_vector = re.compile(r"\\(mathbf|vec)\{\\?[a-z]+\}").fullmatch
-    pairs = {
-        (before.text, after.text)
-        for before, sign, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
-        if sign.text == r"\times" and is_name(before.text) and is_name(after.text)
-    }
-    # Nobody who multiplies numbers has cause to write both a x b and b x a.
-    return any((is_vector(a) and is_vector(b)) or (a != b and (b, a) in pairs) for a, b in pairs)
-
-
 def _states_independence(link: Link) -> bool:
     """p(x | y, z) = p(x | y) is true of no law but by assumption."""
     laws = list(filter(link.chain.meanings.chance.usage.is_law, link.nodes))
@@ -150,24 +130,6 @@ def _lacks_a_formula(link: Link, call: Call) -> str | None:
     unknown = (term.variable for term in link.inputs if term not in link.sides[1])
     own = (v for v in unknown if v and v.space.is_function and v.name == call.function.name)
     return next((variable.label for variable in own if variable.open), None)
-
-
-def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
-    """What the source shows, and its tree does not."""
-    maths = note.reading.contents.document.maths
-    numbers = (maths[n.start : n.end] for side in placed.written for n in side.find(Number))
-    if spaced := next(filter(_SPACED.search, numbers), None):
-        yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
-    if any(maths.startswith("%", n.end) for side in placed.written for n in side.find(Number)):
-        yield Alternative("the sides differ, but % starts a comment, and may mean a percentage.")
-    left = placed.written[0]
-    if placed.position and isinstance(left, Product) and isinstance(placed.parsed.sides[0], Symbol):
-        *_, before, last = left.factors
-        if isinstance(last, Symbol) and "\n" in maths[before.end : last.start]:
-            yield Alternative(f"the sides differ, but {latex(last)} may start another equation.")
-    pairs = any(n.function == "inner" for side in placed.written for n in side.find(Apply))
-    if pairs and not placed.link.inputs and _ANY_INNER_PRODUCT.search(maths):
-        yield Alternative("the sides differ, but the inner product may not be the dot product.")
 
 
 def said_beside(note: Note, placed: PlacedLink) -> Iterator[Alternative]:

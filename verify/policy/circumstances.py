@@ -21,6 +21,7 @@ from verify.context.facts import (
     Variable,
 )
 from verify.context.meanings import variables_in
+from verify.context.parsed import Parsed
 from verify.context.spaces import Space
 from verify.conventions.phrases import Trait
 from verify.errors import InvalidClaim
@@ -264,6 +265,14 @@ def later_formulas(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
             words = cited(last.entry.span, note.source)
             advice = f'it holds if {words} defines {old.label} anew. If so, say "let".'
             yield Alternative(advice, partial(link.under, meanings))
+            if note.is_hard_to_follow and not _restates(link, last, note.options.seed):
+                yield _unread(f"{words} may define {old.label} anew.")
+
+
+def _restates(link: Link, formula: Parsed, seed: int) -> bool:
+    with suppress(Unreadable, InvalidClaim):
+        return holds(link.with_sides(*formula.sides[:2]), seed)
+    return False
 
 
 def unread_redefinitions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:

@@ -14,7 +14,7 @@ from verify.engine.instance import Sides
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.policy.alternative import Alternative
-from verify.policy.asides import said_beside, said_by_typing, said_in_passing, solved_next
+from verify.policy.asides import said_beside, said_in_passing, solved_next
 from verify.policy.backward import (
     as_total,
     immediate_derivatives,
@@ -52,6 +52,7 @@ from verify.policy.rereadings import in_base, rereadings
 from verify.policy.results import LinkResult
 from verify.policy.solving import attained, on_solutions
 from verify.policy.strictness import as_equality, meeting_point
+from verify.policy.typography import said_by_typing
 from verify.problems import Unreadable
 from verify.report import Report
 from verify.report_data import Diagnosis

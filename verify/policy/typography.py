@@ -1,0 +1,53 @@
+"""Doubts that the source of a formula raises, and its tree does not."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from verify.policy.alternative import Alternative
+from verify.policy.note import Note, PlacedLink
+from verify.syntax.lexicon import is_name
+from verify.syntax.printing import latex
+from verify.syntax.tokens import Token
+from verify.syntax.tree import (
+    Apply,
+    Number,
+    Product,
+    Symbol,
+)
+
+_SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
+_ANY_INNER_PRODUCT = re.compile(r"\\langle\s*\\cdot")
+
+
+def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    maths = note.reading.contents.document.maths
+    if _crosses_vectors(placed.parsed.entry.statement.tokens):
+        yield Alternative(
+            r"the sides differ, but \times may be a cross product, which is not read."
+        )
+    numbers = (maths[n.start : n.end] for side in placed.written for n in side.find(Number))
+    if spaced := next(filter(_SPACED.search, numbers), None):
+        yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
+    if any(maths.startswith("%", n.end) for side in placed.written for n in side.find(Number)):
+        yield Alternative("the sides differ, but % starts a comment, and may mean a percentage.")
+    left = placed.written[0]
+    if placed.position and isinstance(left, Product) and isinstance(placed.parsed.sides[0], Symbol):
+        *_, before, last = left.factors
+        if isinstance(last, Symbol) and "\n" in maths[before.end : last.start]:
+            yield Alternative(f"the sides differ, but {latex(last)} may start another equation.")
+    pairs = any(n.function == "inner" for side in placed.written for n in side.find(Apply))
+    if pairs and not placed.link.inputs and _ANY_INNER_PRODUCT.search(maths):
+        yield Alternative("the sides differ, but the inner product may not be the dot product.")
+
+
+def _crosses_vectors(tokens: Sequence[Token]) -> bool:
+    is_vector = re.compile(r"\\(mathbf|vec)\{\\?[a-z]+\}").fullmatch
+    pairs = {
+        (before.text, after.text)
+        for before, sign, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
+        if sign.text == r"\times" and is_name(before.text) and is_name(after.text)
+    }
+    # Nobody who multiplies numbers has cause to write both a x b and b x a.
+    return any((is_vector(a) and is_vector(b)) or (a != b and (b, a) in pairs) for a, b in pairs)
