@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
@@ -34,6 +35,7 @@ from verify.syntax.tree import (
     Transpose,
 )
 from verify.syntax.trees import (
+    bound_by,
     free_symbols,
     is_plain,
     is_relation,
@@ -416,9 +418,16 @@ class Editor:
                         "scale", words, self._inside(node, f"{self._tight(node)} \\, {atom}")
                     )
 
+    def _stand_ins(self, node: Node) -> Sequence[str]:
+        """With x_0 for x_j a weighted mean is its own value, and no slip has been found."""
+        bound = {symbol for over in self._side.find(Over) for symbol in bound_by(over)}
+        if bound.isdisjoint(subscripts_of(node)):
+            return self._atoms
+        return [atom for atom in self._atoms if not re.search(r"_\{?\d", atom)]
+
     def _other_symbols(self) -> Iterator[Edit]:
         for node in (node for node in self._nodes if isinstance(node, Symbol | Number | Indicator)):
-            for atom in self._atoms:
+            for atom in self._stand_ins(node):
                 yield Edit(
                     "other", f"{self._source(node)} should be {atom}", self._put(node, f" {atom}")
                 )
@@ -426,7 +435,7 @@ class Editor:
     def _other_subscripts(self) -> Iterator[Edit]:
         for node in (node for node in self._nodes if isinstance(node, Symbol) and node.indices):
             source = self._source(node)
-            for atom in self._atoms:
+            for atom in self._stand_ins(node):
                 is_kin = atom.partition("_")[:2] == source.partition("_")[:2] and "(" not in atom
                 if is_kin and atom != source:
                     yield Edit("other", f"{source} should be {atom}", self._put(node, f" {atom}"))
