@@ -224,6 +224,8 @@ def test_the_arithmetic_that_ends_a_chain_about_chances_is_judged(value, verdict
         "Try $$t = 2$$" + "\n\nIt works." * 4 + "\n\n$$(t - 5)(t + 1) = 0$$",
         r"The mean is $E[W] = a / b$. For our data, $$E[W] = \frac{3}{4} = 0.75$$",
         r"$$\sum_{k=1}^4 k + 3 = 22$$",
+        r"| $$\frac{d}{dx} x^3 =$$ | $$\frac{d}{dx} e^x =$$ |",
+        r"$$y = t^3$$ $$\int_0^t (1 + y) \, ds = \int_0^t (1 + s^3) \, ds$$",
         r"Weights $w_j$ sum to one, and meet $$\sum_{j=1}^n w_j g(s_j) + 1 = g(s_0) + 1$$",
         r"$$0.37 \cdot \frac{4.2}{1.9} = 0.80$$",
         r"$$5 + 65 = 30 (\text{base pay}) + 40 (\text{a bonus})$$",

@@ -210,7 +210,9 @@ class _Collector:
         for i, statement in enumerate([*statements(tokens), *labelled(expanded)]):
             opener = statement.tokens[0].text
             continues = not i and (opener in RELATIONS or (opener == "+" and touching))
-            continues |= not i and touching and self._waits_for_a_side(before)
+            is_another_cell = "|" in gap and ("\n" in gap or statement.relations)
+            is_next = not i and touching and not is_another_cell
+            continues |= is_next and self._waits_for_a_side(before)
             has_more = len(statement.relations) > 1
             if continues and (is_named or (statement.after_a_name and has_more)):
                 found.signs_in_labels.append(statement.tokens[0].start)

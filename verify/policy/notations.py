@@ -22,6 +22,7 @@ from verify.syntax.tree import (
     Derivative,
     Differential,
     Fraction,
+    Integral,
     Joint,
     Node,
     Number,
@@ -46,6 +47,7 @@ def other_notations(link: Link) -> Iterator[Alternative]:
 
 
 def _doubts(link: Link) -> Iterator[str]:
+    yield from _names_under_integrals(link)
     yield from map(unrelated, empty_derivatives(link, through_names=True))
     for term in link.terms:
         if (
@@ -165,6 +167,16 @@ def _brackets(link: Link, tree: Node) -> Iterator[str]:
                     f"{latex(call)} is read as {latex(definition.left)} at another argument, and "
                     f"may be another density."
                 )
+
+
+def _names_under_integrals(link: Link) -> Iterator[str]:
+    """With y = t^2, the y of an integral in s up to t is meant at s."""
+    reach = link.chain.meanings.reach
+    for integral in (found for side in link.nodes for found in side.find(Integral)):
+        end, bare = name_of(integral.high) if integral.high else "", set(integral.body.walk())
+        for name in link.definitions:
+            if not name.head and name.symbol in bare and end in reach(name.body):
+                yield f"{name.label} may be meant at {latex(integral.variable)}, and not at {end}."
 
 
 def _is_square_variable(link: Link, term: Term) -> bool:

@@ -32,6 +32,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
     if any(maths.startswith("%", n.end) for side in placed.written for n in side.find(Number)):
         yield Alternative("the sides differ, but % starts a comment, and may mean a percentage.")
+    if {"<", ">"} <= set(placed.parsed.signs) and placed.link.sign in "<>":
+        yield Alternative(r"< and > may be brackets here. Write \langle and \rangle.")
     left = placed.written[0]
     if placed.position and isinstance(left, Product) and isinstance(placed.parsed.sides[0], Symbol):
         *_, before, last = left.factors
