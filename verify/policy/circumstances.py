@@ -265,7 +265,8 @@ def later_formulas(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
             words = cited(last.entry.span, note.source)
             advice = f'it holds if {words} defines {old.label} anew. If so, say "let".'
             yield Alternative(advice, partial(link.under, meanings))
-            if note.is_hard_to_follow and not _restates(link, last, note.options.seed):
+            # A second formula for a number is as a rule an equation that it meets.
+            if old.head and note.is_hard_to_follow and not _restates(link, last, note.options.seed):
                 yield _unread(f"{words} may define {old.label} anew.")
 
 
