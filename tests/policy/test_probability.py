@@ -152,3 +152,12 @@ def test_uncorrelated_variables_are_not_taken_for_independent_ones():
 def test_a_counterexample_shows_its_law_in_fractions():
     (link,) = check("For any distribution,\n$$\\sum_x p(x, z) = \\sum_x p(z \\mid x)$$\n").claims
     assert "[[1/4, 1/4], [1/4, 1/4]]" in link.report.counterexample.remark
+
+
+@pytest.mark.parametrize(("log", "verdict"), [(r"\log", "holds"), ("", "refuted")])
+def test_the_parameter_of_a_law_makes_no_sample_of_it(log, verdict):
+    text = (
+        r"Let $k \in \{1, \dots, K\}$ and $w \in \mathbb{R}^d$, with a distribution $q_w(k)$. "
+        rf"$$\sum_k \nabla_w q_w(k) \, k = \mathbb{{E}}_{{k \sim q_w}}[k \nabla_w {log} q_w(k)]$$"
+    )
+    assert verdicts(text) == [verdict]

@@ -26,7 +26,14 @@ from verify.syntax.tree import (
     Product,
     Symbol,
 )
-from verify.syntax.trees import bound_by, free_names, is_constant, name_of, random_arguments
+from verify.syntax.trees import (
+    bound_by,
+    free_names,
+    is_constant,
+    name_of,
+    random_arguments,
+    subscripts_of,
+)
 from verify.terms.links import Link
 
 _ORDERS = (r"\Theta", r"\Omega")
@@ -158,7 +165,8 @@ def solved_next(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 def _doubtful_moments(link: Link) -> Iterator[Alternative]:
     """A moment may be a sample's. A formula for Var(X) is about X, and defines no function."""
     left, right = link.nodes
-    summed = {s for over in left.find(Over) for s in over.body.find(Symbol) if s.indices}
+    counters = {counter for over in left.find(Over) for counter in bound_by(over)}
+    summed = {s for s in left.find(Symbol) if counters.intersection(subscripts_of(s))}
     for moment in () if any(map(as_moment, left.walk())) else filter(as_moment, right.walk()):
         if summed.intersection(moment.walk()):
             yield Alternative(f"the sides differ, but {latex(moment)} may be that of the sample.")
