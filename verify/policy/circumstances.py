@@ -261,12 +261,15 @@ def later_formulas(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     earlier = [s for s in note.reading.statements if s.defined and s.start < placed.parsed.start]
     for old in link.definitions:
         for last in [s for s in earlier if s.sides[0] == old.left and old.at < s.start][-1:]:
+            # Any other may be a special case, or an equation that the name meets.
+            may_renew = old.head and note.is_hard_to_follow
+            if not (may_renew or last.entry.statement.implies):
+                continue
             meanings = link.chain.meanings.changed([replace(old, body=last.sides[1])], [old])
             words = cited(last.entry.span, note.source)
             advice = f'it holds if {words} defines {old.label} anew. If so, say "let".'
             yield Alternative(advice, partial(link.under, meanings))
-            # A second formula for a number is as a rule an equation that it meets.
-            if old.head and note.is_hard_to_follow and not _restates(link, last, note.options.seed):
+            if may_renew and not _restates(link, last, note.options.seed):
                 yield _unread(f"{words} may define {old.label} anew.")
 
 
