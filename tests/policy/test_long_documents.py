@@ -174,6 +174,25 @@ def test_a_short_note_that_is_hard_to_follow_needs_a_sign_too(before):
         r"$$-\sum_i y_i \log q_i = -\log q_c$$",
         r"$$|w z - 1|^2 = |w|^2 |z|^2 - w z - \bar w \bar z + 1$$",
         r"$$a^{1\{y=1\}} b^{1\{y=2\}} = a^{1\{y=1\}} b^{1 - 1\{y=1\}}$$",
+        r"$$z = t^3 \implies \frac{dz}{dt} = 3t^2$$ $$z = e^t \implies \frac{dz}{dt} = e^t$$",
+        r"For a basis of length one, $\|v_k\| = v_k^T v_k = 1$.",
+        r"Our product is $a^T M b = \langle a, b \rangle$.",
+        r"We know $$\frac{3 \cdot 4}{2}$$ to be the sum, and go on from above: $$= 2 \cdot 6$$",
+        r"$$0.254 - 0.038 \cdot 5 = 0.062$$",
+        r"$$\frac{0.02}{0.8} = 2.5%$$",
+        "Try $$t = 2$$" + "\n\nIt works." * 4 + "\n\n$$(t - 5)(t + 1) = 0$$",
+        r"The mean is $E[W] = a / b$. For our data, $$E[W] = \frac{3}{4} = 0.75$$",
+        r"$$\sum_{k=1}^4 k + 3 = 22$$",
+        r"| $$\frac{d}{dx} x^3 =$$ | $$\frac{d}{dx} e^x =$$ |",
+        r"$$y = t^3$$ $$\int_0^t (1 + y) \, ds = \int_0^t (1 + s^3) \, ds$$",
+        r"Weights $w_j$ sum to one, and meet $$\sum_{j=1}^n w_j g(s_j) + 1 = g(s_0) + 1$$",
+        r"$$0.37 \cdot \frac{4.2}{1.9} = 0.80$$",
+        r"$$5 + 65 = 30 (\text{base pay}) + 40 (\text{a bonus})$$",
+        "$$c = \\frac{1}{2}\nc = \\frac{3}{4}$$",
+        r"With $u(s)$, and then a constant: $$\frac{d}{ds} \int_0^u h(t) \, dt = 0$$",
+        r"Take a Markov chain. $$P(Y_{a+b} = j | Y_a = k, Y_0 = i) = P(Y_{a+b} = j | Y_a = k)$$",
+        r"$$\int_0^1 (p + 2qt) \, dt = p t + q t^2 \Big|_0^1$$",
+        r"$$3 \cdot \frac{0.7418}{1.21} = 3 \cdot 0.6130$$",
     ],
 )
 def test_a_step_that_may_lean_on_the_text_is_no_slip(text):
@@ -210,31 +229,3 @@ def test_a_repair_is_sought_where_the_sides_have_values(wrong, repair):
 def test_the_arithmetic_that_ends_a_chain_about_chances_is_judged(value, verdict):
     text = rf"$$P(X = 2) = \frac16 \cdot \frac16 = \frac{{1}}{{{value}}}$$"
     assert verdicts(PADDING + text)[-1] == verdict
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        r"$$z = t^3 \implies \frac{dz}{dt} = 3t^2$$ $$z = e^t \implies \frac{dz}{dt} = e^t$$",
-        r"For a basis of length one, $\|v_k\| = v_k^T v_k = 1$.",
-        r"Our product is $a^T M b = \langle a, b \rangle$.",
-        r"We know $$\frac{3 \cdot 4}{2}$$ to be the sum, and go on from above: $$= 2 \cdot 6$$",
-        r"$$0.254 - 0.038 \cdot 5 = 0.062$$",
-        r"$$\frac{0.02}{0.8} = 2.5%$$",
-        "Try $$t = 2$$" + "\n\nIt works." * 4 + "\n\n$$(t - 5)(t + 1) = 0$$",
-        r"The mean is $E[W] = a / b$. For our data, $$E[W] = \frac{3}{4} = 0.75$$",
-        r"$$\sum_{k=1}^4 k + 3 = 22$$",
-        r"| $$\frac{d}{dx} x^3 =$$ | $$\frac{d}{dx} e^x =$$ |",
-        r"$$y = t^3$$ $$\int_0^t (1 + y) \, ds = \int_0^t (1 + s^3) \, ds$$",
-        r"Weights $w_j$ sum to one, and meet $$\sum_{j=1}^n w_j g(s_j) + 1 = g(s_0) + 1$$",
-        r"$$0.37 \cdot \frac{4.2}{1.9} = 0.80$$",
-        r"$$5 + 65 = 30 (\text{base pay}) + 40 (\text{a bonus})$$",
-        "$$c = \\frac{1}{2}\nc = \\frac{3}{4}$$",
-        r"With $u(s)$, and then a constant: $$\frac{d}{ds} \int_0^u h(t) \, dt = 0$$",
-        r"Take a Markov chain. $$P(Y_{a+b} = j | Y_a = k, Y_0 = i) = P(Y_{a+b} = j | Y_a = k)$$",
-        r"$$\int_0^1 (p + 2qt) \, dt = p t + q t^2 \Big|_0^1$$",
-        r"$$3 \cdot \frac{0.7418}{1.21} = 3 \cdot 0.6130$$",
-    ],
-)
-def test_loose_writing_is_no_slip(text):
-    assert "refuted" not in [link.report.verdict for link in check(PADDING + text).claims]

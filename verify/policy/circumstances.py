@@ -116,7 +116,9 @@ def traits_said_elsewhere(note: Note, placed: PlacedLink) -> Iterator[Alternativ
     link, words = placed.link, note.reading.contents.document.prose.lower()
     for trait, word in _LASTING.items() if note.is_hard_to_follow else ():
         space = Space.of(trait).completed()
-        suited = [v for v in link.variables if suits(link, v, space) and re.search(word, words)]
+        suited = [v for v in link.variables if suits(link, v, space)]
+        if not (suited and re.search(word, words)):
+            continue
         for chosen in [*([v] for v in suited), *([suited] if len(suited) > 1 else [])]:
             said = " and ".join(f"{v.label} {predicates(space)[0]}" for v in chosen)
             advice = f"it holds if {said}. If that is meant here, say so."

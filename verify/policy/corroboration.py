@@ -156,11 +156,10 @@ def is_a_doubtful_miss(note: Note, placed: PlacedLink) -> bool:
 
 def _may_be_misread(note: Note, placed: PlacedLink) -> bool:
     """A law from another section, or a formula from a later one, may be another example's."""
-    is_law = placed.link.chain.meanings.chance.usage.is_law
-    link = placed.link
+    link, is_law = placed.link, placed.link.chain.meanings.chance.usage.is_law
     if any(d.left == link.nodes[0] and d.span[0] > placed.at for d in link.definitions):
         return True  # the name gets its first value here, and another later
-    local = (d for d in placed.link.definitions if is_law(d.left) or d.span[0] > placed.at)
+    local = (d for d in link.definitions if is_law(d.left) or d.span[0] > placed.at)
     return may_be_misread(note, placed) or not all(_is_near(note, d, placed.at) for d in local)
 
 

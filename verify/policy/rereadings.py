@@ -168,15 +168,6 @@ def _short_sum(node: Node) -> Node | None:
     return Add((node.mapped(lambda part: first if part is last else part), *rest)).at(node)
 
 
-def _long_sum(node: Node) -> Node | None:
-    """\\sum_i a_i + 2"""
-    match node:
-        case Add([Over("sum", body, bracketed=False) as first, *later]) if not body.bracketed:
-            others = any(part for term in later for part in term.find(Over))
-            return None if others else replace(first, body=Add((body, *later)))
-    return None
-
-
 def _long_bar(node: Node) -> Node | None:
     """a x + b x^2 |_0^1"""
     bars = list(node.find(Between)) if isinstance(node, Add) else []
@@ -353,12 +344,25 @@ def _score_times(node: Node) -> Node | None:
 def _long_derivative(node: Node) -> Node | None:
     """\\nabla_w \\frac12 w^2 + bw"""
     match node:
-        case Add([Derivative(body, prefix=True, bracketed=False) as first, *later]) if (
-            not body.bracketed
-        ):
-            others = any(part for term in later for part in term.find(Derivative))
-            return None if others else replace(first, body=Add((body, *later)))
+        case Add([Derivative(prefix=True) as first, *later]):
+            return _taking_in(first, later)
     return None
+
+
+def _long_sum(node: Node) -> Node | None:
+    """\\sum_i a_i + 2"""
+    match node:
+        case Add([Over("sum") as first, *later]):
+            return _taking_in(first, later)
+    return None
+
+
+def _taking_in(operator: Derivative | Over, later: list[Node]) -> Node | None:
+    """None if brackets end it, or if a later term has an operator of its kind."""
+    others = any(part for term in later for part in term.find(type(operator)))
+    if operator.bracketed or operator.body.bracketed or others:
+        return None
+    return replace(operator, body=Add((operator.body, *later)))
 
 
 def _moment_of_power(node: Node) -> Node | None:
