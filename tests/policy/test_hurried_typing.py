@@ -84,3 +84,36 @@ def test_what_may_be_right_is_not_refuted(text, reason):
 @pytest.mark.parametrize("text", [r"$$2(x + 1) = 2x + 1$$", r"$$2x + 3x = 6x$$"])
 def test_a_linear_step_that_rewrites_is_no_equation_to_solve(text):
     assert verdicts(text) == ["refuted"]
+
+
+@pytest.mark.parametrize("gap", [r"\ \ \ ", "~~~~", r"\hspace{1cm}", r"\;\;\;"])
+def test_a_wide_gap_parts_two_equations(gap):
+    text = rf"$$(a+1)^2 = a^2 + 2a + 1 {gap} (b-1)^2 = b^2 - @ b + 1$$"
+    assert verdicts(text.replace("@", "2")) == ["holds", "holds"]
+    assert verdicts(text.replace("@", "3")) == ["holds", "refuted"]
+
+
+def test_words_between_rows_end_the_first():
+    text = r"""\begin{align*} (a+1)^2 &= a^2 + 2a + 1
+    \intertext{and likewise} (b-1)^2 &= b^2 - @ b + 1 \end{align*}"""
+    assert verdicts(text.replace("@", "2"), name="note.tex") == ["holds", "holds"]
+    assert verdicts(text.replace("@", "3"), name="note.tex") == ["holds", "refuted"]
+
+
+def test_a_display_that_names_its_left_side_in_words_starts_afresh():
+    first = "$$(a+1)^2 = a^2 + 2a + 1$$\n\nAnother rate:\n\n"
+    assert verdicts(first + r"$$\text{share of misses} = \frac{b}{a + b}$$") == ["holds"]
+    assert verdicts(first + r"$$= a (a + 2) + 2$$") == ["holds", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("text", "rounded", "wrong"),
+    [
+        (r"\sqrt{\frac{500}{3}} = \sqrt{@}", "167", "169"),
+        (r"\frac{x}{y} \ln 3 = @ \frac{x}{y}", "1.1", "1.3"),
+        (r"\frac{11^2 + 14^2}{2} = @", "158", "157"),
+    ],
+)
+def test_a_rounded_part_is_no_mistake(text, rounded, wrong):
+    assert verdicts(f"$${text}$$".replace("@", rounded)) == ["inconclusive"]
+    assert verdicts(f"$${text}$$".replace("@", wrong)) == ["refuted"]

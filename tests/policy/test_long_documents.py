@@ -229,3 +229,29 @@ def test_a_repair_is_sought_where_the_sides_have_values(wrong, repair):
 def test_the_arithmetic_that_ends_a_chain_about_chances_is_judged(value, verdict):
     text = rf"$$P(X = 2) = \frac16 \cdot \frac16 = \frac{{1}}{{{value}}}$$"
     assert verdicts(PADDING + text)[-1] == verdict
+
+
+def test_a_repair_that_brings_in_a_formula_needs_a_step_beside_it():
+    alone = r"$$(u + v)^2 - v^2 + e^v = u^2 + 2 u v$$"
+    after_a_step = alone.replace("=", "= u (u + 2 v) + e^v =")
+    assert verdicts(alone) == ["refuted"]
+    assert verdicts(PADDING + alone) == ["inconclusive"]
+    assert verdicts(PADDING + after_a_step) == ["holds", "refuted"]
+
+
+def test_a_chain_that_comes_right_again_shows_its_wrong_side():
+    text = r"$$(u + v)^2 - v^2 + e^v = u^2 + 2 u v = u (u + 2 v) + e^v$$"
+    assert verdicts(PADDING + text) == ["refuted", "refuted"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"The largest is $1.1 \times 2^2 = 6$. These numbers are binary.",
+        r"Let $a, b, c, x, y$ be integers. Then we study $a x + b y = c$.",
+        r"$$\pi(2) = 3 \pi(1)$$ Likewise $$\pi(2) = 0.75 \pi(1) + 0.5 \pi(2) + 0.25 \pi(3)$$",
+        r"By the theorem $\sqrt{I} = I(P)$.",
+    ],
+)
+def test_what_only_looks_like_arithmetic_or_a_slip_is_not_refuted(text):
+    assert "refuted" not in [link.report.verdict for link in check(PADDING + text).claims]

@@ -193,3 +193,19 @@ def test_a_strict_bound_does_not_hold_where_its_sides_meet(text, verdict):
 def test_a_known_function_stays_known_though_it_is_called_a_function(factor, verdict):
     text = rf"The function $\Gamma(x)$ is well known. $$\Gamma(x + 1) = {factor} \Gamma(x)$$"
     assert verdicts(text) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("meets", "stays_clear"),
+    [("(x - 1/3)^2 > 0", "(x - 1/3)^2 > -1"), ("x^2 + 9 > 6x", "x^2 + 10 > 6x")],
+)
+def test_a_strict_bound_is_tried_at_the_numbers_that_it_shows(meets, stays_clear):
+    assert verdicts(f"$${meets}$$") == ["inconclusive"]
+    assert verdicts(f"$${stays_clear}$$") == ["holds"]
+
+
+@pytest.mark.full_search
+def test_a_bound_in_two_whole_numbers_is_tried_far():
+    text = r"For all integers $m, n \ge 1$, $$m n \le @$$"
+    assert verdicts(text.replace("@", "4 (m + n)")) == ["refuted"]
+    assert verdicts(text.replace("@", "(m + n)^2")) == ["holds"]

@@ -15,6 +15,7 @@ from verify.context.chance.model import Chance, as_a_family
 from verify.context.chance.usage import Usage
 from verify.context.counting import Counting, unbounded
 from verify.context.facts import (
+    END,
     Axes,
     Condition,
     Declaration,
@@ -36,7 +37,7 @@ from verify.problems import Unreadable
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import Node, Symbol
-from verify.syntax.trees import free_names, is_relation
+from verify.syntax.trees import free_names, is_constant, is_relation
 from verify.syntax.vocabulary import Vocabulary
 
 F = TypeVar("F", bound=Fact)
@@ -162,6 +163,8 @@ class Context:
         found += [
             c for c in self.in_force(Condition, at) if not free_names(c.relation).isdisjoint(names)
         ]
+        values = (d for d in self.in_force(Definition, at) if is_constant(d.body))
+        found += [d for d in values if d.name in names and d.scope.sure.stop < END]
         return any(fact.span[0] >= self.outline.start(at) for fact in found)
 
     def _sizes(self, at: int) -> dict[str, int]:

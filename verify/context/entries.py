@@ -214,7 +214,7 @@ class _Collector:
             is_next = not i and touching and not is_another_cell
             continues |= is_next and self._waits_for_a_side(before)
             has_more = len(statement.relations) > 1
-            if continues and (is_named or (statement.after_a_name and has_more)):
+            if continues and (is_named or statement.after_a_name):
                 found.signs_in_labels.append(statement.tokens[0].start)
                 if has_more:
                     found.entries.append(

@@ -165,6 +165,8 @@ class Sorter:
         ties &= clause.stance is not Stance.CONCLUDED
         if is_example:  # a value that is only mentioned is soon forgotten
             section = range(start, min(section.stop, statement.entry.span[1] + _REMEMBERED))
+        if is_example or clause.stance is Stance.CONDITIONAL:
+            section = range(start, min(section.stop, outline.next_general_case(at)))
         local = clause.stance in (Stance.CONDITIONAL, Stance.RANGING)
         if local or (is_example and clause.stance is not Stance.SUPPOSED):
             governs = clause.looks_ahead or explains
@@ -334,6 +336,8 @@ class Sorter:
         after = statement.entry.span[1]
         match role:
             case Role.RESTATES | Role.SOLVES:
+                if self._context.supposes(at, meanings.reach(new.body, new.left)):
+                    last = min(last, outline.next_general_case(at))
                 return Scope(NOWHERE, range(after, min(last, outline.end(at))))
             case Role.RESTATES_OR_REDEFINES:
                 # If it only restates, it may rest on a supposition, and must end with that.
@@ -346,6 +350,8 @@ class Sorter:
             sure = range(at, min(last, outline.supposed_until(at)))
             lingers = range(at, min(last, outline.next_general_case(at)))
             return Scope(sure, NOWHERE if clause.is_hypothesis else lingers)
+        if is_constant(new.body) and new.symbol in self._written and not clause.trailing:
+            last = min(last, outline.next_general_case(at))  # it opens an example
         known = meanings.meaning(new.symbol)
         if role is Role.REDEFINES and known:
             return Scope(range(at, last))

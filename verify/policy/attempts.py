@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from verify.context.facts import Span
+from verify.context.facts import Definition, Span
 from verify.engine.instance import Sides
 from verify.policy.account import resting_on
+from verify.policy.cases import is_of_another_case
 from verify.policy.circumstances import under_its_last_formula
 from verify.policy.commuting import needs_commuting
 from verify.policy.convergence import where_it_converges
@@ -26,13 +27,13 @@ Found = tuple[Note, LinkResult | None]  # with the note or excerpt in which it w
 
 
 class Attempts:
-    """`is_refuted` is asked of each equation that a verdict would rest on."""
+    """`is_unfit` is asked of each equation that a verdict would rest on."""
 
     def __init__(
-        self, note: Note, link: AnyLink, excerpts: Excerpts, is_refuted: Callable[[Span], bool]
+        self, note: Note, link: AnyLink, excerpts: Excerpts, is_unfit: Callable[[Span], bool]
     ) -> None:
         self._note, self._link, self._whole = note, link, link.statement.meanings
-        self._excerpts, self._is_refuted = excerpts, is_refuted
+        self._excerpts, self._is_unfit = excerpts, is_unfit
         self._readings = [(note, link)]
         self._misses: list[Candidate] = []
 
@@ -53,14 +54,14 @@ class Attempts:
     def _proofs_then_refutations(self) -> Iterator[Found]:
         yield from self._proofs()
         note, link = self._note, self._link
-        rearranged = partial(by_rearranging, whole=self._whole, is_refuted=self._is_refuted)
+        rearranged = partial(by_rearranging, whole=self._whole, is_unfit=self._is_unfit)
         steps = ((source, rearranged(source, own)) for source, own in self._readings)
         source, step = next((pair for pair in steps if pair[1]), (note, None))
         if step and not step.fails:
             yield source, step
         near = [] if may_be_no_step(note, link) else list(near_misses(self._misses))
         if near and not (isinstance(link, PlacedLink) and may_hold_otherwise(note, link)):
-            yield from slips_in(near, self._is_refuted, note.is_hard_to_follow)
+            yield from slips_in(near, self._is_unfit, note.is_hard_to_follow)
         yield source, step
 
     def _proofs(self) -> Iterator[Found]:
@@ -72,6 +73,8 @@ class Attempts:
         if isinstance(link, PlacedLink):
             self._misses.append((note, link, Miss(link.link)))
         for shorter, own in self._excerpts.of(link):
+            if self._defines_by_another_case(own):
+                continue
             self._readings.append((shorter, own))
             if isinstance(own, PlacedLink) and is_faithful(own.link, self._whole):
                 yield shorter, _if_it_holds(shorter, own)
@@ -81,9 +84,20 @@ class Attempts:
             yield shorter, provers[shorter, own].in_general()
         for source, own in self._readings:
             if isinstance(own, PlacedLink):
-                yield source, _by_its_last_formula(source, own)
-        yield note, prover.by_substitution(self._is_refuted)
+                yield source, _by_its_last_formula(source, own, self._is_unfit)
+        yield note, prover.by_substitution(self._is_unfit)
         self._misses += [(*reading, miss) for reading, p in provers.items() for miss in p.misses]
+
+    def _defines_by_another_case(self, own: AnyLink) -> bool:
+        """In an excerpt, the S = x^2 that was found for c = 0 looks like the definition of S."""
+        meanings, reading = own.statement.meanings, self._note.reading
+        named = (m for name in meanings.reach(*own.written) for m in meanings.named(name))
+        new = (m for m in named if isinstance(m, Definition) and not self._is_known(m))
+        return any(is_of_another_case(reading, found.span, own.at) for found in new)
+
+    def _is_known(self, definition: Definition) -> bool:
+        known = self._whole.named(definition.name)
+        return any(isinstance(m, Definition) and m.span == definition.span for m in known)
 
 
 def _if_it_holds(note: Note, placed: PlacedLink) -> LinkResult | None:
@@ -94,9 +108,12 @@ def _if_it_holds(note: Note, placed: PlacedLink) -> LinkResult | None:
     return found if holds else None
 
 
-def _by_its_last_formula(note: Note, placed: PlacedLink) -> LinkResult | None:
+def _by_its_last_formula(
+    note: Note, placed: PlacedLink, is_unfit: Callable[[Span], bool]
+) -> LinkResult | None:
     for fact, link in under_its_last_formula(note, placed):
         is_sound = is_faithful(link, placed.statement.meanings)
-        if is_sound and (found := _if_it_holds(note, replace(placed, link=link))):
+        found = _if_it_holds(note, replace(placed, link=link)) if is_sound else None
+        if found and not is_unfit(fact.span):
             return found.with_warning(resting_on(fact.span, note.source))
     return None

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from verify.context.facts import Span
 from verify.engine.instance import Sides
 from verify.policy.attempts import Attempts
+from verify.policy.cases import is_of_another_case
 from verify.policy.corroboration import weighed
 from verify.policy.excerpts import Excerpts
 from verify.policy.faithfulness import needs_every_fact
@@ -36,7 +38,8 @@ class Checker:
         is_final = found and found.report.verdict != "inconclusive"
         if not is_final and self._note.options.infer and not link.wrong:
             with contained(link.at, []):
-                attempts = Attempts(self._note, link, self._excerpts, self._is_refuted)
+                is_unfit = partial(self._is_unfit, link.at)
+                attempts = Attempts(self._note, link, self._excerpts, is_unfit)
                 return attempts.first() or found
         return found
 
@@ -58,7 +61,10 @@ class Checker:
                 return refutation(note, link, link.broken)
         return None
 
-    def _is_refuted(self, span: Span) -> bool:
+    def _is_unfit(self, at: int, span: Span) -> bool:
+        """Whether the link at this offset may not rest on that equation."""
+        if is_of_another_case(self._note.reading, span, at):
+            return True
         links = self._note.links_where(range(*span).__contains__)
         return any(found.fails for found in map(self._as_written, links) if found)
 

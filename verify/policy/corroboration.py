@@ -7,19 +7,23 @@ us. So a refutation there needs a second sign that the link was read as its auth
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from verify.context.facts import Definition, Fact, Origin
 from verify.conventions.words import Cue, has_cue
 from verify.policy.note import AnyLink, Note, PlacedLink
-from verify.policy.results import LinkResult
+from verify.policy.results import LinkResult, Repair
 from verify.policy.semblance import (
+    counts_otherwise,
     has_needless_brackets,
     is_a_bare_relation,
     is_random,
     may_be_misread,
     puts_in_a_law,
 )
+from verify.policy.verdicts import link_holds
+from verify.problems import Unreadable
 from verify.syntax.lexicon import BOUNDS
 from verify.syntax.tree import (
     Add,
@@ -53,7 +57,7 @@ _OF_A_LAW = "the sides differ, but this may put in values of a law that was not 
 
 def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     """The refutation, or in its place the reason to doubt it."""
-    if not note.options.infer or is_declared(note, placed.link):
+    if not note.options.infer or note.declares(placed.link):
         return found
     if note.is_hard_to_follow and not _has_a_sign(note, placed, found):
         reason = _REASON
@@ -67,14 +71,6 @@ def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     return replace(found, report=report, whole=None, axes=(), repair=None)
 
 
-def is_declared(note: Note, link: Link) -> bool:
-    comments = [p for p in note.reading.contents.document.passages if p.kind == "comment"]
-    return bool(link.variables) and all(
-        any(p.start <= fact.span[0] < p.end for fact in variable.facts for p in comments)
-        for variable in link.variables
-    )
-
-
 def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     link, report = placed.link, found.report
     left, right = link.nodes
@@ -85,13 +81,14 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return False
     if report.method == "solving":
         return link.same_shape and placed.parsed.entry.statement.is_implied and bool(kinds & _SHARP)
-    is_closed = link.same_shape and not (link.inputs or link.definitions or is_random(link))
-    is_closed &= not (_is_a_name(left) or "non-finite" in kinds)
+    is_closed = link.same_shape and not (link.inputs or link.indices or link.definitions)
+    is_closed &= not (is_random(link) or _is_a_name(left) or "non-finite" in kinds)
+    is_closed &= not counts_otherwise(note, placed)
     if link.sign in BOUNDS:  # it rests, as a rule, on all that the text has supposed
         return is_closed and not (link.sizes or placed.parsed.is_inline)
     is_bare = is_a_bare_relation(placed) and (placed.parsed.is_inline or not link.definitions)
     # A name that a repair removes may well be equal to what takes its place.
-    mended = found.repair is not None and not (is_bare or found.repair.hides_a_name)
+    mended = found.repair is not None and not is_bare and is_telling(note, placed, found.repair)
     if found.repair and not link.same_shape:
         mended &= found.repair.kind != "other"
     both_worked = link.same_shape and not (_is_a_name(left) or _is_a_name(right))
@@ -100,7 +97,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return is_arithmetic or (both_worked and mended and _stands_alone(placed))
     if _runs_across_words(note, placed):
         return mended
-    if is_closed or mended:
+    if mended or (is_closed and (not link.sizes or _is_among_steps(note, placed))):
         return True
     if not link.same_shape or _is_a_name(left) or kinds & _PARTLY or _brings_in_a_constant(link):
         return False
@@ -111,6 +108,25 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     # Any two numbers differ by a factor.
     is_sharp = bool(kinds & _SHARP and link.inputs) and both_worked and not is_bare
     return (is_sharp and not lonely) or _works_out_an_operator(link)
+
+
+def is_telling(note: Note, link: AnyLink, repair: Repair) -> bool:
+    """A loose repair shows a slip only in a calculation that is otherwise understood."""
+    return not repair.hides_a_name and (not repair.is_loose or _is_among_steps(note, link))
+
+
+def _is_among_steps(note: Note, link: AnyLink) -> bool:
+    """A link beside it holds, or its chain comes right again after one wrong side."""
+    signs, seed = link.parsed.relations, note.options.seed
+    beside = {sign.start for sign in signs[max(link.position - 1, 0) : link.position + 2]}
+    for other in note.links_where((beside - {link.at}).__contains__):
+        if isinstance(other, PlacedLink) and other.link.sign == "=":
+            first = min(other.position, link.position)
+            ends = link.statement.sides[first], link.statement.sides[first + 2]
+            with suppress(Unreadable):
+                if link_holds(other.link, seed) or link_holds(other.link.with_sides(*ends), seed):
+                    return True
+    return False
 
 
 def _runs_across_words(note: Note, placed: PlacedLink) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 
 from verify.syntax.lexicon import MOMENTS
@@ -50,6 +50,7 @@ Change = tuple[int, int, str]  # the text between two offsets, and what replaces
 
 _LOOSE = Add | Negate
 _FACTORS = Symbol | Call | Apply | Index | Power | Transpose | Fraction | Norm | Bars
+_ONE_NAME = re.compile(r"(\\[A-Za-z]+\s*)*\{?\\?[A-Za-z]+\}?(_\S+)?")
 _PARTNERS = {"sin": "cos", "cos": "sin", "sinh": "cosh", "cosh": "sinh", "max": "min", "min": "max"}
 
 
@@ -58,6 +59,7 @@ class Edit:
     kind: str  # of the mistake that it mends
     words: str
     changes: tuple[Change, ...]
+    is_loose: bool = False  # it brings in a formula, and so may fit by chance
 
     def applied(self, text: str, start: int, end: int) -> str:
         """The edited text between two offsets."""
@@ -90,9 +92,9 @@ class Editor:
         yield from self._indices()
         yield from self._limits()
         yield from self._sums()
-        yield from self._missing_factors()
+        yield from (replace(edit, is_loose=True) for edit in self._missing_factors())
         yield from self._other_symbols()
-        yield from self._missing_terms()
+        yield from (replace(edit, is_loose=True) for edit in self._missing_terms())
 
     def slips(self) -> Iterator[Edit]:
         """Edits that keep every symbol, and so seldom make an identity of a condition."""
@@ -347,9 +349,8 @@ class Editor:
                     "other", f"{source} should be {base}{power}", self._put(node, base + power)
                 )
             if not isinstance(node, Apply):
-                yield Edit(
-                    "other", f"{source} should be 1 - {source}", self._put(node, f"(1 - {source})")
-                )
+                words = f"{source} should be 1 - {source}"
+                yield Edit("other", words, self._put(node, f"(1 - {source})"), is_loose=True)
 
     def _letters(self) -> list[Symbol]:
         """Each place where a letter serves as an index."""
@@ -428,9 +429,9 @@ class Editor:
     def _other_symbols(self) -> Iterator[Edit]:
         for node in (node for node in self._nodes if isinstance(node, Symbol | Number | Indicator)):
             for atom in self._stand_ins(node):
-                yield Edit(
-                    "other", f"{self._source(node)} should be {atom}", self._put(node, f" {atom}")
-                )
+                words = f"{self._source(node)} should be {atom}"
+                is_typo = isinstance(node, Symbol) and _ONE_NAME.fullmatch(atom)
+                yield Edit("other", words, self._put(node, f" {atom}"), is_loose=not is_typo)
 
     def _other_subscripts(self) -> Iterator[Edit]:
         for node in (node for node in self._nodes if isinstance(node, Symbol) and node.indices):

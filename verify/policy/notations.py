@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from itertools import pairwise
-
-import numpy as np
 
 from verify.context.facts import Definition, Open, Variable
 from verify.context.overloads import is_density, overload
 from verify.conventions.letters import Custom, core_of, is_a
 from verify.policy.alternative import Alternative
 from verify.policy.emptiness import empty_derivatives, unrelated
+from verify.policy.rounding import is_rounded
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     Add,
@@ -34,15 +32,12 @@ from verify.syntax.trees import is_constant, name_of
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Entrywise, Input, Op
-from verify.worlds.claims import quick_value
-
-_ROUNDED = 3  # digits, not counting the 0 of 0.5. With fewer, only in a rounded quotient
 
 
 def other_notations(link: Link) -> Iterator[Alternative]:
     for doubt in _doubts(link):
         yield Alternative(f"the sides differ, but {doubt}")
-    if _is_rounded(link):
+    if is_rounded(link):
         yield Alternative(r"the sides agree only to the digits shown. Write \approx.")
 
 
@@ -185,33 +180,3 @@ def _is_square_variable(link: Link, term: Term) -> bool:
         term = max(term.args, key=lambda part: len(part.shape))
     sizes = set(map(link.graph.sizes.resolve, term.shape))
     return isinstance(term.op, Input) and len(term.shape) == 2 and len(sizes) == 1
-
-
-def _is_rounded(link: Link) -> bool:
-    """As in \\ln 2 = 0.693"""
-    numbers = [number.digits for side in link.nodes for number in side.find(Number)]
-    places = [len(digits.partition(".")[2]) for digits in numbers if "." in digits]
-    if link.inputs or link.sizes or not places or not link.same_shape:
-        return False
-    gap, last = _gap(link), len(numbers[-1].partition(".")[2])
-    if np.abs(gap).max() < 10.0 ** -max(last, min(places)):
-        return True
-    # A rounded number carries its error through the arithmetic that uses it.
-    divides = any(any(side.find(Fraction)) for side in link.nodes)
-    fewest = _ROUNDED - (divides and "." in numbers[-1])
-    long = {n for n in numbers if "." in n and len(n.lstrip("0").replace(".", "")) >= fewest}
-    room = sum(np.abs(_gap(_one_unit_up(link, digits)) - gap) for digits in long)
-    return bool(np.all(np.abs(gap) <= room))
-
-
-def _gap(link: Link) -> np.ndarray:
-    left, right = (quick_value(link, side, {}, []) for side in link.compared)
-    return left - right
-
-
-def _one_unit_up(link: Link, digits: str) -> Link:
-    """In the last place of that number, wherever it stands."""
-    new = Number(f"{Decimal(digits) + Decimal(10) ** -len(digits.partition('.')[2]):f}")
-    return link.with_sides(
-        *(s.rewritten(lambda n: new.at(n) if n == Number(digits) else None) for s in link.nodes)
-    )

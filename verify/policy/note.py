@@ -138,6 +138,14 @@ class Note:
         }
         return len(lost | {problem.at for problem in reading.problems}) > _FEW_UNREAD
 
+    def declares(self, link: Link) -> bool:
+        """Whether `verify` comments speak of all its variables."""
+        comments = [p for p in self.reading.contents.document.passages if p.kind == "comment"]
+        return bool(link.variables) and all(
+            any(p.start <= fact.span[0] < p.end for fact in variable.facts for p in comments)
+            for variable in link.variables
+        )
+
     def links_where(self, wanted: Callable[[int], bool]) -> Iterator[AnyLink]:
         """By the offset of their sign."""
         for claims in self.statements:

@@ -85,15 +85,15 @@ class Prover:
         proof = self._checked(replace(self._link.statement, sides=pairs[0]), None)
         return self._result(proof, []) if proof else None
 
-    def by_substitution(self, is_refuted: Callable[[Span], bool]) -> LinkResult | None:
-        """`is_refuted` is asked of each equation that a proof quotes."""
+    def by_substitution(self, is_unfit: Callable[[Span], bool]) -> LinkResult | None:
+        """`is_unfit` is asked of each equation that a proof quotes."""
         self._size = 0
         for put in islice(self._substitutions(), _MOST_SUBSTITUTIONS):
             (left, right), used = map(put, self._sides), put.premises
             self._put, self._tries = put, _MOST_TRIES // 2
             same = left == right and self._sign == "="
             proof = [] if left == right else self._proof(left, right)
-            if (same or proof) and not any(is_refuted(premise.span) for premise in used):
+            if (same or proof) and not any(is_unfit(premise.span) for premise in used):
                 return self._result(proof, used)
         return None
 

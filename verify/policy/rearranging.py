@@ -29,7 +29,7 @@ _FEWEST_INPUTS = 3  # for a refutation. Unrelated equations seldom share so many
 
 
 def by_rearranging(
-    note: Note, link: AnyLink, whole: Meanings, is_refuted: Callable[[Span], bool]
+    note: Note, link: AnyLink, whole: Meanings, is_unfit: Callable[[Span], bool]
 ) -> LinkResult | None:
     before = _equation_before(note, link)
     if not before or not (placed := _beside(note, link, before, whole)):
@@ -49,7 +49,7 @@ def by_rearranging(
         if may_fail and report and report.verdict == "refuted":
             may_fail = not _has_unread_traits(note, link) and not any(other_notations(own))
         decided = report and report.verdict in ("holds", "refuted" if may_fail else None)
-        if report and decided and not is_refuted(equation.span):
+        if report and decided and not is_unfit(equation.span):
             warning = resting_on(equation.span, note.source)
             return result_of(note, placed, replace(report, warnings=[warning]))
     return None

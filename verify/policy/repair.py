@@ -23,7 +23,7 @@ from verify.syntax.parser import parse
 from verify.syntax.spelling import respell
 from verify.syntax.statements import statements
 from verify.syntax.tokens import Token, tokenise
-from verify.syntax.tree import Derivative, Joint, Node, Product, Symbol
+from verify.syntax.tree import Call, Derivative, Joint, Node, Number, Product, Symbol
 from verify.terms.links import Link
 
 _MOST_EDITS = 1500
@@ -90,7 +90,10 @@ class Search:
         # Any number can be mended into a formula, as the 12 of x^2 = 12 can.
         before, after = (own.nodes[self._side] for own in (self._link, mended))
         lost |= not any(before.find(Symbol)) and any(after.find(Symbol))
-        return edit, Repair(self._span, text, edit.kind, lost)
+        lost |= not _values_called(self._link) <= _values_called(mended)
+        # Some edit or other turns one number into another.
+        is_loose = edit.is_loose or not any(before.find(Symbol))
+        return edit, Repair(self._span, text, edit.kind, lost, is_loose)
 
     def _mending(self, source: str, only_slips: bool) -> tuple[Edit, str] | None:
         seen = {source}
@@ -119,7 +122,7 @@ class Search:
         for edit, text in nearly[:4]:
             tree = self._tree(text)
             for second in Editor(text, tree, (), self._sizes).whole_side() if tree else ():
-                both = Edit(edit.kind, f"{edit.words}, and so is a constant factor", ())
+                both = Edit(edit.kind, f"{edit.words}, and so is a constant factor", (), True)
                 yield both, tidy(second.applied(text, 0, len(text)))
 
     def _tree(self, text: str) -> Node | None:
@@ -146,6 +149,12 @@ class Search:
 
     def _holds(self, link: Link) -> bool:
         return link_holds(link, self._seed) and not empty_reason(link)
+
+
+def _values_called(link: Link) -> set[Node]:
+    """Each of f(1) and f(2) may be an unknown of its own."""
+    calls = (call for side in link.nodes for call in side.find(Call))
+    return {call for call in calls if all(isinstance(a, Number) for a in call.arguments)}
 
 
 def _without_dots(tree: Node) -> Node:

@@ -32,6 +32,7 @@ class Repair:
     latex: str
     kind: str = "other"  # of the mistake that it mends
     hides_a_name: bool = False  # it drops a variable, or spreads an index that one side had
+    is_loose: bool = False  # it may fit by chance
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from itertools import islice
 from verify.context.facts import Span
 from verify.context.overloads import is_density
 from verify.policy.account import resting_on
-from verify.policy.corroboration import is_a_doubtful_miss, may_give_a_new_meaning
+from verify.policy.corroboration import is_a_doubtful_miss, is_telling, may_give_a_new_meaning
 from verify.policy.memory import search
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss
@@ -30,14 +30,14 @@ Candidate = tuple[Note, AnyLink, Miss]
 
 
 def slips_in(
-    candidates: Sequence[Candidate], is_refuted: Callable[[Span], bool], is_wary: bool
+    candidates: Sequence[Candidate], is_unfit: Callable[[Span], bool], is_wary: bool
 ) -> Iterator[tuple[Note, LinkResult]]:
     """Each refutation, with the note or excerpt in which it was found."""
     for note, link, miss in islice(candidates, _MOST_READINGS):
         found = None
         with contained(link.at, []):
             found = _refutation(note, link, miss, is_wary)
-        if found and not any(is_refuted(premise.span) for premise in miss.premises):
+        if found and not any(is_unfit(premise.span) for premise in miss.premises):
             yield note, found
 
 
@@ -91,4 +91,5 @@ def _refutation(note: Note, link: AnyLink, miss: Miss, is_wary: bool) -> LinkRes
     found = replace(found, report=report, spans=spans, readings=(latex(left), latex(right)))
     found = repaired(found, *repair)
     is_weak = repair[1].hides_a_name or may_give_a_new_meaning(note, placed, found)
+    is_weak |= is_wary and not is_telling(note, link, repair[1])
     return None if is_weak else found

@@ -32,7 +32,6 @@ from verify.policy.circumstances import (
     unread_conditions,
     unread_redefinitions,
 )
-from verify.policy.corroboration import is_declared
 from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
 from verify.policy.memory import holds, search
@@ -205,7 +204,7 @@ def _where_sides_meet(note: Note, placed: PlacedLink, link: Link, report: Report
     if equal and equal.same_shape and link_holds(equal, report.seed):
         reason = "the sides are equal, and the bound is strict."
     elif point := meeting_point(link, report.seed):
-        if placed.wrong or is_declared(note, link):  # words such as "distinct" may go unread
+        if placed.wrong or note.declares(link):  # words such as "distinct" may go unread
             why = Diagnosis(["other"], "The sides are equal here, and the bound is strict.")
             return replace(report, verdict="refuted", counterexample=point, diagnosis=why)
         at = ", ".join(f"{name} = {value:g}" for name, value in point.inputs.items())

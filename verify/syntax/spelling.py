@@ -32,7 +32,7 @@ _IGNORED = commands(
 ) | {"~"}
 _IGNORED_WITH_ARGUMENT = commands(
     "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref "
-    "textcircled cite footnote intertext shortintertext"
+    "textcircled cite footnote"
 )
 _ONLY_SHOW = commands(
     "uncover visible onslide only alert action pause Aboxed added shoveleft shoveright eqalign "
@@ -178,6 +178,8 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
         return _shown_at_last(tokens, at, depth)
     if text == "(" and text_at(tokens, at) == r"\#":  # a label, as bookdown writes it
         return [], closing(tokens, at - 1) + 1
+    if text in (r"\intertext", r"\shortintertext"):  # it ends its row
+        return [token.respelled(r"\\")], argument(tokens, at)[1]
     if text in _IGNORED_WITH_ARGUMENT:
         return [], argument(tokens, at + (text_at(tokens, at) == "*"))[1]
     if found := _ROW_ENVIRONMENT.fullmatch(text):

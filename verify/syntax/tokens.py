@@ -23,7 +23,12 @@ class Token(NamedTuple):
 OPENERS = frozenset({"(", "[", "{", r"\{", r"\langle", r"\lfloor", r"\lceil"})
 CLOSERS = frozenset({")", "]", "}", r"\}", r"\rangle", r"\rfloor", r"\rceil"})
 
+_WIDE = (  # gaps that are typed in place of a \quad
+    r"(?:(?:\\[ ;]|~) *){3,}|"
+    r"\\hspace\*?\{(?:[\d.]+ ?(?:cm|in)|[1-9][\d.]* ?em|\d\d+ ?(?:pt|mm))\}"
+)
 _TOKEN = re.compile(
+    rf"(?P<wide>{_WIDE})|"
     r"\\(?:begin|end)\s*\{[A-Za-z*]+\}|\\[A-Za-z]+|\\.|&(?:amp|lt|gt|nbsp);|<br\s*/?>|%.*|\S"
 )
 _DOUBLED = re.compile(r"\\\\(?=[A-Za-z{}|,;!])")
@@ -61,9 +66,8 @@ def tokenise(text: str, start: int = 0, end: int | None = None) -> list[Token]:
         piece = re.sub(r"\\\\(?=[{}])", r" \\", piece)
     tokens = []
     for match in _TOKEN.finditer(piece):
-        tokens += [
-            Token(part, start + match.start(), start + match.end()) for part in _plain(match[0])
-        ]
+        parts = [r"\quad"] if match["wide"] else _plain(match[0])
+        tokens += [Token(part, start + match.start(), start + match.end()) for part in parts]
         if len(tokens) > MOST_TOKENS:
             raise Unreadable(f"this formula is past the limit of {MOST_TOKENS:,} tokens", start)
     return tokens

@@ -61,6 +61,8 @@ def far_enough(sizes: Ranges, parts: Sequence[Term], sides: Sequence[Node], sign
         numbers = (whole_number(number) or 0 for side in sides for number in side.find(Number))
         # A factor of the root of the length passes c only at c^2.
         reach = max(numbers, default=0) ** 2 + 1 if inputs else _BOUND_CASES
+    elif sign in BOUNDS and sizes and not inputs:
+        reach = _BOUND_CASES // len(sizes)
     return {
         name: (low, max(high, min(max(least, reach * (high >= DEFAULT_SIZES[1])), _MOST_COUNT)))
         for name, (low, high) in sizes.items()

@@ -1,0 +1,75 @@
+"""Whether sides differ only because numbers in them were rounded or cut short."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from decimal import Decimal
+
+import numpy as np
+
+from verify.problems import Unreadable
+from verify.syntax.differences import Pair, innermost_parts
+from verify.syntax.tree import Fraction, Number, Product
+from verify.terms.links import Link
+from verify.worlds.claims import quick_value
+
+_ROUNDED = 3  # digits, not counting the 0 of 0.5. With fewer, only in a rounded quotient
+
+
+def is_rounded(link: Link) -> bool:
+    """As in \\ln 2 = 0.693, or in x \\ln 2 = 0.7 x."""
+    if not (link.same_shape and any(any(side.find(Number)) for side in link.nodes)):
+        return False
+    parts = innermost_parts(*_without_shared_factors(link.nodes))
+    return _is_within_its_digits(link) or all(_rounds_one_value(link, pair) for pair in parts)
+
+
+def _rounds_one_value(link: Link, pair: Pair) -> bool:
+    """One is a calculation, and the other its first digits."""
+    shown = [part.digits for part in pair if isinstance(part, Number)]
+    if len(shown) != 1 or not ("." in shown[0] or len(shown[0]) >= _ROUNDED):
+        return False
+    with suppress(Unreadable):
+        own = link.with_sides(*pair)
+        if own.same_shape and not (own.inputs or own.sizes):
+            return bool(np.abs(_gap(own)).max() < 10.0 ** -len(shown[0].partition(".")[2]))
+    return False
+
+
+def _without_shared_factors(pair: Pair) -> Pair:
+    left, right = pair
+    if isinstance(left, Product) and isinstance(right, Product):
+        own = [factor for factor in left.factors if factor not in right.factors]
+        other = [factor for factor in right.factors if factor not in left.factors]
+        if len(own) == len(other) == 1 and len(left.factors) == len(right.factors):
+            return own[0], other[0]
+    return pair
+
+
+def _is_within_its_digits(link: Link) -> bool:
+    numbers = [number.digits for side in link.nodes for number in side.find(Number)]
+    places = [len(digits.partition(".")[2]) for digits in numbers if "." in digits]
+    if link.inputs or link.sizes or not places:
+        return False
+    gap, last = _gap(link), len(numbers[-1].partition(".")[2])
+    if np.abs(gap).max() < 10.0 ** -max(last, min(places)):
+        return True
+    # A rounded number carries its error through the arithmetic that uses it.
+    divides = any(any(side.find(Fraction)) for side in link.nodes)
+    fewest = _ROUNDED - (divides and "." in numbers[-1])
+    long = {n for n in numbers if "." in n and len(n.lstrip("0").replace(".", "")) >= fewest}
+    room = sum(np.abs(_gap(_one_unit_up(link, digits)) - gap) for digits in long)
+    return bool(np.all(np.abs(gap) <= room))
+
+
+def _gap(link: Link) -> np.ndarray:
+    left, right = (quick_value(link, side, {}, []) for side in link.compared)
+    return left - right
+
+
+def _one_unit_up(link: Link, digits: str) -> Link:
+    """In the last place of that number, wherever it stands."""
+    new = Number(f"{Decimal(digits) + Decimal(10) ** -len(digits.partition('.')[2]):f}")
+    return link.with_sides(
+        *(s.rewritten(lambda n: new.at(n) if n == Number(digits) else None) for s in link.nodes)
+    )
