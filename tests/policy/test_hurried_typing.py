@@ -117,3 +117,10 @@ def test_a_display_that_names_its_left_side_in_words_starts_afresh():
 def test_a_rounded_part_is_no_mistake(text, rounded, wrong):
     assert verdicts(f"$${text}$$".replace("@", rounded)) == ["inconclusive"]
     assert verdicts(f"$${text}$$".replace("@", wrong)) == ["refuted"]
+
+
+@pytest.mark.parametrize("words", [r"\text{all }", r"\text{for all } ", r"\forall "])
+def test_a_sum_over_all_values_has_one_counter(words):
+    text = rf"$$\sum_{{{words}i}} (a_i + b_i) = \sum_i a_i @ \sum_i b_i$$"
+    assert verdicts(text.replace("@", "+")) == ["holds"]
+    assert verdicts(text.replace("@", "-")) == ["refuted"]

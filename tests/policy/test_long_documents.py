@@ -251,6 +251,7 @@ def test_a_chain_that_comes_right_again_shows_its_wrong_side():
         r"Let $a, b, c, x, y$ be integers. Then we study $a x + b y = c$.",
         r"$$\pi(2) = 3 \pi(1)$$ Likewise $$\pi(2) = 0.75 \pi(1) + 0.5 \pi(2) + 0.25 \pi(3)$$",
         r"By the theorem $\sqrt{I} = I(P)$.",
+        r"For functions $u$ and $v$, $$D(u \cdot v)(x) = v(x) Du(x) + u(x) Dv(x)$$",
     ],
 )
 def test_what_only_looks_like_arithmetic_or_a_slip_is_not_refuted(text):

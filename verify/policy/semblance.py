@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from itertools import compress
+from itertools import compress, pairwise
 
 from verify.context.chance.notation import as_moment
 from verify.context.clauses import Stance
 from verify.context.facts import Definition, Open
+from verify.conventions.letters import core_of
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import ignores, sides_equal_to
 from verify.syntax.lexicon import MOMENTS
 from verify.syntax.tree import (
     ONE,
+    Applied,
     Apply,
     Call,
     Derivative,
@@ -28,7 +30,7 @@ from verify.syntax.tree import (
     Relation,
     Symbol,
 )
-from verify.syntax.trees import is_constant
+from verify.syntax.trees import is_constant, name_of
 from verify.terms.links import Link
 from verify.terms.operations import Average, Compare, Slope, Weights
 
@@ -44,6 +46,7 @@ def may_be_misread(note: Note, placed: PlacedLink) -> bool:
     link = placed.link
     return (
         has_needless_brackets(note, placed)
+        or _has_an_operator(link)
         or _has_a_law_in_words(link)
         or any(_is_stretched(note, link, definition) for definition in link.definitions)
         or _comes_to_nothing(link, note.options.seed)
@@ -63,6 +66,18 @@ def counts_otherwise(note: Note, placed: PlacedLink) -> bool:
     outline, prose = note.reading.context.outline, note.reading.contents.document.prose
     section = prose[outline.start(placed.at) : outline.end(placed.at)]
     return set(numerals) <= set("012.") and bool(_OTHER_ARITHMETIC.search(section))
+
+
+def _has_an_operator(link: Link) -> bool:
+    """A capital that is taken for a number, but only ever stands before functions, as D may."""
+    products = (product for side in link.nodes for product in side.find(Product))
+    pairs = (pair for product in products for pair in pairwise(product.factors))
+    acting = Counter(name_of(a) for a, b in pairs if isinstance(b, Call | Applied) or b.bracketed)
+    written = Counter(symbol.name for side in link.nodes for symbol in side.find(Symbol))
+    unknown = (v for v in link.variables if Open.VALUE in v.open and not v.space.is_function)
+    capitals = (v.name for v in unknown if not v.rank and core_of(v.name).lstrip("\\")[0].isupper())
+    has_functions = any(variable.space.is_function for variable in link.variables)
+    return has_functions and any(0 < written[name] == acting[name] for name in capitals)
 
 
 def _has_an_idle_symbol(link: Link, seed: int) -> bool:

@@ -15,6 +15,7 @@ from verify.syntax.lexicon import (
     is_name,
     without_bold,
     word,
+    word_of,
 )
 from verify.syntax.tokens import (
     Token,
@@ -59,6 +60,7 @@ _OF_ANGLES = commands("sin cos tan cot sec csc sinh cosh tanh")
 _INVERSES = {name: "arc" + name for name in ("sin", "cos", "tan")} | {
     name: "ar" + name for name in ("sinh", "cosh", "tanh")
 }
+_OVER_ALL = (["all"], ["every"], ["each"], ["for"])  # the last is how \forall is spelled
 
 
 def starts_operator(cursor: Cursor) -> bool:
@@ -135,6 +137,8 @@ def _at_braced_argument(cursor: Cursor) -> bool:
 def _over(cursor: Cursor) -> Node:
     token = cursor.take()
     below, above, _ = scripts.take_scripts(cursor)
+    if len(below) > 1 and word_of(below[0].text).split()[-1:] in _OVER_ALL:
+        below = below[1:]
     lower = members(brackets.condition(cursor, below)) if below else ()
     match lower:
         case [Product(factors)] if all(map(is_plain, factors)):
