@@ -251,6 +251,9 @@ def test_a_chain_that_comes_right_again_shows_its_wrong_side():
         r"Let $a, b, c, x, y$ be integers. Then we study $a x + b y = c$.",
         r"$$\pi(2) = 3 \pi(1)$$ Likewise $$\pi(2) = 0.75 \pi(1) + 0.5 \pi(2) + 0.25 \pi(3)$$",
         r"By the theorem $\sqrt{I} = I(P)$.",
+        r"$$\sum_{k=1}^\infty \frac{1}{k^2} = \prod_q \frac{q^2}{q^2 - 1}$$",
+        r"$$4 \cos(60) = 2$$",
+        r"Let $u \in \mathbb{R}^n$. $$3 (u_1, \dots, u_n) = 3 u$$",
         r"For functions $u$ and $v$, $$D(u \cdot v)(x) = v(x) Du(x) + u(x) Dv(x)$$",
     ],
 )

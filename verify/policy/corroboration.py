@@ -41,6 +41,7 @@ from verify.syntax.tree import (
     Product,
     Symbol,
 )
+from verify.syntax.trees import subscripts_of
 from verify.terms.links import Link
 from verify.terms.operations import Input, Slope
 
@@ -107,7 +108,17 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     lonely = [t for t in link.inputs if isinstance(t.op, Input) and link.is_on_one_side(t)]
     # Any two numbers differ by a factor.
     is_sharp = bool(kinds & _SHARP and link.inputs) and both_worked and not is_bare
-    return (is_sharp and not lonely) or _works_out_an_operator(link)
+    if is_sharp and not (lonely or (found.repair and found.repair.is_loose)):
+        return True
+    return _works_out_an_operator(link) and (_is_plain(link) or _is_among_steps(note, placed))
+
+
+def _is_plain(link: Link) -> bool:
+    """It needs no law, and leaves it to no guess what a sum or a product runs over."""
+    overs = (over for side in link.nodes for over in side.find(Over))
+    bare = (limit for over in overs for limit in over.limits if isinstance(limit, Symbol))
+    subscripts = {i for side in link.nodes for node in side.walk() for i in subscripts_of(node)}
+    return not is_random(link) and subscripts.issuperset(bare)
 
 
 def is_telling(note: Note, link: AnyLink, repair: Repair) -> bool:

@@ -22,6 +22,7 @@ from verify.syntax.tree import (
     Bars,
     Between,
     Call,
+    Column,
     Derivative,
     Expectation,
     Fraction,
@@ -36,6 +37,7 @@ from verify.syntax.tree import (
     Over,
     Power,
     Product,
+    Row,
     Symbol,
     Transpose,
 )
@@ -79,9 +81,11 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse)
     yield from (_short_product, _moment_of_power, _standard_deviation)
     yield from (_short_function, _score_times, _tight_entrywise, _row_as_column, _mixed_number)
-    yield from (_escaped_determinant, _short_sum, _mean_divergence, _long_bar)
+    yield from (_escaped_determinant, _short_sum, _mean_divergence, _long_bar, _in_degrees)
     if link.chain.meanings.chance.usage.says("jacobian"):
         yield _size_of_determinant
+    if not link.same_shape:
+        yield _tuple_as_column
     symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
     yield partial(_in_bold, symbols)
     yield partial(_negative_root, {definition.name for definition in link.definitions})
@@ -406,6 +410,20 @@ def _row_as_column(node: Node) -> Node | None:
     """W_{k,:}"""
     if isinstance(node, Symbol) and node.indices[1:] == (WHOLE_AXIS,):
         return replace(node, indices=node.indices[:1])
+    return None
+
+
+def _tuple_as_column(node: Node) -> Node | None:
+    """(a, b)"""
+    return Column(node.entries).at(node) if isinstance(node, Row) and node.has_commas else None
+
+
+def _in_degrees(node: Node) -> Node | None:
+    """\\cos 60"""
+    match node:
+        case Apply("sin" | "cos" | "tan" | "cot" | "sec" | "csc", [Number() as angle]):
+            parts = Product((angle, Symbol(r"\pi")), (Joint.NONE,)), Number("180")
+            return replace(node, arguments=(Fraction(*parts).at(angle),))
     return None
 
 

@@ -112,7 +112,7 @@ def _row(cursor: Cursor, tokens: list[Token], separator: str) -> Node:
         return entries[0]
     if not all(isinstance(entry, Dots) for entry in entries):
         entries = expand(entries)
-    return Row(tuple(entries), start=tokens[0].start, end=tokens[-1].end)
+    return Row(tuple(entries), separator == ",", start=tokens[0].start, end=tokens[-1].end)
 
 
 def _table(cursor: Cursor) -> list[list[Token]]:

@@ -311,6 +311,7 @@ class Cases(_Node):
 @dataclass(frozen=True)
 class Row(_Node):
     entries: tuple[Node, ...]
+    has_commas: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
