@@ -124,3 +124,9 @@ def test_a_sum_over_all_values_has_one_counter(words):
     text = rf"$$\sum_{{{words}i}} (a_i + b_i) = \sum_i a_i @ \sum_i b_i$$"
     assert verdicts(text.replace("@", "+")) == ["holds"]
     assert verdicts(text.replace("@", "-")) == ["refuted"]
+
+
+def test_a_range_after_a_thin_space_is_no_factor():
+    text = r"$$\sum_{k=0}^\infty x^k = \frac{1}{1 @ x} \; x \in (-1, 1)$$"
+    assert verdicts(text.replace("@", "-")) == ["holds"]
+    assert verdicts(text.replace("@", "+")) == ["refuted"]

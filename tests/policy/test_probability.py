@@ -161,3 +161,8 @@ def test_the_parameter_of_a_law_makes_no_sample_of_it(log, verdict):
         rf"$$\sum_k \nabla_w q_w(k) \, k = \mathbb{{E}}_{{k \sim q_w}}[k \nabla_w {log} q_w(k)]$$"
     )
     assert verdicts(text) == [verdict]
+
+
+def test_a_starred_variable_need_not_have_the_law_of_the_plain_one():
+    assert verdicts(r"$$2 P(Y \le t) = P(Y \le t) + P(Y \le t)$$") == ["holds"]
+    assert verdicts(r"$$2 P(Y^* \le t) = P(Y \le t) + P(Y \le t)$$") == ["inconclusive"]

@@ -319,5 +319,16 @@ FORMULAS: dict[Phrase, str] = {
     for phrase in phrases(listing)
 }
 LOGISTIC = ("logistic", "sigmoid")
-SYMMETRY = ("symmetr", "covariance", "hessian", "definite", "kernel", "gram", "对称")  # in a word
+SYMMETRY = (
+    "svd",
+    "singular value",
+    "奇异值",
+    "symmetr",
+    "covariance",
+    "hessian",
+    "definite",
+    "kernel",
+    "gram",
+    "对称",
+)  # in a word
 SPREADING = ("add", "broadcast", "subtract", "bias")  # open a word

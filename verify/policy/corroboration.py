@@ -41,7 +41,7 @@ from verify.syntax.tree import (
     Product,
     Symbol,
 )
-from verify.syntax.trees import subscripts_of
+from verify.syntax.trees import free_values, is_zero
 from verify.terms.links import Link
 from verify.terms.operations import Input, Slope
 
@@ -78,13 +78,13 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     kinds = set(report.diagnosis.kinds if report.diagnosis else ())
     if "non-finite" in kinds and placed.guesses and not found.repair:
         return False  # a guessed domain is probably too wide
-    if _may_be_misread(note, placed) or may_give_a_new_meaning(note, placed, found):
+    if _may_be_misread(note, placed) or may_be_meant(note, placed, found):
         return False
     if report.method == "solving":
         return link.same_shape and placed.parsed.entry.statement.is_implied and bool(kinds & _SHARP)
     is_closed = link.same_shape and not (link.inputs or link.indices or link.definitions)
     is_closed &= not (is_random(link) or _is_a_name(left) or "non-finite" in kinds)
-    is_closed &= not counts_otherwise(note, placed)
+    is_closed &= not (counts_otherwise(note, placed) or _has_a_given_value(link))
     if link.sign in BOUNDS:  # it rests, as a rule, on all that the text has supposed
         return is_closed and not (link.sizes or placed.parsed.is_inline)
     is_bare = is_a_bare_relation(placed) and (placed.parsed.is_inline or not link.definitions)
@@ -110,15 +110,13 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     is_sharp = bool(kinds & _SHARP and link.inputs) and both_worked and not is_bare
     if is_sharp and not (lonely or (found.repair and found.repair.is_loose)):
         return True
-    return _works_out_an_operator(link) and (_is_plain(link) or _is_among_steps(note, placed))
+    is_plain = is_closed or (isinstance(left, Derivative) and not is_random(link))
+    return _works_out_an_operator(link) and (is_plain or _is_among_steps(note, placed))
 
 
-def _is_plain(link: Link) -> bool:
-    """It needs no law, and leaves it to no guess what a sum or a product runs over."""
-    overs = (over for side in link.nodes for over in side.find(Over))
-    bare = (limit for over in overs for limit in over.limits if isinstance(limit, Symbol))
-    subscripts = {i for side in link.nodes for node in side.walk() for i in subscripts_of(node)}
-    return not is_random(link) and subscripts.issuperset(bare)
+def _has_a_given_value(link: Link) -> bool:
+    named = (link.chain.meanings.meaning(s) for side in link.nodes for s in free_values(side))
+    return any(isinstance(meaning, Definition) for meaning in named)
 
 
 def is_telling(note: Note, link: AnyLink, repair: Repair) -> bool:
@@ -190,7 +188,20 @@ def _may_be_misread(note: Note, placed: PlacedLink) -> bool:
     return may_be_misread(note, placed) or not all(_is_near(note, d, placed.at) for d in local)
 
 
-def may_give_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+def may_be_meant(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+    """Whether the author may have cause to make the sides differ in the way that they do."""
+    return _divides_through(placed, found) or _gives_a_new_meaning(note, placed, found)
+
+
+def _divides_through(placed: PlacedLink, found: LinkResult) -> bool:
+    """A chain that starts or ends with zero is an equation, whose constant factors are idle."""
+    sides, diagnosis = placed.parsed.sides, found.report.diagnosis
+    is_equation = (is_zero(sides[0]) or is_zero(sides[-1])) and bool(placed.link.inputs)
+    is_rewritten = not any(is_zero(s) or any(s.find(Derivative)) for s in placed.written)
+    return is_equation and is_rewritten and bool(diagnosis and _SHARP.issuperset(diagnosis.kinds))
+
+
+def _gives_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     """Whether a second formula for a name may be another example, which differs just a little."""
     name, parsed = placed.written[0], placed.parsed
     own = name.function if isinstance(name, Call) else name

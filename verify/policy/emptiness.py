@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from verify.context.facts import Open
+from itertools import product
+
+from verify.context.chance.notation import stem_of
+from verify.context.facts import Definition, Open
 from verify.conventions.phrases import Trait
 from verify.policy.commuting import needs_commuting
 from verify.syntax.printing import latex
-from verify.syntax.tree import Symbol
+from verify.syntax.tree import Relation, Symbol
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Across, Compare, Entrywise, Input, Named, Op, Reduce, Slope
@@ -35,7 +38,21 @@ def empty_reason(link: Link) -> str | None:
         and not _ever_true(link, link.mask)
     ):
         return "no values of its indices meet all the conditions on it."
-    return needs_commuting(link)
+    return _shares_a_law(link) or needs_commuting(link)
+
+
+def _shares_a_law(link: Link) -> str | None:
+    """Y and Y^* have their values in common, and are given one law. Nothing says that they have."""
+    meanings = link.chain.meanings
+    laws = (n for side in link.nodes for n in side.walk() if meanings.chance.usage.is_law(n))
+    events = (a for law in laws for a in law.children if isinstance(a, Relation))
+    named = {s for e in events if isinstance(s := e.operands[0], Symbol) and s.name[0].isupper()}
+    left, right = (named & set(side.walk()) for side in link.nodes)
+    for one, other in product(left - right, right - left):
+        are_free = not any(isinstance(meanings.meaning(s), Definition) for s in (one, other))
+        if are_free and one.name != other.name and stem_of(one) == stem_of(other):
+            return f"the sides agree only if {latex(one)} and {latex(other)} have the same law."
+    return None
 
 
 def empty_derivatives(link: Link, through_names: bool) -> list[Term]:

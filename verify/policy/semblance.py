@@ -25,6 +25,7 @@ from verify.syntax.tree import (
     Negate,
     Node,
     Number,
+    Over,
     Power,
     Product,
     Relation,
@@ -47,6 +48,7 @@ def may_be_misread(note: Note, placed: PlacedLink) -> bool:
     return (
         has_needless_brackets(note, placed)
         or _has_an_operator(link)
+        or all(map(_is_a_problem, link.nodes))
         or _has_a_law_in_words(link)
         or any(_is_stretched(note, link, definition) for definition in link.definitions)
         or _comes_to_nothing(link, note.options.seed)
@@ -66,6 +68,13 @@ def counts_otherwise(note: Note, placed: PlacedLink) -> bool:
     outline, prose = note.reading.context.outline, note.reading.contents.document.prose
     section = prose[outline.start(placed.at) : outline.end(placed.at)]
     return set(numerals) <= set("012.") and bool(_OTHER_ARITHMETIC.search(section))
+
+
+def _is_a_problem(side: Node) -> bool:
+    """Between two, as in min |w| = min |w|^2, the sign may say that their solutions are alike."""
+    if isinstance(side, Apply):
+        return side.function in ("min", "max") and len(side.arguments) == 1
+    return isinstance(side, Over) and side.operator in ("min", "max")
 
 
 def _has_an_operator(link: Link) -> bool:

@@ -9,7 +9,7 @@ from itertools import islice
 from verify.context.facts import Span
 from verify.context.overloads import is_density
 from verify.policy.account import resting_on
-from verify.policy.corroboration import is_a_doubtful_miss, is_telling, may_give_a_new_meaning
+from verify.policy.corroboration import is_a_doubtful_miss, is_telling, may_be_meant
 from verify.policy.memory import search
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss
@@ -90,6 +90,6 @@ def _refutation(note: Note, link: AnyLink, miss: Miss, is_wary: bool) -> LinkRes
     spans = (left.start, left.end), (right.start, right.end)
     found = replace(found, report=report, spans=spans, readings=(latex(left), latex(right)))
     found = repaired(found, *repair)
-    is_weak = repair[1].hides_a_name or may_give_a_new_meaning(note, placed, found)
+    is_weak = repair[1].hides_a_name or may_be_meant(note, placed, found)
     is_weak |= is_wary and not is_telling(note, link, repair[1])
     return None if is_weak else found

@@ -24,7 +24,7 @@ OPENERS = frozenset({"(", "[", "{", r"\{", r"\langle", r"\lfloor", r"\lceil"})
 CLOSERS = frozenset({")", "]", "}", r"\}", r"\rangle", r"\rfloor", r"\rceil"})
 
 _WIDE = (  # gaps that are typed in place of a \quad
-    r"(?:(?:\\[ ;]|~) *){3,}|"
+    r"(?:(?:\\[ ;]|~) *){3,}|(?:(?:\\[ ;,:]|~) *)+(?=\\?[A-Za-z]+ *\\in\b)|"
     r"\\hspace\*?\{(?:[\d.]+ ?(?:cm|in)|[1-9][\d.]* ?em|\d\d+ ?(?:pt|mm))\}"
 )
 _TOKEN = re.compile(
