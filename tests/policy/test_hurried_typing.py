@@ -130,3 +130,14 @@ def test_a_range_after_a_thin_space_is_no_factor():
     text = r"$$\sum_{k=0}^\infty x^k = \frac{1}{1 @ x} \; x \in (-1, 1)$$"
     assert verdicts(text.replace("@", "-")) == ["holds"]
     assert verdicts(text.replace("@", "+")) == ["refuted"]
+
+
+def test_a_dot_between_two_rows_is_their_inner_product():
+    text = r"$$(a, b) \cdot (c, d) = a c @ b d$$"
+    assert verdicts(text.replace("@", "+")) == ["holds"]
+    assert verdicts(text.replace("@", "-")) == ["refuted"]
+
+
+def test_a_question_mark_over_a_sign_claims_nothing():
+    assert verdicts(r"$$\frac{8 - 2}{3} \stackrel{?}{=} \frac{9 - 1}{4}$$") == ["holds"]
+    assert verdicts(r"$$\frac{8 - 2}{3} \stackrel{?}{=} \frac{9 - 1}{2}$$") == ["inconclusive"]

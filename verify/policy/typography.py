@@ -18,11 +18,14 @@ from verify.syntax.tree import (
 )
 
 _SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
+_ASKED = re.compile(r"\\(stackrel|overset)[{ ]*(\\text\{)?[?!][} {]*$")
 _ANY_INNER_PRODUCT = re.compile(r"\\langle\s*\\cdot")
 
 
 def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     maths = note.reading.contents.document.maths
+    if _ASKED.search(maths, max(placed.at - 30, 0), placed.at):
+        yield Alternative("the sides differ, but the mark on its sign only asks if they are equal.")
     if _crosses_vectors(placed.parsed.entry.statement.tokens):
         yield Alternative(
             r"the sides differ, but \times may be a cross product, which is not read."

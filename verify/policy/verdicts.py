@@ -111,8 +111,9 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from other_shapes(link, _is_about_matrices(note, placed))
     words = note.reading.contents.document.prose[
         note.reading.context.outline.start(placed.at) : placed.at + 400
-    ].lower()
-    yield from narrowings(link, any(word in words for word in SYMMETRY))
+    ]
+    words += note.source.text[max(placed.at - 600, 0) : placed.at]  # which an excerpt may lack
+    yield from narrowings(link, any(word in words.lower() for word in SYMMETRY))
     yield from (both for other in rereadings(link) for both in also_positive(other))
     yield from traits_said_elsewhere(note, placed)
     yield from ordered_limits(link)

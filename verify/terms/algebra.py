@@ -82,7 +82,7 @@ def lying(graph: Graph, term: Term, lie: Lie) -> Term:
 
 
 def multiply(graph: Graph, a: Term, b: Term, dot: bool = False) -> Term:
-    """The matrix product. With a dot between them, two columns give their inner product."""
+    """The matrix product. With a dot between them, two columns or two rows give their inner product."""
     if not (a.shape and b.shape):
         for factor, other in ((a, b), (b, a)):
             if factor.whole and not factor.whole.parts and other.range and not other.shape:
@@ -95,7 +95,7 @@ def multiply(graph: Graph, a: Term, b: Term, dot: bool = False) -> Term:
     if len(a.shape) == len(b.shape) == 1:
         if a.lie != "row" and b.lie == "row":
             return graph.make(Op.OUTER, a, b, shape=a.shape + b.shape)
-        fits = b.lie != "row" and (a.lie != "column" or dot)
+        fits = dot or (b.lie != "row" and a.lie != "column")
     else:
         fits = (len(a.shape) == 2 or a.lie != "column") and b.lie != "row"
     if not (fits and graph.sizes.agree(a.shape[-1], b.shape[0])):
