@@ -141,3 +141,8 @@ def test_a_dot_between_two_rows_is_their_inner_product():
 def test_a_question_mark_over_a_sign_claims_nothing():
     assert verdicts(r"$$\frac{8 - 2}{3} \stackrel{?}{=} \frac{9 - 1}{4}$$") == ["holds"]
     assert verdicts(r"$$\frac{8 - 2}{3} \stackrel{?}{=} \frac{9 - 1}{2}$$") == ["inconclusive"]
+
+
+def test_decimals_in_place_of_symbols_may_work_an_example():
+    assert verdicts(r"Take a factor $x$. $$\sum_{k=0}^2 x^k = 1 + 0.8 + 0.64$$") == ["inconclusive"]
+    assert verdicts(r"Let $x = 0.8$. $$\sum_{k=0}^2 x^k = 1 + 0.8 + 0.46$$") == ["refuted"]

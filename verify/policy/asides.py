@@ -66,6 +66,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(
             f"the sides differ, but this may be the next value of {old.label}. If so, write \\gets."
         )
+    if _ends_in_decimals(link):
+        yield Alternative("the sides differ, but this may put in the values of an example.")
     if _is_linear_in_one_unknown(link):
         yield Alternative("the sides differ, but this may be an equation to solve.")
     supposes = parsed.clause.follows(Cue.SUPPOSING, Cue.CONDITIONAL, Cue.EXPLAINING)
@@ -90,6 +92,14 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("one side is a number, and the other an array of one entry.")
     yield from _doubtful_moments(link)
     yield from _doubtful_guesses(link)
+
+
+def _ends_in_decimals(link: Link) -> bool:
+    """Its undeclared symbols give way to decimals, as they do in a worked example."""
+    left, right = link.nodes
+    has_decimals = any("." in number.digits for number in right.find(Number))
+    is_guessed = any(variable.open for variable in link.variables)
+    return has_decimals and is_guessed and not (free_names(right) or any(left.find(Derivative)))
 
 
 def _is_linear_in_one_unknown(link: Link) -> bool:

@@ -82,7 +82,7 @@ def lying(graph: Graph, term: Term, lie: Lie) -> Term:
 
 
 def multiply(graph: Graph, a: Term, b: Term, dot: bool = False) -> Term:
-    """The matrix product. With a dot between them, two columns or two rows give their inner product."""
+    """The matrix product. A dot between two columns or two rows is their inner product."""
     if not (a.shape and b.shape):
         for factor, other in ((a, b), (b, a)):
             if factor.whole and not factor.whole.parts and other.range and not other.shape:
