@@ -253,6 +253,8 @@ def test_a_chain_that_comes_right_again_shows_its_wrong_side():
         r"By the theorem $\sqrt{I} = I(P)$.",
         r"$$\sum_{k=1}^\infty \frac{1}{k^2} = \prod_q \frac{q^2}{q^2 - 1}$$",
         r"$$4 \cos(60) = 2$$",
+        r"$$\langle 2, 3 \rangle \cdot \langle 4, 5 \rangle = 23$$",
+        r"As angles, $7 \pi = \pi$.",
         r"So we solve $$\min \|w\| = \min \frac{1}{2} \|w\|^2$$",
         r"Take $$a_2 = 0$$ Others are $a_1 + a_2 = 1$ and $a_1 = a_2$.",
         r"$$0 = \frac{d}{dx} ((x - a)^2 + x^4) = 2 (x - a) + 4 x^3 = x - a + 2 x^3$$",

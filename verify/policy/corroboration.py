@@ -95,6 +95,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     both_worked = link.same_shape and not (_is_a_name(left) or _is_a_name(right))
     if placed.parsed.is_inline:
         is_arithmetic = is_closed and link.sign == "=" and not link.sizes
+        is_arithmetic &= any(map(_calculates, link.nodes))
         return is_arithmetic or (both_worked and mended and _stands_alone(placed))
     if _runs_across_words(note, placed):
         return mended
@@ -112,6 +113,11 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return True
     is_plain = is_closed or (isinstance(left, Derivative) and not is_random(link))
     return _works_out_an_operator(link) and (is_plain or _is_among_steps(note, placed))
+
+
+def _calculates(side: Node) -> bool:
+    """3 \\pi does not, and may be called equal to \\pi as an angle."""
+    return len(list(side.find(Number))) > 1 or any(isinstance(n, Apply) for n in side.walk())
 
 
 def _has_a_given_value(link: Link) -> bool:

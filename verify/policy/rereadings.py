@@ -86,6 +86,8 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
         yield _size_of_determinant
     if not link.same_shape:
         yield _tuple_as_column
+    if not any(term.shape for term in link.inputs):
+        yield _angles_as_tuple
     symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
     yield partial(_in_bold, symbols)
     yield partial(_negative_root, {definition.name for definition in link.definitions})
@@ -416,6 +418,12 @@ def _row_as_column(node: Node) -> Node | None:
 def _tuple_as_column(node: Node) -> Node | None:
     """(a, b)"""
     return Column(node.entries).at(node) if isinstance(node, Row) and node.has_commas else None
+
+
+def _angles_as_tuple(node: Node) -> Node | None:
+    """\\langle 1, 2 \\rangle"""
+    is_pair = isinstance(node, Apply) and node.function == "inner"
+    return Row(node.children, has_commas=True).at(node) if is_pair else None
 
 
 def _in_degrees(node: Node) -> Node | None:
