@@ -10,12 +10,11 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from verify.context.facts import Definition, Fact, Origin
-from verify.conventions.words import Cue, has_cue
+from verify.policy.arithmetic import is_arithmetic
+from verify.policy.intent import SHARP, may_be_meant
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.results import LinkResult, Repair
 from verify.policy.semblance import (
-    counts_otherwise,
     has_needless_brackets,
     is_a_bare_relation,
     is_random,
@@ -35,19 +34,15 @@ from verify.syntax.tree import (
     Integral,
     Node,
     Norm,
-    Number,
     Over,
     Power,
     Product,
     Symbol,
 )
-from verify.syntax.trees import free_values, is_zero
 from verify.terms.links import Link
 from verify.terms.operations import Input, Slope
 
-_SHARP = {"scale", "sign"}  # diagnoses that sides with nothing to do with each other seldom get
 _PARTLY = {"some-inputs", "some-entries"}  # it may be meant only where it is right
-_UNMEANT = {"sign", "transpose"}  # nobody varies an example so
 _REASON = (
     "the sides differ, but nothing shows that this is a slip, and no example, condition or new "
     "use of a letter. To have it refuted, declare its symbols in a `verify` comment, or pass "
@@ -81,10 +76,8 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     if _may_be_misread(note, placed) or may_be_meant(note, placed, found):
         return False
     if report.method == "solving":
-        return link.same_shape and placed.parsed.entry.statement.is_implied and bool(kinds & _SHARP)
-    is_closed = link.same_shape and not (link.inputs or link.indices or link.definitions)
-    is_closed &= not (is_random(link) or _is_a_name(left) or "non-finite" in kinds)
-    is_closed &= not (counts_otherwise(note, placed) or _has_a_given_value(link))
+        return link.same_shape and placed.parsed.entry.statement.is_implied and bool(kinds & SHARP)
+    is_closed = is_arithmetic(note, placed) and not (_is_a_name(left) or "non-finite" in kinds)
     if link.sign in BOUNDS:  # it rests, as a rule, on all that the text has supposed
         return is_closed and not (link.sizes or placed.parsed.is_inline)
     is_bare = is_a_bare_relation(placed) and (placed.parsed.is_inline or not link.definitions)
@@ -94,35 +87,24 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         mended &= found.repair.kind != "other"
     both_worked = link.same_shape and not (_is_a_name(left) or _is_a_name(right))
     if placed.parsed.is_inline:
-        is_arithmetic = is_closed and link.sign == "=" and not link.sizes
-        is_arithmetic &= any(map(_calculates, link.nodes))
-        return is_arithmetic or (both_worked and mended and _stands_alone(placed))
+        is_in_numbers = is_closed and link.sign == "=" and not link.sizes
+        return is_in_numbers or (both_worked and mended and _stands_alone(placed))
     if _runs_across_words(note, placed):
         return mended
     if mended or (is_closed and (not link.sizes or _is_among_steps(note, placed))):
         return True
     if not link.same_shape or _is_a_name(left) or kinds & _PARTLY or _brings_in_a_constant(link):
         return False
-    if link.sign != "=" or not all(_is_near(note, d, placed.at) for d in link.definitions):
+    if link.sign != "=" or not all(note.is_near(d, placed.at) for d in link.definitions):
         return False
     # A symbol that appears or vanishes has, as a rule, been put in from somewhere else.
     lonely = [t for t in link.inputs if isinstance(t.op, Input) and link.is_on_one_side(t)]
     # Any two numbers differ by a factor.
-    is_sharp = bool(kinds & _SHARP and link.inputs) and both_worked and not is_bare
+    is_sharp = bool(kinds & SHARP and link.inputs) and both_worked and not is_bare
     if is_sharp and not (lonely or (found.repair and found.repair.is_loose)):
         return True
     is_plain = is_closed or (isinstance(left, Derivative) and not is_random(link))
     return _works_out_an_operator(link) and (is_plain or _is_among_steps(note, placed))
-
-
-def _calculates(side: Node) -> bool:
-    """3 \\pi does not, and may be called equal to \\pi as an angle."""
-    return len(list(side.find(Number))) > 1 or any(isinstance(n, Apply) for n in side.walk())
-
-
-def _has_a_given_value(link: Link) -> bool:
-    named = (link.chain.meanings.meaning(s) for side in link.nodes for s in free_values(side))
-    return any(isinstance(meaning, Definition) for meaning in named)
 
 
 def is_telling(note: Note, link: AnyLink, repair: Repair) -> bool:
@@ -191,40 +173,7 @@ def _may_be_misread(note: Note, placed: PlacedLink) -> bool:
     if any(d.left == link.nodes[0] and d.span[0] > placed.at for d in link.definitions):
         return True  # the name gets its first value here, and another later
     local = (d for d in link.definitions if is_law(d.left) or d.span[0] > placed.at)
-    return may_be_misread(note, placed) or not all(_is_near(note, d, placed.at) for d in local)
-
-
-def may_be_meant(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
-    """Whether the author may have cause to make the sides differ in the way that they do."""
-    return _divides_through(placed, found) or _gives_a_new_meaning(note, placed, found)
-
-
-def _divides_through(placed: PlacedLink, found: LinkResult) -> bool:
-    """A chain that starts or ends with zero is an equation, whose constant factors are idle."""
-    sides, diagnosis = placed.parsed.sides, found.report.diagnosis
-    is_equation = (is_zero(sides[0]) or is_zero(sides[-1])) and bool(placed.link.inputs)
-    is_rewritten = not any(is_zero(s) or any(s.find(Derivative)) for s in placed.written)
-    return is_equation and is_rewritten and bool(diagnosis and _SHARP.issuperset(diagnosis.kinds))
-
-
-def _gives_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
-    """Whether a second formula for a name may be another example, which differs just a little."""
-    name, parsed = placed.written[0], placed.parsed
-    own = name.function if isinstance(name, Call) else name
-    old = placed.statement.meanings.named(own.name) if isinstance(own, Symbol) else ()
-    definitions = [meaning for meaning in old if isinstance(meaning, Definition)]
-    if placed.position or not definitions or not note.is_hard_to_follow:
-        return False
-    if any(map(placed.statement.meanings.chance.usage.is_law, placed.written[1].walk())):
-        return False
-    if not any(_is_near(note, definition, placed.at) for definition in definitions):
-        return True
-    if all(
-        isinstance(body, Number) for body in (placed.written[1], *(d.body for d in definitions))
-    ):
-        return True  # nobody rewrites a 1 as a 2
-    rewrites = has_cue(parsed.clause.before, Cue.REWRITING, Cue.CONCLUDING)
-    return not (rewrites or (found.repair and found.repair.kind in _UNMEANT))
+    return may_be_misread(note, placed) or not all(note.is_near(d, placed.at) for d in local)
 
 
 def _is_a_name(side: Node) -> bool:
@@ -238,9 +187,3 @@ def _is_a_name(side: Node) -> bool:
     if isinstance(side, Apply):
         return all(isinstance(argument, Call) for argument in side.children)
     return isinstance(side, Symbol | Call) or not side.children
-
-
-def _is_near(note: Note, fact: Fact, at: int) -> bool:
-    outline, start = note.reading.context.outline, fact.span[0]
-    same = outline.section(start) == outline.section(at)
-    return same or outline.is_notation(start) or fact.origin is not Origin.WRITTEN

@@ -146,6 +146,12 @@ class Note:
             for variable in link.variables
         )
 
+    def is_near(self, fact: Fact, at: int) -> bool:
+        """Whether it is surely meant there: it is of that section, or of none in particular."""
+        outline, start = self.reading.context.outline, fact.span[0]
+        same = outline.section(start) == outline.section(at)
+        return same or outline.is_notation(start) or fact.origin is not Origin.WRITTEN
+
     def links_where(self, wanted: Callable[[int], bool]) -> Iterator[AnyLink]:
         """By the offset of their sign."""
         for claims in self.statements:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from itertools import compress, pairwise
 
@@ -38,9 +37,6 @@ from verify.terms.operations import Average, Compare, Slope, Weights
 _NEAR = 6  # lines
 _MOST_FACTORS = 10  # in both sides of a relation
 _FEWEST_NODES = 7
-_OTHER_ARITHMETIC = re.compile(
-    r"\b(binary|boolean|base[- ]\w+|modulo|modular|finite field)\b|二进制", re.I
-)
 
 
 def may_be_misread(note: Note, placed: PlacedLink) -> bool:
@@ -60,14 +56,6 @@ def may_be_misread(note: Note, placed: PlacedLink) -> bool:
         or _averages_a_constant(link)
         or _uses_a_passing_value(note, placed)
     )
-
-
-def counts_otherwise(note: Note, placed: PlacedLink) -> bool:
-    """In binary 1.1 is three halves, and in a Boolean algebra 1 + 1 is 1."""
-    numerals = "".join(number.digits for number in placed.written[0].find(Number))
-    outline, prose = note.reading.context.outline, note.reading.contents.document.prose
-    section = prose[outline.start(placed.at) : outline.end(placed.at)]
-    return set(numerals) <= set("012.") and bool(_OTHER_ARITHMETIC.search(section))
 
 
 def _is_a_problem(side: Node) -> bool:

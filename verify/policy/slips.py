@@ -9,7 +9,8 @@ from itertools import islice
 from verify.context.facts import Span
 from verify.context.overloads import is_density
 from verify.policy.account import resting_on
-from verify.policy.corroboration import is_a_doubtful_miss, is_telling, may_be_meant
+from verify.policy.corroboration import is_a_doubtful_miss, is_telling
+from verify.policy.intent import may_be_meant
 from verify.policy.memory import search
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss

@@ -1,0 +1,44 @@
+"""Whether a link is a calculation in plain numbers, which no fact of its note can excuse."""
+
+from __future__ import annotations
+
+import re
+
+from verify.context.facts import Definition
+from verify.policy.note import Note, PlacedLink
+from verify.policy.semblance import is_random
+from verify.syntax.tree import Column, Negate, Node, Number, Product, Row, Symbol
+from verify.syntax.trees import free_values, is_constant
+from verify.terms.links import Link
+
+_OTHER_ARITHMETIC = re.compile(
+    r"\b(binary|boolean|base[- ]\w+|modulo|modular|finite field)\b|二进制", re.I
+)
+
+
+def is_arithmetic(note: Note, placed: PlacedLink) -> bool:
+    link = placed.link
+    is_closed = link.same_shape and not (link.inputs or link.indices or link.definitions)
+    leans = is_random(link) or _has_a_given_value(link) or _counts_otherwise(note, placed)
+    return is_closed and not leans and any(map(_calculates, link.nodes))
+
+
+def _calculates(side: Node) -> bool:
+    """3 \\pi does not, nor a table of numbers. Each may be called equal to one that is like it."""
+    if isinstance(side, Row | Column):
+        return any(_calculates(entry) and not is_constant(entry) for entry in side.entries)
+    is_a_multiple = all(isinstance(n, Number | Symbol | Product | Negate) for n in side.walk())
+    return not is_a_multiple or len(list(side.find(Number))) > 1
+
+
+def _has_a_given_value(link: Link) -> bool:
+    named = (link.chain.meanings.meaning(s) for side in link.nodes for s in free_values(side))
+    return any(isinstance(meaning, Definition) for meaning in named)
+
+
+def _counts_otherwise(note: Note, placed: PlacedLink) -> bool:
+    """In binary 1.1 is three halves, and in a Boolean algebra 1 + 1 is 1."""
+    numerals = "".join(number.digits for number in placed.written[0].find(Number))
+    outline, prose = note.reading.context.outline, note.reading.contents.document.prose
+    section = prose[outline.start(placed.at) : outline.end(placed.at)]
+    return set(numerals) <= set("012.") and bool(_OTHER_ARITHMETIC.search(section))

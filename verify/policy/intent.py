@@ -1,0 +1,45 @@
+"""Ways in which an author may make two sides differ on purpose."""
+
+from __future__ import annotations
+
+from verify.context.facts import Definition
+from verify.conventions.words import Cue, has_cue
+from verify.policy.note import Note, PlacedLink
+from verify.policy.results import LinkResult
+from verify.syntax.tree import Call, Derivative, Number, Symbol
+from verify.syntax.trees import is_zero
+
+SHARP = {"scale", "sign"}  # diagnoses that sides with nothing to do with each other seldom get
+_UNMEANT = {"sign", "transpose"}  # nobody varies an example so
+
+
+def may_be_meant(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+    return _divides_through(placed, found) or _gives_a_new_meaning(note, placed, found)
+
+
+def _divides_through(placed: PlacedLink, found: LinkResult) -> bool:
+    """A chain that starts or ends with zero is an equation, whose constant factors are idle."""
+    sides, diagnosis = placed.parsed.sides, found.report.diagnosis
+    is_equation = (is_zero(sides[0]) or is_zero(sides[-1])) and bool(placed.link.inputs)
+    is_rewritten = not any(is_zero(s) or any(s.find(Derivative)) for s in placed.written)
+    return is_equation and is_rewritten and bool(diagnosis and SHARP.issuperset(diagnosis.kinds))
+
+
+def _gives_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+    """Whether a second formula for a name may be another example, which differs just a little."""
+    name, parsed = placed.written[0], placed.parsed
+    own = name.function if isinstance(name, Call) else name
+    old = placed.statement.meanings.named(own.name) if isinstance(own, Symbol) else ()
+    definitions = [meaning for meaning in old if isinstance(meaning, Definition)]
+    if placed.position or not definitions or not note.is_hard_to_follow:
+        return False
+    if any(map(placed.statement.meanings.chance.usage.is_law, placed.written[1].walk())):
+        return False
+    if not any(note.is_near(definition, placed.at) for definition in definitions):
+        return True
+    if all(
+        isinstance(body, Number) for body in (placed.written[1], *(d.body for d in definitions))
+    ):
+        return True  # nobody rewrites a 1 as a 2
+    rewrites = has_cue(parsed.clause.before, Cue.REWRITING, Cue.CONCLUDING)
+    return not (rewrites or (found.repair and found.repair.kind in _UNMEANT))
