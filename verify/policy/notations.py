@@ -65,6 +65,9 @@ def _doubts(link: Link) -> Iterator[str]:
                 f"d{name} is read as a differential, and may be the name of a gradient. If so, "
                 f"declare it."
             )
+    for side in (s for s in link.nodes if isinstance(s, Product) and any(s.find(Integral))):
+        if isinstance(spare := side.factors[-1], Differential):
+            yield f"{latex(spare)} belongs to no integral."
     for tree in (*link.nodes, *(definition.body for definition in link.definitions)):
         yield from _brackets(link, tree)
     if any(term.op is Op.INTEGRAL for term in link.terms):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from itertools import compress, pairwise
 
-from verify.context.chance.notation import as_moment
+from verify.context.chance.notation import as_moment, stem_of
 from verify.context.clauses import Stance
 from verify.context.facts import Definition, Open
 from verify.conventions.letters import core_of
@@ -98,7 +98,18 @@ def _averages_a_constant(link: Link) -> bool:
     """Where nothing is random, E(k) is some function, such as an elliptic integral."""
     means = filter(None, (as_moment(node) for side in link.nodes for node in side.walk()))
     is_fixed = not any(isinstance(term.op, Weights | Average) for term in link.terms)
-    return is_fixed and any(isinstance(mean.body, Symbol) for mean in means)
+    of_names = (mean for mean in means if isinstance(mean.body, Symbol))
+    return any(is_fixed or _misses_its_law(link, mean) for mean in of_names)
+
+
+def _misses_its_law(link: Link, mean: Expectation) -> bool:
+    """The f of E_T[f] depends on T in some way that was not read."""
+    meanings = link.chain.meanings
+    own, under = (
+        {stem_of(Symbol(n)) for n in meanings.reach(*p)} for p in ([mean.body], mean.laws)
+    )
+    is_drawn = any(map(meanings.chance.is_random, mean.body.find(Symbol)))
+    return bool(under) and own.isdisjoint(under) and not is_drawn
 
 
 def _factorises_a_law(link: Link) -> bool:
