@@ -104,12 +104,9 @@ def _averages_a_constant(link: Link) -> bool:
 
 def _misses_its_law(link: Link, mean: Expectation) -> bool:
     """The f of E_T[f] depends on T in some way that was not read."""
-    meanings = link.chain.meanings
-    own, under = (
-        {stem_of(Symbol(n)) for n in meanings.reach(*p)} for p in ([mean.body], mean.laws)
-    )
-    is_drawn = any(map(meanings.chance.is_random, mean.body.find(Symbol)))
-    return bool(under) and own.isdisjoint(under) and not is_drawn
+    under = {stem_of(symbol) for law in mean.laws for symbol in law.find(Symbol)}
+    is_free = any(variable.name == name_of(mean.body) for variable in link.variables)
+    return is_free and bool(under) and stem_of(mean.body) not in under
 
 
 def _factorises_a_law(link: Link) -> bool:
