@@ -146,3 +146,8 @@ def test_a_question_mark_over_a_sign_claims_nothing():
 def test_decimals_in_place_of_symbols_may_work_an_example():
     assert verdicts(r"Take a factor $x$. $$\sum_{k=0}^2 x^k = 1 + 0.8 + 0.64$$") == ["inconclusive"]
     assert verdicts(r"Let $x = 0.8$. $$\sum_{k=0}^2 x^k = 1 + 0.8 + 0.46$$") == ["refuted"]
+
+
+def test_a_letter_in_square_brackets_may_be_its_whole_part():
+    assert verdicts(r"$$\int_0^2 (1 + [x]) \, dx = 3$$") == ["inconclusive"]
+    assert verdicts(r"$$\int_0^2 (1 + x) \, dx = 3$$") == ["refuted"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
-from verify.syntax.lexicon import is_name
+from verify.syntax.lexicon import SIGNS, is_letter, is_name
 from verify.syntax.printing import latex
 from verify.syntax.tokens import Token
 from verify.syntax.tree import (
@@ -26,6 +26,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     maths = note.reading.contents.document.maths
     if _ASKED.search(maths, max(placed.at - 30, 0), placed.at):
         yield Alternative("the sides differ, but the mark on its sign only asks if they are equal.")
+    if part := _part_of_a_number(placed.parsed.entry.statement.tokens):
+        yield Alternative(f"the sides differ, but {part} may be a whole or a fractional part.")
     if _crosses_vectors(placed.parsed.entry.statement.tokens):
         yield Alternative(
             r"the sides differ, but \times may be a cross product, which is not read."
@@ -45,6 +47,16 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     pairs = any(n.function == "inner" for side in placed.written for n in side.find(Apply))
     if pairs and not placed.link.inputs and _ANY_INNER_PRODUCT.search(maths):
         yield Alternative("the sides differ, but the inner product may not be the dot product.")
+
+
+def _part_of_a_number(tokens: Sequence[Token]) -> str | None:
+    """[x] and \\{x\\}, where the brackets group nothing and follow no name."""
+    texts = ["=", *(token.text for token in tokens)]
+    for before, opener, name, closer in zip(texts, texts[1:], texts[2:], texts[3:], strict=False):
+        is_alone = before in ("(", "=", *SIGNS) and is_letter(name)
+        if is_alone and opener + closer in ("[]", r"\{\}"):
+            return opener + name + closer
+    return None
 
 
 def _crosses_vectors(tokens: Sequence[Token]) -> bool:
