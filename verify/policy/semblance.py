@@ -44,6 +44,7 @@ def may_be_misread(note: Note, placed: PlacedLink) -> bool:
     return (
         has_needless_brackets(note, placed)
         or _has_an_operator(link)
+        or _applies_a_map_twice(link)
         or all(map(_is_a_problem, link.nodes))
         or _has_a_law_in_words(link)
         or any(_is_stretched(note, link, definition) for definition in link.definitions)
@@ -75,6 +76,16 @@ def _has_an_operator(link: Link) -> bool:
     capitals = (v.name for v in unknown if not v.rank and core_of(v.name).lstrip("\\")[0].isupper())
     has_functions = any(variable.space.is_function for variable in link.variables)
     return has_functions and any(0 < written[name] == acting[name] for name in capitals)
+
+
+def _applies_a_map_twice(link: Link) -> bool:
+    """The g of g(g v + w) and of (g a)(g b), which opens every product that it stands in."""
+    products = [product for side in link.nodes for product in side.find(Product)]
+    opening = Counter(product.factors[0] for product in products)
+    written = Counter(symbol for side in link.nodes for symbol in side.find(Symbol))
+    guessed = {v.name for v in link.variables if Open.RANK in v.open and not v.rank}
+    maps = (s for s, count in written.items() if s.name in guessed and opening[s] == count)
+    return any(list(product.walk()).count(s) > 1 for s in maps for product in products)
 
 
 def _has_an_idle_symbol(link: Link, seed: int) -> bool:
