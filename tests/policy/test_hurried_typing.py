@@ -151,3 +151,9 @@ def test_decimals_in_place_of_symbols_may_work_an_example():
 def test_a_letter_in_square_brackets_may_be_its_whole_part():
     assert verdicts(r"$$\int_0^2 (1 + [x]) \, dx = 3$$") == ["inconclusive"]
     assert verdicts(r"$$\int_0^2 (1 + x) \, dx = 3$$") == ["refuted"]
+
+
+def test_a_number_in_brackets_after_a_space_labels_the_equation():
+    text = r"$$\frac{a^2 - b^2}{a - b} = a @ b\ (3.12)$$"
+    assert verdicts(text.replace("@", "+")) == ["holds"]
+    assert verdicts(text.replace("@", "-")) == ["refuted"]

@@ -253,6 +253,7 @@ def test_a_chain_that_comes_right_again_shows_its_wrong_side():
         r"By the theorem $\sqrt{I} = I(P)$.",
         r"$$\sum_{k=1}^\infty \frac{1}{k^2} = \prod_q \frac{q^2}{q^2 - 1}$$",
         r"$$4 \cos(60) = 2$$",
+        r"Is a function $g$ flat, given $g(x) = g(0) + o(|x|)$ as $x \to 0$?",
         r"$$T (T u + w - u) = T u + T (w - u)$$",
         r"$$\int_0^1 x^2 \cos y \, dx \, dy = \int_0^1 \frac{1}{3} \cos y \, dy$$",
         r"$$E_D[(g - y)^2] + 2 E_D[g - y] (y - E_D[g]) + E_D[y^2] = E_D[(g - y)^2] + E_D[y^2]$$",

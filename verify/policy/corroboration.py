@@ -164,7 +164,9 @@ def may_be_no_step(note: Note, link: AnyLink) -> bool:
 
 
 def is_a_doubtful_miss(note: Note, placed: PlacedLink) -> bool:
-    return _may_be_misread(note, placed) or not _stands_alone(placed)
+    link = placed.link
+    describes = placed.parsed.is_inline and _is_a_name(link.nodes[0]) and not link.definitions
+    return describes or _may_be_misread(note, placed) or not _stands_alone(placed)
 
 
 def _may_be_misread(note: Note, placed: PlacedLink) -> bool:

@@ -23,9 +23,13 @@ class Token(NamedTuple):
 OPENERS = frozenset({"(", "[", "{", r"\{", r"\langle", r"\lfloor", r"\lceil"})
 CLOSERS = frozenset({")", "]", "}", r"\}", r"\rangle", r"\rfloor", r"\rceil"})
 
-_WIDE = (  # gaps that are typed in place of a \quad
-    r"(?:(?:\\[ ;]|~) *){3,}|(?:(?:\\[ ;,:]|~) *)+(?=\\?[A-Za-z]+ *\\in\b)|"
-    r"\\hspace\*?\{(?:[\d.]+ ?(?:cm|in)|[1-9][\d.]* ?em|\d\d+ ?(?:pt|mm))\}"
+_WIDE = "|".join(  # gaps that are typed in place of a \quad
+    (
+        r"(?:(?:\\[ ;]|~) *){3,}",
+        r"\\hspace\*?\{(?:[\d.]+ ?(?:cm|in)|[1-9][\d.]* ?em|\d\d+ ?(?:pt|mm))\}",
+        r"(?:\\[ ;,:]|~)(?= *\\?[A-Za-z]+ *\\in\b)",  # before a range
+        r"(?:\\[ ;]|~)(?= *\(\d+(?:\.\d+)?\)\s*$)",  # before the number of the equation
+    )
 )
 _TOKEN = re.compile(
     rf"(?P<wide>{_WIDE})|"
