@@ -11,8 +11,12 @@ from verify.syntax.trees import free_names, is_constant
 
 
 def is_of_another_case(reading: Reading, equation: Span, at: int) -> bool:
-    """Whether the equation was stated under a supposition that does not reach as far as `at`."""
-    stated = next((s for s in reading.statements if s.entry.span == equation), None)
+    """Whether the equation was claimed under a supposition that does not reach as far as `at`.
+
+    A definition or an update rule follows from none, and outlives them.
+    """
+    claimed = (claims.statement for claims in reading.claims)
+    stated = next((parsed for parsed in claimed if parsed.entry.span == equation), None)
     if not stated or stated.start > at:
         return False
     in_force = *reading.context.in_force(Property, at), *reading.context.in_force(Condition, at)
