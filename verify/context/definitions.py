@@ -354,7 +354,7 @@ def leads_back(definition: Definition, meanings: Meanings) -> bool:
 
 def without_circles(meanings: Meanings, sides: Sequence[Node]) -> Meanings:
     """After y = f(x), an x = g(y) is the same equation solved. The first of them stays."""
-    reached = (m for name in meanings.reach(*sides) for m in meanings.named(name))
+    reached = meanings.reached(*sides)
     definitions = sorted((m for m in reached if isinstance(m, Definition)), key=lambda d: -d.at)
     for definition in definitions if len(definitions) <= _MOST_IN_A_CIRCLE else ():
         earlier = any(other.at < definition.at for other in definitions)

@@ -109,6 +109,10 @@ class Meanings:
             self._mentions[definition] = frozenset(self.reach(definition.body, indices=False))
         return self._mentions[definition]
 
+    def reached(self, *nodes: Node) -> list[Meaning]:
+        """The meanings of every name that they reach, in the order of the names."""
+        return [meaning for name in sorted(self.reach(*nodes)) for meaning in self.named(name)]
+
     def reach(self, *nodes: Node, indices: bool = True) -> set[str]:
         """With `indices`, the letters that count the members of a defined family are reached."""
         names: set[str] = set()

@@ -82,7 +82,7 @@ def _require_one_meaning(note: Note, latex: str, found: Sequence[tuple[Parsed, N
     meant: dict[frozenset[Definition], int] = {}
     for statement, tree in found:
         meanings = note.reading.context.meanings(statement.entry.span[1], statement.vocabulary)
-        named = (m for name in meanings.reach(tree) for m in meanings.named(name))
+        named = meanings.reached(tree)
         own = frozenset(
             m for m in named if isinstance(m, Definition) and m.origin is Origin.WRITTEN
         )

@@ -237,7 +237,7 @@ def _inverts_capitals(node: Node) -> bool:
 def _claimed(statement: Statement) -> list[Node]:
     sides = sorted({p for position in statement.positions for p in (position, position + 1)})
     own = [*(statement.sides[p] for p in sides), *(c.relation for c in statement.conditions)]
-    named = (m for name in statement.meanings.reach(*own) for m in statement.meanings.named(name))
+    named = statement.meanings.reached(*own)
     constants = {n for m in named if isinstance(m, Variable) for _, n in m.space.constants}
     own += [Symbol(name) for name in sorted(constants) if not name.isdigit()]
     own += _implied(statement.meanings, own)
@@ -267,7 +267,7 @@ def _implied(meanings: Meanings, trees: Sequence[Node]) -> list[Node]:
 def _trees(statement: Statement) -> list[Node]:
     """Its sides, and the definitions that they use."""
     meanings, own = statement.meanings, _claimed(statement)
-    reached = (m for name in sorted(meanings.reach(*own)) for m in meanings.named(name))
+    reached = meanings.reached(*own)
     return [*own, *statement.around, *(m.body for m in reached if isinstance(m, Definition))]
 
 

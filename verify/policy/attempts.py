@@ -91,7 +91,7 @@ class Attempts:
     def _defines_by_another_case(self, own: AnyLink) -> bool:
         """In an excerpt, the S = x^2 that was found for c = 0 looks like the definition of S."""
         meanings, reading = own.statement.meanings, self._note.reading
-        named = (m for name in meanings.reach(*own.written) for m in meanings.named(name))
+        named = meanings.reached(*own.written)
         new = (m for m in named if isinstance(m, Definition) and not self._is_known(m))
         return any(is_of_another_case(reading, found.span, own.at) for found in new)
 

@@ -34,7 +34,7 @@ def _suppositions(reading: Reading, stated: Parsed) -> Iterator[Fact]:
     yield from (c for c in context.conditions(at, meanings, names) if at in c.scope.sure)
     narrowing = (p for p in context.in_force(Property, at) if p.space.is_narrow)
     yield from (p for p in narrowing if p.of.name in names)
-    named = (meaning for name in names for meaning in meanings.named(name))
+    named = meanings.reached(*stated.sides)
     yield from (m for m in named if isinstance(m, Definition) and is_constant(m.body))
 
 

@@ -95,7 +95,7 @@ def narrows_a_bound_name(part: Link, sides: Sequence[Node]) -> bool:
 
 def needs_every_fact(sides: Sequence[Node], whole: Meanings) -> bool:
     """With fewer, a complex number would be real, and the size of x no longer the n of a limit."""
-    named = (m for name in whole.reach(*sides) for m in whole.named(name))
+    named = whole.reached(*sides)
     spaces = [m.space for m in named if isinstance(m, Variable)]
     limits = (node for side in sides for node in side.find(Over) if node.operator == LIMIT)
     growing = {symbol.name for limit in limits for symbol in bound_by(limit)}

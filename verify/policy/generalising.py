@@ -43,7 +43,7 @@ Generalised = tuple[Sequence[Node], Meanings]
 
 def with_fewer_formulas(sides: Sequence[Node], meanings: Meanings) -> Iterator[Generalised]:
     """With none; with those of the names that one side lacks; and with all."""
-    named = (m for name in sorted(meanings.reach(*sides)) for m in meanings.named(name))
+    named = meanings.reached(*sides)
     free = [m for m in named if isinstance(m, Definition) and _can_be_freed(m, sides, meanings)]
     shared = [m for m in free if all(m.name in spellings(side) for side in sides)]
     for dropped in dict.fromkeys(map(tuple, (free, shared, []))):
@@ -88,7 +88,7 @@ def _generalised(
     calls = (call for side in sides for call in side.find(Call))
     heads = dict.fromkeys(call.function for call in calls if _is_unknown(call, meanings))
     added += [_function_like(head, tuple(map(latex, head.indices))) for head in heads]
-    named = (m for name in meanings.reach(*sides) for m in meanings.named(name))
+    named = meanings.reached(*sides)
     arrays = [
         m
         for m in named

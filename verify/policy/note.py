@@ -335,11 +335,11 @@ def _misfits(statement: Statement, layout: Jacobians) -> int:
 
 
 def _is_written(chain: Chain) -> bool:
-    named = (m for name in chain.meanings.reach(*chain.nodes) for m in chain.meanings.named(name))
+    named = chain.meanings.reached(*chain.nodes)
     return not any(isinstance(m, Variable) and m.rank and Open.RANK in m.open for m in named)
 
 
 def _is_outlived(equation: Equation, meanings: Meanings) -> bool:
     """Whether one of its names has since been given another formula."""
-    named = (m for name in meanings.reach(*equation.sides) for m in meanings.named(name))
+    named = meanings.reached(*equation.sides)
     return any(isinstance(m, Definition) and m.anew and m.at > equation.span[1] for m in named)

@@ -122,7 +122,9 @@ class Search:
         for edit, text in nearly[:4]:
             tree = self._tree(text)
             for second in Editor(text, tree, (), self._sizes).whole_side() if tree else ():
-                both = Edit(edit.kind, f"{edit.words}, and so is a constant factor", (), True)
+                both = Edit(
+                    edit.kind, f"{edit.words}, and so is a constant factor", (), is_loose=True
+                )
                 yield both, tidy(second.applied(text, 0, len(text)))
 
     def _tree(self, text: str) -> Node | None:

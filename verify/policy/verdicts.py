@@ -109,11 +109,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from other_layouts(link)
     yield from immediate_derivatives(link)
     yield from other_shapes(link, _is_about_matrices(note, placed))
-    words = note.reading.contents.document.prose[
-        note.reading.context.outline.start(placed.at) : placed.at + 400
-    ]
-    words += note.source.text[max(placed.at - 600, 0) : placed.at]  # which an excerpt may lack
-    yield from narrowings(link, any(word in words.lower() for word in SYMMETRY))
+    yield from narrowings(link, _speaks_of_symmetry(note, placed.at))
     yield from (both for other in rereadings(link) for both in also_positive(other))
     yield from traits_said_elsewhere(note, placed)
     yield from ordered_limits(link)
@@ -123,6 +119,15 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from said_by_typing(note, placed)
     yield from said_beside(note, placed)
     yield from solved_next(note, placed)
+
+
+def _speaks_of_symmetry(note: Note, at: int) -> bool:
+    section = note.reading.contents.document.prose[
+        note.reading.context.outline.start(at) : at + 400
+    ]
+    before = note.source.text[max(at - 600, 0) : at]  # which an excerpt may lack
+    words = (section + before).lower()
+    return any(word in words for word in SYMMETRY)
 
 
 def _is_about_matrices(note: Note, placed: PlacedLink) -> bool:

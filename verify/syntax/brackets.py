@@ -112,7 +112,8 @@ def _row(cursor: Cursor, tokens: list[Token], separator: str) -> Node:
         return entries[0]
     if not all(isinstance(entry, Dots) for entry in entries):
         entries = expand(entries)
-    return Row(tuple(entries), separator == ",", start=tokens[0].start, end=tokens[-1].end)
+    has_commas = separator == ","
+    return Row(tuple(entries), has_commas, start=tokens[0].start, end=tokens[-1].end)
 
 
 def _table(cursor: Cursor) -> list[list[Token]]:

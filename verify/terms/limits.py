@@ -127,7 +127,7 @@ def looks_like_a_count(variable: Symbol) -> bool:
 def _require_formulas(builder: Builder, variable: Symbol, trees: Sequence[Node]) -> None:
     """What is drawn says nothing of infinity: arrays are small, and functions are bounded."""
     meanings = builder.meanings
-    for found in (m for name in sorted(meanings.reach(*trees)) for m in meanings.named(name)):
+    for found in meanings.reached(*trees):
         if not isinstance(found, Variable):
             continue
         if found.space.is_function:
@@ -179,7 +179,7 @@ def _ends_a_sum(builder: Builder, variable: Symbol, trees: Iterable[Node]) -> bo
 
 def with_definitions(builder: Builder, trees: Iterable[Node]) -> list[Node]:
     own, meanings = list(trees), builder.meanings
-    reached = (m for name in sorted(meanings.reach(*own)) for m in meanings.named(name))
+    reached = meanings.reached(*own)
     return [*own, *(m.body for m in reached if isinstance(m, Definition))]
 
 

@@ -36,7 +36,7 @@ def largest_threshold(trees: Iterable[Node]) -> int:
 
 
 def past_thresholds(meanings: Meanings, sides: Sequence[Node], signs: Sequence[str]) -> Meanings:
-    named = [m for name in sorted(meanings.reach(*sides)) for m in meanings.named(name)]
+    named = meanings.reached(*sides)
     endless = [m for m in named if isinstance(m, Variable) and _is_endless(m.space)]
     if not endless:
         return meanings
@@ -57,12 +57,12 @@ def far_enough(sizes: Ranges, parts: Sequence[Term], sides: Sequence[Node], sign
     inputs = [part for part in parts if part.variable]
     least = 0 if inputs else largest_threshold(sides) + 1
     reach = 0
-    if sign in BOUNDS and len(sizes) == 1 and all(len(part.shape) < 2 for part in parts):
+    if sign in BOUNDS and sizes and not inputs:
+        reach = _BOUND_CASES // len(sizes)
+    elif sign in BOUNDS and len(sizes) == 1 and all(len(part.shape) < 2 for part in parts):
         numbers = (whole_number(number) or 0 for side in sides for number in side.find(Number))
         # A factor of the root of the length passes c only at c^2.
-        reach = max(numbers, default=0) ** 2 + 1 if inputs else _BOUND_CASES
-    elif sign in BOUNDS and sizes and not inputs:
-        reach = _BOUND_CASES // len(sizes)
+        reach = max(numbers, default=0) ** 2 + 1
     return {
         name: (low, max(high, min(max(least, reach * (high >= DEFAULT_SIZES[1])), _MOST_COUNT)))
         for name, (low, high) in sizes.items()
