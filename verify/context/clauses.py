@@ -200,7 +200,8 @@ def _stance(words: Sequence[str], first: int, position: int) -> tuple[Stance, in
         return _STANCES[cue], start
     if position == 1 and cue_at(words, 0, Cue.GIVEN):
         return Stance.INTRODUCED, 0
-    opens = bool(cue_at(words, first, Cue.MEANWHILE)) and not first
+    is_a_case = not position and list(words[:2]) == [INLINE, "then"]  # with its "if" left out
+    opens = is_a_case or (bool(cue_at(words, first, Cue.MEANWHILE)) and not first)
     return (Stance.CONDITIONAL if opens else Stance.MENTIONED), first
 
 

@@ -21,6 +21,7 @@ from verify.policy.parts import Miss, Prover
 from verify.policy.rearranging import by_rearranging
 from verify.policy.results import LinkResult
 from verify.policy.slips import Candidate, near_misses, slips_in
+from verify.policy.structures import speaks_of_groups
 from verify.policy.verdicts import check_link, is_ambiguous, link_holds, may_hold_otherwise
 
 Found = tuple[Note, LinkResult | None]  # with the note or excerpt in which it was found
@@ -48,7 +49,8 @@ class Attempts:
         if needs_every_fact(link.written, self._whole):
             return False
         if isinstance(link, PlacedLink):
-            return not (is_ambiguous(note, link) or needs_commuting(link.link))
+            among_groups = speaks_of_groups(note.source, link.at)
+            return not (is_ambiguous(note, link) or needs_commuting(link.link, among_groups))
         return not link.broken or note.is_hard_to_follow
 
     def _proofs_then_refutations(self) -> Iterator[Found]:

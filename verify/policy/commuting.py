@@ -1,41 +1,56 @@
-"""Capitals that were taken for numbers commute, which they may not as their author means them."""
+"""Letters that were taken for numbers commute, which they may not as their author means them."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
 
-from verify.context.facts import Open
+from verify.context.facts import Open, Variable
 from verify.context.sizes import Size
 from verify.conventions.letters import Custom, is_a
 from verify.policy.probes import plainly_fails
 from verify.problems import Unreadable
 from verify.syntax.printing import latex
 from verify.syntax.tree import Add, Negate, Number, Power, Product, Symbol
+from verify.syntax.trees import name_of
 from verify.terms.links import Link
 
 _POLYNOMIAL = Symbol | Number | Add | Negate | Product | Power
 
 
-def needs_commuting(link: Link) -> str | None:
-    """The advice for a polynomial identity that fails if its capitals are square matrices."""
-    capitals = [
-        variable
-        for variable in link.variables
-        if Open.RANK in variable.open
-        and not (variable.space.shape or variable.space.is_function)
-        and is_a(variable.name, Custom.MATRIX)
-        and not is_a(variable.name, Custom.NUMBER)
-    ]
+def needs_commuting(link: Link, among_groups: bool = False) -> str | None:
+    """The advice for a polynomial identity that fails if its letters are square matrices.
+
+    Capitals may be matrices anywhere. Where groups are the subject, any factor may be an element.
+    """
     nodes = [node for side in link.nodes for node in side.walk()]
-    names = {variable.name for variable in capitals}
-    written = [*dict.fromkeys(n for n in nodes if isinstance(n, Symbol) and n.name in names)]
-    if len(written) < 2 or not all(isinstance(node, _POLYNOMIAL) for node in nodes):
+    if not all(isinstance(node, _POLYNOMIAL) for node in nodes):
         return None
-    matrices = [replace(v, space=replace(v.space, shape=(Size(2), Size(2)))) for v in capitals]
+    numbers = [v for v in link.variables if Open.RANK in v.open and _is_a_number(v)]
+    counts = {s.name for n in nodes if isinstance(n, Power) for s in n.exponent.find(Symbol)}
+    is_a_word = among_groups and not any(isinstance(side, Add) for side in link.nodes)
+    letters = [v for v in numbers if _is_a_capital(v) or (is_a_word and v.name not in counts)]
+    names = {variable.name for variable in letters}
+    written = [*dict.fromkeys(n for n in nodes if isinstance(n, Symbol) and n.name in names)]
+    if len(written) < 2:
+        return None
+    matrices = [replace(v, space=replace(v.space, shape=(Size(2), Size(2)))) for v in letters]
     with suppress(Unreadable):
-        other = link.under(link.chain.meanings.changed(matrices, capitals))
+        cubed = (
+            side.rewritten(lambda n: Number("3").at(n) if name_of(n) in counts else None)
+            for side in link.nodes
+        )
+        other = link.with_sides(*cubed).under(link.chain.meanings.changed(matrices, letters))
         if other.same_shape and plainly_fails(other, seed=0):
             listed = " and ".join(map(latex, written))
-            return f"it holds if {listed} are numbers, but not for matrices. Say which they are."
+            others = "in every group" if is_a_word else "for matrices"
+            return f"it holds if {listed} are numbers, but not {others}. Say which they are."
     return None
+
+
+def _is_a_number(variable: Variable) -> bool:
+    return not (variable.space.shape or variable.space.is_function)
+
+
+def _is_a_capital(variable: Variable) -> bool:
+    return is_a(variable.name, Custom.MATRIX) and not is_a(variable.name, Custom.NUMBER)

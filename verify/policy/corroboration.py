@@ -7,13 +7,12 @@ us. So a refutation there needs a second sign that the link was read as its auth
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 
 from verify.policy.arithmetic import is_arithmetic
 from verify.policy.intent import SHARP, may_be_meant
 from verify.policy.note import AnyLink, Note, PlacedLink
-from verify.policy.results import LinkResult, Repair
+from verify.policy.results import Fit, LinkResult, Repair
 from verify.policy.semblance import (
     has_needless_brackets,
     is_a_bare_relation,
@@ -21,8 +20,15 @@ from verify.policy.semblance import (
     may_be_misread,
     puts_in_a_law,
 )
-from verify.policy.verdicts import link_holds
-from verify.problems import Unreadable
+from verify.policy.steps import (
+    differentiates,
+    has_an_operator,
+    is_among_steps,
+    is_called_a_rewriting,
+    is_said_in_passing,
+    works_out_an_operator,
+)
+from verify.policy.structures import speaks_of_other_algebra
 from verify.syntax.lexicon import BOUNDS
 from verify.syntax.tree import (
     Add,
@@ -31,16 +37,14 @@ from verify.syntax.tree import (
     Call,
     Derivative,
     Index,
-    Integral,
     Node,
     Norm,
-    Over,
     Power,
     Product,
     Symbol,
 )
 from verify.terms.links import Link
-from verify.terms.operations import Input, Slope
+from verify.terms.operations import Input
 
 _PARTLY = {"some-inputs", "some-entries"}  # it may be meant only where it is right
 _REASON = (
@@ -89,9 +93,9 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     if placed.parsed.is_inline:
         is_in_numbers = is_closed and link.sign == "=" and not link.sizes
         return is_in_numbers or (both_worked and mended and _stands_alone(placed))
-    if _runs_across_words(note, placed):
+    if _runs_across_words(note, placed) or speaks_of_other_algebra(note.source, placed.at):
         return mended
-    if mended or (is_closed and (not link.sizes or _is_among_steps(note, placed))):
+    if mended or (is_closed and (not link.sizes or is_among_steps(note, placed))):
         return True
     if not link.same_shape or _is_a_name(left) or kinds & _PARTLY or _brings_in_a_constant(link):
         return False
@@ -101,42 +105,28 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     lonely = [t for t in link.inputs if isinstance(t.op, Input) and link.is_on_one_side(t)]
     # Any two numbers differ by a factor.
     is_sharp = bool(kinds & SHARP and link.inputs) and both_worked and not is_bare
-    if is_sharp and not (lonely or (found.repair and found.repair.is_loose)):
-        return True
+    if is_sharp and not (lonely or (found.repair and found.repair.fit is Fit.LOOSE)):
+        return "scale" not in kinds or has_an_operator(link) or is_among_steps(note, placed)
     is_plain = is_closed or (isinstance(left, Derivative) and not is_random(link))
-    return _works_out_an_operator(link) and (is_plain or _is_among_steps(note, placed))
+    return works_out_an_operator(link) and (is_plain or is_among_steps(note, placed))
 
 
-def is_telling(note: Note, link: AnyLink, repair: Repair) -> bool:
-    """A loose repair shows a slip only in a calculation that is otherwise understood."""
-    return not repair.hides_a_name and (not repair.is_loose or _is_among_steps(note, link))
-
-
-def _is_among_steps(note: Note, link: AnyLink) -> bool:
-    """A link beside it holds, or its chain comes right again after one wrong side."""
-    signs, seed = link.parsed.relations, note.options.seed
-    beside = {sign.start for sign in signs[max(link.position - 1, 0) : link.position + 2]}
-    for other in note.links_where((beside - {link.at}).__contains__):
-        if isinstance(other, PlacedLink) and other.link.sign == "=":
-            first = min(other.position, link.position)
-            ends = link.statement.sides[first], link.statement.sides[first + 2]
-            with suppress(Unreadable):
-                if link_holds(other.link, seed) or link_holds(other.link.with_sides(*ends), seed):
-                    return True
-    return False
+def is_telling(note: Note, placed: PlacedLink, repair: Repair) -> bool:
+    """The more easily a repair fits by chance, the more surely its link must be a step."""
+    if repair.hides_a_name:
+        return False
+    if repair.fit is Fit.SHARP and not is_said_in_passing(placed):
+        return True
+    if speaks_of_other_algebra(note.source, placed.at):
+        return False
+    is_a_step = has_an_operator(placed.link) or is_called_a_rewriting(placed)
+    return (is_a_step and repair.fit is not Fit.LOOSE) or is_among_steps(note, placed)
 
 
 def _runs_across_words(note: Note, placed: PlacedLink) -> bool:
     """A display that opens with = may go on from another than the last."""
     left, right = placed.written
     return bool(re.search(r"\w", note.reading.contents.document.prose[left.end : right.start]))
-
-
-def _works_out_an_operator(link: Link) -> bool:
-    """In the symbols that it acts on. A sum that equals b is an equation, or names b."""
-    shares = not link.inputs or not all(map(link.is_on_one_side, link.inputs))
-    shares &= not any(v.space.is_function for v in link.variables)
-    return shares and isinstance(link.nodes[0], Derivative | Integral | Over)
 
 
 def _brings_in_a_constant(link: Link) -> bool:
@@ -151,9 +141,8 @@ def _brings_in_a_constant(link: Link) -> bool:
 def _stands_alone(placed: PlacedLink) -> bool:
     """A sentence runs through cases, so the last formula for a name may be that of another."""
     link = placed.link
-    differentiates = any(isinstance(term.op, Slope) for term in link.sides[0].walk())
     leans = placed.parsed.is_inline and link.definitions
-    return not leans or differentiates or _works_out_an_operator(link)
+    return not leans or differentiates(link) or works_out_an_operator(link)
 
 
 def may_be_no_step(note: Note, link: AnyLink) -> bool:

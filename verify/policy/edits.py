@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 
+from verify.policy.results import Fit
 from verify.syntax.lexicon import MOMENTS
 from verify.syntax.tree import (
     MINUS_ONE,
@@ -59,7 +60,7 @@ class Edit:
     kind: str  # of the mistake that it mends
     words: str
     changes: tuple[Change, ...]
-    is_loose: bool = False  # it brings in a formula, and so may fit by chance
+    fit: Fit = Fit.CLOSE
 
     def applied(self, text: str, start: int, end: int) -> str:
         """The edited text between two offsets."""
@@ -92,9 +93,9 @@ class Editor:
         yield from self._indices()
         yield from self._limits()
         yield from self._sums()
-        yield from (replace(edit, is_loose=True) for edit in self._missing_factors())
+        yield from (replace(edit, fit=Fit.LOOSE) for edit in self._missing_factors())
         yield from self._other_symbols()
-        yield from (replace(edit, is_loose=True) for edit in self._missing_terms())
+        yield from (replace(edit, fit=Fit.LOOSE) for edit in self._missing_terms())
 
     def slips(self) -> Iterator[Edit]:
         """Edits that keep every symbol, and so seldom make an identity of a condition."""
@@ -180,7 +181,7 @@ class Editor:
         for first, *others in groups.values():
             if others:
                 changes = tuple(change for edit in (first, *others) for change in edit.changes)
-                yield Edit(first.kind, first.words, changes)
+                yield replace(first, changes=changes)
 
     def _signs(self, node: Node) -> Iterator[Edit]:
         parent = self._parents.get(id(node))
@@ -189,7 +190,9 @@ class Editor:
         if isinstance(parent, Power) and node is parent.exponent and node == MINUS_ONE:
             base = self._source(parent.base)
             if parent.base.end <= node.start:  # and not \sin^{-1} x
-                yield Edit("sign", f"{base} must not be inverted", self._put(parent, base))
+                yield Edit(
+                    "sign", f"{base} must not be inverted", self._put(parent, base), Fit.SHARP
+                )
             return
         if isinstance(node, Negate):
             minus = self._text.find("-", node.start, node.end)
@@ -201,7 +204,12 @@ class Editor:
         else:
             return
         if changes[0][0] >= 0:
-            yield Edit("sign", f"the sign of {self._source(node)} is wrong", changes)
+            fit = Fit.CLOSE if self._lies_in(node, Call, Bars) else Fit.SHARP
+            yield Edit("sign", f"the sign of {self._source(node)} is wrong", changes, fit)
+
+    def _lies_in(self, node: Node, *kinds: type[Node]) -> bool:
+        parent = self._parents.get(id(node))
+        return parent is not None and (isinstance(parent, kinds) or self._lies_in(parent, *kinds))
 
     def _transposes(self, node: Node) -> Iterator[Edit]:
         mark = r"^\top" if r"\top" in self._text else "^T"
@@ -241,7 +249,8 @@ class Editor:
                     yield Edit("other", f"{value} should be {new}", self._put(node, str(new)))
         elif (size := self._source(node)) in self._sizes:
             for new_size in (f"({size}-1)", f"({size}+1)", *self._sizes):
-                yield Edit("scale", f"{size} should be {new_size}", self._put(node, new_size))
+                fit = Fit.CLOSE if new_size in self._sizes else Fit.SHARP
+                yield Edit("scale", f"{size} should be {new_size}", self._put(node, new_size), fit)
 
     def rescalings(self, terms: Sequence[Node]) -> Iterator[Edit]:
         for factor in ("2", *self._sizes, "3", "4"):
@@ -281,6 +290,7 @@ class Editor:
                 "other",
                 f"{self._source(node)} should be {self._source(node.children[0])}",
                 self._put(node, f" {self._tight(node.children[0])}"),
+                Fit.SHARP if isinstance(node, Apply) and node.function == "log" else Fit.CLOSE,
             )
 
     def _inversions(self, node: Node) -> Iterator[Edit]:
@@ -288,9 +298,10 @@ class Editor:
         if isinstance(node, Fraction):
             top, bottom = node.children
             changes = (*self._put(top, self._source(bottom)), *self._put(bottom, self._source(top)))
-            yield Edit("other", f"{source} is upside down", changes)
+            yield Edit("other", f"{source} is upside down", changes, Fit.SHARP)
         elif isinstance(node, Call) and r"\log" in self._text:
-            yield Edit("other", f"{source} lacks a logarithm", self._put(node, rf"\log {source}"))
+            changes = self._put(node, rf"\log {source}")
+            yield Edit("other", f"{source} lacks a logarithm", changes, Fit.SHARP)
 
     def _limits(self) -> Iterator[Edit]:
         for node in (node for node in self._nodes if isinstance(node, Over)):
@@ -299,7 +310,12 @@ class Editor:
                 source, (letter, number) = self._source(end), shifted(end) or (None, 0)
                 for step in (1, -1, 2, -2) if letter is not None else ():
                     new = f"{letter}{number + step:+}".removesuffix("+0").lstrip("+") or "0"
-                    yield Edit("other", f"the limit {source} should be {new}", self._put(end, new))
+                    yield Edit(
+                        "other",
+                        f"the limit {source} should be {new}",
+                        self._put(end, new),
+                        Fit.SHARP,
+                    )
 
     def _swaps(self, node: Node) -> Iterator[Edit]:
         factors = node.children if isinstance(node, Product) else subscripts_of(node)
@@ -331,26 +347,30 @@ class Editor:
                 node.start + at + len(node.function),
                 _PARTNERS[node.function],
             )
-            yield Edit("other", f"{node.function} should be {change[2]}", (change,))
+            yield Edit("other", f"{node.function} should be {change[2]}", (change,), Fit.SHARP)
 
     def _powers(self, node: Node) -> Iterator[Edit]:
         source, parent = self._source(node), self._parents.get(id(node))
         if parent and isinstance(parent, Power) and node is parent.children[1]:
             for new in (f"{source}-1", f"{source}+1") if not isinstance(node, Number) else ():
-                yield Edit("other", f"the power {source} should be {new}", self._put(node, new))
+                yield Edit(
+                    "other", f"the power {source} should be {new}", self._put(node, new), Fit.SHARP
+                )
         elif isinstance(node, Symbol | Call | Norm | Apply) or node.bracketed:
             base = (
                 f"({source})"
                 if isinstance(node, Apply) or (isinstance(node, Symbol) and "^" in source)
                 else source
             )
+            # A power of a bare letter also makes up for one that is an operator, or for a law.
+            fit = Fit.CLOSE if is_plain(node) or self._lies_in(node, Call) else Fit.SHARP
             for power in ("^2", "^{-1}"):
                 yield Edit(
-                    "other", f"{source} should be {base}{power}", self._put(node, base + power)
+                    "other", f"{source} should be {base}{power}", self._put(node, base + power), fit
                 )
             if not isinstance(node, Apply):
                 words = f"{source} should be 1 - {source}"
-                yield Edit("other", words, self._put(node, f"(1 - {source})"), is_loose=True)
+                yield Edit("other", words, self._put(node, f"(1 - {source})"), fit=Fit.LOOSE)
 
     def _letters(self) -> list[Symbol]:
         """Each place where a letter serves as an index."""
@@ -370,12 +390,20 @@ class Editor:
         for letter in letters:
             for name in (name for name in names if name != letter.name):
                 yield Edit(
-                    "other", f"the index {letter.name} should be {name}", self._put(letter, name)
+                    "other",
+                    f"the index {letter.name} should be {name}",
+                    self._put(letter, name),
+                    Fit.SHARP,
                 )
         for a, b in combinations(letters, 2):
             if a != b:
                 changes = (*self._put(a, b.name), *self._put(b, a.name))
-                yield Edit("transpose", f"the indices {a.name} and {b.name} are swapped", changes)
+                yield Edit(
+                    "transpose",
+                    f"the indices {a.name} and {b.name} are swapped",
+                    changes,
+                    Fit.SHARP,
+                )
 
     def _sums(self) -> Iterator[Edit]:
         """A free index that should be summed over, in some or all of its places."""
@@ -431,15 +459,18 @@ class Editor:
             for atom in self._stand_ins(node):
                 words = f"{self._source(node)} should be {atom}"
                 is_typo = isinstance(node, Symbol) and _ONE_NAME.fullmatch(atom)
-                yield Edit("other", words, self._put(node, f" {atom}"), is_loose=not is_typo)
+                fit = Fit.SHARP if _are_kin(self._source(node), atom) else Fit.CLOSE
+                yield Edit(
+                    "other", words, self._put(node, f" {atom}"), fit if is_typo else Fit.LOOSE
+                )
 
     def _other_subscripts(self) -> Iterator[Edit]:
         for node in (node for node in self._nodes if isinstance(node, Symbol) and node.indices):
             source = self._source(node)
             for atom in self._stand_ins(node):
-                is_kin = atom.partition("_")[:2] == source.partition("_")[:2] and "(" not in atom
-                if is_kin and atom != source:
-                    yield Edit("other", f"{source} should be {atom}", self._put(node, f" {atom}"))
+                if _are_kin(source, atom):
+                    changes = self._put(node, f" {atom}")
+                    yield Edit("other", f"{source} should be {atom}", changes, Fit.SHARP)
 
     def _missing_terms(self) -> Iterator[Edit]:
         sums = [node for node in self._terms if node is self._side or isinstance(node, Add)]
@@ -453,6 +484,13 @@ class Editor:
                     f"the term {sign}{atom} is missing",
                     ((end, end, f" {sign} {atom}"),),
                 )
+
+
+def _are_kin(name: str, other: str) -> bool:
+    """They differ in their subscripts alone."""
+    return (
+        name != other and name.partition("_")[:2] == other.partition("_")[:2] and "(" not in other
+    )
 
 
 def _numerator_of(node: Node) -> list[Node]:

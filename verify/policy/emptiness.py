@@ -18,7 +18,7 @@ from verify.worlds.claims import quick_value
 from verify.worlds.inputs import identifier
 
 
-def empty_reason(link: Link) -> str | None:
+def empty_reason(link: Link, among_groups: bool = False) -> str | None:
     if empty := empty_derivatives(link, through_names=False):
         return f"the sides agree, but {unrelated(empty[0])}"
     complex_ones = [v.label for v in link.variables if Trait.COMPLEX in v.space.traits]
@@ -38,7 +38,7 @@ def empty_reason(link: Link) -> str | None:
         and not _ever_true(link, link.mask)
     ):
         return "no values of its indices meet all the conditions on it."
-    return _shares_a_law(link) or needs_commuting(link)
+    return _shares_a_law(link) or needs_commuting(link, among_groups)
 
 
 def _shares_a_law(link: Link) -> str | None:

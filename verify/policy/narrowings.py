@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -156,16 +157,12 @@ def narrowings(link: Link, speaks_of_symmetry: bool) -> Iterator[Alternative]:
     yield from _narrowings_of(guessed, link, speaks_of_symmetry)
 
 
-def also_positive(other: Alternative) -> Iterator[Alternative]:
-    """Another reading may need the commonest condition too."""
-    if read := other.link:
-
-        def positive() -> Link:
-            link = read()
-            guessed = (v for v in link.variables if Open.DOMAIN in v.open)
-            return narrowed(link, {v: _POSITIVE for v in guessed if suits(link, v, _POSITIVE)})
-
-        yield Alternative(f"for positive values, {other.advice}", positive)
+def also_narrowed(other: Alternative, speaks_of_symmetry: bool) -> Iterator[Alternative]:
+    """Another reading may need a usual condition too."""
+    with suppress(Unreadable):
+        for narrower in narrowings(other.link(), speaks_of_symmetry) if other.link else ():
+            condition = narrower.advice.removeprefix("it holds ").removesuffix(f". {_DECLARE}")
+            yield Alternative(f"{condition}, {other.advice}", narrower.link)
 
 
 def _narrowings_of(

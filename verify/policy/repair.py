@@ -14,7 +14,7 @@ from verify.policy.emptiness import empty_reason
 from verify.policy.memory import remembered
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import MOST_WORK, Probes
-from verify.policy.results import LinkResult, Repair
+from verify.policy.results import Fit, LinkResult, Repair
 from verify.policy.verdicts import link_holds
 from verify.problems import Unreadable
 from verify.report_data import Diagnosis
@@ -92,8 +92,8 @@ class Search:
         lost |= not any(before.find(Symbol)) and any(after.find(Symbol))
         lost |= not _values_called(self._link) <= _values_called(mended)
         # Some edit or other turns one number into another.
-        is_loose = edit.is_loose or not any(before.find(Symbol))
-        return edit, Repair(self._span, text, edit.kind, lost, is_loose)
+        fit = edit.fit if any(before.find(Symbol)) else Fit.LOOSE
+        return edit, Repair(self._span, text, edit.kind, lost, fit)
 
     def _mending(self, source: str, only_slips: bool) -> tuple[Edit, str] | None:
         seen = {source}
@@ -122,9 +122,7 @@ class Search:
         for edit, text in nearly[:4]:
             tree = self._tree(text)
             for second in Editor(text, tree, (), self._sizes).whole_side() if tree else ():
-                both = Edit(
-                    edit.kind, f"{edit.words}, and so is a constant factor", (), is_loose=True
-                )
+                both = Edit(edit.kind, f"{edit.words}, and so is a constant factor", (), Fit.LOOSE)
                 yield both, tidy(second.applied(text, 0, len(text)))
 
     def _tree(self, text: str) -> Node | None:

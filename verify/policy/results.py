@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from typing import Any, Literal
 
 from verify.report import Report
@@ -26,13 +27,21 @@ class Remark:
         return _located(self.place, path) | {"column": self.place.column, "message": self.message}
 
 
+class Fit(Enum):
+    """How seldom a kind of edit mends, by chance, a link that was only misread."""
+
+    SHARP = auto()  # a sign, an index, a limit, an inverse
+    CLOSE = auto()  # a number, a factor of 2, a transpose, a part too many
+    LOOSE = auto()  # it brings in a formula
+
+
 @dataclass(frozen=True)
 class Repair:
     span: Span  # of the side that it replaces
     latex: str
     kind: str = "other"  # of the mistake that it mends
     hides_a_name: bool = False  # it drops a variable, or spreads an index that one side had
-    is_loose: bool = False  # it may fit by chance
+    fit: Fit = Fit.CLOSE
 
 
 @dataclass(frozen=True)

@@ -92,5 +92,5 @@ def _refutation(note: Note, link: AnyLink, miss: Miss, is_wary: bool) -> LinkRes
     found = replace(found, report=report, spans=spans, readings=(latex(left), latex(right)))
     found = repaired(found, *repair)
     is_weak = repair[1].hides_a_name or may_be_meant(note, placed, found)
-    is_weak |= is_wary and not is_telling(note, link, repair[1])
+    is_weak |= is_wary and not is_telling(note, placed, repair[1])
     return None if is_weak else found

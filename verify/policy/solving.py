@@ -17,7 +17,7 @@ from verify.report_data import Diagnosis
 from verify.syntax.tree import Derivative
 from verify.syntax.trees import as_name, is_relation, name_of
 from verify.terms.links import Chain, Link
-from verify.terms.operations import Input
+from verify.terms.operations import Input, Slope
 from verify.worlds.claims import claim_of
 from verify.worlds.limits import asymptotics_of
 from verify.worlds.solutions import Found, Trial, can_be_solved_for
@@ -38,6 +38,9 @@ def on_solutions(note: Note, placed: PlacedLink) -> Report | None:
     own = {term.label for term in link.inputs}
     if not any(own & {term.label for term in equation.inputs} for equation in equations):
         return None
+    if _may_be_differentiated(link, equations):
+        reason = "it is no identity, and may come from differentiating an equation before it."
+        return Report("inconclusive", link.statement, seed=seed, reason=reason)
     for chosen, unknowns in _attempts(link, equations, named, seed):
         found = trials(link, chosen, unknowns, seed)
         if sum(trial.found is not Found.NO_SOLUTION for trial in found) >= max(
@@ -51,6 +54,13 @@ def on_solutions(note: Note, placed: PlacedLink) -> Report | None:
         "it is no identity, and no solution was found of the equations that it may follow from."
     )
     return Report("inconclusive", link.statement, seed=seed, reason=reason)
+
+
+def _may_be_differentiated(link: Link, equations: list[Link]) -> bool:
+    """An equation in an unknown function, solved at one point, says nothing of its slope."""
+    functions = {v.name for e in equations for v in e.variables if v.space.is_function}
+    slopes = [any(isinstance(t.op, Slope) for t in own.terms) for own in (link, *equations)]
+    return slopes[0] and not any(slopes[1:]) and any(v.name in functions for v in link.variables)
 
 
 def _with_converse(link: Link, premise: Link, unknowns: set[str], report: Report) -> Report:

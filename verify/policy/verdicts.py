@@ -36,7 +36,7 @@ from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
 from verify.policy.memory import holds, search
 from verify.policy.narrowings import (
-    also_positive,
+    also_narrowed,
     missing_definitions,
     narrowings,
     ordered_limits,
@@ -51,6 +51,7 @@ from verify.policy.rereadings import in_base, rereadings
 from verify.policy.results import LinkResult
 from verify.policy.solving import attained, on_solutions
 from verify.policy.strictness import as_equality, meeting_point
+from verify.policy.structures import speaks_of_groups
 from verify.policy.typography import said_by_typing
 from verify.problems import Unreadable
 from verify.report import Report
@@ -109,8 +110,9 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from other_layouts(link)
     yield from immediate_derivatives(link)
     yield from other_shapes(link, _is_about_matrices(note, placed))
-    yield from narrowings(link, _speaks_of_symmetry(note, placed.at))
-    yield from (both for other in rereadings(link) for both in also_positive(other))
+    is_symmetric = _speaks_of_symmetry(note, placed.at)
+    yield from narrowings(link, is_symmetric)
+    yield from (both for other in rereadings(link) for both in also_narrowed(other, is_symmetric))
     yield from traits_said_elsewhere(note, placed)
     yield from ordered_limits(link)
     yield from unsaid_ranges(link, note.options.seed)
@@ -256,7 +258,7 @@ def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
         if report.verdict == "holds":
             if met := _where_sides_meet(note, placed, link, report):
                 return met
-            reason = empty_reason(link)
+            reason = empty_reason(link, speaks_of_groups(note.source, placed.at))
         else:
             others = (
                 _alternatives(note, placed) if report.verdict == "refuted" else rereadings(link)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 from verify.problems import MOST_ORDER, UnknownCommand, Unreadable
@@ -336,11 +337,25 @@ def _gradient(cursor: Cursor) -> Node:
         if not below and isinstance(inner, Symbol) and len(list(body.find(Call))) > 1:
             variables = (inner,) * order  # \nabla (f \circ g)(x) is not \nabla f at g(x)
         return of(body, prefix=True)
+    if form := _quadratic_form(cursor):
+        variables = (form.factors[-1],) * order
+        return of(form, prefix=True)
     body = cursor.factor()
     # In \nabla f(x)^T it is the gradient that is transposed.
     if isinstance(body, Transpose | Power | Index) and isinstance(body.base, Call | Symbol):
         return replace(body, base=of(body.base), start=token.start)
     return of(body)
+
+
+def _quadratic_form(cursor: Cursor) -> Product | None:
+    """The gradient in \\nabla x^T A x is of all of it, and in x."""
+    before = cursor.position
+    with suppress(Unreadable):
+        match cursor.adjacent():
+            case Product([Transpose(Symbol() as first), *_, last]) as form if first == last:
+                return form
+    cursor.position = before
+    return None
 
 
 def _logarithm_of_a_law(cursor: Cursor) -> Node | None:

@@ -85,6 +85,8 @@ def _only_variable(builder: Builder, body: Node, bindings: Bindings) -> Node:
     heads = {call.function for call in body.find(Call)}
     written = [symbol for symbol in dict.fromkeys(free_symbols(body)) if symbol not in heads]
     real = [s for s in written if (space := names.declared_space(builder, s)) and not space.values]
+    if real == [body]:
+        raise Misfit(rf"{latex(body)} has no formula to take the gradient of. Write \nabla_x (...)")
     if len(real) != 1:
         raise Misfit(r"cannot tell in which variable this gradient is. Write \nabla_x")
     return real[0]

@@ -1,0 +1,59 @@
+"""Whether a link is a step of a calculation. Any other may be an equation, a law or a case."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from verify.context.sentences import INLINE
+from verify.conventions.words import Cue, has_cue
+from verify.policy.note import Note, PlacedLink
+from verify.policy.verdicts import link_holds
+from verify.problems import Unreadable
+from verify.syntax.tree import Between, Derivative, Integral, Over
+from verify.terms.links import Link
+from verify.terms.operations import Slope
+
+
+def is_among_steps(note: Note, placed: PlacedLink) -> bool:
+    """A link beside it holds, or its chain comes right again after one wrong side."""
+    signs, seed = placed.parsed.relations, note.options.seed
+    beside = {sign.start for sign in signs[max(placed.position - 1, 0) : placed.position + 2]}
+    for other in note.links_where((beside - {placed.at}).__contains__):
+        if isinstance(other, PlacedLink) and other.link.sign == "=":
+            first = min(other.position, placed.position)
+            ends = placed.statement.sides[first], placed.statement.sides[first + 2]
+            with suppress(Unreadable):
+                if link_holds(other.link, seed) or link_holds(other.link.with_sides(*ends), seed):
+                    return True
+    return False
+
+
+def works_out_an_operator(link: Link) -> bool:
+    """In the symbols that it acts on. A sum that equals b is an equation, or names b."""
+    shares = not link.inputs or not all(map(link.is_on_one_side, link.inputs))
+    shares &= not any(v.space.is_function for v in link.variables)
+    return shares and isinstance(link.nodes[0], Derivative | Integral | Over)
+
+
+def differentiates(link: Link) -> bool:
+    return any(isinstance(term.op, Slope) for term in link.sides[0].walk())
+
+
+def has_an_operator(link: Link) -> bool:
+    """A derivative on the left, or a sum, a product or an integral on either side."""
+    nodes = (node for side in link.nodes for node in side.walk())
+    return differentiates(link) or any(
+        isinstance(node, Integral | Between)
+        or (isinstance(node, Over) and node.operator in ("sum", "prod"))
+        for node in nodes
+    )
+
+
+def is_said_in_passing(placed: PlacedLink) -> bool:
+    """One equation inside a sentence, after other formulas that may bear on it in any way."""
+    parsed = placed.parsed
+    return parsed.is_inline and len(parsed.signs) == 1 and INLINE in parsed.clause.before
+
+
+def is_called_a_rewriting(placed: PlacedLink) -> bool:
+    return not placed.position and has_cue(placed.parsed.clause.before, Cue.REWRITING)

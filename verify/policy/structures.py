@@ -1,0 +1,32 @@
+"""Stretches of a note in which letters are no real numbers, and + and = mean something else."""
+
+from __future__ import annotations
+
+import re
+
+from verify.source.files import Source
+
+_REACH = 3000  # characters to each side, since an exercise leans on those around it
+_GROUPS = re.compile(
+    r"\b(subgroups?|cosets?|(non-?)?abelian|non-?commutative|(quotient|symmetric|cyclic|dihedral) "
+    r"groups?|(be|is) a (finite )?group(?! of)|sous-groupes?|untergruppen?)\b|子群|陪集",
+    re.I,
+)
+_RESIDUES = re.compile(
+    r"\b(modulo|modular arithmetic|congruences?|residue class(es)?|quadratic residues?"
+    r"|(finite|galois|splitting) fields?|integral domains?|(quotient|polynomial|commutative) rings?"
+    r"|(homo|endo|auto)morphisms?)\b|同余|有限域|同态"
+    r"|\\p?mod\b|\\equiv[^$]{1,40}\bmod\b|(?-i:(\\mathbb\s*\{?[ZF]\}?|\\Z|\\F|ℤ|𝔽)(_\{?[\dnmpq]|/))",
+    re.I,
+)
+
+
+def speaks_of_groups(source: Source, at: int) -> bool:
+    """Whose elements need not commute."""
+    return bool(_GROUPS.search(source.text, max(at - _REACH, 0), at + _REACH))
+
+
+def speaks_of_other_algebra(source: Source, at: int) -> bool:
+    """Of groups, rings or residues, where 2 + 3 may be 0."""
+    found = _RESIDUES.search(source.text, max(at - _REACH, 0), at + _REACH)
+    return bool(found) or speaks_of_groups(source, at)
