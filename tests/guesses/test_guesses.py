@@ -63,7 +63,10 @@ def test_inferred_shapes_are_general_enough_to_expose_a_transposition():
             [r"\sigma'(x) = \sigma(x) (1 - \sigma(x))"],
             r"a definition of \sigma is probably missing",
         ),
-        ([r"\frac1m \sum_i (x_i + c) = c + \frac1m \sum_i x_i"], "it holds if m is the size"),
+        (
+            [r"\frac1m \sum_i (x_i + c) + \sum_j y_j = c + \frac1m \sum_i x_i + \sum_j y_j"],
+            "it holds if m is the size",
+        ),
         ([r"\nabla_x \|x\|^2 = 2 x^T"], "layout: numerator"),
         ([r"\frac{d}{dx} (x^2 - x) = 0"], "an equation to solve"),
     ],

@@ -270,3 +270,29 @@ def test_a_chain_that_comes_right_again_shows_its_wrong_side():
 )
 def test_what_only_looks_like_arithmetic_or_a_slip_is_not_refuted(text):
     assert "refuted" not in [link.report.verdict for link in check(PADDING + text).claims]
+
+
+@pytest.mark.parametrize(
+    ("alone", "as_a_step"),
+    [
+        (r"$$(a + b)^2 = a^2 + 3ab + b^2$$", r"$$(a + b)^2 = a^2 + 3ab + b^2 = a (a + 3b) + b^2$$"),
+        (r"$$x^2 + 2xy = 2 (x^2 + 2xy)$$", r"$$\frac{d}{dx} (x^3 + 3x^2 y) = 6 (x^2 + 2xy)$$"),
+    ],
+)
+def test_a_wrong_number_counts_only_in_a_step_of_a_calculation(alone, as_a_step):
+    assert verdicts(PADDING + alone) == ["inconclusive"]
+    assert verdicts(PADDING + as_a_step)[0] == "refuted"
+
+
+def test_among_residues_only_the_sharpest_slips_count():
+    words = PADDING + "We work in a finite field. "
+    assert verdicts(words + r"$$(x + 1)^2 = x^2 + 2x + 1 = x^2 + 1$$") == ["holds", "inconclusive"]
+    assert verdicts(words + r"$$2x^4 + 3x^2 - 2 = (2x^2 + 1)(x^2 - 2)$$") == ["refuted"]
+
+
+def test_implicit_differentiation_is_no_step_in_solving():
+    text = (
+        r"Let $y = f(x)$. Solve for the slope of $$x^2 + y^2 = 25$$ Differentiate both sides:"
+        r"$$2x + 2y \frac{dy}{dx} = 0$$"
+    )
+    assert verdicts(text) == ["inconclusive"]

@@ -9,7 +9,7 @@ from verify.context.outline import Outline
 from verify.context.parsed import Parsed
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue
-from verify.syntax.tree import Derivative, Holding, Node, Sign
+from verify.syntax.tree import Derivative, Holding, Node, Sign, Symbol
 from verify.syntax.trees import as_name, free_names
 
 Key = tuple[str, str]  # the names above and below
@@ -33,6 +33,8 @@ def with_partials(statements: Sequence[Parsed], outline: Outline) -> list[Parsed
             holdings[place] = Holding()
         elif node.sign is Sign.TOTAL:
             holdings.setdefault(place, Holding(stated=False))
+        elif arguments := _other_arguments(statement, node):
+            holdings.setdefault(place, Holding(arguments, stated=False))
         elif key[0] in nodes and (others := formulas.get(key[0], set()) & nodes - set(key)):
             # The loss is differentiated by each of these, so each is a node of the graph.
             holdings.setdefault(place, Holding(frozenset(others), stated=False))
@@ -55,6 +57,15 @@ def _key(node: Derivative) -> Key | None:
         return None
     body, variable = as_name(node.body), as_name(node.variables[0])
     return (body.name, variable.name) if body and variable else None
+
+
+def _other_arguments(statement: Parsed, node: Derivative) -> frozenset[str]:
+    """In f_x + f_y y', each derivative of the function f holds its other argument fixed."""
+    if not (isinstance(node.body, Symbol) and statement.vocabulary.is_function(node.body)):
+        return frozenset()
+    beside = (other for side in statement.sides for other in side.find(Derivative))
+    keys = {_key(o) for o in beside if o.body == node.body and o.sign is Sign.PARTIAL}
+    return frozenset(key[1] for key in keys - {_key(node)} if key)
 
 
 def _says_local(statement: Parsed) -> bool:

@@ -36,6 +36,7 @@ from verify.context.sorting import Claims, Sorter
 from verify.context.spaces import Space
 from verify.context.stating import Stating
 from verify.context.strides import with_strides
+from verify.context.subscripts import with_subscripts_as_derivatives
 from verify.context.summation import with_implied_sums
 from verify.context.ties import tying_conditions
 from verify.context.variations import join_variations
@@ -104,7 +105,7 @@ class _Reader:
         entries = self._with_relations([e for e in contents.entries if e not in found.declaring])
         mentions = self._functions_only_if_called(found.found, entries)
         entries = with_primes_as_transposes(with_dots_as_derivatives(entries, mentions))
-        entries = list(map(with_bare_means, entries))
+        entries = list(map(with_bare_means, with_subscripts_as_derivatives(entries)))
         spell_out = adjoint_speller(entries, self._sentences)
         entries = [entry.with_tokens(spell_out(entry.statement.tokens)) for entry in entries]
         laws = law_names(contents.formulas, self._sentences, outline, mentions)

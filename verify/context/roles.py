@@ -173,7 +173,7 @@ def may_be_a_condition(statement: Parsed, meanings: Meanings) -> bool:
         statement.clause,
         (variables_in(side, meanings) for side in statement.sides),
     )
-    if left - right and right - left:
+    if (left - right and right - left) or clause.follows(Cue.POSING) or clause.says(Cue.SEEKING):
         return True
     if not is_free(statement, meanings):
         return False

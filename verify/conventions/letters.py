@@ -22,6 +22,7 @@ class Custom(Enum):
     SPREAD = auto()  # of a normal density, in a sense that authors differ on
     LOGISTIC = auto()
     JACOBIAN = auto()
+    COMPLEX = auto()  # may be complex, beside an imaginary unit
     IMAGINARY = auto()  # may be the root of -1
     NOISE = auto()
     PROJECTION = auto()
@@ -34,6 +35,10 @@ class Custom(Enum):
     RANDOM = auto()  # is random, if it never stands outside an expectation
     EVENT = auto()
     PARAMETER = auto()  # of a law, unless it has a law itself
+    FITTED = auto()  # a gradient that names no variable is in it
+    POSITION = auto()  # or else in this
+    COORDINATE = auto()  # as a subscript of a function, it is a partial derivative
+    ARBITRARY = auto()  # a constant of integration
     TRAJECTORY = auto()
     OUTCOME = auto()  # may take only two values
 
@@ -56,6 +61,7 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.DEVIATION: _letters(greek="sigma"),
     Custom.SPREAD: _letters(greek="sigma tau beta Lambda"),
     Custom.LOGISTIC: _letters(greek="sigma"),
+    Custom.COMPLEX: _letters("cswzABCZ", "alpha beta zeta lambda psi"),
     Custom.IMAGINARY: _letters("ij"),
     Custom.JACOBIAN: _letters("J"),
     Custom.NOISE: _letters("eE", "epsilon varepsilon eta xi nu"),
@@ -73,6 +79,10 @@ LETTERS: dict[Custom, frozenset[str]] = {
         "alpha beta gamma eta theta vartheta kappa lambda mu nu pi rho sigma phi varphi psi omega "
         "Theta Lambda Sigma Phi",
     ),
+    Custom.FITTED: _letters("w", "theta beta"),
+    Custom.POSITION: _letters("x"),
+    Custom.COORDINATE: _letters("rstxyz"),
+    Custom.ARBITRARY: _letters("cCK"),
     Custom.TRAJECTORY: _letters(greek="tau"),
     Custom.OUTCOME: _letters("stxyz"),
 }

@@ -74,6 +74,12 @@ class Cue(Enum):
     LIFTING = auto()  # ends a supposition that it names
     SOLVING = auto()  # the equations that follow are no identities
     EQUATION = auto()  # names a formula that picks out points, and is no identity
+    POSING = auto()  # stands directly before such a formula
+    SEEKING = auto()  # its sentence asks where a formula is true
+    DISOWNING = auto()  # its sentence does not assert its formula
+    NEGLECTING = auto()  # its sentence leaves something out of its formula
+    EXPANDING = auto()  # does so too, unless the formula shows a remainder
+    NARROWING = auto()  # its sentence claims its formula in some cases only
     ZERO = auto()
     HOLDING = auto()
     FIXED = auto()
@@ -175,6 +181,25 @@ _CUES = {
     Cue.EQUATION: """equation/equations, system, plane/hyperplane, line, curve, surface, boundary,
         constraint/constraints, condition/conditions, root/roots, solve/solves, solution/solutions,
         satisfy/satisfies, iff, only if, set of, 方程, 平面""",
+    Cue.POSING: """solve, solving, solve/solves/solving the equation,
+        root/roots/solution/solutions of/to, curve, line, plane, surface, circle, ellipse, parabola,
+        hyperbola, sphere, characteristic/indicial/auxiliary equation is/,
+        meet/intersect/cross where/when/at, 解方程, 曲线, 曲面, 直线""",
+    Cue.SEEKING: "find all/every, for which/what value/values, how many solutions/roots",
+    Cue.DISOWNING: """mistake, mistakenly, wrong, wrongly, incorrect, incorrectly, erroneous,
+        erroneously, fallacy, tempting, tempted, true or false, is/be/are false, is it true,
+        not always/generally/necessarily/ true/hold/valid, prove or disprove, 错误, 不成立""",
+    Cue.NEGLECTING: """to/in/at the/ first/second/leading/lowest order, negligible,
+        neglect/neglecting/neglected, ignore/ignoring, omit/omitting,
+        dropping/drop/discard/discarding the/ term/terms,
+        approximately, approximation, stirling/stirling's/simpson/simpson's, trapezoid/trapezoidal,
+        for small/large, asymptotically, rounded/rounding, integer division, absorb/absorbed,
+        roughly, linearise/linearize/linearising/linearizing, small angle,
+        忽略, 略去, 近似""",
+    Cue.EXPANDING: "taylor/taylor's, maclaurin, 泰勒",
+    Cue.NARROWING: """off diagonal, for/to the/all/any other/remaining class/classes/entries/units,
+        by symmetry, quadrant, on the unit circle/sphere,
+        for/on one/a single/ example/sample/observation""",
     Cue.ZERO: "to zero/0, equal zero/0",
     Cue.HOLDING: "held, hold, holding, kept, keep, keeping, treat, treating, treated",
     Cue.FIXED: "fixed, constant, constants, frozen",

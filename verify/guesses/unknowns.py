@@ -26,6 +26,7 @@ from verify.syntax.tree import (
     Add,
     Apply,
     Call,
+    Derivative,
     Expectation,
     Index,
     Integral,
@@ -106,7 +107,7 @@ def find_unknowns(statements: Sequence[Statement], counting: Counting) -> list[U
         for tree in {id(t): t for own in trees.values() for t in own}.values()
         for node in tree.walk()
     ]
-    subscripts = _Subscripts(statements[0], counting, nodes)
+    subscripts = _Subscripts(statements[0], counting, nodes, _spelled_out(statements, nodes))
     as_vectors = {_stem(symbol) for node in nodes for symbol in _vectors_in(node)}
     bare = {symbol.name for _, symbol, _, _ in uses if not symbol.indices}
     written = {symbol.name for _, symbol, _, _ in uses}
@@ -145,7 +146,9 @@ def find_unknowns(statements: Sequence[Statement], counting: Counting) -> list[U
 class _Subscripts:
     """Tells an index, as in x_i, from a label that is part of a name, as in u_o."""
 
-    def __init__(self, first: Statement, counting: Counting, nodes: list[Node]) -> None:
+    def __init__(
+        self, first: Statement, counting: Counting, nodes: list[Node], vectors: set[str]
+    ) -> None:
         self._sizes = first.meanings.sizes
         lists = [subscripts_of(node) for node in nodes]
         written = {index for indices in lists for index in indices if is_plain(index)}
@@ -176,7 +179,7 @@ class _Subscripts:
             if isinstance(node, Symbol)
             for index in node.indices
             if self._is_index(unwrapped(index))
-        }
+        } | {(name, False) for name in vectors}
 
     def _is_index(self, node: Node) -> bool:
         strides = isinstance(node, Product) and name_of(node.factors[-1]) in self.letters
@@ -188,6 +191,26 @@ class _Subscripts:
         numeral = isinstance(value, Number) or size_name(value) in self._sizes
         member = numeral and (of.name, isinstance(index, Upper)) in self._families
         return not (self._is_index(value) or member)
+
+
+def _spelled_out(statements: Sequence[Statement], nodes: Sequence[Node]) -> set[str]:
+    """The x of a gradient of f(x) = x_1 x_2, which has entries and no use of its own."""
+    if not any(isinstance(node, Derivative) for node in nodes):
+        return set()
+    found: set[str] = set()
+    for statement in statements:
+        meanings = statement.meanings
+        for definition in meanings.reached(*statement.sides):
+            if isinstance(definition, Definition):
+                inner = (
+                    m.body for m in meanings.reached(definition.body) if isinstance(m, Definition)
+                )
+                used = {s for body in (definition.body, *inner) for s in body.find(Symbol)}
+                numbered = {s.name for s in used if s.indices and isinstance(s.indices[0], Number)}
+                bare = set(free_values(definition.body))
+                own = (p for p in definition.parameters if is_plain(p) and p not in bare)
+                found |= numbered.intersection(map(name_of, own))
+    return found
 
 
 def _beside_its_members(node: Node) -> set[str]:

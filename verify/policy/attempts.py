@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -16,6 +17,8 @@ from verify.policy.convergence import where_it_converges
 from verify.policy.corroboration import may_be_no_step
 from verify.policy.excerpts import Excerpts
 from verify.policy.faithfulness import can_fail, is_faithful, needs_every_fact
+from verify.policy.imaginary import with_imaginary_unit
+from verify.policy.narrowings import with_counts
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss, Prover
 from verify.policy.rearranging import by_rearranging
@@ -23,6 +26,8 @@ from verify.policy.results import LinkResult
 from verify.policy.slips import Candidate, near_misses, slips_in
 from verify.policy.structures import speaks_of_groups
 from verify.policy.verdicts import check_link, is_ambiguous, link_holds, may_hold_otherwise
+from verify.problems import Unreadable
+from verify.syntax.tree import Over
 
 Found = tuple[Note, LinkResult | None]  # with the note or excerpt in which it was found
 
@@ -70,6 +75,8 @@ class Attempts:
         note, link = self._note, self._link
         for narrower in where_it_converges(note, link) if isinstance(link, PlacedLink) else ():
             yield note, _if_it_holds(note, narrower)
+        if isinstance(link, PlacedLink):
+            yield note, _by_custom(note, link)
         provers = {(note, link): (prover := Prover(note, link, self._whole))}
         yield note, prover.in_general()
         if isinstance(link, PlacedLink):
@@ -108,6 +115,17 @@ def _if_it_holds(note: Note, placed: PlacedLink) -> LinkResult | None:
     found = check_link(note, placed, Sides())
     holds = found.report.verdict == "holds" and can_fail(placed.link, note.options.seed)
     return found if holds else None
+
+
+def _by_custom(note: Note, placed: PlacedLink) -> LinkResult | None:
+    """Under a meaning that nobody troubles to state."""
+    sums = (over for side in placed.link.nodes for over in side.find(Over))
+    counts = with_counts(placed.link, surely=True) if any(not over.upper for over in sums) else ()
+    for supposed, read in (*counts, *with_imaginary_unit(placed.link)):
+        with suppress(Unreadable):
+            if found := _if_it_holds(note, replace(placed, link=read())):
+                return found.with_warning(f"this holds if {supposed}")
+    return None
 
 
 def _by_its_last_formula(

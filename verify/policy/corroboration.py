@@ -59,7 +59,8 @@ def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     """The refutation, or in its place the reason to doubt it."""
     if not note.options.infer or note.declares(placed.link):
         return found
-    if note.is_hard_to_follow and not _has_a_sign(note, placed, found):
+    is_foreign = speaks_of_other_algebra(note.source, placed.at)
+    if (note.is_hard_to_follow or is_foreign) and not _has_a_sign(note, placed, found):
         reason = _REASON
     elif not found.repair and puts_in_a_law(placed, note.options.seed):
         reason = _OF_A_LAW

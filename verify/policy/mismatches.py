@@ -31,6 +31,8 @@ def refutation(note: Note, broken: UnreadLink, chain: Chain) -> LinkResult | Non
     side = next((i for i in (1, 0) if nodes[i].start <= broken.problem.at < nodes[i].end), None)
     if side is None or (side == 0 and position):  # the link before has answered for that side
         return None
+    if note.is_hard_to_follow and any(nodes[side].find(Derivative)):
+        return None  # a long note changes its layout as it pleases
     span = span_of(text, broken.parsed.entry.statement.sides[position + side])
 
     def mended(tree: Node) -> Link:
@@ -72,7 +74,7 @@ def _other_readings(
         return replace(node, joints=(*node.joints[:-1], Joint.ENTRYWISE))
 
     yield partial(mended, side.rewritten(entrywise))
-    if chain.meanings.jacobians is None and any(node for node in side.find(Derivative)):
+    if chain.meanings.jacobians is None and any(side.find(Derivative)):
         for layout in (Jacobians.MIXED, Jacobians.NUMERATOR):
             other = replace(chain, meanings=replace(chain.meanings, jacobians=layout))
             if layout is Jacobians.MIXED or chain.resolver.has_jacobians:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 from verify.context.counting import is_unbounded
 from verify.context.facts import END, Condition, Open, Origin, Property, Scope, Variable
@@ -263,7 +264,8 @@ def other_shapes(link: Link, of_matrices: bool) -> Iterator[Alternative]:
                 f"shapes."
             )
         return
-    yield from _counts(link)
+    for supposed, read in with_counts(link):
+        yield Alternative(f"it holds if {supposed}. Declare the shapes.", read)
     for term in link.terms:
         base = (
             term.args[0].variable
@@ -289,26 +291,19 @@ def _where(link: Link, **sizes: Node) -> Link:
     return link.under(meanings).assuming(condition)
 
 
-def _counts(link: Link) -> Iterator[Alternative]:
-    """The m of 1/m may count the terms of a sum that has no limits."""
-    axes = {
-        name
-        for term in link.inputs
-        for size in term.shape
-        for name in link.graph.sizes.resolve(size).names
-    }
-    letters = [
-        v.label
-        for v in link.variables
-        if Open.RANK in v.open and not v.rank and is_a(v.label, Custom.SIZE)
-    ]
-    letters += sorted(link.sizes.keys() - axes)
-    for letter in letters:
-        for size in sorted(axes):
-            yield Alternative(
-                f"it holds if {letter} is the size {size}. Declare the shapes.",
-                partial(_where, link, **{letter: Symbol(size)}),
-            )
+def with_counts(link: Link, surely: bool = False) -> Iterator[tuple[str, Callable[[], Link]]]:
+    """The m of 1/m may count the terms of a sum that has no limits.
+
+    It surely does if the note says nothing of m, and there is nothing else to count.
+    """
+    shapes = (size for term in link.inputs for size in term.shape)
+    axes = {name for size in shapes for name in link.graph.sizes.resolve(size).names}
+    unsaid = Open.VALUE if surely else Open.RANK
+    free = (v for v in link.variables if unsaid in v.open and not v.rank)
+    letters = [v.label for v in free if is_a(v.label, Custom.SIZE)]
+    letters += [] if surely else sorted(link.sizes.keys() - axes)
+    for letter, size in product(letters, sorted(axes)) if len(axes) == 1 or not surely else ():
+        yield f"{letter} is the size {size}", partial(_where, link, **{letter: Symbol(size)})
 
 
 def _fewer_axes(link: Link, ranked: list[Variable], of_matrices: bool) -> Iterator[Alternative]:

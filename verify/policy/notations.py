@@ -10,6 +10,7 @@ from verify.context.overloads import is_density, overload
 from verify.conventions.letters import Custom, core_of, is_a
 from verify.policy.alternative import Alternative
 from verify.policy.emptiness import empty_derivatives, unrelated
+from verify.policy.imaginary import with_imaginary_unit
 from verify.policy.rounding import is_rounded
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
@@ -35,6 +36,8 @@ from verify.terms.operations import Entrywise, Input, Op
 
 
 def other_notations(link: Link) -> Iterator[Alternative]:
+    for supposed, read in with_imaginary_unit(link):
+        yield Alternative(f"it holds if {supposed}.", read)
     for doubt in _doubts(link):
         yield Alternative(f"the sides differ, but {doubt}")
     if is_rounded(link):

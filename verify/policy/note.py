@@ -304,7 +304,7 @@ def _link_or_its_rest(chain: Chain, position: int) -> Link:
         ):
             raise part.problem
         sides = nodes[position], nodes[position + 1]
-        if chain.sign(position) == "=" and (slopes := differentiated(sides)):
+        if chain.sign(position) == "=" and (slopes := differentiated(sides, nodes)):
             changed = [*nodes[:position], *slopes, *nodes[position + 2 :]]
             return replace(chain, nodes=changed).link(position)
         return chain.link(position)

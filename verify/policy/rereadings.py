@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from verify.context.chance.notation import is_divergence
+from verify.context.chance.notation import as_moment, is_divergence
 from verify.context.draws import called
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.policy.alternative import Alternative
@@ -48,10 +48,13 @@ from verify.syntax.trees import (
     name_of,
     product_of,
     random_arguments,
+    whole_number,
 )
 from verify.syntax.vocabulary import built_in_function
 from verify.terms.links import Link
 from verify.terms.operations import Op, WholePower
+
+_OF_PAIRS = {"gcd": Row, "lcm": Row, "binom": Column}
 
 Rereading = Callable[[Node], Node | None]
 
@@ -63,7 +66,7 @@ def rereadings(link: Link) -> Iterator[Alternative]:
             (new for tree in trees for node in tree.walk() if (new := reread(node))), None
         ):
             advice = f"it holds only if {latex(first)} is meant. If so, write that."
-            yield Alternative(advice, partial(_reread, link, reread))
+            yield Alternative(advice, partial(read_again, link, reread))
     yield from _as_data(link)
     if any(_may_be_a_convolution(node) for tree in trees for node in tree.walk()):
         yield Alternative("a * between functions may be a convolution, which is not read.")
@@ -86,11 +89,18 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
         yield _size_of_determinant
     if not link.same_shape:
         yield _tuple_as_column
+    if not link.inputs:
+        yield from () if link.same_shape else (partial(_of_a_pair, name) for name in _OF_PAIRS)
+        if link.chain.nodes[link.position + 2 :]:
+            yield partial(_carried_on, link.nodes[1])
     if not any(term.shape for term in link.inputs):
         yield _angles_as_tuple
     symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
     yield partial(_in_bold, symbols)
     yield partial(_negative_root, {definition.name for definition in link.definitions})
+    if squares := {t.variable.name for t in link.inputs if t.variable and len(t.shape) == 2}:
+        numbers = {t.variable.name for t in link.inputs if t.variable and not t.shape}
+        yield partial(_multiple_of_identity, squares, numbers)
     left = link.nodes[0]
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
@@ -104,7 +114,7 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
         yield _entrywise_dot
 
 
-def _reread(link: Link, reread: Rereading) -> Link:
+def read_again(link: Link, reread: Rereading) -> Link:
     changed = [replace(old, body=old.body.rewritten(reread)) for old in link.definitions]
     meanings = link.chain.meanings.changed(changed, link.definitions)
     nodes = list(link.chain.nodes)
@@ -133,6 +143,16 @@ def _in_bold(symbols: set[Symbol], node: Node) -> Node | None:
     return next((twin.at(node) for twin in twins), None)
 
 
+def _multiple_of_identity(matrices: set[str], numbers: set[str], node: Node) -> Node | None:
+    """The λ of (A - λ) v"""
+    terms = node.terms if isinstance(node, Add) and node.bracketed else ()
+    names = [name_of(term.operand if isinstance(term, Negate) else term) for term in terms]
+    if len(names) != 2 or names[0] not in matrices or names[1] not in numbers:
+        return None
+    scaled = Product((terms[1], Symbol("I").at(node)), (Joint.NONE,)).at(node)
+    return replace(node, terms=(terms[0], scaled)) if isinstance(node, Add) else None
+
+
 def _negative_root(defined: set[str], node: Node) -> Node | None:
     """A name of which only the square is defined"""
     if isinstance(node, Symbol) and f"{node.name}^{{2}}" in defined:
@@ -149,7 +169,7 @@ def in_base(link: Link, base: int) -> Iterator[Alternative]:
 
     if any(reread(node) for side in link.nodes for node in side.walk()):
         advice = rf"it holds if \log is to base {base}. If so, write \log_{{{base}}}."
-        yield Alternative(advice, partial(_reread, link, reread))
+        yield Alternative(advice, partial(read_again, link, reread))
 
 
 def _escaped_determinant(node: Node) -> Node | None:
@@ -213,8 +233,8 @@ def _factors_inside(node: Node) -> Node | None:
 def _divisor_inside(node: Node) -> Node | None:
     """\\log a / b"""
     match node:
-        case Fraction(Apply("log", [inside], bare=True, bracketed=False), bottom, slash=True):
-            return Apply("log", (Fraction(inside, bottom),))
+        case Fraction(Apply(name, [inside], bare=True, bracketed=False), bottom, slash=True):
+            return Apply(name, (Fraction(inside, bottom),))
     return None
 
 
@@ -373,9 +393,9 @@ def _taking_in(operator: Derivative | Over, later: list[Node]) -> Node | None:
 
 def _moment_of_power(node: Node) -> Node | None:
     """\\mathbb{E}(x - m)^2"""
-    match node:
-        case Power(Expectation(body=Add() as body, bracketed=False) as mean, exponent):
-            return replace(mean, body=Power(body, exponent))
+    if isinstance(node, Power) and not node.base.bracketed and (mean := as_moment(node.base)):
+        is_a_sum = isinstance(mean.body, Add)
+        return replace(mean, body=Power(mean.body, node.exponent)) if is_a_sum else None
     return None
 
 
@@ -420,6 +440,20 @@ def _tuple_as_column(node: Node) -> Node | None:
     return Column(node.entries).at(node) if isinstance(node, Row) and node.has_commas else None
 
 
+def _of_a_pair(function: str, node: Node) -> Node | None:
+    """(12, 18), and 5 above 2"""
+    is_a_pair = isinstance(node, _OF_PAIRS[function]) and len(node.children) == 2
+    is_whole = all(whole_number(entry) is not None for entry in node.children)
+    return Apply(function, node.children).at(node) if is_a_pair and is_whole else None
+
+
+def _carried_on(right: Node, node: Node) -> Node | None:
+    """The 7 of 3 + 4 = 7 + 2 = 9, as it is keyed into a calculator"""
+    goes_on = isinstance(node, Add | Product) or (isinstance(node, Fraction) and node.slash)
+    first = node.children[0] if node is right and goes_on else None
+    return first if isinstance(first, Number) else None
+
+
 def _angles_as_tuple(node: Node) -> Node | None:
     """\\langle 1, 2 \\rangle"""
     is_pair = isinstance(node, Apply) and node.function == "inner"
@@ -432,6 +466,8 @@ def _in_degrees(node: Node) -> Node | None:
         case Apply("sin" | "cos" | "tan" | "cot" | "sec" | "csc", [Number() as angle]):
             parts = Product((angle, Symbol(r"\pi")), (Joint.NONE,)), Number("180")
             return replace(node, arguments=(Fraction(*parts).at(angle),))
+        case Apply("arcsin" | "arccos" | "arctan", [ratio]) if not any(ratio.find(Symbol)):
+            return Fraction(Product((Number("180"), node), (Joint.NONE,)), Symbol(r"\pi")).at(node)
     return None
 
 

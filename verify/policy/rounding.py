@@ -9,10 +9,11 @@ import numpy as np
 
 from verify.problems import Unreadable
 from verify.syntax.differences import Pair, innermost_parts
-from verify.syntax.tree import Fraction, Number, Product
+from verify.syntax.tree import Fraction, Number, Power, Product
 from verify.terms.links import Link
 from verify.worlds.claims import quick_value
 
+_NEARLY = 0.999  # a gap of one whole unit is no rounding
 _ROUNDED = 3  # digits, not counting the 0 of 0.5. With fewer, only in a rounded quotient
 
 
@@ -47,19 +48,32 @@ def _without_shared_factors(pair: Pair) -> Pair:
 
 
 def _is_within_its_digits(link: Link) -> bool:
-    numbers = [number.digits for side in link.nodes for number in side.find(Number)]
-    places = [len(digits.partition(".")[2]) for digits in numbers if "." in digits]
-    if link.inputs or link.sizes or not places:
+    """A rounded number carries its error through the arithmetic that uses it."""
+    if link.inputs or link.sizes:
         return False
-    gap, last = _gap(link), len(numbers[-1].partition(".")[2])
-    if np.abs(gap).max() < 10.0 ** -max(last, min(places)):
-        return True
-    # A rounded number carries its error through the arithmetic that uses it.
+    numerals = [number.digits for side in link.nodes for number in side.find(Number)]
+    places = [len(digits.partition(".")[2]) for digits in numerals if "." in digits]
+    gap, last = _gap(link), len(numerals[-1].partition(".")[2])
+    room = sum(np.abs(_gap(_one_unit_up(link, digits)) - gap) for digits in _rounded_in(link))
+    room = np.maximum(room, 10.0 ** -max(last, min(places))) if places else room
+    return bool(np.all((np.abs(gap) < _NEARLY * room) | (gap == 0)))
+
+
+def _rounded_in(link: Link) -> set[str]:
+    """Long decimals, and the results: new decimals, the 9 of 9 \\times 10^5 and the 67 of 67\\%."""
+    left, right = ({number.digits for number in side.find(Number)} for side in link.nodes)
     divides = any(any(side.find(Fraction)) for side in link.nodes)
-    fewest = _ROUNDED - (divides and "." in numbers[-1])
-    long = {n for n in numbers if "." in n and len(n.lstrip("0").replace(".", "")) >= fewest}
-    room = sum(np.abs(_gap(_one_unit_up(link, digits)) - gap) for digits in long)
-    return bool(np.all(np.abs(gap) <= room))
+    fewest = _ROUNDED - (divides and any("." in digits for digits in right))
+    long = {n for n in left | right if len(n.lstrip("0").replace(".", "")) >= fewest}
+    found = {digits for digits in long | (right - left) if "." in digits}
+    match link.nodes[1]:
+        case (
+            Product([Number(digits), Power(Number("10"))])
+            | Fraction(Number(digits), Number("100"))
+            | Fraction(Product([Number(digits), _]), Number("180"))
+        ):
+            found.add(digits)
+    return found
 
 
 def _gap(link: Link) -> np.ndarray:

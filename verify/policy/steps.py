@@ -56,4 +56,5 @@ def is_said_in_passing(placed: PlacedLink) -> bool:
 
 
 def is_called_a_rewriting(placed: PlacedLink) -> bool:
-    return not placed.position and has_cue(placed.parsed.clause.before, Cue.REWRITING)
+    is_named = placed.parsed.head is not None and not placed.position
+    return is_named and has_cue(placed.parsed.clause.before, Cue.REWRITING)

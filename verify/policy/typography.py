@@ -4,20 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
+from verify.policy.rereadings import read_again
 from verify.syntax.lexicon import SIGNS, is_letter, is_name
 from verify.syntax.printing import latex
 from verify.syntax.tokens import Token
 from verify.syntax.tree import (
+    Add,
     Apply,
+    Fraction,
+    Node,
     Number,
     Product,
     Symbol,
 )
 
 _SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
+_UNIT = re.compile(r"\\%|°|\\degree|\^\s*\{?\s*\\circ\s*\}?")
+_SCIENTIFIC = re.compile(r"(?<![\d.])([2-9]|\d\d+)[eE][-+]?\d+")
 _ASKED = re.compile(r"\\(stackrel|overset)[{ ]*(\\text\{)?[?!][} {]*$")
 _ANY_INNER_PRODUCT = re.compile(r"\\langle\s*\\cdot")
 
@@ -35,6 +43,9 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     numbers = (maths[n.start : n.end] for side in placed.written for n in side.find(Number))
     if spaced := next(filter(_SPACED.search, numbers), None):
         yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
+    yield from _other_numerals(maths, placed)
+    if any(_runs_on_in_braces(maths, n) for side in placed.written for n in side.find(Apply)):
+        yield Alternative("the sides differ, but braces do not show, and may be closed too late.")
     if any(maths.startswith("%", n.end) for side in placed.written for n in side.find(Number)):
         yield Alternative("the sides differ, but % starts a comment, and may mean a percentage.")
     if {"<", ">"} <= set(placed.parsed.signs) and placed.link.sign in "<>":
@@ -49,9 +60,49 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("the sides differ, but the inner product may not be the dot product.")
 
 
+def _runs_on_in_braces(maths: str, call: Apply) -> bool:
+    """\\log{a + b \\log{c}} is shown as a sum of two logarithms."""
+    inside = call.arguments[0]
+    is_hidden = isinstance(inside, Add) and maths.startswith("{", inside.start)
+    return is_hidden and any(other.function == call.function for other in inside.find(Apply))
+
+
+def _other_numerals(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
+    def typed(node: Node) -> str:
+        return maths[node.start : node.end]
+
+    def without_unit(node: Node) -> Node | None:
+        if isinstance(node, Fraction) and _UNIT.fullmatch(typed(node.bottom)):
+            return next(node.top.find(Number))
+        return None
+
+    def with_decimal_comma(node: Node) -> Node | None:
+        is_grouped = isinstance(node, Number) and typed(node).count(",") == 1
+        digits = re.sub(r"[{}]", "", typed(node)).replace(",", ".")
+        return Number(digits).at(node) if is_grouped and digits.count(".") == 1 else None
+
+    def in_base_ten(node: Node) -> Node | None:
+        if isinstance(node, Apply) and node.function == "logbase" and "lg" in typed(node)[:3]:
+            return replace(node, arguments=(node.arguments[0].rewritten(in_base_ten), Number("10")))
+        return None
+
+    for reread, meant in (
+        (without_unit, "its degree or percent sign is only a label"),
+        (with_decimal_comma, "its comma is a decimal point"),
+        (in_base_ten, r"\lg is to base 10"),
+    ):
+        if any(reread(node) for side in placed.link.nodes for node in side.walk()):
+            yield Alternative(f"it holds if {meant}.", partial(read_again, placed.link, reread))
+    left, right = placed.written
+    if found := _SCIENTIFIC.search(maths, left.start, right.end):
+        yield Alternative(f"the sides differ, but the e of {found[0]} may be a power of ten.")
+
+
 def _part_of_a_number(tokens: Sequence[Token]) -> str | None:
     """[x] and \\{x\\}, where the brackets group nothing and follow no name."""
     texts = ["=", *(token.text for token in tokens)]
+    if found := re.search(r"(?<=[=(+-])(\[\d+\.\d+\]|\\\{\d+\.\d+\\\})", "".join(texts)):
+        return found[0]
     for before, opener, name, closer in zip(texts, texts[1:], texts[2:], texts[3:], strict=False):
         is_alone = before in ("(", "=", *SIGNS) and is_letter(name)
         if is_alone and opener + closer in ("[]", r"\{\}"):

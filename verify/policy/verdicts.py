@@ -34,6 +34,7 @@ from verify.policy.circumstances import (
 )
 from verify.policy.emptiness import empty_reason
 from verify.policy.existence import where_defined
+from verify.policy.hedges import hedged
 from verify.policy.memory import holds, search
 from verify.policy.narrowings import (
     also_narrowed,
@@ -49,6 +50,7 @@ from verify.policy.probes import plainly_fails
 from verify.policy.relations import other_constants, other_hypotheses
 from verify.policy.rereadings import in_base, rereadings
 from verify.policy.results import LinkResult
+from verify.policy.rounding import is_rounded
 from verify.policy.solving import attained, on_solutions
 from verify.policy.strictness import as_equality, meeting_point
 from verify.policy.structures import speaks_of_groups
@@ -119,6 +121,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from missing_definitions(link, note.options.seed)
     yield from said_in_passing(placed)
     yield from said_by_typing(note, placed)
+    yield from hedged(note, placed)
     yield from said_beside(note, placed)
     yield from solved_next(note, placed)
 
@@ -164,7 +167,7 @@ def _withheld(note: Note, placed: PlacedLink, alternatives: Iterator[Alternative
 def _excuses(link: Link, seed: int) -> bool:
     """An optimum cannot be sought on every domain, so there it is enough not to be refuted."""
     if not link.attained_in:
-        return link_holds(link, seed)
+        return link_holds(link, seed) or is_rounded(link)
     with suppress(InvalidClaim):
         return holds(link, seed) and attained(link, search(link, seed)[0]).verdict != "refuted"
     return False

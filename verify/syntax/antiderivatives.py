@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from verify.conventions.letters import Custom, looks_like
 from verify.syntax.differences import Pair
 from verify.syntax.tree import (
@@ -15,12 +17,16 @@ from verify.syntax.tree import (
     Product,
     Sign,
 )
-from verify.syntax.trees import free_symbols, is_plain, product_of
+from verify.syntax.trees import free_symbols, is_plain, name_of, product_of
 
 
-def differentiated(sides: Pair) -> Pair | None:
-    """The derivatives of the sides, if the variable of such an integral also stands outside it."""
-    nodes = [node for side in sides for node in side.walk()]
+def differentiated(sides: Pair, chain: Sequence[Node]) -> Pair | None:
+    """The derivatives of the sides, if the variable of such an integral also stands outside it.
+
+    Later in its chain, the C of one side may take up a constant that the C of the other does not.
+    """
+    is_loose = all(map(_ends_in_a_constant, sides))
+    nodes = [node for side in (chain if is_loose else sides) for node in side.walk()]
     if any(map(_is_about_chance, nodes)):
         return None
     for variable in (n.variable for n in nodes if isinstance(n, Integral) and not n.low):
@@ -28,6 +34,10 @@ def differentiated(sides: Pair) -> Pair | None:
             left, right = (_slope(side, variable) for side in sides)
             return (left, right) if left and right else None
     return None
+
+
+def _ends_in_a_constant(side: Node) -> bool:
+    return isinstance(side, Add) and looks_like(name_of(side.terms[-1]), Custom.ARBITRARY)
 
 
 def _is_about_chance(node: Node) -> bool:

@@ -26,6 +26,7 @@ from verify.syntax.tokens import (
 )
 from verify.syntax.tree import (
     ZERO,
+    Add,
     AllOf,
     AnyOf,
     Apply,
@@ -37,15 +38,17 @@ from verify.syntax.tree import (
     Fraction,
     Indicator,
     Moment,
+    Negate,
     Node,
     Norm,
     Number,
+    Product,
     Relation,
     Row,
     Set,
     Symbol,
 )
-from verify.syntax.trees import members, name_of, shifted, subscripts_of
+from verify.syntax.trees import is_plain, members, name_of, shifted, subscripts_of
 
 _BARS = ("|", r"\lvert", r"\rvert")
 _NORMS = (r"\|", r"\lVert", r"\rVert")
@@ -97,6 +100,7 @@ def bracket(cursor: Cursor) -> Node:
     if len(parts) > 1 and opener == r"\{":
         return cursor.since(start, Set(tuple(map(cursor.whole, parts))))
     made = _row(cursor, tokens, ",")
+    made = _as_binomial(made) if opener == "(" else made
     return replace(
         made,
         start=start,
@@ -124,7 +128,7 @@ def _table(cursor: Cursor) -> list[list[Token]]:
 
 
 def _matrix(cursor: Cursor) -> Node:
-    start, determinant = cursor.here, cursor.peek() == r"\begin{vmatrix}"
+    start, opener = cursor.here, cursor.peek()
     rows: list[Node] = []
     for row in _table(cursor):
         dots = all(token.text in (r"\dots", "&") for token in row)
@@ -133,9 +137,23 @@ def _matrix(cursor: Cursor) -> Node:
         raise Unreadable("this matrix is empty", start)
     column = cursor.since(start, Column(tuple(expand(rows))))
     made = column.entries[0].at(column) if len(rows) == 1 else column
-    return (
-        cursor.since(start, Apply("det", (made,))) if determinant and _may_be_square(made) else made
+    if opener == r"\begin{vmatrix}" and _may_be_square(made):
+        return cursor.since(start, Apply("det", (made,)))
+    return _as_binomial(made) if opener == r"\begin{pmatrix}" else made
+
+
+def _as_binomial(table: Node) -> Node:
+    """In round brackets, a column of n above k is no vector."""
+    if not isinstance(table, Column) or len(table.entries) != 2:
+        return table
+    parts = [part for entry in table.entries for part in entry.walk()]
+    counts = all(
+        isinstance(part, Number | Add | Negate | Product)
+        or (is_plain(part) and (is_a(part.name, Custom.SIZE) or is_a(part.name, Custom.INDEX)))
+        for part in parts
     )
+    has_a_size = any(is_a(name_of(part), Custom.SIZE) for part in table.entries[0].walk())
+    return Apply("binom", table.entries).at(table) if counts and has_a_size else table
 
 
 def _may_be_square(table: Node) -> bool:

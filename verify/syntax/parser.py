@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from verify.problems import Unreadable
-from verify.syntax import application, brackets, limits, operators, scripts
+from verify.syntax import application, brackets, limits, numerals, operators, scripts
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
 from verify.syntax.lexicon import EITHER_SIGN, JOINTS, SIGNS, TRANSPOSES, is_name
@@ -31,8 +30,6 @@ from verify.syntax.tree import (
 )
 from verify.syntax.trees import equation, product_of
 from verify.syntax.vocabulary import Vocabulary
-
-_MOST_DIGITS = 40
 
 
 def parse(tokens: Sequence[Token], vocabulary: Vocabulary, at: int = 0) -> Node:
@@ -147,8 +144,8 @@ class _Parser(Cursor):
 
     def primary(self) -> Node:
         text, start = self.peek(), self.here
-        if text.isdigit() or (text == "." and self.peek(1).isdigit()):
-            return self._number()
+        if numerals.starts_a_number(self):
+            return numerals.number(self)
         if is_name(text):
             return self.since(start, Symbol(self.take().text))
         if self.accept(r"\infty"):
@@ -169,21 +166,6 @@ class _Parser(Cursor):
         if found := brackets.enclosed(self):
             return found
         raise self.unexpected()
-
-    def _number(self) -> Number:
-        start, digits = self.here, ""
-        while self.peek().isdigit() or (
-            self.peek() == "." and "." not in digits and self.peek(1).isdigit()
-        ):
-            digits += self.take().text
-        if digits == "1" and (self.peek(), self.peek(1)) == ("e", "-") and self.peek(2).isdigit():
-            self.position += 2
-            digits = "1e-" + self._number().digits
-        if digits.startswith("00"):
-            raise Unreadable("these digits are part of a number, and no number themselves", start)
-        if len(digits) > _MOST_DIGITS:
-            raise Unreadable(f"this number has more than {_MOST_DIGITS} digits", start)
-        return self.since(start, Number(digits))
 
     def _open_idle_braces(self) -> None:
         """Braces do not show, so they group only where their author plainly meant them to."""

@@ -28,7 +28,7 @@ _IGNORED = commands(
     "enspace space hfill small large Large normalsize footnotesize mathstrut strut allowbreak "
     "qedhere tiny scriptsize middle hline mathord mathopen mathclose substack "
     "IEEEnonumber IEEEyesnumber IEEEyessubnumber displaybreak "
-    "smash mathclap ensuremath cancel bcancel xcancel it sf"
+    "smash mathclap ensuremath cancel bcancel xcancel it sf $"
 ) | {"~"}
 _IGNORED_WITH_ARGUMENT = commands(
     "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref "
@@ -46,6 +46,7 @@ _ROW_ENVIRONMENT = re.compile(
 _BARE_WORDS = frozenset(
     ["for", "and", "or", "if", "when", "where", "with", "since", "because", "then", "thus", "hence"]
 )
+_GROUPED = re.compile(r"(?<![\d.,_^])(?<!_\{)[1-9]\d{0,2}((,|\{,\})\d{3})+(?!\d|,\d)")
 _AS_LETTERS = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}
 _EXTREMES = {r"\sup": r"\max", r"\inf": r"\min"}
 _SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal"}
@@ -88,7 +89,21 @@ def respell(tokens: Sequence[Token]) -> list[Token]:
         else token.respelled(lexicon.SYNONYMS.get(token.text, token.text))
         for token in tokens
     ]
-    return _doubled_bars(_conditioning_bars(_respell(_with_bare_words(plain), 0)))
+    plain = _with_bare_words(_without_grouping_commas(plain))
+    return _doubled_bars(_conditioning_bars(_respell(plain, 0)))
+
+
+def _without_grouping_commas(tokens: list[Token]) -> list[Token]:
+    """Those of 10{,}000 and, outside round and square brackets, of 10,000."""
+    marks, depth = "", 0
+    for at, token in enumerate(tokens):
+        depth += step(token) if token.text in ("(", ")", "[", "]", r"\{", r"\}") else 0
+        may_list = depth > 0 and text_at(tokens, at - 1) != "{"
+        lists = token.text == "," and (may_list or not _touch(tokens, at + 1))
+        marks += "?" if lists or len(token.text) > 1 else token.text
+    grouped = (at for found in _GROUPED.finditer(marks) for at in range(*found.span()))
+    idle = {at for at in grouped if not marks[at].isdigit()}
+    return [token for at, token in enumerate(tokens) if at not in idle]
 
 
 def _with_bare_words(tokens: list[Token]) -> list[Token]:

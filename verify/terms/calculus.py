@@ -8,6 +8,7 @@ from dataclasses import replace
 from verify.context.facts import Jacobians, Variable
 from verify.context.overloads import overload, parameter_name
 from verify.context.spaces import Space
+from verify.conventions.letters import Custom, looks_like
 from verify.conventions.phrases import Trait
 from verify.problems import Misfit, Undeclared
 from verify.syntax.lexicon import word_of
@@ -87,6 +88,8 @@ def _only_variable(builder: Builder, body: Node, bindings: Bindings) -> Node:
     real = [s for s in written if (space := names.declared_space(builder, s)) and not space.values]
     if real == [body]:
         raise Misfit(rf"{latex(body)} has no formula to take the gradient of. Write \nabla_x (...)")
+    for custom in (Custom.FITTED, Custom.POSITION):
+        real = [symbol for symbol in real if looks_like(symbol.name, custom)] or real
     if len(real) != 1:
         raise Misfit(r"cannot tell in which variable this gradient is. Write \nabla_x")
     return real[0]

@@ -10,6 +10,7 @@ from verify.context.facts import Definition, Variable
 from verify.context.overloads import is_function, overload, parameter_name
 from verify.context.spaces import NO_HIGH, NO_LOW, Space
 from verify.context.stating import has_chance_through
+from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import CURVATURES, Trait
 from verify.problems import Misfit, Undeclared, Unreadable
 from verify.syntax.lexicon import REDUCTIONS
@@ -230,18 +231,38 @@ def at_argument(
         for i, a in enumerate(arguments)
         if len(arguments) == 1 or not builder.term(a, bindings).range
     ]
+    model = definition.head if definition and definition.head and not node.arguments else node
+    whole = replace(node, arguments=tuple(arguments), separators=model.separators)
+    if definition and order == 1 and not entrywise and _takes_coordinates(definition):
+        parts = [_in_argument(builder, whole, i, bindings, False, 1) for i in range(len(usual))]
+        if not any(part.shape for part in parts):
+            return algebra.lying(builder.graph, algebra.blocks(builder.graph, parts, 0), "either")
     if len(real) != 1:
         raise Misfit(
             f"cannot tell in which variable {latex(node.function)} is differentiated. "
             r"Write \nabla_x or \frac{\partial}{\partial x}"
         )
-    graph, array = builder.graph, builder.term(arguments[real[0]], bindings)
-    if array.range and definition and (name := parameter_name(definition.parameters[real[0]])):
+    return _in_argument(builder, whole, real[0], bindings, entrywise, order)
+
+
+def _takes_coordinates(definition: Definition) -> bool:
+    """As f(x, y) and f(x_1, x_2) do. The gradient of u(x, t) leaves the time out."""
+    names = [p.name if isinstance(p, Symbol) else "" for p in definition.parameters]
+    is_listed = definition.head is not None and set(definition.head.separators) == {","}
+    return is_listed and all(is_a(n, Custom.COORDINATE) and not is_a(n, Custom.TIME) for n in names)
+
+
+def _in_argument(
+    builder: Builder, node: Call, place: int, bindings: Bindings, entrywise: bool, order: int
+) -> Term:
+    definition = overload(builder.meanings, replace(node, function=unprimed(node.function)))
+    graph, arguments = builder.graph, list(node.arguments)
+    array = builder.term(arguments[place], bindings)
+    if array.range and definition and (name := parameter_name(definition.parameters[place])):
         array = _as_parameter(builder, name, array)
     array = graph.like(array, Op.REAL, array) if array.range else array
-    arguments[real[0]] = placeholder = Symbol(f"argument {len(bindings)}").at(node)
-    model = definition.head if definition and definition.head and not node.arguments else node
-    whole = replace(node, arguments=tuple(arguments), separators=model.separators)
+    arguments[place] = placeholder = Symbol(f"argument {len(bindings)}").at(node)
+    whole = replace(node, arguments=tuple(arguments))
 
     def slope(value: Term) -> Term:
         point = graph.named(Named(placeholder.name), value)

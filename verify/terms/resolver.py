@@ -295,14 +295,6 @@ class Resolver(Builder):
             else self.term(entry, bindings)
             for entry in node.entries
         ]
-        counts = all(part.range and not part.shape for part in parts)
-        if (
-            not axis
-            and len(parts) == 2
-            and counts
-            and not isinstance(node.entries[0], Number | Negate)
-        ):
-            return built_in.apply(self.graph, "binom", parts)  # n over k, written as a column
         return parts[0] if len(parts) == 1 else algebra.blocks(self.graph, parts, axis)
 
 

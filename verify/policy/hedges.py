@@ -1,0 +1,52 @@
+"""Doubts about a link that its own note does not put forward as exact, or as true."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from verify.context.parsed import Parsed
+from verify.conventions.words import Cue, has_cue, plain_words
+from verify.policy.account import cited
+from verify.policy.alternative import Alternative
+from verify.policy.note import Note, PlacedLink
+from verify.syntax.tree import Call, Node, Over
+from verify.terms.links import Link
+from verify.worlds.limits import asymptotics_of
+
+
+def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    parsed, maths = placed.parsed, note.reading.contents.document.maths
+    line = maths[maths.rfind("\n", 0, placed.at) + 1 :].partition("\n")[0]
+    words = [*parsed.clause.sentence, *plain_words(line if r"\text" in line else "")]
+    if has_cue(words, Cue.DISOWNING):
+        yield Alternative(
+            "the sides differ, but the words around it may say so too. If they do, put "
+            "<!-- verify: wrong --> above it."
+        )
+    is_cut_short = has_cue(words, Cue.EXPANDING) and not _goes_on(placed.link)
+    if is_cut_short or has_cue(words, Cue.NEGLECTING):
+        advice = r"the sides differ, but its words may leave a part out. Write \approx."
+        yield Alternative(advice, is_remote=True)
+    if has_cue(words, Cue.NARROWING):
+        advice = "the sides differ, but its words may claim it for some cases only. Name those."
+        yield Alternative(advice, is_remote=True)
+    start = note.reading.context.outline.start(placed.at)
+    for other in note.reading.statements:
+        if start <= other.start < parsed.start and _is_put_in(other, *placed.written):
+            words_of_it = cited(other.entry.span, note.source)
+            yield Alternative(f"the sides differ, but this may use {words_of_it}.")
+
+
+def _goes_on(link: Link) -> bool:
+    """With a remainder, or as a series."""
+    return bool(asymptotics_of(link)) or any(any(side.find(Over)) for side in link.nodes)
+
+
+def _is_put_in(approximation: Parsed, left: Node, right: Node) -> bool:
+    """Whether what it approximates is gone from the link's right side."""
+    if approximation.signs[0] != r"\approx":
+        return False
+    exact = approximation.sides[0]
+    # f'(x_0) may be meant for f'(1).
+    sought = exact.function if isinstance(exact, Call) else exact
+    return sought in left.walk() and sought not in right.walk()

@@ -1,0 +1,76 @@
+"""Numbers as people type them: 1,000 and 1.5e-3, 0.\\overline{3}, 20\\% and 30^\\circ."""
+
+from __future__ import annotations
+
+import re
+
+from verify.problems import Unreadable
+from verify.syntax.cursor import Cursor
+from verify.syntax.tokens import spelled
+from verify.syntax.tree import Fraction, Joint, Negate, Node, Number, Power, Product, Symbol
+
+_MOST_DIGITS = 40
+_REPEATING = re.compile(r"\\bar\{(\d+)\}")
+_DEGREES = (r"\degree", r"^\odot", r"^{\odot}")  # \circ is spelled as \odot
+
+
+def starts_a_number(cursor: Cursor) -> bool:
+    return cursor.peek().isdigit() or (cursor.peek() == "." and cursor.peek(1).isdigit())
+
+
+def number(cursor: Cursor) -> Node:
+    start, digits = cursor.here, _digits(cursor)
+    if digits.startswith("00"):
+        raise Unreadable("these digits are part of a number, and no number themselves", start)
+    if len(digits) > _MOST_DIGITS:
+        raise Unreadable(f"this number has more than {_MOST_DIGITS} digits", start)
+    made = cursor.since(start, Number(digits))
+    return _with_unit(cursor, _repeating(cursor, made) or _with_exponent(cursor, made) or made)
+
+
+def _digits(cursor: Cursor) -> str:
+    digits = ""
+    while starts_a_number(cursor) and not (cursor.peek() == "." and "." in digits):
+        digits += cursor.take().text
+    return digits
+
+
+def _repeating(cursor: Cursor, shown: Number) -> Node | None:
+    whole, point, decimals = shown.digits.partition(".")
+    skipped = int(not point and cursor.peek() == ".")
+    if not ((point or skipped) and cursor.peek(skipped).startswith(r"\bar{")):
+        return None
+    if not (period := _REPEATING.fullmatch(cursor.peek(skipped))):
+        raise Unreadable("only digits can repeat in a decimal", cursor.here)
+    cursor.position += skipped + 1
+    top = int(whole + decimals + period[1]) - int(f"0{whole}{decimals}")
+    parts = top, "9" * len(period[1]) + "0" * len(decimals)
+    top_and_bottom = (cursor.since(shown.start, Number(str(part))) for part in parts)
+    return cursor.since(shown.start, Fraction(*top_and_bottom))
+
+
+def _with_exponent(cursor: Cursor, shown: Number) -> Node | None:
+    """1e-3 and 2.5e4, but not 2e-1, which may be 2e less 1."""
+    signed = cursor.peek(1) in ("-", "+")
+    is_clear = (shown.digits == "1" or "." in shown.digits) and cursor.here == shown.end
+    if not (is_clear and cursor.peek() in ("e", "E") and cursor.peek(1 + signed).isdigit()):
+        return None
+    start, is_negative = cursor.take().start, signed and cursor.take().text == "-"
+    exponent: Node = cursor.since(start, Number(_digits(cursor).lstrip("0") or "0"))
+    exponent = Negate(exponent).at(exponent) if is_negative else exponent
+    power = Power(Number("10").at(exponent), exponent).at(exponent)
+    return cursor.since(shown.start, Product((shown, power), (Joint.CROSS,)))
+
+
+def _with_unit(cursor: Cursor, value: Node) -> Node:
+    """The factor stands where the sign of the unit does."""
+    start, ahead = cursor.here, cursor.tokens[cursor.position : cursor.position + 4]
+    if cursor.peek() == r"\%" and not cursor.peek(1).isdigit():  # 7 \% 3 is a remainder
+        cursor.take()
+        return cursor.since(value.start, Fraction(value, cursor.since(start, Number("100"))))
+    for length in (n for n in range(1, len(ahead) + 1) if spelled(ahead[:n]) in _DEGREES):
+        cursor.position += length
+        pi, half_turn = cursor.since(start, Symbol(r"\pi")), cursor.since(start, Number("180"))
+        angle = cursor.since(value.start, Product((value, pi), (Joint.NONE,)))
+        return cursor.since(value.start, Fraction(angle, half_turn))
+    return value
