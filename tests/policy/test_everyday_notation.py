@@ -90,6 +90,7 @@ def test_what_is_true_only_of_other_numbers_does_not_hold(text):
         (r"$$\frac{30}{40} \times 100 = @\%$$", "75", "57"),
         (r"$$-48.52 = 68.52 \cdot (@)$$", "-0.71", "-0.78"),
         (r"$$2 \sqrt{2} = @$$", "2,828", "2,288"),
+        (r"$$(32 - 5)/2 + 1 = @$$", "14", "16"),
         (r"$$\arctan 1 = @$$", "45", "54"),
         (r"$$\lg 100 = @$$", "2", "3"),
         (r"$$(12, 18) = @$$", "6", "7"),
@@ -148,3 +149,22 @@ def test_a_marginal_density_is_no_partial_derivative():
 def test_a_gradient_of_a_free_name_is_not_read():
     (remark,) = check(r"$$\nabla a^T x = a$$").unread
     assert "a has no formula to take the gradient of" in remark.message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$\begin{aligned} x + y &= 2x - y \\ x^2 + y^2 &= 3xy + 1 \end{aligned}$$",
+        r"$$x_{n+1} - x_n = 3 x_n - x_{n-1}$$",
+        r"$$n = n / 2$$",
+        r"$$(m \times n)(n \times p) = m \times p$$",
+        r"Find all $p$ with $$p^2 = 1 - p$$",
+    ],
+)
+def test_what_is_plainly_no_identity_is_not_refuted(text):
+    assert set(verdicts(text)) == {"inconclusive"}
+
+
+def test_two_wrong_identities_in_one_display_are_no_system():
+    rows = r"(a + b)^2 &= a^2 - 2ab + b^2 \\ (a - b)^2 &= a^2 + 2ab + b^2"
+    assert verdicts(rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$") == ["refuted"] * 2

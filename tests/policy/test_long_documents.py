@@ -296,3 +296,9 @@ def test_implicit_differentiation_is_no_step_in_solving():
         r"$$2x + 2y \frac{dy}{dx} = 0$$"
     )
     assert verdicts(text) == ["inconclusive"]
+
+
+def test_another_example_is_no_slip_in_an_excerpt_either():
+    size = r"$$H = \left\lfloor \frac{30 + 1}{@} \right\rfloor + 1 = #$$"
+    first, second = (size.replace("@", a).replace("#", b) for a, b in (("1", "32"), ("2", "16")))
+    assert "refuted" not in verdicts(f"{PADDING}{first} With a stride of 2: {second}")

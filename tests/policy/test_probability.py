@@ -166,3 +166,9 @@ def test_the_parameter_of_a_law_makes_no_sample_of_it(log, verdict):
 def test_a_starred_variable_need_not_have_the_law_of_the_plain_one():
     assert verdicts(r"$$2 P(Y \le t) = P(Y \le t) + P(Y \le t)$$") == ["holds"]
     assert verdicts(r"$$2 P(Y^* \le t) = P(Y \le t) + P(Y \le t)$$") == ["inconclusive"]
+
+
+def test_a_predictive_density_rests_on_an_independence():
+    text = r"$$p(x | y) = \int p(x | \theta) @ d\theta$$"
+    assert verdicts(text.replace("@", r"p(\theta | y)")) == ["inconclusive"]
+    assert verdicts(text.replace("@", r"p(\theta | y) p(y)")) == ["refuted"]

@@ -16,10 +16,8 @@ from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
-    Add,
     Call,
     Derivative,
-    Negate,
     Node,
     Number,
     Over,
@@ -30,7 +28,6 @@ from verify.syntax.trees import (
     bound_by,
     free_names,
     is_constant,
-    name_of,
     random_arguments,
     subscripts_of,
 )
@@ -68,8 +65,6 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         )
     if _ends_in_decimals(link):
         yield Alternative("the sides differ, but this may put in the values of an example.")
-    if _is_linear_in_one_unknown(link):
-        yield Alternative("the sides differ, but this may be an equation to solve.")
     supposes = parsed.clause.follows(Cue.SUPPOSING, Cue.CONDITIONAL, Cue.EXPLAINING)
     supposes |= parsed.is_inline and bool(link.inputs) and not link.definitions
     if supposes and is_constant(parsed.sides[-1]) and not any(map(is_constant, link.nodes)):
@@ -100,17 +95,6 @@ def _ends_in_decimals(link: Link) -> bool:
     has_decimals = any("." in number.digits for number in right.find(Number))
     is_guessed = any(variable.open for variable in link.variables)
     return has_decimals and is_guessed and not (free_names(right) or any(left.find(Derivative)))
-
-
-def _is_linear_in_one_unknown(link: Link) -> bool:
-    """3x - 12 = 4 - x has nothing to expand, so it rewrites nothing."""
-    terms = [t for side in link.nodes for t in (side.terms if isinstance(side, Add) else (side,))]
-    parts = [part for term in terms for part in term.walk()]
-    is_flat = all(isinstance(part, Number | Symbol | Negate | Product) for part in parts)
-    is_flat &= all(len(list(term.find(Symbol))) <= 1 for term in terms)
-    unknowns = [v for v in link.variables if Open.VALUE in v.open]
-    is_free = len(unknowns) == len(link.inputs) == 1 and not link.definitions
-    return is_flat and is_free and len(link.chain.nodes) == 2 and any(map(is_constant, terms))
 
 
 def _states_independence(link: Link) -> bool:
@@ -159,17 +143,6 @@ def said_beside(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         if is_beside and quoted in parts and is_constant(parsed.sides[-1]):
             words = cited(parsed.entry.span, note.source)
             yield Alternative(f"the sides differ, but it may rest on {words}.")
-
-
-def solved_next(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
-    """dy/dx = -k y, where the next equation gives y, says nothing of the y before it."""
-    left, right = placed.written
-    name = name_of(left.body) if isinstance(left, Derivative) else ""
-    later = (s for s in note.reading.statements if s.start > placed.at and "=" in s.signs)
-    after = next(later, None) if name in free_names(right) else None
-    defines = after and after.defined and after.defined.name == name
-    if after and defines and name not in free_names(after.sides[1]):
-        yield Alternative("the sides differ, but this may be a differential equation to solve.")
 
 
 def _doubtful_moments(link: Link) -> Iterator[Alternative]:

@@ -68,7 +68,7 @@ class Attempts:
             yield source, step
         near = [] if may_be_no_step(note, link) else list(near_misses(self._misses))
         if near and not (isinstance(link, PlacedLink) and may_hold_otherwise(note, link)):
-            yield from slips_in(near, self._is_unfit, note.is_hard_to_follow)
+            yield from slips_in(near, self._is_unfit)
         yield source, step
 
     def _proofs(self) -> Iterator[Found]:

@@ -16,15 +16,16 @@ def is_of_another_case(reading: Reading, equation: Span, at: int) -> bool:
     A definition or an update rule follows from none, and outlives them.
     """
     claimed = (claims.statement for claims in reading.claims)
-    stated = next((parsed for parsed in claimed if parsed.entry.span == equation), None)
+    stated = next((parsed for parsed in claimed if parsed.entry.span[0] == equation[0]), None)
     if not stated or stated.start > at:
         return False
+    whole = stated.entry.span
     in_force = *reading.context.in_force(Property, at), *reading.context.in_force(Condition, at)
-    since = {name for fact in in_force if fact.span[0] > equation[1] for name in _subjects(fact)}
+    since = {name for fact in in_force if fact.span[0] > whole[1] for name in _subjects(fact)}
     return any(
         at not in fact.scope.possible or not since.isdisjoint(_subjects(fact))
         for fact in _suppositions(reading, stated)
-        if at not in fact.scope.sure and fact.span != equation
+        if at not in fact.scope.sure and fact.span != whole
     )
 
 

@@ -18,8 +18,15 @@ from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.syntax.printing import latex
-from verify.syntax.tree import Add, Call, Over, Symbol
-from verify.syntax.trees import bound_by, free_names, is_relation, name_of, subscripts_of
+from verify.syntax.tree import Add, Call, Node, Over, Symbol
+from verify.syntax.trees import (
+    bound_by,
+    free_names,
+    is_relation,
+    name_of,
+    random_arguments,
+    subscripts_of,
+)
 from verify.terms.chance.outcomes import TABLE
 from verify.terms.links import Link
 from verify.terms.operations import Average, Input, LogDensity, Op, Weights
@@ -74,6 +81,7 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         )
     if usage.says("markov") and _forgets_a_step(link):
         yield Alternative("the sides differ, but this may use the Markov property over many steps.")
+    yield from _given_a_parameter(link)
     families = [space for space in spaces if space in usage.families]
     noise = [space for space in spaces if looks_like(space, Custom.NOISE)]
     if families or noise:
@@ -103,6 +111,29 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if guessed and usage.random - usage.guessed:
         advice = f"it holds if {' and '.join(guessed)} is no random variable. {_SAY_SO}"
         yield Alternative(advice, partial(supposing, Supposed.FIXED))
+
+
+def _given_a_parameter(link: Link) -> Iterator[Alternative]:
+    """Given the parameter that is integrated out, new data owe nothing to the old."""
+    is_law, (left, right) = link.chain.meanings.chance.usage.is_law, link.nodes
+    bound = (symbol for node in right.walk() for symbol in bound_by(node))
+    parameter = next((s for s in bound if looks_like(s.name, Custom.PARAMETER)), None)
+    if not (parameter and isinstance(left, Call) and is_law(left)):
+        return
+    known = left.arguments[len(random_arguments(left)) :]
+
+    def given_all(node: Node) -> Node | None:
+        if not (isinstance(node, Call) and is_law(node) and "|" in node.separators):
+            return None
+        more = tuple(argument for argument in known if argument not in node.arguments)
+        return replace(
+            node, arguments=node.arguments + more, separators=node.separators + "," * len(more)
+        )
+
+    yield Alternative(
+        f"it holds if all else is independent given {latex(parameter)}. {_SAY_SO}",
+        partial(link.with_sides, left, right.rewritten(given_all)),
+    )
 
 
 def _forgets_a_step(link: Link) -> bool:

@@ -22,13 +22,26 @@ from verify.problems import contained, our_fault
 from verify.report import Report
 from verify.syntax.lexicon import UP_TO_A_CONSTANT
 
+Judge = Callable[[AnyLink], LinkResult | None]
+
 
 class Checker:
     def __init__(self, note: Note) -> None:
         self._note, self._sides, self._excerpts = note, Sides(), Excerpts(note)
+        self._premises: dict[AnyLink, LinkResult | None] = {}
 
     def result(self, link: AnyLink) -> LinkResult | None:
         """None for a link that stays unread."""
+        return self._result(link, self._by_itself)
+
+    def _by_itself(self, link: AnyLink) -> LinkResult | None:
+        """What it rests on is not followed further, since that may rest on it in turn."""
+        if link not in self._premises:
+            self._premises[link] = self._result(link, self._as_written)
+        return self._premises[link]
+
+    def _result(self, link: AnyLink, judge: Judge) -> LinkResult | None:
+        """`judge` gives the verdict on an equation that the link would rest on."""
         if found := self._proved(link, Prover.under_the_integral):
             return found
         found = self._as_written(link)
@@ -38,7 +51,7 @@ class Checker:
         is_final = found and found.report.verdict != "inconclusive"
         if not is_final and self._note.options.infer and not link.wrong:
             with contained(link.at, []):
-                is_unfit = partial(self._is_unfit, link.at)
+                is_unfit = partial(self._is_unfit, judge, link.at)
                 attempts = Attempts(self._note, link, self._excerpts, is_unfit)
                 return attempts.first() or found
         return found
@@ -61,12 +74,12 @@ class Checker:
                 return refutation(note, link, link.broken)
         return None
 
-    def _is_unfit(self, at: int, span: Span) -> bool:
+    def _is_unfit(self, judge: Judge, at: int, span: Span) -> bool:
         """Whether the link at this offset may not rest on that equation."""
         if is_of_another_case(self._note.reading, span, at):
             return True
         links = self._note.links_where(range(*span).__contains__)
-        return any(found.fails for found in map(self._as_written, links) if found)
+        return any(found.fails for found in map(judge, links) if found)
 
 
 def _checked(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:

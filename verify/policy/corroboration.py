@@ -59,8 +59,7 @@ def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     """The refutation, or in its place the reason to doubt it."""
     if not note.options.infer or note.declares(placed.link):
         return found
-    is_foreign = speaks_of_other_algebra(note.source, placed.at)
-    if (note.is_hard_to_follow or is_foreign) and not _has_a_sign(note, placed, found):
+    if calls_for_a_sign(note, placed) and not _has_a_sign(note, placed, found):
         reason = _REASON
     elif not found.repair and puts_in_a_law(placed, note.options.seed):
         reason = _OF_A_LAW
@@ -70,6 +69,10 @@ def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
         found.report, verdict="inconclusive", reason=reason, counterexample=None, diagnosis=None
     )
     return replace(found, report=report, whole=None, axes=(), repair=None)
+
+
+def calls_for_a_sign(note: Note, link: AnyLink) -> bool:
+    return note.is_hard_to_follow or speaks_of_other_algebra(note.source, link.at)
 
 
 def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
@@ -148,7 +151,7 @@ def _stands_alone(placed: PlacedLink) -> bool:
 
 def may_be_no_step(note: Note, link: AnyLink) -> bool:
     """Then a near miss shows nothing."""
-    return note.is_hard_to_follow and (
+    return calls_for_a_sign(note, link) and (
         has_needless_brackets(note, link) or is_a_bare_relation(link)
     )
 

@@ -458,11 +458,15 @@ class Editor:
         for node in (node for node in self._nodes if isinstance(node, Symbol | Number | Indicator)):
             for atom in self._stand_ins(node):
                 words = f"{self._source(node)} should be {atom}"
-                is_typo = isinstance(node, Symbol) and _ONE_NAME.fullmatch(atom)
-                fit = Fit.SHARP if _are_kin(self._source(node), atom) else Fit.CLOSE
-                yield Edit(
-                    "other", words, self._put(node, f" {atom}"), fit if is_typo else Fit.LOOSE
-                )
+                yield Edit("other", words, self._put(node, f" {atom}"), self._fit_of(node, atom))
+
+    def _fit_of(self, node: Node, stand_in: str) -> Fit:
+        """Another argument can make a formula trivial, as in p(x | y) for p(x | z)."""
+        if not (isinstance(node, Symbol) and _ONE_NAME.fullmatch(stand_in)):
+            return Fit.LOOSE
+        if _are_kin(self._source(node), stand_in):
+            return Fit.SHARP
+        return Fit.LOOSE if isinstance(self._parents.get(id(node)), Call) else Fit.CLOSE
 
     def _other_subscripts(self) -> Iterator[Edit]:
         for node in (node for node in self._nodes if isinstance(node, Symbol) and node.indices):

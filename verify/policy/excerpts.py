@@ -21,7 +21,8 @@ class Excerpts:
         reading = self._whole.reading
         for span in spans_around(link.parsed.entry, reading.contents, reading.context.outline):
             if span not in self._notes:
-                self._notes[span] = Note(read_excerpt(reading, span), self._whole.options)
+                shorter = read_excerpt(reading, span)
+                self._notes[span] = Note(shorter, self._whole.options, self._whole)
             note = self._notes[span]
             for own in note.links_where(link.at.__eq__):
                 if _called(link) <= _called(own):  # else f(a + b) would be f a + f b

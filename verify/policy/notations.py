@@ -77,6 +77,8 @@ def _doubts(link: Link) -> Iterator[str]:
         functions = (v for v in link.variables if v.space.is_function and Open.DOMAIN in v.open)
         for variable in (v for v in functions if is_density(v.name)):
             yield f"{variable.label} is read as any function, and may be a density."
+    if _multiplies_shapes(link.nodes[0]):
+        yield "it may be about the shapes of matrices."
     if call := _changed_variable(link):
         yield f"{latex(call)} may be the density of another variable than {latex(link.nodes[0])}."
     if unit := _imaginary_unit(link):
@@ -97,6 +99,13 @@ def _doubts(link: Link) -> Iterator[str]:
             and not link.chain.meanings.chance.usage.is_law(used.head)
         ):
             yield f"{latex(used.head)} = {latex(used.body)} may be one case, and no definition."
+
+
+def _multiplies_shapes(side: Node) -> bool:
+    """(m \\times n)(n \\times p)"""
+    factors = side.factors if isinstance(side, Product) else ()
+    pairs = [f.factors for f in factors if isinstance(f, Product) and f.joints == (Joint.CROSS,)]
+    return len(pairs) == len(factors) > 1 and all(a[1] == b[0] for a, b in pairwise(pairs))
 
 
 def _changed_variable(link: Link) -> Call | None:

@@ -90,8 +90,9 @@ def guesses_in(link: Link) -> list[str]:
 class Note:
     """Each statement is resolved whole, whichever of its links are wanted."""
 
-    def __init__(self, reading: Reading, options: Options) -> None:
-        self.reading, self.options = reading, options
+    def __init__(self, reading: Reading, options: Options, whole: Note | None = None) -> None:
+        """`whole` is the note of which this one is an excerpt."""
+        self.reading, self.options, self._whole = reading, options, whole
         self._problems = [problem for problem in reading.problems if self.covers(problem.at)]
         self.reached: set[Definition] = set()  # by any claim, read or not
         self.statements: dict[Claims, tuple[Statement, list[Condition]]] = {}
@@ -127,6 +128,8 @@ class Note:
     def is_hard_to_follow(self) -> bool:
         """Then much of what it says of its symbols is probably lost on us."""
         reading = self.reading
+        if self._whole:
+            return self._whole.is_hard_to_follow
         if not self.options.infer:
             return False
         equations = sum("=" in statement.signs for statement in reading.statements)

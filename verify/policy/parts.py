@@ -93,7 +93,7 @@ class Prover:
             self._put, self._tries = put, _MOST_TRIES // 2
             same = left == right and self._sign == "="
             proof = [] if left == right else self._proof(left, right)
-            if (same or proof) and not any(is_unfit(premise.span) for premise in used):
+            if (same or proof) and not any(is_unfit(premise.used) for premise in used):
                 return self._result(proof, used)
         return None
 

@@ -29,6 +29,11 @@ class Premise:
     is_claimed: bool = False  # and not supposed
 
     @property
+    def used(self) -> Span:
+        """Its statement, as far as the side that is quoted. A later link has no bearing on it."""
+        return self.span[0], min(self.span[1], max(self.left.end, self.right.end))
+
+    @property
     def can_be_turned(self) -> bool:
         return bool(self.right.children) and self.right not in self.left.walk()
 

@@ -22,13 +22,14 @@ def is_rounded(link: Link) -> bool:
     if not (link.same_shape and any(any(side.find(Number)) for side in link.nodes)):
         return False
     parts = innermost_parts(*_without_shared_factors(link.nodes))
-    return _is_within_its_digits(link) or all(_rounds_one_value(link, pair) for pair in parts)
+    with np.errstate(all="ignore"):
+        return _is_within_its_digits(link) or all(_rounds_one_value(link, pair) for pair in parts)
 
 
 def _rounds_one_value(link: Link, pair: Pair) -> bool:
     """One is a calculation, and the other its first digits."""
     shown = [part.digits for part in pair if isinstance(part, Number)]
-    if len(shown) != 1 or not ("." in shown[0] or len(shown[0]) >= _ROUNDED):
+    if len(shown) != 1 or not ("." in shown[0] or len(shown[0]) > 1):
         return False
     with suppress(Unreadable):
         own = link.with_sides(*pair)
@@ -83,7 +84,9 @@ def _gap(link: Link) -> np.ndarray:
 
 def _one_unit_up(link: Link, digits: str) -> Link:
     """In the last place of that number, wherever it stands."""
-    new = Number(f"{Decimal(digits) + Decimal(10) ** -len(digits.partition('.')[2]):f}")
+    places = len(digits.partition(".")[2])
+    places -= places > _ROUNDED and digits.endswith("0")  # it may only fill out a column
+    new = Number(f"{Decimal(digits) + Decimal(10) ** -places:f}")
     return link.with_sides(
         *(s.rewritten(lambda n: new.at(n) if n == Number(digits) else None) for s in link.nodes)
     )

@@ -9,7 +9,7 @@ from itertools import islice
 from verify.context.facts import Span
 from verify.context.overloads import is_density
 from verify.policy.account import resting_on
-from verify.policy.corroboration import is_a_doubtful_miss, is_telling
+from verify.policy.corroboration import calls_for_a_sign, is_a_doubtful_miss, is_telling
 from verify.policy.intent import may_be_meant
 from verify.policy.memory import search
 from verify.policy.note import AnyLink, Note, PlacedLink
@@ -31,14 +31,14 @@ Candidate = tuple[Note, AnyLink, Miss]
 
 
 def slips_in(
-    candidates: Sequence[Candidate], is_unfit: Callable[[Span], bool], is_wary: bool
+    candidates: Sequence[Candidate], is_unfit: Callable[[Span], bool]
 ) -> Iterator[tuple[Note, LinkResult]]:
     """Each refutation, with the note or excerpt in which it was found."""
     for note, link, miss in islice(candidates, _MOST_READINGS):
         found = None
         with contained(link.at, []):
-            found = _refutation(note, link, miss, is_wary)
-        if found and not any(is_unfit(premise.span) for premise in miss.premises):
+            found = _refutation(note, link, miss)
+        if found and not any(is_unfit(premise.used) for premise in miss.premises):
             yield note, found
 
 
@@ -66,8 +66,9 @@ def _is_put_in_everywhere(premise: Premise, link: Link) -> bool:
     return not stays or is_density(left.function.name) or left.function in premise.right.walk()
 
 
-def _refutation(note: Note, link: AnyLink, miss: Miss, is_wary: bool) -> LinkResult | None:
+def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
     placed = PlacedLink(link.at, link.parsed, link.statement, link.position, None, miss.link)
+    is_wary = calls_for_a_sign(note, link)
     quotes_in_passing = link.parsed.is_inline and miss.premises
     if is_wary and (quotes_in_passing or is_a_doubtful_miss(note, placed)):
         return None

@@ -14,7 +14,7 @@ from verify.engine.instance import Sides
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.policy.alternative import Alternative
-from verify.policy.asides import said_beside, said_in_passing, solved_next
+from verify.policy.asides import said_beside, said_in_passing
 from verify.policy.backward import (
     as_total,
     immediate_derivatives,
@@ -33,6 +33,7 @@ from verify.policy.circumstances import (
     unread_redefinitions,
 )
 from verify.policy.emptiness import empty_reason
+from verify.policy.equations import as_an_equation
 from verify.policy.existence import where_defined
 from verify.policy.hedges import hedged
 from verify.policy.memory import holds, search
@@ -123,7 +124,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from said_by_typing(note, placed)
     yield from hedged(note, placed)
     yield from said_beside(note, placed)
-    yield from solved_next(note, placed)
+    yield from as_an_equation(note, placed)
 
 
 def _speaks_of_symmetry(note: Note, at: int) -> bool:

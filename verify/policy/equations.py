@@ -1,0 +1,88 @@
+"""Doubts about a link that has the form of an equation, a recurrence or an assignment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from verify.context.facts import Open
+from verify.context.roles import is_free
+from verify.policy.alternative import Alternative
+from verify.policy.note import Note, PlacedLink
+from verify.policy.probes import plainly_fails
+from verify.syntax.tree import Add, Derivative, Fraction, Negate, Number, Over, Product, Symbol
+from verify.syntax.trees import free_names, is_constant, name_of, shifted
+from verify.terms.links import Link
+
+
+def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    link = placed.link
+    if link.sign != "=":
+        return
+    if _is_solved_next(note, placed):
+        yield Alternative("the sides differ, but this may be a differential equation to solve.")
+    if not _stands_free(placed):
+        return
+    if _is_linear_in_one_unknown(link):
+        yield Alternative("the sides differ, but this may be an equation to solve.")
+    if _scales_its_left_side(link):
+        yield Alternative(r"the sides differ, but this may be an assignment. If so, write \gets.")
+    if _relates_members(link):
+        yield Alternative("the sides differ, but this may be a recurrence.", is_remote=True)
+    if _is_in_a_system(note, placed):
+        advice = "the sides differ, but this may be one of a system of equations."
+        yield Alternative(advice, is_remote=True)
+
+
+def _stands_free(placed: PlacedLink) -> bool:
+    """It is no part of a chain, and nothing is known of its symbols."""
+    link = placed.link
+    is_guessed = all(Open.VALUE in variable.open for variable in link.variables)
+    return len(link.chain.nodes) == 2 and is_guessed and is_free(placed.parsed, link.chain.meanings)
+
+
+def _is_linear_in_one_unknown(link: Link) -> bool:
+    """3x - 12 = 4 - x has nothing to expand, so it rewrites nothing."""
+    terms = [t for side in link.nodes for t in (side.terms if isinstance(side, Add) else (side,))]
+    parts = [part for term in terms for part in term.walk()]
+    is_flat = all(isinstance(part, Number | Symbol | Negate | Product) for part in parts)
+    is_flat &= all(len(list(term.find(Symbol))) <= 1 for term in terms)
+    return is_flat and len(link.inputs) == 1 and any(map(is_constant, terms))
+
+
+def _scales_its_left_side(link: Link) -> bool:
+    """n = n / 2"""
+    left, right = link.nodes
+    parts = right.children if isinstance(right, Product | Fraction) else ()
+    return left in parts and all(part == left or is_constant(part) for part in parts)
+
+
+def _relates_members(link: Link) -> bool:
+    """The sides of x_{n+1} - x_n = x_n - x_{n-1} do not hold the same members of the sequence."""
+    if any(any(side.find(Over)) for side in link.nodes):
+        return False
+    left, right = ({s for s in side.find(Symbol) if len(s.indices) == 1} for side in link.nodes)
+    steps = (shifted(symbol.indices[0]) for symbol in left ^ right)
+    return any(step and all(step) for step in steps)
+
+
+def _is_in_a_system(note: Note, placed: PlacedLink) -> bool:
+    """Another row of its display, in the same unknowns, is no identity either."""
+    passage, names = placed.parsed.entry.passage, {v.name for v in placed.link.variables}
+    others = note.links_where(lambda at: passage.start <= at < passage.end and at != placed.at)
+    return len(names) > 1 and any(
+        isinstance(other, PlacedLink)
+        and _stands_free(other)
+        and names == {variable.name for variable in other.link.variables}
+        and plainly_fails(other.link, note.options.seed)
+        for other in others
+    )
+
+
+def _is_solved_next(note: Note, placed: PlacedLink) -> bool:
+    """dy/dx = -k y, where the next equation gives y, says nothing of the y before it."""
+    left, right = placed.written
+    name = name_of(left.body) if isinstance(left, Derivative) else ""
+    later = (s for s in note.reading.statements if s.start > placed.at and "=" in s.signs)
+    after = next(later, None) if name in free_names(right) else None
+    defines = after and after.defined and after.defined.name == name
+    return bool(after and defines and name not in free_names(after.sides[1]))
