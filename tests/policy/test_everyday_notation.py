@@ -168,3 +168,21 @@ def test_what_is_plainly_no_identity_is_not_refuted(text):
 def test_two_wrong_identities_in_one_display_are_no_system():
     rows = r"(a + b)^2 &= a^2 - 2ab + b^2 \\ (a - b)^2 &= a^2 + 2ab + b^2"
     assert verdicts(rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$") == ["refuted"] * 2
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        r"2 \begin{pmatrix} m \\ n \end{pmatrix} = \begin{pmatrix} 2m \\ 2n \end{pmatrix}",
+        r"\nabla \|Ax - b\|^2 = 2 (Ax - b) x^T",
+    ],
+)
+def test_a_customary_reading_gives_way_to_one_that_holds(formula):
+    assert verdicts(f"$${formula}$$") == ["inconclusive"]
+
+
+@pytest.mark.parametrize(
+    "formula", [r"\gcd(12,100) = 4", "1.5e + 2 = 2 + 1.5e", "a_{1,100} + 0 = a_{1, 100}"]
+)
+def test_what_only_looks_like_one_number_is_not_joined(formula):
+    assert verdicts(f"$${formula}$$") == ["holds"]

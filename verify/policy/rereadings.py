@@ -101,6 +101,9 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     if squares := {t.variable.name for t in link.inputs if t.variable and len(t.shape) == 2}:
         numbers = {t.variable.name for t in link.inputs if t.variable and not t.shape}
         yield partial(_multiple_of_identity, squares, numbers)
+    unnamed = (d for side in link.nodes for d in side.find(Derivative) if not d.variables)
+    for gradient in (d for d in unnamed if not isinstance(d.body, Call | Symbol)):
+        yield from (partial(_in_variable, s) for s in dict.fromkeys(free_symbols(gradient.body)))
     left = link.nodes[0]
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
@@ -151,6 +154,13 @@ def _multiple_of_identity(matrices: set[str], numbers: set[str], node: Node) -> 
         return None
     scaled = Product((terms[1], Symbol("I").at(node)), (Joint.NONE,)).at(node)
     return replace(node, terms=(terms[0], scaled)) if isinstance(node, Add) else None
+
+
+def _in_variable(variable: Symbol, node: Node) -> Node | None:
+    """\\nabla \\|Ax - b\\|^2, in A"""
+    if isinstance(node, Derivative) and not node.variables and variable in node.body.walk():
+        return replace(node, variables=(variable,) * node.order)
+    return None
 
 
 def _negative_root(defined: set[str], node: Node) -> Node | None:

@@ -16,6 +16,7 @@ from verify.syntax.tokens import Token
 from verify.syntax.tree import (
     Add,
     Apply,
+    Column,
     Fraction,
     Node,
     Number,
@@ -43,7 +44,7 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     numbers = (maths[n.start : n.end] for side in placed.written for n in side.find(Number))
     if spaced := next(filter(_SPACED.search, numbers), None):
         yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
-    yield from _other_numerals(maths, placed)
+    yield from _other_spellings(maths, placed)
     if any(_runs_on_in_braces(maths, n) for side in placed.written for n in side.find(Apply)):
         yield Alternative("the sides differ, but braces do not show, and may be closed too late.")
     if any(maths.startswith("%", n.end) for side in placed.written for n in side.find(Number)):
@@ -67,7 +68,7 @@ def _runs_on_in_braces(maths: str, call: Apply) -> bool:
     return is_hidden and any(other.function == call.function for other in inside.find(Apply))
 
 
-def _other_numerals(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
+def _other_spellings(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
     def typed(node: Node) -> str:
         return maths[node.start : node.end]
 
@@ -86,7 +87,12 @@ def _other_numerals(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
             return replace(node, arguments=(node.arguments[0].rewritten(in_base_ten), Number("10")))
         return None
 
+    def as_a_vector(node: Node) -> Node | None:
+        is_binomial = isinstance(node, Apply) and node.function == "binom"
+        return Column(node.children).at(node) if is_binomial and r"\\" in typed(node) else None
+
     for reread, meant in (
+        (as_a_vector, "its columns of two are vectors, and no binomial coefficients"),
         (without_unit, "its degree or percent sign is only a label"),
         (with_decimal_comma, "its comma is a decimal point"),
         (in_base_ten, r"\lg is to base 10"),

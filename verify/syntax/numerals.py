@@ -3,15 +3,35 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 from verify.problems import Unreadable
 from verify.syntax.cursor import Cursor
-from verify.syntax.tokens import spelled
+from verify.syntax.tokens import Token, spelled, step, text_at
 from verify.syntax.tree import Fraction, Joint, Negate, Node, Number, Power, Product, Symbol
 
 _MOST_DIGITS = 40
+_GROUPED = re.compile(r"(?<![\d.,_^])[1-9]\d{0,2}((,|\{,\})\d{3})+(?!\d|,\d)")
 _REPEATING = re.compile(r"\\bar\{(\d+)\}")
 _DEGREES = (r"\degree", r"^\odot", r"^{\odot}")  # \circ is spelled as \odot
+
+
+def without_grouping_commas(tokens: Sequence[Token]) -> list[Token]:
+    """Those of 10{,}000 and, outside brackets and scripts, of 10,000."""
+    marks, lists = "", [False]  # for each group that is open, whether its commas may part a list
+    for at, token in enumerate(tokens):
+        before = text_at(tokens, at - 1)
+        if step(token) > 0:
+            lists.append(token.text != "{" or before in ("_", "^") or lists[-1])
+        elif step(token) < 0 and lists[1:]:
+            lists.pop()
+        is_spaced = at + 1 < len(tokens) and token.end < tokens[at + 1].start
+        parts = token.text == "," and before != "{" and (lists[-1] or is_spaced)
+        marks += "?" if parts or len(token.text) > 1 else token.text
+    grouped = (at for found in _GROUPED.finditer(marks) for at in range(*found.span()))
+    idle = {at for at in grouped if not marks[at].isdigit()}
+    return [token for at, token in enumerate(tokens) if at not in idle]
 
 
 def starts_a_number(cursor: Cursor) -> bool:
@@ -52,7 +72,9 @@ def _repeating(cursor: Cursor, shown: Number) -> Node | None:
 def _with_exponent(cursor: Cursor, shown: Number) -> Node | None:
     """1e-3 and 2.5e4, but not 2e-1, which may be 2e less 1."""
     signed = cursor.peek(1) in ("-", "+")
-    is_clear = (shown.digits == "1" or "." in shown.digits) and cursor.here == shown.end
+    typed = cursor.tokens[cursor.position - 1 : cursor.position + 2 + signed]
+    is_one_word = all(a.end == b.start for a, b in pairwise(typed))
+    is_clear = is_one_word and (shown.digits == "1" or "." in shown.digits)
     if not (is_clear and cursor.peek() in ("e", "E") and cursor.peek(1 + signed).isdigit()):
         return None
     start, is_negative = cursor.take().start, signed and cursor.take().text == "-"

@@ -13,6 +13,7 @@ from verify.conventions.words import Cue, is_cue
 from verify.problems import MOST_NESTING, Unreadable
 from verify.syntax import lexicon
 from verify.syntax.lexicon import commands, is_letter, is_name, is_prose
+from verify.syntax.numerals import without_grouping_commas
 from verify.syntax.tokens import (
     Token,
     argument,
@@ -46,7 +47,6 @@ _ROW_ENVIRONMENT = re.compile(
 _BARE_WORDS = frozenset(
     ["for", "and", "or", "if", "when", "where", "with", "since", "because", "then", "thus", "hence"]
 )
-_GROUPED = re.compile(r"(?<![\d.,_^])(?<!_\{)[1-9]\d{0,2}((,|\{,\})\d{3})+(?!\d|,\d)")
 _AS_LETTERS = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}
 _EXTREMES = {r"\sup": r"\max", r"\inf": r"\min"}
 _SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal"}
@@ -89,21 +89,8 @@ def respell(tokens: Sequence[Token]) -> list[Token]:
         else token.respelled(lexicon.SYNONYMS.get(token.text, token.text))
         for token in tokens
     ]
-    plain = _with_bare_words(_without_grouping_commas(plain))
+    plain = _with_bare_words(without_grouping_commas(plain))
     return _doubled_bars(_conditioning_bars(_respell(plain, 0)))
-
-
-def _without_grouping_commas(tokens: list[Token]) -> list[Token]:
-    """Those of 10{,}000 and, outside round and square brackets, of 10,000."""
-    marks, depth = "", 0
-    for at, token in enumerate(tokens):
-        depth += step(token) if token.text in ("(", ")", "[", "]", r"\{", r"\}") else 0
-        may_list = depth > 0 and text_at(tokens, at - 1) != "{"
-        lists = token.text == "," and (may_list or not _touch(tokens, at + 1))
-        marks += "?" if lists or len(token.text) > 1 else token.text
-    grouped = (at for found in _GROUPED.finditer(marks) for at in range(*found.span()))
-    idle = {at for at in grouped if not marks[at].isdigit()}
-    return [token for at, token in enumerate(tokens) if at not in idle]
 
 
 def _with_bare_words(tokens: list[Token]) -> list[Token]:
