@@ -56,5 +56,7 @@ def is_said_in_passing(placed: PlacedLink) -> bool:
 
 
 def is_called_a_rewriting(placed: PlacedLink) -> bool:
-    is_named = placed.parsed.head is not None and not placed.position
+    """A second formula for a law is as likely to be another model, whatever leads up to it."""
+    head, is_law = placed.parsed.head, placed.statement.meanings.chance.usage.is_law
+    is_named = head is not None and not (placed.position or is_law(head))
     return is_named and has_cue(placed.parsed.clause.before, Cue.REWRITING)

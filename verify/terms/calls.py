@@ -233,7 +233,8 @@ def at_argument(
     ]
     model = definition.head if definition and definition.head and not node.arguments else node
     whole = replace(node, arguments=tuple(arguments), separators=model.separators)
-    if definition and order == 1 and not entrywise and _takes_coordinates(definition):
+    is_gradient = order == 1 and not entrywise and len(arguments) == len(usual)
+    if definition and is_gradient and _takes_coordinates(definition):
         parts = [_in_argument(builder, whole, i, bindings, False, 1) for i in range(len(usual))]
         if not any(part.shape for part in parts):
             return algebra.lying(builder.graph, algebra.blocks(builder.graph, parts, 0), "either")

@@ -142,7 +142,8 @@ class Chain:
         """The sides of the link after `position`, with their open sizes fitted to each other."""
         pair, bindings = self.nodes[position : position + 2], self.imposed.bindings
         if self.sign(position) == r"\sim":
-            return moments.of_both_laws(self.resolver, pair[0], pair[1], bindings)
+            with located(pair[0].start):
+                return moments.of_both_laws(self.resolver, pair[0], pair[1], bindings)
         graph, twofold = (
             self.resolver.graph,
             relations.with_either_sign(self.resolver, pair, bindings),

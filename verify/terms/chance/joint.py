@@ -44,6 +44,8 @@ class JointLaw:
     def moved(self, role: str, values: Values) -> Term:
         """The role's value, with its atoms shifted and scaled to the moments that are stated."""
         builder, setting = self._builder, self._setting
+        if role not in values:
+            raise Misfit(f"a stated chance speaks of {role}, which has no value here")
         facts = setting.chance.stated(HasMoment, role)
         facts = [f for f in facts if not has_chance_through(setting.meanings, f.value)]
         if not facts or setting.kind(role) is Kind.NAMED:
@@ -91,7 +93,7 @@ class JointLaw:
 
     def mean(self, asked: Asked, body: Body) -> Term:
         """Over its targets."""
-        fixed = {m.role for m in asked.givens if not self.factors[m.role].is_sequence}
+        fixed = self._fixed_by(asked)
         free = [m for m in asked.targets if m.role not in fixed]
         settings = {latex(m.name): self._value(m) for m in asked.givens if m.role in fixed}
         if not free:
@@ -99,6 +101,11 @@ class JointLaw:
         return self._ratio(
             asked, (), lambda bindings: body(names.rebound(bindings, settings)), free
         )
+
+    def _fixed_by(self, asked: Asked) -> set[str]:
+        """The roles that its conditions give one value."""
+        self._ancestors(member.role for member in asked.givens)  # which refuses a stranger
+        return {m.role for m in asked.givens if not self.factors[m.role].is_sequence}
 
     def table(self) -> Term | None:
         """The mass of each combination of states, if no variable is a sequence or has a density."""
@@ -121,7 +128,7 @@ class JointLaw:
     ) -> Term:
         tested = [m for test in asked.tests for m in self._setting.tested(test)]
         conditions = [m for test in asked.given_tests for m in self._setting.tested(test)]
-        given = {m.role for m in asked.givens if not self.factors[m.role].is_sequence}
+        given = self._fixed_by(asked)
         # The factor of a condition cancels, if it rests on conditions alone.
         known = {role for role in given if self._ancestors([role]) <= given}
 
