@@ -51,6 +51,7 @@ from tests.notes import check, verdicts
         (r"$$\int 2 \sin x \cos x \, dx = \sin^2 x + C = @\cos^2 x + C$$", "-", ""),
         (r"$$-\sum_x p(x) \log p(x) = E[@\log p(X)]$$", "-", ""),
         (r"$$\sum_i (x_i + c) = @ + \sum_i x_i$$", "n c", "c"),
+        (r"$$y_i @ \sum_{i \ne j} y_j = \sum_j y_j$$", "+", "-"),
         (r"$a \ge 0, b < 0$ then $|a - b| = |a| @ |b|$", "+", "-"),
     ],
 )
@@ -116,6 +117,7 @@ def test_what_is_right_in_another_usual_sense_is_not_refuted(text, meant, wrong)
         ("By Taylor's theorem,", r"e^x = 1 + x + \frac{x^2}{2}"),
         ("In the second quadrant,", r"\sqrt{1 - \sin^2 t} = -\cos t"),
         (r"Take $\ln(1 + x) \approx x$. Then", r"3 \ln(1 + x) + x^2 = x (3 + x)"),
+        ("For dual numbers,", r"(3 + 4\epsilon)^2 = 9 + 24\epsilon"),
         ("In a Boolean algebra,", "A + A = A"),
         (r"Working in $\mathbb{Z}_5$,", "2 + 3 = 0"),
     ],

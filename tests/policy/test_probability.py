@@ -172,3 +172,9 @@ def test_a_predictive_density_rests_on_an_independence():
     text = r"$$p(x | y) = \int p(x | \theta) @ d\theta$$"
     assert verdicts(text.replace("@", r"p(\theta | y)")) == ["inconclusive"]
     assert verdicts(text.replace("@", r"p(\theta | y) p(y)")) == ["refuted"]
+
+
+def test_a_law_that_cannot_be_formed_says_why():
+    text = r"Let $a \in \mathbb{R}^p$, $b \in \mathbb{R}^q$ and $X \sim \mathcal{N}(a, I_p)$. Then"
+    (remark,) = check(text + r"$$2X \sim \mathcal{N}(b, I_q)$$").unread
+    assert remark.message.startswith("cannot add a column of p entries")

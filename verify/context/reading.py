@@ -37,7 +37,7 @@ from verify.context.spaces import Space
 from verify.context.stating import Stating
 from verify.context.strides import with_strides
 from verify.context.subscripts import with_subscripts_as_derivatives
-from verify.context.summation import with_implied_sums
+from verify.context.summation import with_counters_first, with_implied_sums
 from verify.context.ties import tying_conditions
 from verify.context.variations import join_variations
 from verify.context.widths import give_layers_one_width
@@ -116,7 +116,7 @@ class _Reader:
         ]
         statements = list(map(with_strides, parsing.statements(entries, unheaded)))
         statements = [with_points(s, laws.get(outline.section(s.start), ())) for s in statements]
-        statements = with_jacobians(statements, self._sentences)
+        statements = with_jacobians(list(map(with_counters_first, statements)), self._sentences)
         statements = with_constants(statements, self._sentences, contents.formulas)
         statements = with_implied_sums(with_partials(statements, outline), self._sentences)
         mentions = sorted(

@@ -1,4 +1,4 @@
-"""Where a note says that repeated indices are summed, write the sums out."""
+"""Sums that are not written as they are meant: implied ones, and those with a turned limit."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from verify.context.sentences import Sentence
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue, has_cue
 from verify.syntax.printing import latex
-from verify.syntax.tree import Index, Node, Over, Product, Symbol
+from verify.syntax.tree import ZERO, Index, Node, Over, Product, Relation, Symbol
 from verify.syntax.trees import bound_by, free_symbols, is_plain
 
 
@@ -22,6 +22,29 @@ def with_implied_sums(statements: Sequence[Parsed], sentences: Sequence[Sentence
         if has_cue(sentence.texts, Cue.SUMMATION) and not has_cue(sentence.texts[:6], Cue.DENYING)
     ]
     return [_summed(s) if said and s.start > said[0] else s for s in statements]
+
+
+def with_counters_first(statement: Parsed) -> Parsed:
+    """\\sum_{i \\ne j} runs over j, if only i has a use outside it."""
+
+    def turned(node: Node) -> Node | None:
+        if not (pair := _unequal_letters(node)) or pair[0] not in outside or pair[1] in outside:
+            return None
+        limit = Relation((r"\ne",), pair[::-1]).at(node.children[1])
+        return node.mapped(lambda c: limit if c is node.children[1] else c.rewritten(turned))
+
+    rest = (s.rewritten(lambda n: ZERO if _unequal_letters(n) else None) for s in statement.sides)
+    if not any(_unequal_letters(node) for side in statement.sides for node in side.find(Over)):
+        return statement
+    outside = {symbol for side in rest for symbol in free_symbols(side)}
+    return replace(statement, sides=tuple(side.rewritten(turned) for side in statement.sides))
+
+
+def _unequal_letters(node: Node) -> tuple[Node, ...]:
+    match node:
+        case Over(limits=[Relation([r"\ne"], pair)]) if all(map(is_plain, pair)):
+            return pair
+    return ()
 
 
 def _summed(statement: Parsed) -> Parsed:

@@ -37,7 +37,7 @@ _LAW_WORDS = re.compile(
     r"(?! (?:famil|function|series|equation|theorem|coefficient|form))"
 )
 _DENIED = re.compile(r"\b(?:not|non|no|nor|sub)\b(?:[ -]\w+){1,3}")
-_SUBSET = re.compile(r"\\su[bp]set")
+_SUBSET = re.compile(r"\\su[bp]set|[A-Z]\s*=\s*\\\{")  # or its outcomes are listed
 _SAY_SO = "If that is meant, say so."
 
 

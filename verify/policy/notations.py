@@ -25,11 +25,12 @@ from verify.syntax.tree import (
     Joint,
     Node,
     Number,
+    Over,
     Power,
     Product,
     Symbol,
 )
-from verify.syntax.trees import is_constant, name_of
+from verify.syntax.trees import is_constant, is_plain, is_relation, name_of
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Entrywise, Input, Op
@@ -77,6 +78,8 @@ def _doubts(link: Link) -> Iterator[str]:
         functions = (v for v in link.variables if v.space.is_function and Open.DOMAIN in v.open)
         for variable in (v for v in functions if is_density(v.name)):
             yield f"{variable.label} is read as any function, and may be a density."
+    for letter in _compared_under_a_sum(link):
+        yield f"its sum may run over {latex(letter)} too."
     if _multiplies_shapes(link.nodes[0]):
         yield "it may be about the shapes of matrices."
     if call := _changed_variable(link):
@@ -99,6 +102,14 @@ def _doubts(link: Link) -> Iterator[str]:
             and not link.chain.meanings.chance.usage.is_law(used.head)
         ):
             yield f"{latex(used.head)} = {latex(used.body)} may be one case, and no definition."
+
+
+def _compared_under_a_sum(link: Link) -> Iterator[Node]:
+    """The j of \\sum_{i = 1, i \\ne j}, if the other side has none."""
+    for side, other in (link.nodes, link.nodes[::-1]):
+        limits = (limit for over in side.find(Over) for limit in over.limits[1:])
+        letters = (limit.operands[-1] for limit in limits if is_relation(limit, r"\ne"))
+        yield from (letter for letter in letters if is_plain(letter) and letter not in other.walk())
 
 
 def _multiplies_shapes(side: Node) -> bool:

@@ -39,7 +39,7 @@ def on_solutions(note: Note, placed: PlacedLink) -> Report | None:
     if not any(own & {term.label for term in equation.inputs} for equation in equations):
         return None
     if _may_be_differentiated(link, equations):
-        reason = "it is no identity, and may come from differentiating an equation before it."
+        reason = "it is no identity, and may differentiate or integrate an equation before it."
         return Report("inconclusive", link.statement, seed=seed, reason=reason)
     for chosen, unknowns in _attempts(link, equations, named, seed):
         found = trials(link, chosen, unknowns, seed)
@@ -60,7 +60,7 @@ def _may_be_differentiated(link: Link, equations: list[Link]) -> bool:
     """An equation in an unknown function, solved at one point, says nothing of its slope."""
     functions = {v.name for e in equations for v in e.variables if v.space.is_function}
     slopes = [any(isinstance(t.op, Slope) for t in own.terms) for own in (link, *equations)]
-    return slopes[0] and not any(slopes[1:]) and any(v.name in functions for v in link.variables)
+    return slopes[0] != any(slopes[1:]) and any(v.name in functions for v in link.variables)
 
 
 def _with_converse(link: Link, premise: Link, unknowns: set[str], report: Report) -> Report:

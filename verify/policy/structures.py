@@ -15,7 +15,8 @@ _GROUPS = re.compile(
 _RESIDUES = re.compile(
     r"\b(modulo|modular arithmetic|congruences?|residue class(es)?|quadratic residues?"
     r"|(finite|galois|splitting) fields?|integral domains?|(quotient|polynomial|commutative) rings?"
-    r"|(homo|endo|auto)morphisms?|boolean algebra|truth tables?)\b|同余|有限域|同态"
+    r"|(homo|endo|auto)morphisms?"
+    r"|boolean algebra|truth tables?|dual numbers?|quaternions?)\b|同余|有限域|同态"
     r"|\\p?mod\b|\\equiv[^$]{1,40}\bmod\b|(?-i:(\\mathbb\s*\{?[ZF]\}?|\\Z|\\F|ℤ|𝔽)(_\{?[\dnmpq]|/))",
     re.I,
 )
