@@ -188,3 +188,15 @@ def test_a_customary_reading_gives_way_to_one_that_holds(formula):
 )
 def test_what_only_looks_like_one_number_is_not_joined(formula):
     assert verdicts(f"$${formula}$$") == ["holds"]
+
+
+def test_a_sum_with_no_limits_and_no_entries_is_counted_by_its_letter():
+    text = r"$$\sum_i P(X = x_i) = \sum_i \frac1k = \frac{@}{k}$$"
+    assert verdicts(text.replace("@", "k"))[-1] == "holds"
+    assert verdicts(text.replace("@", "k + 1"))[-1] == "refuted"
+
+
+def test_a_second_formula_in_a_special_case_is_no_mistake():
+    text = r"$$s = (a + b)^2$$ @ $$s = 4ab$$"
+    assert verdicts(text.replace("@", "Hence")) == ["refuted"]
+    assert verdicts(text.replace("@", "In the special case of equal shares,")) == ["inconclusive"]

@@ -51,7 +51,7 @@ Change = tuple[int, int, str]  # the text between two offsets, and what replaces
 
 _LOOSE = Add | Negate
 _FACTORS = Symbol | Call | Apply | Index | Power | Transpose | Fraction | Norm | Bars
-_ONE_NAME = re.compile(r"(\\[A-Za-z]+\s*)*\{?\\?[A-Za-z]+\}?(_\S+)?")
+_SUBSCRIPTED = re.compile(r"(.+?)_(?:\{[^{}()]*(?:\{[^{}]*\})?[^{}()]*\}|\\?\w+)(.*)")
 _PARTNERS = {"sin": "cos", "cos": "sin", "sinh": "cosh", "cosh": "sinh", "max": "min", "min": "max"}
 
 
@@ -458,15 +458,9 @@ class Editor:
         for node in (node for node in self._nodes if isinstance(node, Symbol | Number | Indicator)):
             for atom in self._stand_ins(node):
                 words = f"{self._source(node)} should be {atom}"
-                yield Edit("other", words, self._put(node, f" {atom}"), self._fit_of(node, atom))
-
-    def _fit_of(self, node: Node, stand_in: str) -> Fit:
-        """Another argument can make a formula trivial, as in p(x | y) for p(x | z)."""
-        if not (isinstance(node, Symbol) and _ONE_NAME.fullmatch(stand_in)):
-            return Fit.LOOSE
-        if _are_kin(self._source(node), stand_in):
-            return Fit.SHARP
-        return Fit.LOOSE if isinstance(self._parents.get(id(node)), Call) else Fit.CLOSE
+                is_kin = isinstance(node, Symbol) and _are_kin(self._source(node), atom)
+                fit = Fit.SHARP if is_kin else Fit.LOOSE
+                yield Edit("other", words, self._put(node, f" {atom}"), fit)
 
     def _other_subscripts(self) -> Iterator[Edit]:
         for node in (node for node in self._nodes if isinstance(node, Symbol) and node.indices):
@@ -492,9 +486,8 @@ class Editor:
 
 def _are_kin(name: str, other: str) -> bool:
     """They differ in their subscripts alone."""
-    return (
-        name != other and name.partition("_")[:2] == other.partition("_")[:2] and "(" not in other
-    )
+    one, two = (_SUBSCRIPTED.fullmatch(text) for text in (name, other))
+    return bool(one and two and name != other and one.groups() == two.groups())
 
 
 def _numerator_of(node: Node) -> list[Node]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from verify.context.clauses import Stance
 from verify.context.parsed import Parsed
+from verify.context.sentences import INLINE
 from verify.conventions.words import Cue, has_cue, plain_words
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
@@ -27,7 +29,7 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if is_cut_short or has_cue(words, Cue.NEGLECTING):
         advice = r"the sides differ, but its words may leave a part out. Write \approx."
         yield Alternative(advice, is_remote=True)
-    if has_cue(words, Cue.NARROWING):
+    if has_cue(words, Cue.NARROWING) or _restates_in_a_case(placed):
         advice = "the sides differ, but its words may claim it for some cases only. Name those."
         yield Alternative(advice, is_remote=True)
     start = note.reading.context.outline.start(placed.at)
@@ -35,6 +37,13 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         if start <= other.start < parsed.start and _is_put_in(other, *placed.written):
             words_of_it = cited(other.entry.span, note.source)
             yield Alternative(f"the sides differ, but this may use {words_of_it}.")
+
+
+def _restates_in_a_case(placed: PlacedLink) -> bool:
+    """A second formula for a name, under a supposition that is all in words."""
+    parsed, lead = placed.parsed, placed.parsed.clause.lead
+    is_in_words = parsed.clause.stance is Stance.SUPPOSED and INLINE not in lead
+    return is_in_words and parsed.head is not None and not placed.position
 
 
 def _goes_on(link: Link) -> bool:

@@ -251,7 +251,7 @@ def other_shapes(link: Link, of_matrices: bool) -> Iterator[Alternative]:
         for v in link.variables
         if v.open & (Open.RANK | Open.SIZES) or any(is_unbounded(str(r.last)) for r in v.ranges)
     ]
-    if not sized:
+    if not (sized or any(map(is_unbounded, link.sizes))):
         return
     if not link.same_shape:
         left, right = map(link.graph.describe, link.sides)
@@ -298,6 +298,7 @@ def with_counts(link: Link, surely: bool = False) -> Iterator[tuple[str, Callabl
     """
     shapes = (size for term in link.inputs for size in term.shape)
     axes = {name for size in shapes for name in link.graph.sizes.resolve(size).names}
+    axes |= set(filter(is_unbounded, link.sizes))
     unsaid = Open.VALUE if surely else Open.RANK
     free = (v for v in link.variables if unsaid in v.open and not v.rank)
     letters = [v.label for v in free if is_a(v.label, Custom.SIZE)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from verify.context.sentences import INLINE
-from verify.conventions.words import Cue, has_cue
+from verify.conventions.words import Cue, cue_at
 from verify.policy.note import Note, PlacedLink
 from verify.policy.verdicts import link_holds
 from verify.problems import Unreadable
@@ -56,7 +56,11 @@ def is_said_in_passing(placed: PlacedLink) -> bool:
 
 
 def is_called_a_rewriting(placed: PlacedLink) -> bool:
-    """A second formula for a law is as likely to be another model, whatever leads up to it."""
+    """After a mere "hence", or for a law, a second formula is as likely to be another model."""
     head, is_law = placed.parsed.head, placed.statement.meanings.chance.usage.is_law
     is_named = head is not None and not (placed.position or is_law(head))
-    return is_named and has_cue(placed.parsed.clause.before, Cue.REWRITING)
+    words = placed.parsed.clause.before
+    return is_named and any(
+        cue_at(words, at, Cue.REWRITING) and not cue_at(words, at, Cue.CONCLUDING)
+        for at in range(len(words))
+    )
