@@ -92,6 +92,7 @@ def test_what_is_true_only_of_other_numbers_does_not_hold(text):
         (r"$$-48.52 = 68.52 \cdot (@)$$", "-0.71", "-0.78"),
         (r"$$2 \sqrt{2} = @$$", "2,828", "2,288"),
         (r"$$(32 - 5)/2 + 1 = @$$", "14", "16"),
+        (r"$$\log \frac{1}{Z} \exp(x) = x @ \log Z$$", "-", "+"),
         (r"$$\arctan 1 = @$$", "45", "54"),
         (r"$$\lg 100 = @$$", "2", "3"),
         (r"$$(12, 18) = @$$", "6", "7"),
@@ -108,8 +109,6 @@ def test_what_is_right_in_another_usual_sense_is_not_refuted(text, meant, wrong)
 @pytest.mark.parametrize(
     ("words", "formula"),
     [
-        ("It is a common mistake to write", r"\sqrt{a^2 + b^2} = a + b"),
-        ("True or false:", r"\sqrt{a^2 + b^2} = a + b"),
         ("Solve", r"x^2 - 5x + 6 = e^x"),
         ("The curves meet where", r"x^2 + 1 = 3x - 1"),
         ("To first order,", r"(1 + h)^2 = 1 + 2h"),

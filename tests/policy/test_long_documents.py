@@ -302,3 +302,9 @@ def test_another_example_is_no_slip_in_an_excerpt_either():
     size = r"$$H = \left\lfloor \frac{30 + 1}{@} \right\rfloor + 1 = #$$"
     first, second = (size.replace("@", a).replace("#", b) for a, b in (("1", "32"), ("2", "16")))
     assert "refuted" not in verdicts(f"{PADDING}{first} With a stride of 2: {second}")
+
+
+def test_a_mistake_that_a_long_text_warns_of_is_not_its_own():
+    slip = r"$$(a + b)^2 = a^2 - 2ab + b^2$$"
+    assert verdicts(f"{PADDING}It is a common mistake to write {slip}") == ["inconclusive"]
+    assert verdicts(f"It is a common mistake to write {slip}") == ["refuted"]

@@ -27,7 +27,7 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if _scales_its_left_side(link):
         yield Alternative(r"the sides differ, but this may be an assignment. If so, write \gets.")
     if _relates_members(link):
-        yield Alternative("the sides differ, but this may be a recurrence.", is_remote=True)
+        yield Alternative("the sides differ, but this may be a recurrence.")
     if _is_in_a_system(note, placed):
         advice = "the sides differ, but this may be one of a system of equations."
         yield Alternative(advice, is_remote=True)

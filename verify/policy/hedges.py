@@ -20,7 +20,8 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     parsed, maths = placed.parsed, note.reading.contents.document.maths
     line = maths[maths.rfind("\n", 0, placed.at) + 1 :].partition("\n")[0]
     words = [*parsed.clause.sentence, *plain_words(line if r"\text" in line else "")]
-    if has_cue(words, Cue.DISOWNING):
+    # A textbook warns of mistakes. A short note is written to have them checked.
+    if note.is_hard_to_follow and has_cue(words, Cue.DISOWNING):
         yield Alternative(
             "the sides differ, but the words around it may say so too. If they do, put "
             "<!-- verify: wrong --> above it."

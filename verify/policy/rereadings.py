@@ -83,7 +83,14 @@ def _may_be_a_convolution(node: Node) -> bool:
 def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _entry_of_inverse)
     yield from (_short_product, _moment_of_power, _standard_deviation)
-    yield from (_short_function, _score_times, _tight_entrywise, _row_as_column, _mixed_number)
+    yield from (
+        _short_function,
+        _long_logarithm,
+        _score_times,
+        _tight_entrywise,
+        _row_as_column,
+        _mixed_number,
+    )
     yield from (_escaped_determinant, _short_sum, _mean_divergence, _long_bar, _in_degrees)
     if link.chain.meanings.chance.usage.says("jacobian"):
         yield _size_of_determinant
@@ -347,6 +354,17 @@ def _short_function(node: Node) -> Node | None:
         case Apply(_, [Product(factors)], bare=True):
             later = (i for i, f in enumerate(factors) if i and _opens_a_factor(factors[i - 1], f))
             return _ending_at(node, end) if (end := next(later, 0)) else None
+    return None
+
+
+def _long_logarithm(node: Node) -> Node | None:
+    """\\log \\frac{1}{Z} \\exp(x)"""
+    factors = node.factors if isinstance(node, Product) else ()
+    for at, factor in enumerate(factors[:-1]):
+        match factor, factors[at + 1]:
+            case Apply("log", [inside], bare=True), Apply("exp") if not factor.bracketed:
+                whole = Apply("log", (product_of((inside, *factors[at + 1 :])),))
+                return product_of((*factors[:at], whole))
     return None
 
 

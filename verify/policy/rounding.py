@@ -57,7 +57,8 @@ def _is_within_its_digits(link: Link) -> bool:
     gap, last = _gap(link), len(numerals[-1].partition(".")[2])
     room = sum(np.abs(_gap(_one_unit_up(link, digits)) - gap) for digits in _rounded_in(link))
     room = np.maximum(room, 10.0 ** -max(last, min(places))) if places else room
-    return bool(np.all((np.abs(gap) < _NEARLY * room) | (gap == 0)))
+    is_near = np.abs(gap) < _NEARLY * room
+    return bool(np.any(is_near) and np.all(is_near | (gap == 0)))
 
 
 def _rounded_in(link: Link) -> set[str]:
