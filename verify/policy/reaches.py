@@ -1,0 +1,244 @@
+"""Other places at which an operator may end, where no bracket shows it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from verify.context.chance.notation import as_moment
+from verify.syntax.tree import (
+    Add,
+    Apply,
+    Between,
+    Call,
+    Derivative,
+    Fraction,
+    Joint,
+    Negate,
+    Node,
+    Over,
+    Power,
+    Product,
+    Symbol,
+    Transpose,
+)
+from verify.syntax.trees import (
+    bound_by,
+    free_symbols,
+    is_plain,
+    name_of,
+    product_of,
+)
+
+Rereading = Callable[[Node], Node | None]
+
+
+def other_reaches(left: Node) -> Iterator[Rereading]:
+    """`left` is the link's left side, whose operator is what the link works out."""
+    yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _short_product)
+    yield from (_moment_of_power, _short_function, _long_logarithm, _score_times)
+    yield from (_tight_entrywise, _short_sum, _long_bar)
+    yield lambda node: _short_derivative(node, stated=node is left)
+    yield lambda node: _long_derivative(node) if node is left else None
+    yield lambda node: _long_sum(node) if node is left else None
+
+
+def _short_sum(node: Node) -> Node | None:
+    """\\sum_i a_i + b_i, where the i of b_i is free"""
+    if node.bracketed or not isinstance(node, Over | Negate | Product):
+        return None
+    last = node.body if isinstance(node, Over) else node.children[-1]
+    terms = last if isinstance(node, Over) else _short_sum(last)
+    if not isinstance(terms, Add) or terms.bracketed:
+        return None
+    first, *rest = terms.terms
+    return Add((node.mapped(lambda part: first if part is last else part), *rest)).at(node)
+
+
+def _long_bar(node: Node) -> Node | None:
+    """a x + b x^2 |_0^1"""
+    bars = list(node.find(Between)) if isinstance(node, Add) else []
+    if len(bars) != 1 or bars[0].end != node.end or bars[0].body.bracketed:
+        return None
+    return replace(bars[0], body=node.rewritten(lambda n: bars[0].body if n is bars[0] else None))
+
+
+def _is_open(node: Node, function: str) -> bool:
+    return isinstance(node, Apply) and node.function == function and not node.bracketed
+
+
+def _power_inside(node: Node) -> Node | None:
+    """\\log(a + b)^n"""
+    match node:
+        case Power(Apply("log", [inside], bare=False, bracketed=False), exponent) if (
+            exponent.start > inside.start
+        ):
+            return Apply("log", (Power(inside, exponent),))
+    return None
+
+
+def _factors_inside(node: Node) -> Node | None:
+    """\\operatorname{tr}(A - B)^T (A - B)"""
+    if not isinstance(node, Product):
+        return None
+    for i, factor in enumerate(node.factors[:-1]):
+        function = factor.base if isinstance(factor, Transpose) else factor
+        if _is_open(function, "tr") and set(node.joints[i:]) == {Joint.NONE}:
+            first = function.children[0]
+            first = replace(factor, base=first) if isinstance(factor, Transpose) else first
+            trace = Apply("tr", (product_of((first, *node.factors[i + 1 :])),))
+            return product_of((*node.factors[:i], trace), node.joints[:i])
+    return None
+
+
+def _divisor_inside(node: Node) -> Node | None:
+    """\\log a / b"""
+    match node:
+        case Fraction(Apply(name, [inside], bare=True, bracketed=False), bottom, slash=True):
+            return Apply(name, (Fraction(inside, bottom),))
+    return None
+
+
+def _short_slash(node: Node) -> Node | None:
+    """1/2x"""
+    match node:
+        case Fraction(top, Product([first, *others], joints, bracketed=False), slash=True):
+            return Product((Fraction(top, first), *others), joints)
+    return None
+
+
+def _ending_at(operator: Node, count: int) -> Node:
+    """The operator on the first `count` factors of its body, times the others."""
+    body = operator.children[0]
+    assert isinstance(body, Product)
+    inside = product_of(body.factors[:count], body.joints[: count - 1])
+    closed = replace(operator.mapped(lambda part: inside if part is body else part), bracketed=True)
+    return product_of((closed, *body.factors[count:]), body.joints[count - 1 :])
+
+
+def _short_product(node: Node) -> Node | None:
+    """\\prod_i p(x_i | t) p(t)"""
+    whole = _inner_products_ended(node)
+    return _ended_with_its_index(whole) if whole and not _ends_in_a_kernel(whole) else None
+
+
+def _ends_in_a_kernel(node: Over) -> bool:
+    """The e^{-t} of \\prod_i t^{k_i} e^{-t} belongs to each density, with the factors before it."""
+    *before, last = node.body.factors if isinstance(node.body, Product) else (node.body,)
+    shared = {symbol for factor in before for symbol in free_symbols(factor)} | {Symbol("e")}
+    return isinstance(last, Power) and name_of(last.base) == "e" and shared >= {*free_symbols(last)}
+
+
+def _inner_products_ended(node: Node) -> Over | None:
+    """They end first, which leaves their later factors in this product's reach."""
+    if not isinstance(node, Over) or node.operator != "prod" or node.body.bracketed:
+        return None
+
+    def ended(inner: Node) -> Node | None:
+        whole = _inner_products_ended(inner)
+        return (_ended_with_its_index(whole) or whole) if whole else None
+
+    return replace(node, body=node.body.rewritten(ended))
+
+
+def _ended_with_its_index(node: Over) -> Node | None:
+    body, indices = node.body, set(bound_by(node))
+    if isinstance(body, Fraction) and body.slash:
+        apart = indices and indices.isdisjoint(free_symbols(body.bottom))
+        return replace(body, top=replace(node, body=body.top)) if apart else None
+    factors = body.factors if isinstance(body, Product) else ()
+    using = [i for i, factor in enumerate(factors) if indices.intersection(free_symbols(factor))]
+    return _ending_at(node, using[-1] + 1) if using and using[-1] + 1 < len(factors) else None
+
+
+def _short_derivative(node: Node, stated: bool) -> Node | None:
+    """\\frac{d}{dx} [u] v. As a whole left side, that is rather a forgotten product rule."""
+    if not (
+        isinstance(node, Derivative) and node.prefix and isinstance(body := node.body, Product)
+    ):
+        return None
+    later = [i for i, factor in enumerate(body.factors) if i and isinstance(factor, Derivative)]
+    joints = [i + 1 for i, joint in enumerate(body.joints) if joint is not Joint.NONE]
+    closed = isinstance(body.factors[0], Call | Apply) or body.factors[0].bracketed
+    if body.bracketed or not (later or joints or closed) or (stated and not later):
+        return None
+    return _ending_at(node, min([*later, *joints], default=1))
+
+
+def _short_function(node: Node) -> Node | None:
+    """\\log p(x) r(x), and \\sin x e^x"""
+    match node:
+        case Apply(_, [Product([Call(), *_])], bare=True):
+            return _ending_at(node, 1)
+        case Apply(_, [Product(factors)], bare=True):
+            later = (i for i, f in enumerate(factors) if i and _opens_a_factor(factors[i - 1], f))
+            return _ending_at(node, end) if (end := next(later, 0)) else None
+    return None
+
+
+def _long_logarithm(node: Node) -> Node | None:
+    """\\log \\frac{1}{Z} \\exp(x)"""
+    factors = node.factors if isinstance(node, Product) else ()
+    for at, factor in enumerate(factors[:-1]):
+        match factor, factors[at + 1]:
+            case Apply("log", [inside], bare=True), Apply("exp") if not factor.bracketed:
+                whole = Apply("log", (product_of((inside, *factors[at + 1 :])),))
+                return product_of((*factors[:at], whole))
+    return None
+
+
+def _opens_a_factor(before: Node, factor: Node) -> bool:
+    is_exponential = isinstance(factor, Power) and name_of(factor.base) == "e"
+    stands_apart = factor.bracketed or is_exponential or isinstance(factor, Fraction)
+    return stands_apart and is_plain(before) and before.name != r"\pi"
+
+
+def _score_times(node: Node) -> Node | None:
+    """\\nabla \\log p(x) r(x), where r is neither in the logarithm nor differentiated."""
+    if isinstance(node, Derivative) and (body := _short_function(node.body)):
+        return _ending_at(replace(node, body=body), 1)
+    return None
+
+
+def _long_derivative(node: Node) -> Node | None:
+    """\\nabla_w \\frac12 w^2 + bw"""
+    match node:
+        case Add([Derivative(prefix=True) as first, *later]):
+            return _taking_in(first, later)
+    return None
+
+
+def _long_sum(node: Node) -> Node | None:
+    """\\sum_i a_i + 2"""
+    match node:
+        case Add([Over("sum") as first, *later]):
+            return _taking_in(first, later)
+    return None
+
+
+def _taking_in(operator: Derivative | Over, later: list[Node]) -> Node | None:
+    """None if brackets end it, or if a later term has an operator of its kind."""
+    others = any(part for term in later for part in term.find(type(operator)))
+    if operator.bracketed or operator.body.bracketed or others:
+        return None
+    return replace(operator, body=Add((operator.body, *later)))
+
+
+def _moment_of_power(node: Node) -> Node | None:
+    """\\mathbb{E}(x - m)^2"""
+    if isinstance(node, Power) and not node.base.bracketed and (mean := as_moment(node.base)):
+        is_a_sum = isinstance(mean.body, Add)
+        return replace(mean, body=Power(mean.body, node.exponent)) if is_a_sum else None
+    return None
+
+
+def _tight_entrywise(node: Node) -> Node | None:
+    """W^T a \\odot b"""
+    if not isinstance(node, Product):
+        return None
+    for at in range(1, len(node.joints)):
+        if node.joints[at - 1 : at + 1] == (Joint.NONE, Joint.ENTRYWISE):
+            pair = Product(node.factors[at : at + 2], (Joint.ENTRYWISE,), bracketed=True)
+            factors = (*node.factors[:at], pair, *node.factors[at + 2 :])
+            return product_of(factors, node.joints[:at] + node.joints[at + 1 :])
+    return None
