@@ -308,3 +308,9 @@ def test_a_mistake_that_a_long_text_warns_of_is_not_its_own():
     slip = r"$$(a + b)^2 = a^2 - 2ab + b^2$$"
     assert verdicts(f"{PADDING}It is a common mistake to write {slip}") == ["inconclusive"]
     assert verdicts(f"It is a common mistake to write {slip}") == ["refuted"]
+
+
+def test_a_mere_hence_does_not_make_a_second_formula_a_claim():
+    text = r"$$r = \frac{|y - g|}{m}$$ @ $$r = \frac{(y - g)^2}{m^2}$$"
+    assert verdicts(PADDING + text.replace("@", "For the squared error, then,")) == ["inconclusive"]
+    assert verdicts(PADDING + text.replace("@", "We rewrite it as")) == ["refuted"]

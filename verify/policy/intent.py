@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from verify.context.facts import Definition
-from verify.conventions.words import Cue, has_cue
 from verify.policy.note import Note, PlacedLink
 from verify.policy.results import LinkResult
+from verify.policy.steps import is_called_a_rewriting
 from verify.syntax.tree import Call, Derivative, Number, Symbol
 from verify.syntax.trees import is_zero
 
@@ -27,7 +27,7 @@ def _divides_through(placed: PlacedLink, found: LinkResult) -> bool:
 
 def _gives_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     """Whether a second formula for a name may be another example, which differs just a little."""
-    name, parsed = placed.written[0], placed.parsed
+    name = placed.written[0]
     own = name.function if isinstance(name, Call) else name
     old = placed.statement.meanings.named(own.name) if isinstance(own, Symbol) else ()
     definitions = [meaning for meaning in old if isinstance(meaning, Definition)]
@@ -41,5 +41,4 @@ def _gives_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> b
         isinstance(body, Number) for body in (placed.written[1], *(d.body for d in definitions))
     ):
         return True  # nobody rewrites a 1 as a 2
-    rewrites = has_cue(parsed.clause.before, Cue.REWRITING, Cue.CONCLUDING)
-    return not (rewrites or (found.repair and found.repair.kind in _UNMEANT))
+    return not (is_called_a_rewriting(placed) or (found.repair and found.repair.kind in _UNMEANT))
