@@ -9,7 +9,7 @@ from verify.context.outline import Outline
 from verify.context.parsed import Parsed
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue
-from verify.syntax.tree import Derivative, Holding, Node, Sign, Symbol
+from verify.syntax.tree import Applied, Derivative, Holding, Node, Sign, Symbol
 from verify.syntax.trees import as_name, free_names
 
 Key = tuple[str, str]  # the names above and below
@@ -63,6 +63,8 @@ def _other_arguments(statement: Parsed, node: Derivative) -> frozenset[str]:
     """In f_x + f_y y', each derivative of the function f holds its other argument fixed."""
     if not (isinstance(node.body, Symbol) and statement.vocabulary.is_function(node.body)):
         return frozenset()
+    if any(found.body == node for side in statement.sides for found in side.find(Applied)):
+        return frozenset()  # it is taken at a point of its own
     beside = (other for side in statement.sides for other in side.find(Derivative))
     keys = {_key(o) for o in beside if o.body == node.body and o.sign is Sign.PARTIAL}
     return frozenset(key[1] for key in keys - {_key(node)} if key)

@@ -33,7 +33,7 @@ _IS_A_LAW = re.compile(
     r"(?! function)"
 )
 _NO_LAW = re.compile(r"(unnormali[sz]ed|cumulative|distribution function|cdf)( \w+){0,3} $")
-_AN_EVENT = re.compile(r"P\([A-Z](\^c\)|[<>=]|\\[lg]e)|[pP]\([^()|]+\|[^()|]+\)|(?<![A-Za-z])E\[")
+_AN_EVENT = re.compile(r"P\([A-Z](\^c\)|[<>=]|\\[lg]e)|[pP]\([^()|]+\|[^()|]+\)|E\[[^][]*[pq]\(")
 _BARS = (r"\mid", "|")
 _ARITHMETIC = ("+", "-", r"\frac", "/")
 
