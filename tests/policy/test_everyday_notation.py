@@ -199,3 +199,15 @@ def test_a_second_formula_in_a_special_case_is_no_mistake():
     text = r"$$s = (a + b)^2$$ @ $$s = 4ab$$"
     assert verdicts(text.replace("@", "Hence")) == ["refuted"]
     assert verdicts(text.replace("@", "In the special case of equal shares,")) == ["inconclusive"]
+
+
+def test_a_member_of_a_sequence_is_no_partial_derivative():
+    text = r"$$h(x, t) = x t$$ $$(h_t - h_0)^2 = h_t^2 @ 2 h_t h_0 + h_0^2$$ $$h_t - x = 0$$"
+    assert [verdicts(text.replace("@", sign))[0] for sign in "-+"] == ["holds", "refuted"]
+    assert verdicts(text.replace("@", "-"))[1] != "holds"
+
+
+def test_a_subscript_that_is_never_closed_costs_only_its_formula():
+    result = check(r"$$u(x, t) = x t$$ $$u_{x{t} = 1$$ $$u_x = t$$")
+    assert [link.report.verdict for link in result.claims] == ["holds"]
+    assert len(result.unread) == 1

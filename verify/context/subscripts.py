@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from verify.context.entries import Entry
 from verify.context.names import defines
 from verify.conventions.letters import Custom, is_a
+from verify.problems import MOST_ORDER, Unreadable
 from verify.syntax.lexicon import is_name
 from verify.syntax.tokens import Token, argument, spelled, text_at
-
-_MOST_ORDER = 4
 
 
 def with_subscripts_as_derivatives(entries: Sequence[Entry]) -> list[Entry]:
     coordinates: dict[str, set[str]] = {}
+    sequences = {name for entry in entries for name in _sequences_in(entry.statement.tokens)}
     found = []
     for entry in entries:
         statement = entry.statement
@@ -25,7 +26,7 @@ def with_subscripts_as_derivatives(entries: Sequence[Entry]) -> list[Entry]:
             if is_a_field and is_name(name := left[0].text) and not is_a(name, Custom.DENSITY):
                 # With f(x, y) = f_x(x) f_y(y), the subscripts are part of other names.
                 is_explicit = all(token.text != name for token in statement.sides[1])
-                coordinates[name] = own if is_explicit and name not in own else set()
+                coordinates[name] = own if is_explicit and name not in own | sequences else set()
     return found
 
 
@@ -37,7 +38,7 @@ def _spelled_out(tokens: Sequence[Token], coordinates: Mapping[str, set[str]]) -
         own = coordinates.get(name.text, set())
         # The f_x(x) beside a joint density f(x, y) is a marginal one.
         is_marginal = text_at(tokens, end) == "(" and text_at(tokens, end + 2) == ")"
-        if not (0 < len(letters) <= _MOST_ORDER and own.issuperset(letters)) or is_marginal:
+        if not (0 < len(letters) <= MOST_ORDER and own.issuperset(letters)) or is_marginal:
             yield name
             at += 1
             continue
@@ -48,7 +49,15 @@ def _spelled_out(tokens: Sequence[Token], coordinates: Mapping[str, set[str]]) -
         at = end
 
 
+def _sequences_in(tokens: Sequence[Token]) -> Iterator[str]:
+    """Beside h_{t-1} or h_0, the h_t is a member of a sequence."""
+    for at, token in enumerate(tokens):
+        if not all(is_a(part.text, Custom.COORDINATE) for part in _subscript_after(tokens, at)[0]):
+            yield token.text
+
+
 def _subscript_after(tokens: Sequence[Token], at: int) -> tuple[list[Token], int]:
-    is_plain = text_at(tokens, at + 1) == "_" and is_name(text_at(tokens, at + 2))
-    is_braced = spelled(tokens[at + 1 : at + 3]) == "_{" and "}" in (t.text for t in tokens[at:])
-    return argument(tokens, at + 2) if is_plain or is_braced else ([], at)
+    with suppress(Unreadable):  # the parser will report it
+        if text_at(tokens, at + 1) == "_":
+            return argument(tokens, at + 2)
+    return [], at
