@@ -202,9 +202,10 @@ def test_a_second_formula_in_a_special_case_is_no_mistake():
 
 
 def test_a_member_of_a_sequence_is_no_partial_derivative():
-    text = r"$$h(x, t) = x t$$ $$(h_t - h_0)^2 = h_t^2 @ 2 h_t h_0 + h_0^2$$ $$h_t - x = 0$$"
-    assert [verdicts(text.replace("@", sign))[0] for sign in "-+"] == ["holds", "refuted"]
-    assert verdicts(text.replace("@", "-"))[1] != "holds"
+    text = r"$$h(x, t) = x t$$ $$2 h_t = x + x$$"
+    assert verdicts(text) == ["holds"]
+    claims = check(text + "Start from $$h_0 = 1$$").claims
+    assert "holds" not in [link.report.verdict for link in claims]
 
 
 def test_a_subscript_that_is_never_closed_costs_only_its_formula():
