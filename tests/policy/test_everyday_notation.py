@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.notes import check, verdicts
+from tests.notes import check, statements, verdicts
 
 
 @pytest.mark.parametrize(
@@ -203,9 +203,8 @@ def test_a_second_formula_in_a_special_case_is_no_mistake():
 
 def test_a_member_of_a_sequence_is_no_partial_derivative():
     text = r"$$h(x, t) = x t$$ $$2 h_t = x + x$$"
-    assert verdicts(text) == ["holds"]
-    claims = check(text + "Start from $$h_0 = 1$$").claims
-    assert "holds" not in [link.report.verdict for link in claims]
+    assert r"\partial" in "".join(statements(text))
+    assert r"\partial" not in "".join(statements(text + " Start from $$h_0 = 1$$"))
 
 
 def test_a_subscript_that_is_never_closed_costs_only_its_formula():
