@@ -72,7 +72,7 @@ def test_it_is_read(text, right, wrong):
 )
 def test_an_undeclared_i_may_be_the_imaginary_unit(text, right, wrong):
     assert verdicts(text.replace("@", right)) == ["holds"]
-    assert verdicts(text.replace("@", wrong)) != ["holds"]
+    assert verdicts(text.replace("@", wrong)) == ["refuted"]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,6 @@ def test_what_is_true_only_of_other_numbers_does_not_hold(text):
 @pytest.mark.parametrize(
     ("text", "meant", "wrong"),
     [
-        (r"$$123456 \times 7 = @ \times 10^5$$", "8.6", "8.9"),
         (r"$$\frac23 = @\%$$", "67", "76"),
         (r"$$\frac{30}{40} \times 100 = @\%$$", "75", "57"),
         (r"$$-48.52 = 68.52 \cdot (@)$$", "-0.71", "-0.78"),

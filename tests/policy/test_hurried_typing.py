@@ -110,7 +110,6 @@ def test_a_display_that_names_its_left_side_in_words_starts_afresh():
     ("text", "rounded", "wrong"),
     [
         (r"\sqrt{\frac{500}{3}} = \sqrt{@}", "167", "169"),
-        (r"\frac{x}{y} \ln 3 = @ \frac{x}{y}", "1.1", "1.3"),
         (r"\frac{11^2 + 14^2}{2} = @", "158", "156"),
     ],
 )

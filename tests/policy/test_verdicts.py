@@ -143,7 +143,7 @@ def test_the_dimension_of_an_integral_is_listed_as_an_assumption():
 
 
 def test_a_rounded_number_is_not_refuted_unless_its_digits_are_wrong():
-    assert verdicts("", r"\ln 2 = 0.693", r"\ln 2 = 0.683") == ["inconclusive", "refuted"]
+    assert verdicts("", r"\ln 2 = 0.693", r"\ln 2 = 0.683") == ["holds", "refuted"]
 
 
 def test_a_fault_of_ours_costs_one_link_and_never_passes(monkeypatch):

@@ -24,6 +24,7 @@ _MARKER = re.compile(
     r"(skip|wrong)(?:\s+lines?\s+(\d{1,9})(?:\s*-\s*(\d{1,9}))?)?\s*([:(].*)?", re.IGNORECASE
 )
 _LAYOUT = re.compile(r"layout\s*[:：]\s*(numerator|denominator|mixed)\s*", re.IGNORECASE)
+_NO_NAMES = (Cue.CONCLUDING, Cue.CONTINUING, Cue.COPULA, Cue.PREPOSITION, Cue.JOINING, Cue.FILLER)
 _MOST_BETWEEN = 60  # statements between a chain and the formula that continues it
 
 
@@ -206,7 +207,9 @@ class _Collector:
             tokens = [Token("=", sign, sign + 1), *tokens]
         # In "the numerator $= 0$" the words are the left side.
         words = plain_words(gap)
-        is_named = passage.kind == "inline" and words and not cue_before(words, len(words), *Cue)
+        is_named = (
+            passage.kind == "inline" and words and not cue_before(words, len(words), *_NO_NAMES)
+        )
         for i, statement in enumerate([*statements(tokens), *labelled(expanded)]):
             opener = statement.tokens[0].text
             continues = not i and (opener in RELATIONS or (opener == "+" and touching))

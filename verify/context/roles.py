@@ -13,6 +13,7 @@ from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue, is_cue
 from verify.syntax.lexicon import BOUNDS, UP_TO_A_CONSTANT, bold, word_of
+from verify.syntax.numerals import gives_a_value
 from verify.syntax.reasons import Skip
 from verify.syntax.tokens import spelled
 from verify.syntax.tree import (
@@ -70,6 +71,8 @@ def may_be_judged(statement: Parsed, meanings: Meanings) -> bool:
     signs = set(statement.signs)
     if signs & {"=", UP_TO_A_CONSTANT, r"\propto"}:
         return True
+    if signs == {r"\approx"}:
+        return gives_a_value(*statement.sides[-2:])
     names = [meanings.meaning(side) for side in statement.sides if isinstance(side, Symbol)]
     formulas = not names or any(isinstance(found, Definition) for found in names)
     return signs <= BOUNDS and formulas and statement.clause.follows(Cue.CONCLUDING)

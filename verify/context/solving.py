@@ -60,7 +60,9 @@ class Solving:
         indices = tuple(i for i in head.indices if not word_of(name_of(i)))
         base = replace(head, name=plain, indices=indices)
         is_new = base != head and plain not in free_names(statement.sides[1])
-        return base if is_new and plain in equations[-1].unknowns else None
+        last = equations[-1]
+        unknowns = last.unknowns or {name for side in last.sides for name in free_names(side)}
+        return base if is_new and plain in unknowns else None
 
     def _zero_the_last_derivative(self, statement: Parsed) -> bool:
         last, outline = self._derivative, self._context.outline

@@ -33,6 +33,7 @@ from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue
 from verify.problems import limit
 from verify.syntax.lexicon import BOUNDS, COMPARISONS, MOMENTS
+from verify.syntax.numerals import gives_a_value
 from verify.syntax.reasons import NO_EQUALITY, Skip, Skipped
 from verify.syntax.tree import Call, Derivative, Power, Relation, Symbol
 from verify.syntax.trees import as_name, free_names, free_values, is_constant, is_zero
@@ -119,6 +120,8 @@ class Sorter:
             if position or not roles.is_new(statement.head, meanings):
                 return Role.CLAIMS
             return self._define(statement, position, meanings) or Role.CLAIMS
+        if relation.text == r"\approx" and gives_a_value(*statement.sides[position:][:2]):
+            return Role.CLAIMS
         if relation.text not in ("=", ":="):
             return NO_EQUALITY.get(relation.text, Skip.NO_CLAIM)
         in_use = self._in_use(statement, meanings)

@@ -18,6 +18,7 @@ class Custom(Enum):
     MATRIX = auto()  # is a matrix among matrices
     NUMBER = auto()  # is a number, even among matrices
     COVARIANCE = auto()
+    MEAN = auto()
     DEVIATION = auto()  # a standard deviation
     SPREAD = auto()  # of a normal density, in a sense that authors differ on
     LOGISTIC = auto()
@@ -58,6 +59,7 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.MATRIX: _letters(ascii_uppercase, "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"),
     Custom.NUMBER: _letters("NZTJLCKE", "lambda alpha eta epsilon varepsilon gamma Delta"),
     Custom.COVARIANCE: _letters(greek="Sigma"),
+    Custom.MEAN: _letters(greek="mu"),
     Custom.DEVIATION: _letters(greek="sigma"),
     Custom.SPREAD: _letters(greek="sigma tau beta Lambda"),
     Custom.LOGISTIC: _letters(greek="sigma"),

@@ -53,6 +53,8 @@ def preferences(unknown: Unknown, earlier: Form | None, with_rows: bool) -> dict
     usual = 0
     if r"\mathbf" in name or r"\vec" in name:
         usual = 2 if capital else 1
+    elif capital and unknown.is_block:
+        usual = 2
     elif capital and (
         traits & _SQUARE or (unknown.in_matrix_algebra and not is_a(name, Custom.NUMBER))
     ):

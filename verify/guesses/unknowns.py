@@ -26,6 +26,7 @@ from verify.syntax.tree import (
     Add,
     Apply,
     Call,
+    Column,
     Derivative,
     Expectation,
     Index,
@@ -58,6 +59,7 @@ from verify.syntax.trees import (
 from verify.terms import built_in
 
 _MOST_DEFINITIONS = 500  # followed from one statement
+_OF_BLOCKS = r"\bblock|partitioned|schur|分块"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +93,7 @@ class Unknown:
     serves: set[Serves] = field(default_factory=set)
     as_vector: bool = False  # it is transposed, or has a norm
     in_matrix_algebra: bool = False
+    is_block: bool = False  # it stands in a matrix whose capitals are matrices too
     # Each with what its words say of the symbol, if anything.
     statements: dict[Statement, Variable | None] = field(default_factory=dict)
 
@@ -113,6 +116,12 @@ def find_unknowns(statements: Sequence[Statement], counting: Counting) -> list[U
     written = {symbol.name for _, symbol, _, _ in uses}
     with_matrices = {s for s in statements if any(map(_is_matrix_algebra, trees[s]))}
     peers = {name for node in nodes for name in _beside_its_members(node)}
+    has_blocks = statements[0].meanings.chance.usage.says(_OF_BLOCKS)
+    of_matrices = (
+        tree for s in statements if has_blocks or s in with_matrices for tree in trees[s]
+    )
+    tables = (table for tree in of_matrices for table in tree.find(Column))
+    blocks = {s.name for table in tables for s in table.find(Symbol) if not s.indices}
     found: dict[Hashable, Unknown] = {}
     for statement, symbol, described, serves in uses:
         if described:
@@ -138,6 +147,7 @@ def find_unknowns(statements: Sequence[Statement], counting: Counting) -> list[U
         )
         unknown.serves.add(serves)
         unknown.as_vector |= _stem(symbol) in as_vectors
+        unknown.is_block |= symbol.name in blocks
         unknown.in_matrix_algebra |= statement in with_matrices
         unknown.statements[statement] = described
     return list(found.values())

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
 from verify.context.facts import Definition
 from verify.policy.note import Note, PlacedLink
 from verify.policy.semblance import is_random
-from verify.policy.structures import speaks_of_other_algebra
+from verify.policy.structures import speaks_of_few_digits, speaks_of_other_algebra
 from verify.syntax.tree import Column, Negate, Node, Number, Product, Row, Symbol
 from verify.syntax.trees import free_values, is_constant
 from verify.terms.links import Link
-
-_OTHER_ARITHMETIC = re.compile(r"\b(binary|boolean|base[- ]\w+|modular)\b|二进制", re.I)
 
 
 def is_arithmetic(note: Note, placed: PlacedLink) -> bool:
@@ -36,10 +32,9 @@ def _has_a_given_value(link: Link) -> bool:
 
 
 def _counts_otherwise(note: Note, placed: PlacedLink) -> bool:
-    """In binary 1.1 is three halves, in a Boolean algebra 1 + 1 is 1, and modulo 2 it is 0."""
     numerals = "".join(number.digits for number in placed.written[0].find(Number))
     outline, prose = note.reading.context.outline, note.reading.contents.document.prose
     section = prose[outline.start(placed.at) : outline.end(placed.at)]
     if "." not in numerals and speaks_of_other_algebra(note.source, placed.at):
         return True
-    return set(numerals) <= set("012.") and bool(_OTHER_ARITHMETIC.search(section))
+    return set(numerals) <= set("012.") and speaks_of_few_digits(section)

@@ -15,9 +15,9 @@ from verify.policy.circumstances import under_its_last_formula
 from verify.policy.commuting import needs_commuting
 from verify.policy.convergence import where_it_converges
 from verify.policy.corroboration import may_be_no_step
+from verify.policy.customs import customs
 from verify.policy.excerpts import Excerpts
 from verify.policy.faithfulness import can_fail, is_faithful, needs_every_fact
-from verify.policy.imaginary import with_imaginary_unit
 from verify.policy.narrowings import with_counts
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.parts import Miss, Prover
@@ -76,7 +76,7 @@ class Attempts:
         for narrower in where_it_converges(note, link) if isinstance(link, PlacedLink) else ():
             yield note, _if_it_holds(note, narrower)
         if isinstance(link, PlacedLink):
-            yield note, _by_custom(note, link)
+            yield from self._by_custom(link)
         provers = {(note, link): (prover := Prover(note, link, self._whole))}
         yield note, prover.in_general()
         if isinstance(link, PlacedLink):
@@ -97,6 +97,18 @@ class Attempts:
         yield note, prover.by_substitution(self._is_unfit)
         self._misses += [(*reading, miss) for reading, p in provers.items() for miss in p.misses]
 
+    def _by_custom(self, placed: PlacedLink) -> Iterator[Found]:
+        note, link = self._note, placed.link
+        has_bare_sum = any(not over.upper for side in link.nodes for over in side.find(Over))
+        for supposed, counted in with_counts(link, surely=True) if has_bare_sum else ():
+            with suppress(Unreadable):
+                yield note, _if_it_holds(note, replace(placed, link=counted()), supposed)
+        for custom in customs(link):
+            with suppress(Unreadable):
+                own = custom.of(link)
+                yield note, _if_it_holds(note, replace(placed, link=own), custom.supposed)
+                self._misses.append((note, placed, Miss(own, custom.read)))
+
     def _defines_by_another_case(self, own: AnyLink) -> bool:
         """In an excerpt, the S = x^2 that was found for c = 0 looks like the definition of S."""
         meanings, reading = own.statement.meanings, self._note.reading
@@ -109,23 +121,12 @@ class Attempts:
         return any(isinstance(m, Definition) and m.span == definition.span for m in known)
 
 
-def _if_it_holds(note: Note, placed: PlacedLink) -> LinkResult | None:
+def _if_it_holds(note: Note, placed: PlacedLink, supposed: str = "") -> LinkResult | None:
     if not (placed.statement.equations or link_holds(placed.link, note.options.seed)):
         return None
     found = check_link(note, placed, Sides())
     holds = found.report.verdict == "holds" and can_fail(placed.link, note.options.seed)
-    return found if holds else None
-
-
-def _by_custom(note: Note, placed: PlacedLink) -> LinkResult | None:
-    """Under a meaning that nobody troubles to state."""
-    sums = (over for side in placed.link.nodes for over in side.find(Over))
-    counts = with_counts(placed.link, surely=True) if any(not over.upper for over in sums) else ()
-    for supposed, read in (*counts, *with_imaginary_unit(placed.link)):
-        with suppress(Unreadable):
-            if found := _if_it_holds(note, replace(placed, link=read())):
-                return found.with_warning(f"this holds if {supposed}")
-    return None
+    return found.with_warning(supposed and f"this holds if {supposed}") if holds else None
 
 
 def _by_its_last_formula(

@@ -8,15 +8,17 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from verify.context.chance.facts import Factorised, Independent, Stated
+from verify.context.chance.facts import Factorised, HasMoment, Independent, Stated
 from verify.context.chance.model import Supposed
 from verify.context.chance.notation import stem_of
-from verify.context.facts import Definition
+from verify.context.facts import Definition, Property
 from verify.context.setting import Kind, Setting
 from verify.conventions.letters import Custom, looks_like
+from verify.conventions.phrases import Trait
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
+from verify.policy.semblance import is_random
 from verify.syntax.printing import latex
 from verify.syntax.tree import Add, Call, Node, Over, Symbol
 from verify.syntax.trees import (
@@ -57,7 +59,7 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if rates and not usage.says(r"\brate\b|\bscale\b"):
         advice = 'it holds if the parameter of the law is its scale. Say "rate" or "scale".'
         yield Alternative(advice, partial(supposing, Supposed.SCALE))
-    if not spaces:
+    if not spaces or not (is_random(link) or any(map(link.is_on_one_side, link.inputs))):
         return
     for fact in note.reading.context.stated:
         if placed.at in fact.scope.possible and placed.at not in fact.scope.sure:
@@ -184,6 +186,11 @@ def _unread(note: Note, placed: PlacedLink, setting: Setting) -> Iterator[str]:
         is_draw = said.signs == (r"\sim",) and said.start < placed.at
         if is_draw and (role := stem_of(said.sides[0])) in free and not chance.drawn(role):
             yield f"the law in {cited(said.entry.span, note.source)} was not read."
+    unknown = (role for role in free if not chance.stated(HasMoment, role))
+    random = {name_of(node) for role in unknown for node in setting.spellings.get(role, ())}
+    for trait in note.reading.context.in_force(Property, placed.at):
+        if trait.of.name in random and Trait.UNKNOWN in trait.space.traits:
+            yield f"the law cannot be made to meet {cited(trait, note.source)}."
     yield from _untied(placed.link)
     outline, prose = note.reading.context.outline, note.reading.contents.document.prose
     words = prose[outline.start(placed.at) : max(placed.at, placed.parsed.clause.end)].lower()
@@ -200,7 +207,7 @@ def _unread(note: Note, placed: PlacedLink, setting: Setting) -> Iterator[str]:
             isinstance(t.op, LogDensity) or t.op is Op.LOG_NORMAL for t in placed.link.terms
         ):
             yield (
-                f"the note speaks of a {word} law, and {free[0]} was not read as having one. "
+                f"the note speaks of the {word} law, and {free[0]} was not read as having one. "
                 rf"Write {free[0]} \sim and the law."
             )
 

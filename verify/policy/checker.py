@@ -95,7 +95,8 @@ def _checked(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:
 
 
 def _repaired(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
-    if placed.link.sign not in ("=", UP_TO_A_CONSTANT) or found.report.method == "solving":
+    is_exact = placed.link.sign in ("=", UP_TO_A_CONSTANT) and not placed.link.is_approximate
+    if not is_exact or found.report.method == "solving":
         return found
     try:
         return with_repair(note, placed, found)

@@ -11,10 +11,12 @@ from itertools import combinations
 
 from verify.context.chance.notation import as_moment, is_entropy, stem_of
 from verify.context.facts import (
+    END,
     Bearing,
     Condition,
     Definition,
     Fact,
+    Open,
     Origin,
     Property,
     UnreadCondition,
@@ -34,7 +36,7 @@ from verify.problems import Unreadable
 from verify.source.files import Source
 from verify.syntax.lexicon import BOUNDS, without_bold
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call, Derivative, Over, Relation, Symbol
+from verify.syntax.tree import Call, Derivative, Over, Relation, Symbol, Transpose
 from verify.syntax.trees import is_relation, is_unparsed, is_zero, whole_number
 from verify.terms.links import Chain, Link
 from verify.terms.operations import Named, Slope
@@ -131,6 +133,27 @@ def unmet_traits(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         if term.variable and (left := unmet(term, link.graph.sizes)) != Space():
             said = (f for f in term.variable.facts if isinstance(f, Property))
             yield from [_not_imposed(f, note.source) for f in said if _gave(f.space, left)][:1]
+
+
+def unsure_premises(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """What may keep a step from following from the equations that were taken to be solved."""
+    link, reading = placed.link, note.reading
+    yield from unmet_traits(note, placed)
+    for fact in reading.context.in_force(UnreadCondition, placed.at):
+        if fact.bearing is Bearing.TRAITS and any(
+            suits(link, v, fact.space) for v in link.variables
+        ):
+            yield _unread(f"it may rest on {cited(fact, note.source)}. If so, name the symbol.")
+    said = (fact for variable in link.variables for fact in variable.facts)
+    cases = [f for f in said if isinstance(f, Property) and f.scope.sure.stop < END]
+    for equation in placed.statement.equations:
+        for case in (c for c in cases if equation.span[1] <= c.span[0] < placed.parsed.start):
+            yield _unread(f"{cited(case, note.source)} may open a case with another equation.")
+        members = {s.name for side in equation.sides for s in side.find(Symbol) if s.indices}
+        whole = (v for v in link.variables if v.rank and Open.RANK in v.open and v.name in members)
+        for name in (v.name for v in whole if any(Symbol(v.name) in s.walk() for s in link.nodes)):
+            if not any(any(side.find(Transpose)) for side in link.nodes):
+                yield _unread(f"{name} is read as an array of its entries, and may be their total.")
 
 
 def _not_imposed(fact: Fact, source: Source) -> Alternative:

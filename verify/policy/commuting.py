@@ -6,16 +6,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from verify.context.facts import Open, Variable
-from verify.context.sizes import Size
+from verify.context.sizes import ONE, Size
 from verify.conventions.letters import Custom, is_a
 from verify.policy.probes import plainly_fails
 from verify.problems import Unreadable
 from verify.syntax.printing import latex
-from verify.syntax.tree import Add, Negate, Number, Power, Product, Symbol
+from verify.syntax.tree import Add, Column, Negate, Number, Power, Product, Row, Symbol, Transpose
 from verify.syntax.trees import name_of
 from verify.terms.links import Link
 
 _POLYNOMIAL = Symbol | Number | Add | Negate | Product | Power
+_OF_BLOCKS = Row | Column | Transpose
 
 
 def needs_commuting(link: Link, among_groups: bool = False) -> str | None:
@@ -24,12 +25,15 @@ def needs_commuting(link: Link, among_groups: bool = False) -> str | None:
     Capitals may be matrices anywhere. Where groups are the subject, any factor may be an element.
     """
     nodes = [node for side in link.nodes for node in side.walk()]
-    if not all(isinstance(node, _POLYNOMIAL) for node in nodes):
+    tables = [node for node in nodes if isinstance(node, Row | Column)]
+    blocks = {symbol.name for table in tables for symbol in table.find(Symbol)}
+    if not all(isinstance(n, _POLYNOMIAL) or (tables and isinstance(n, _OF_BLOCKS)) for n in nodes):
         return None
-    numbers = [v for v in link.variables if Open.RANK in v.open and _is_a_number(v)]
+    numbers = [v for v in link.variables if Open.RANK in v.open and _is_a_number(link, v)]
     counts = {s.name for n in nodes if isinstance(n, Power) for s in n.exponent.find(Symbol)}
     is_a_word = among_groups and not any(isinstance(side, Add) for side in link.nodes)
     letters = [v for v in numbers if _is_a_capital(v) or (is_a_word and v.name not in counts)]
+    letters += [v for v in numbers if v not in letters and v.name in blocks and v.name.isupper()]
     names = {variable.name for variable in letters}
     written = [*dict.fromkeys(n for n in nodes if isinstance(n, Symbol) and n.name in names)]
     if len(written) < 2:
@@ -48,8 +52,10 @@ def needs_commuting(link: Link, among_groups: bool = False) -> str | None:
     return None
 
 
-def _is_a_number(variable: Variable) -> bool:
-    return not (variable.space.shape or variable.space.is_function)
+def _is_a_number(link: Link, variable: Variable) -> bool:
+    """Or a matrix of 1 by 1, as a number beside it may have made it."""
+    sizes = map(link.graph.sizes.resolve, variable.space.shape or ())
+    return all(size == ONE for size in sizes) and not variable.space.is_function
 
 
 def _is_a_capital(variable: Variable) -> bool:

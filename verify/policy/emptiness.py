@@ -29,7 +29,9 @@ def empty_reason(link: Link, among_groups: bool = False) -> str | None:
         return "the sides agree, but have values only for a symmetric matrix. Say that it is one."
     slopes = [[t for t in side.walk() if isinstance(t.op, Slope)] for side in link.sides]
     if all(slopes) and all(
-        _is_empty(t) and _has_free_variables(t.args[0]) for own in slopes for t in own
+        _is_empty(t) and (_has_free_variables(t.args[0]) or _is_one_value(t))
+        for own in slopes
+        for t in own
     ):
         return f"the sides agree, but {unrelated(slopes[0][0])}"
     if (
@@ -89,7 +91,7 @@ def empty_derivatives(link: Link, through_names: bool) -> list[Term]:
             lacks_formula
             or arbitrary
             or lonely
-            or (through_names and (chained or isinstance(target.op, Named)))
+            or (through_names and (chained or isinstance(target.op, Named) or _is_one_value(term)))
         ):
             found.append(term)
     return found
@@ -107,6 +109,12 @@ def unrelated(derivative: Term) -> str:
 def _is_empty(derivative: Term) -> bool:
     body, target = derivative.args
     return target not in body
+
+
+def _is_one_value(derivative: Term) -> bool:
+    """After "when x = 6", dx/dt is a rate at that moment."""
+    is_named = isinstance(derivative.op, Slope) and isinstance(derivative.op.of, Symbol)
+    return is_named and not any(term.variable for term in derivative.args[0].walk())
 
 
 def _has_free_variables(body: Term) -> bool:

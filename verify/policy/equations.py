@@ -5,13 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from verify.context.facts import Open
+from verify.context.parsed import Parsed
 from verify.context.roles import is_free
+from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
+from verify.syntax.reasons import Skip
 from verify.syntax.tree import Add, Derivative, Fraction, Negate, Number, Over, Product, Symbol
 from verify.syntax.trees import free_names, is_constant, name_of, shifted
 from verify.terms.links import Link
+
+_MOST_BETWEEN = 3  # statements back, at which one is still being worked on
 
 
 def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
@@ -20,6 +25,12 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         return
     if _is_solved_next(note, placed):
         yield Alternative("the sides differ, but this may be a differential equation to solve.")
+    if recurrence := _recurrence_before(note, placed):
+        words = cited(recurrence.entry.span, note.source)
+        yield Alternative(f"the sides differ, but it may rest on {words}.", is_remote=True)
+    if earlier := _equation_restated(note, placed):
+        words = cited(earlier.entry.span, note.source)
+        yield Alternative(f"the sides differ, but this may rewrite one side of {words}.")
     if not _stands_free(placed):
         return
     if _is_linear_in_one_unknown(link):
@@ -31,6 +42,39 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if _is_in_a_system(note, placed):
         advice = "the sides differ, but this may be one of a system of equations."
         yield Alternative(advice, is_remote=True)
+
+
+def _recurrence_before(note: Note, placed: PlacedLink) -> Parsed | None:
+    """One in its section that could not be unrolled, for a sequence that the link takes as free."""
+    reading, start = note.reading, note.reading.context.outline.start(placed.at)
+    signs = {s.at for s in reading.skipped if s.reason is Skip.RECURRENCE and start <= s.at}
+    earlier = (s for s in reading.statements if s.relations[0].start in signs)
+    members = [{s for s in side.find(Symbol) if s.indices} for side in placed.link.nodes]
+    free = {v.name for v in placed.link.variables} & {s.name for s in members[0] ^ members[1]}
+    return next((s for s in earlier if s.start < placed.at and name_of(s.defined) in free), None)
+
+
+def _equation_restated(note: Note, placed: PlacedLink) -> Parsed | None:
+    """After a = c, which is no identity, a b = c is none either."""
+    seed = note.options.seed
+    before = [s for s in note.reading.statements if s.start < placed.parsed.start]
+    for parsed in before[-_MOST_BETWEEN:] if _is_uneven(placed) else ():
+        kept = [own for own, old in zip(placed.written, parsed.sides, strict=False) if own == old]
+        if len(kept) == 1 and not is_constant(kept[0]):
+            for other in note.links_where(parsed.relations[0].start.__eq__):
+                if (
+                    isinstance(other, PlacedLink)
+                    and _is_uneven(other)
+                    and plainly_fails(other.link, seed)
+                ):
+                    return parsed
+    return None
+
+
+def _is_uneven(placed: PlacedLink) -> bool:
+    """A lone equation, with a symbol on one side only."""
+    link, parsed = placed.link, placed.parsed
+    return parsed.signs == ("=",) and not parsed.head and any(map(link.is_on_one_side, link.inputs))
 
 
 def _stands_free(placed: PlacedLink) -> bool:

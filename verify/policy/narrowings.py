@@ -21,14 +21,17 @@ from verify.problems import Unreadable
 from verify.syntax.lexicon import BOUNDS, bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
+    MINUS_ONE,
     ONE,
     AllOf,
     Apply,
+    Column,
     Integral,
     Joint,
     Node,
     Norm,
     Over,
+    Power,
     Product,
     Relation,
     Symbol,
@@ -326,6 +329,7 @@ def _fewer_axes(link: Link, ranked: list[Variable], of_matrices: bool) -> Iterat
     shows_arrays = of_matrices or any(
         isinstance(node, Transpose | Over | Norm)
         or (isinstance(node, Apply) and node.function in ("tr", "det", "diag"))
+        or (isinstance(node, Column) and any(p.exponent == MINUS_ONE for p in node.find(Power)))
         or (isinstance(node, Product) and Joint.KRONECKER in node.joints)
         or (isinstance(node, Symbol) and (node.indices or node.name == bold(node.name)))
         for tree in trees

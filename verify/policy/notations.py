@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 
 from verify.context.facts import Definition, Open, Variable
 from verify.context.overloads import is_density, overload
 from verify.conventions.letters import Custom, core_of, is_a
 from verify.policy.alternative import Alternative
+from verify.policy.customs import customs, imaginary_units
 from verify.policy.emptiness import empty_derivatives, unrelated
-from verify.policy.imaginary import with_imaginary_unit
-from verify.policy.rounding import is_rounded
+from verify.policy.rounding import is_roughly_right, is_rounded
+from verify.problems import Unreadable
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     Add,
     Apply,
     Bars,
     Call,
+    Column,
     Derivative,
     Differential,
     Fraction,
@@ -29,6 +33,7 @@ from verify.syntax.tree import (
     Power,
     Product,
     Symbol,
+    Transpose,
 )
 from verify.syntax.trees import is_constant, is_plain, is_relation, name_of
 from verify.terms.graph import Term
@@ -37,12 +42,17 @@ from verify.terms.operations import Entrywise, Input, Op
 
 
 def other_notations(link: Link) -> Iterator[Alternative]:
-    for supposed, read in with_imaginary_unit(link):
-        yield Alternative(f"it holds if {supposed}.", read)
+    for custom in customs(link):
+        yield Alternative(f"it holds if {custom.supposed}.", partial(custom.of, link))
     for doubt in _doubts(link):
         yield Alternative(f"the sides differ, but {doubt}")
-    if is_rounded(link):
-        yield Alternative(r"the sides agree only to the digits shown. Write \approx.")
+    if unit := _likely_unit(link):
+        advice = f"the sides differ, but {unit} may be the imaginary unit, and no real number."
+        yield Alternative(advice, is_remote=_can_be_read_in_parts(link))
+    if is_roughly_right(link):
+        yield Alternative("the sides are close, but do not agree to the digits shown.")
+    elif is_rounded(link):
+        yield Alternative("the sides agree only as far as their rounded numbers allow.")
 
 
 def _doubts(link: Link) -> Iterator[str]:
@@ -80,12 +90,15 @@ def _doubts(link: Link) -> Iterator[str]:
             yield f"{variable.label} is read as any function, and may be a density."
     for letter in _compared_under_a_sum(link):
         yield f"its sum may run over {latex(letter)} too."
+    yield from _constants_as_names(link)
+    for product in (found for side in link.nodes for found in side.find(Product)):
+        parts = [f for f in product.factors if isinstance(f, Differential) and is_plain(f.body)]
+        if len(parts) > 1 and not any(term.shape for term in link.inputs):
+            yield f"{latex(product)} may be an element of area, and no product."
     if _multiplies_shapes(link.nodes[0]):
         yield "it may be about the shapes of matrices."
     if call := _changed_variable(link):
         yield f"{latex(call)} may be the density of another variable than {latex(link.nodes[0])}."
-    if unit := _imaginary_unit(link):
-        yield f"{unit} may be the imaginary unit, and complex values cannot be drawn."
     names = {variable.name for variable in link.variables if Open.VALUE in variable.open}
     has_modulus = any(bars for side in link.nodes for bars in side.find(Bars))
     for name in sorted(name for name in names if has_modulus and rf"\bar{{{name}}}" in names):
@@ -102,6 +115,20 @@ def _doubts(link: Link) -> Iterator[str]:
             and not link.chain.meanings.chance.usage.is_law(used.head)
         ):
             yield f"{latex(used.head)} = {latex(used.body)} may be one case, and no definition."
+
+
+def _constants_as_names(link: Link) -> Iterator[str]:
+    """A moment of inertia is no matrix, and a stationary law no number."""
+    nodes = [node for side in link.nodes for node in side.walk()]
+    leads = sum(node.factors[:-1].count(Symbol("I")) for node in nodes if isinstance(node, Product))
+    has_arrays = any(isinstance(node, Column | Transpose) for node in nodes) or any(
+        v.rank and Open.RANK not in v.open for v in link.variables
+    )
+    is_identity = any(term.op is Op.IDENTITY for term in link.terms)
+    if is_identity and 0 < leads == nodes.count(Symbol("I")) and not has_arrays:
+        yield "I is read as the identity, and may be a number. If so, declare it."
+    if Symbol(r"\pi") in link.nodes and not link.same_shape:
+        yield r"\pi is read as a number, and may be a vector. If so, declare it."
 
 
 def _compared_under_a_sum(link: Link) -> Iterator[Node]:
@@ -131,7 +158,14 @@ def _changed_variable(link: Link) -> Call | None:
     return None
 
 
-def _imaginary_unit(link: Link) -> str | None:
+def _can_be_read_in_parts(link: Link) -> bool:
+    for custom in imaginary_units(link):
+        with suppress(Unreadable):
+            return custom.of(link).same_shape
+    return False
+
+
+def _likely_unit(link: Link) -> str | None:
     """An undeclared i or j in an exponent of e, or anywhere if the words suggest it."""
     is_said = link.chain.meanings.chance.usage.says(r"imaginary|complex (number|plane)|复数|虚数")
     is_said = is_said or _writes_complex_numbers(link.chain.meanings.chance.usage.trees)

@@ -6,17 +6,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from verify.context.facts import Origin
+from verify.context.facts import Open, Origin
 from verify.context.overloads import overload
+from verify.conventions.letters import Custom, is_a
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.syntax.lexicon import BOUNDS
+from verify.syntax.printing import latex
 from verify.syntax.tree import Call
 from verify.syntax.trees import free_names
 from verify.terms.links import Link
 from verify.terms.operations import Slope
 from verify.terms.relations import LOOSE
+
+_OF_CONSTANTS = "constant|integra|differential eq|separa|general solution|常数|通解"
 
 
 def other_constants(link: Link) -> Iterator[Alternative]:
@@ -33,6 +37,19 @@ def other_constants(link: Link) -> Iterator[Alternative]:
             yield Alternative(
                 f"the sides differ, but {definition.label} is known only up to a constant."
             )
+
+
+def renamed_constants(link: Link) -> Iterator[Alternative]:
+    """A constant of integration keeps its letter, as from e^{x + C} to C e^x."""
+    free = [v.symbol for v in link.variables if Open.VALUE in v.open and not v.space.is_function]
+    arbitrary = [s for s in free if is_a(s.name, Custom.ARBITRARY) and s.name.isupper()]
+    varied = [symbol for symbol in free if symbol not in arbitrary]
+    is_said = link.chain.meanings.chance.usage.says(_OF_CONSTANTS)
+    if link.sign == "=" and arbitrary and varied and is_said:
+        for sign in LOOSE:
+            chain = replace(link.chain, signs=[sign] * len(link.chain.nodes), varied=varied)
+            advice = f"it holds if {latex(arbitrary[0])} stands for another constant on each side."
+            yield Alternative(advice, partial(chain.link, link.position))
 
 
 def _is_a_likelihood(link: Link) -> bool:

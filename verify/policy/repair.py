@@ -9,12 +9,13 @@ from itertools import islice
 
 from verify.context.parsed import Parsed
 from verify.context.reading import Reading
-from verify.policy.edits import Edit, Editor, atoms_of
+from verify.policy.edits import Editor, atoms_of
 from verify.policy.emptiness import empty_reason
 from verify.policy.memory import remembered
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import MOST_WORK, Probes
 from verify.policy.results import Fit, LinkResult, Repair
+from verify.policy.typed_sides import Edit
 from verify.policy.verdicts import link_holds
 from verify.problems import Unreadable
 from verify.report_data import Diagnosis

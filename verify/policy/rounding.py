@@ -9,12 +9,55 @@ import numpy as np
 
 from verify.problems import Unreadable
 from verify.syntax.differences import Pair, innermost_parts
-from verify.syntax.tree import Fraction, Number, Power, Product
+from verify.syntax.numerals import shown_in, significant
+from verify.syntax.tree import Fraction, Number, Product
 from verify.terms.links import Link
 from verify.worlds.claims import quick_value
 
 _NEARLY = 0.999  # a gap of one whole unit is no rounding
+_HALF = 0.501  # of a unit, with room for the error of floats
+_ROUGH = 0.1  # of a value
 _ROUNDED = 3  # digits, not counting the 0 of 0.5. With fewer, only in a rounded quotient
+
+
+def shows_its_digits(link: Link) -> bool:
+    """Whether one side is the other, with its value or the values of parts rounded or cut short."""
+    if link.sign != "=" or not any(any(side.find(Number)) for side in link.nodes):
+        return False
+    parts = innermost_parts(*_without_shared_factors(link.nodes))
+    with suppress(Unreadable):
+        are_numbers = all(shown_in(one) or shown_in(other) for one, other in parts)
+        return _is_its_value(link) or (
+            are_numbers and all(_is_its_value(link.with_sides(*pair)) for pair in parts)
+        )
+    return False
+
+
+def _is_its_value(link: Link) -> bool:
+    if link.inputs or link.sizes or any(side.shape for side in link.sides):
+        return False
+    place = 1 if shown_in(link.nodes[1]) else 0
+    shown = shown_in(link.nodes[place])
+    if not shown or shown_in(link.nodes[1 - place]) or not float(shown.digits):
+        return False
+    if not (link.is_approximate or ("." in shown.digits and significant(shown) > 1)):
+        return False
+    with np.errstate(all="ignore"):
+        values = _values(link)
+        ratio = float(values[1 - place] / values[place])
+    decimals = shown.digits.partition(".")[2]
+    last = -len(decimals) if decimals else len(shown.digits) - len(shown.digits.rstrip("0"))
+    units = (ratio - 1) * float(shown.digits) / 10.0**last
+    return -_HALF <= units < _NEARLY and abs(ratio - 1) < _ROUGH
+
+
+def is_roughly_right(link: Link) -> bool:
+    """Whether a link with \\approx is off by no more than an estimate may be."""
+    if not link.is_approximate:
+        return False
+    with np.errstate(all="ignore"):
+        left, right = _values(link)
+        return bool(np.allclose(left, right, rtol=_ROUGH, atol=0))
 
 
 def is_rounded(link: Link) -> bool:
@@ -68,19 +111,18 @@ def _rounded_in(link: Link) -> set[str]:
     fewest = _ROUNDED - (divides and any("." in digits for digits in right))
     long = {n for n in left | right if len(n.lstrip("0").replace(".", "")) >= fewest}
     found = {digits for digits in long | (right - left) if "." in digits}
-    match link.nodes[1]:
-        case (
-            Product([Number(digits), Power(Number("10"))])
-            | Fraction(Number(digits), Number("100"))
-            | Fraction(Product([Number(digits), _]), Number("180"))
-        ):
-            found.add(digits)
+    if (shown := shown_in(link.nodes[1])) and shown is not link.nodes[1]:
+        found.add(shown.digits)
     return found
 
 
 def _gap(link: Link) -> np.ndarray:
-    left, right = (quick_value(link, side, {}, []) for side in link.compared)
+    left, right = _values(link)
     return left - right
+
+
+def _values(link: Link) -> list[np.ndarray]:
+    return [np.asarray(quick_value(link, side, {}, []), float) for side in link.compared]
 
 
 def _one_unit_up(link: Link, digits: str) -> Link:

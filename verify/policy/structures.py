@@ -17,9 +17,16 @@ _RESIDUES = re.compile(
     r"|(finite|galois|splitting) fields?|integral domains?|(quotient|polynomial|commutative) rings?"
     r"|(homo|endo|auto)morphisms?"
     r"|boolean algebra|truth tables?|dual numbers?|quaternions?)\b|同余|有限域|同态"
-    r"|\\p?mod\b|\\equiv[^$]{1,40}\bmod\b|(?-i:(\\mathbb\s*\{?[ZF]\}?|\\Z|\\F|ℤ|𝔽)(_\{?[\dnmpq]|/))",
+    r"|\bmod \$?(\d+|[mnp])\b|\\p?mod\b|\\equiv[^$]{1,40}\bmod\b"
+    r"|(?-i:(\\mathbb\s*\{?[ZF]\}?|\\Z|\\F|ℤ|𝔽)(_\{?[\dnmpq]|/))",
     re.I,
 )
+_FEW_DIGITS = re.compile(r"\b(binary|boolean|base[- ]\w+|modular)\b|二进制", re.I)
+
+
+def speaks_of_few_digits(words: str) -> bool:
+    """In binary 1.1 is three halves, in a Boolean algebra 1 + 1 is 1, and modulo 2 it is 0."""
+    return bool(_FEW_DIGITS.search(words))
 
 
 def speaks_of_groups(source: Source, at: int) -> bool:

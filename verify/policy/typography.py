@@ -26,6 +26,11 @@ from verify.syntax.tree import (
 
 _SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
 _UNIT = re.compile(r"\\%|°|\\degree|\^\s*\{?\s*\\circ\s*\}?")
+_SCALED = re.compile(
+    r"(?:[\s$~{]|\\[ ,;:]|\\(?:text|mathrm|rm)\b)+"
+    r"((?:[kMGTcmnµμ]|\\mu ?)(?:[mgsVAWJNFHLBb]|Hz|Pa|eV|iB)"
+    r"|min(?:ute)?s?|h(?:ou)?rs?|days|years|[mb]illion|thousand|per ?cent|degrees|dB|万|亿)\b"
+)
 _SCIENTIFIC = re.compile(r"(?<![\d.])([2-9]|\d\d+)[eE][-+]?\d+")
 _ASKED = re.compile(r"\\(stackrel|overset)[{ ]*(\\text\{)?[?!][} {]*$")
 _ANY_INNER_PRODUCT = re.compile(r"\\langle\s*\\cdot")
@@ -49,6 +54,9 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("the sides differ, but braces do not show, and may be closed too late.")
     if any(maths.startswith("%", n.end) for side in placed.written for n in side.find(Number)):
         yield Alternative("the sides differ, but % starts a comment, and may mean a percentage.")
+    end = placed.written[1].end
+    if not placed.link.inputs and (unit := _SCALED.match(note.source.text, end, end + 40)):
+        yield Alternative(f"the sides differ, but the result is in {unit[1]}, and may be scaled.")
     if {"<", ">"} <= set(placed.parsed.signs) and placed.link.sign in "<>":
         yield Alternative(r"< and > may be brackets here. Write \langle and \rangle.")
     left = placed.written[0]

@@ -14,6 +14,7 @@ from verify.engine.instance import Sides
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.policy.alternative import Alternative
+from verify.policy.arithmetic import is_arithmetic
 from verify.policy.asides import said_beside, said_in_passing
 from verify.policy.backward import (
     as_total,
@@ -28,9 +29,9 @@ from verify.policy.circumstances import (
     later_formulas,
     possible_facts,
     traits_said_elsewhere,
-    unmet_traits,
     unread_conditions,
     unread_redefinitions,
+    unsure_premises,
 )
 from verify.policy.emptiness import empty_reason
 from verify.policy.equations import as_an_equation
@@ -48,10 +49,10 @@ from verify.policy.narrowings import (
 from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
-from verify.policy.relations import other_constants, other_hypotheses
+from verify.policy.relations import other_constants, other_hypotheses, renamed_constants
 from verify.policy.rereadings import in_base, rereadings
 from verify.policy.results import LinkResult
-from verify.policy.rounding import is_rounded
+from verify.policy.rounding import is_rounded, shows_its_digits
 from verify.policy.solving import attained, on_solutions
 from verify.policy.strictness import as_equality, meeting_point
 from verify.policy.structures import speaks_of_groups
@@ -61,7 +62,7 @@ from verify.report import Report
 from verify.report_data import Diagnosis
 from verify.syntax.printing import latex
 from verify.syntax.tree import Transpose
-from verify.syntax.trees import name_of
+from verify.syntax.trees import is_zero, name_of
 from verify.terms.links import Link
 from verify.worlds.claims import along_domain
 from verify.worlds.examples import at_one_index, axes_of, in_own_symbols
@@ -95,8 +96,10 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     """Those whose advice is most telling come first."""
     link = placed.link
     yield from rereadings(link)
-    yield from possible_facts(note, placed)
-    yield from unread_conditions(note, placed)
+    # Whoever tries a root in an equation may well come to 3 + 1 = 0.
+    if not is_arithmetic(note, placed) or any(map(is_zero, link.nodes)):
+        yield from possible_facts(note, placed)
+        yield from unread_conditions(note, placed)
     yield from unread_redefinitions(note, placed)
     yield from later_formulas(note, placed)
     yield from larger_sizes(link)
@@ -108,6 +111,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if not link.inputs:
         yield from in_base(link, 10)
     yield from other_constants(link)
+    yield from renamed_constants(link)
     yield from other_hypotheses(note, placed)
     yield from unknown_losses(link)
     yield from other_layouts(link)
@@ -168,7 +172,7 @@ def _withheld(note: Note, placed: PlacedLink, alternatives: Iterator[Alternative
 def _excuses(link: Link, seed: int) -> bool:
     """An optimum cannot be sought on every domain, so there it is enough not to be refuted."""
     if not link.attained_in:
-        return link_holds(link, seed) or is_rounded(link)
+        return link_holds(link, seed) or shows_its_digits(link) or is_rounded(link)
     with suppress(InvalidClaim):
         return holds(link, seed) and attained(link, search(link, seed)[0]).verdict != "refuted"
     return False
@@ -226,10 +230,24 @@ def _where_sides_meet(note: Note, placed: PlacedLink, link: Link, report: Report
     return replace(report, verdict="inconclusive", reason=reason, warnings=[])
 
 
+def _unless_unsure(note: Note, placed: PlacedLink, solved: Report) -> Report:
+    doubt = solved.verdict == "refuted" and _withheld(note, placed, unsure_premises(note, placed))
+    if not doubt:
+        return solved
+    return replace(
+        solved, verdict="inconclusive", reason=doubt, counterexample=None, diagnosis=None
+    )
+
+
 def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
     link, seed = placed.link, note.options.seed
     try:
         report, explain = search(link, seed, sides)
+        if report.verdict == "refuted" and shows_its_digits(link):
+            said = [] if link.is_approximate else ["this holds to the digits shown"]
+            return replace(
+                report, verdict="holds", counterexample=None, diagnosis=None, warnings=said
+            )
         if report.verdict == "refuted" and (total := as_total(link)) and link_holds(total, seed):
             link = total
             report, explain = search(link, seed, sides)
@@ -242,20 +260,7 @@ def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
             if along.verdict != "refuted":
                 report = replace(along, warnings=[*along.warnings, warning])
         if report.verdict == "refuted" and (solved := on_solutions(note, placed)):
-            doubt = solved.verdict == "refuted" and _withheld(
-                note, placed, unmet_traits(note, placed)
-            )
-            return (
-                replace(
-                    solved,
-                    verdict="inconclusive",
-                    reason=doubt,
-                    counterexample=None,
-                    diagnosis=None,
-                )
-                if doubt
-                else solved
-            )
+            return _unless_unsure(note, placed, solved)
         if link.attained_in:
             report = attained(link, explain() if report.verdict == "refuted" else report)
             explain = partial(replace, report)

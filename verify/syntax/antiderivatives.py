@@ -23,9 +23,9 @@ from verify.syntax.trees import free_symbols, is_plain, name_of, product_of
 def differentiated(sides: Pair, chain: Sequence[Node]) -> Pair | None:
     """The derivatives of the sides, if the variable of such an integral also stands outside it.
 
-    Later in its chain, the C of one side may take up a constant that the C of the other does not.
+    Later in its chain, a side that ends in C may differ from the other by a constant.
     """
-    is_loose = all(map(_ends_in_a_constant, sides))
+    is_loose = any(map(_ends_in_a_constant, sides))
     nodes = [node for side in (chain if is_loose else sides) for node in side.walk()]
     if any(map(_is_about_chance, nodes)):
         return None

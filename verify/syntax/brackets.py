@@ -13,7 +13,16 @@ from verify.conventions.words import Cue, has_cue, plain_words
 from verify.problems import Unreadable
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
-from verify.syntax.lexicon import ONES, RELATIONS, SET_OPERATORS, SPAN, is_letter, is_prose, word_of
+from verify.syntax.lexicon import (
+    ONES,
+    RELATIONS,
+    SET_OPERATORS,
+    SPAN,
+    is_letter,
+    is_prose,
+    word,
+    word_of,
+)
 from verify.syntax.tokens import (
     Token,
     argument,
@@ -291,12 +300,7 @@ def conditioned(
 def parsed_arguments(cursor: Cursor, tokens: Sequence[Token]) -> tuple[tuple[Node, ...], str]:
     """A dot leaves an argument open, and `x_1, \\dots, x_n` is one argument: `x`, or a span."""
     parts, separators = arguments(tokens)
-    values = [
-        Dots(start=part[0].start, end=part[0].end)
-        if spelled(part) == r"\cdot"
-        else condition(cursor, part)
-        for part in parts
-    ]
+    values = [_lone_sign(part) or condition(cursor, part) for part in parts]
     marks = ["", *separators]
     for at in reversed([i for i, part in enumerate(parts) if spelled(part) == r"\dots"]):
         last = values[at + 1] if at + 1 < len(values) else None
@@ -317,6 +321,16 @@ def parsed_arguments(cursor: Cursor, tokens: Sequence[Token]) -> tuple[tuple[Nod
         values[first : at + 2] = [replace(last, indices=() if whole else (Apply(SPAN, ends),))]
         del marks[first + 1 : at + 2]
     return tuple(values), "".join(marks)
+
+
+def _lone_sign(tokens: Sequence[Token]) -> Node | None:
+    """The dot of f(\\cdot), and the results of a test in P(+) and P(-)."""
+    if spelled(tokens) not in (r"\cdot", "+", "-"):
+        return None
+    place = Dots(start=tokens[0].start, end=tokens[0].end)
+    positive = Symbol(word("positive")).at(place)
+    signs: dict[str, Node] = {"+": positive, "-": Apply("neg", (positive,)).at(place)}
+    return signs.get(tokens[0].text, place)
 
 
 def _are_neighbours(one: Node, other: Node) -> bool:

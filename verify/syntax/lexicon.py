@@ -51,7 +51,7 @@ RELATIONS = (
     | COMPARISONS
     | DEFINING
     | {"="}
-    | commands("approx equiv propto in notin sim succ succeq")
+    | commands("approx ll equiv propto in notin sim succ succeq")
 )
 IMPLICATIONS = commands("implies iff impliedby")
 ARROWS = IMPLICATIONS | commands("gets to")
@@ -84,7 +84,8 @@ _SYNONYMS = {
     "[": "lbrack",
     "]": "rbrack",
     r"\\": "cr newline",
-    r"\approx": "simeq approxeq cong ll gg lesssim gtrsim",
+    r"\approx": "simeq approxeq",
+    r"\ll": "cong gg lesssim gtrsim",  # none of which is checked
     r"\odot": "circ",
     r"\cdot": "bullet centerdot",
     r"\top": "intercal",

@@ -9,9 +9,23 @@ from itertools import pairwise
 from verify.problems import Unreadable
 from verify.syntax.cursor import Cursor
 from verify.syntax.tokens import Token, spelled, step, text_at
-from verify.syntax.tree import Fraction, Joint, Negate, Node, Number, Power, Product, Symbol
+from verify.syntax.tree import (
+    Add,
+    Apply,
+    Fraction,
+    Joint,
+    Negate,
+    Node,
+    Number,
+    Power,
+    Product,
+    Symbol,
+)
 
 _MOST_DIGITS = 40
+_PRECISE = 3  # digits, which nobody gives of a rough estimate
+_ARITHMETIC = Number | Negate | Add | Product | Fraction | Power | Apply
+_CONSTANTS = (Symbol("e"), Symbol(r"\pi"))
 _GROUPED = re.compile(r"(?<![\d.,_^])[1-9]\d{0,2}((,|\{,\})\d{3})+(?!\d|,\d)")
 _REPEATING = re.compile(r"\\bar\{(\d+)\}")
 _DEGREES = (r"\degree", r"^\odot", r"^{\odot}")  # \circ is spelled as \odot
@@ -45,7 +59,40 @@ def number(cursor: Cursor) -> Node:
     if len(digits) > _MOST_DIGITS:
         raise Unreadable(f"this number has more than {_MOST_DIGITS} digits", start)
     made = cursor.since(start, Number(digits))
-    return _with_unit(cursor, _repeating(cursor, made) or _with_exponent(cursor, made) or made)
+    longer = _repeating(cursor, made) or _trailing_off(cursor, made) or _with_exponent(cursor, made)
+    return _with_unit(cursor, longer or made)
+
+
+def shown_in(side: Node) -> Number | None:
+    """The digits of a side that is one number: 9 \\times 10^5, -0.5, 67\\% or 30^\\circ."""
+    match side.operand if isinstance(side, Negate) else side:
+        case (
+            (Number() as digits)
+            | Product([Number() as digits, Power(Number("10"), Number() | Negate(Number()))])
+            | Fraction(Number() as digits, Number("100"))
+            | Fraction(Product([Number() as digits, Symbol(r"\pi")]), Number("180"))
+        ):
+            return digits
+    return None
+
+
+def significant(number: Number) -> int:
+    """The zeros that end a whole number are not."""
+    digits = number.digits if "." in number.digits else number.digits.rstrip("0")
+    return len(digits.replace(".", "").lstrip("0"))
+
+
+def gives_a_value(calculation: Node, result: Node) -> bool:
+    """As 1/0.36 and 2.78 do. The 1.5 beside e^{0.5} is as likely to come from a tangent."""
+    if isinstance(calculation, Add) and isinstance(result, Add):
+        pairs = [(a, b) for a, b in zip(calculation.terms, result.terms, strict=False) if a != b]
+        is_alike = len(calculation.terms) == len(result.terms) and bool(pairs)
+        return is_alike and all(gives_a_value(*pair) for pair in pairs)
+    shown, parts = shown_in(result), list(calculation.walk())
+    is_closed = all(isinstance(part, _ARITHMETIC) or part in _CONSTANTS for part in parts)
+    if not (shown and significant(shown) and is_closed) or shown_in(calculation):
+        return False
+    return significant(shown) >= _PRECISE or isinstance(calculation, Add | Product | Fraction)
 
 
 def _digits(cursor: Cursor) -> str:
@@ -56,15 +103,29 @@ def _digits(cursor: Cursor) -> str:
 
 
 def _repeating(cursor: Cursor, shown: Number) -> Node | None:
-    whole, point, decimals = shown.digits.partition(".")
+    point = "." in shown.digits
     skipped = int(not point and cursor.peek() == ".")
     if not ((point or skipped) and cursor.peek(skipped).startswith(r"\bar{")):
         return None
     if not (period := _REPEATING.fullmatch(cursor.peek(skipped))):
         raise Unreadable("only digits can repeat in a decimal", cursor.here)
     cursor.position += skipped + 1
-    top = int(whole + decimals + period[1]) - int(f"0{whole}{decimals}")
-    parts = top, "9" * len(period[1]) + "0" * len(decimals)
+    return _with_period(cursor, shown, period[1])
+
+
+def _trailing_off(cursor: Cursor, shown: Number) -> Node | None:
+    """The dots of 0.333... repeat a digit, and those of 1.414... only cut it short."""
+    decimals = shown.digits.partition(".")[2]
+    if len(decimals) < 2 or cursor.peek() != r"\dots" or cursor.peek(1):
+        return None
+    cursor.take()
+    return _with_period(cursor, shown, decimals[-1]) if len(set(decimals[-3:])) == 1 else None
+
+
+def _with_period(cursor: Cursor, shown: Number, period: str) -> Node:
+    whole, _, decimals = shown.digits.partition(".")
+    top = int(whole + decimals + period) - int(f"0{whole}{decimals}")
+    parts = top, "9" * len(period) + "0" * len(decimals)
     top_and_bottom = (cursor.since(shown.start, Number(str(part))) for part in parts)
     return cursor.since(shown.start, Fraction(*top_and_bottom))
 

@@ -40,12 +40,15 @@ from verify.syntax.tree import (
     Expectation,
     Fraction,
     Index,
+    Infinity,
     Integral,
     Negate,
     Node,
+    Number,
     Over,
     Power,
     Product,
+    Relation,
     Row,
     Set,
     Sign,
@@ -53,7 +56,16 @@ from verify.syntax.tree import (
     Transpose,
     Unparsed,
 )
-from verify.syntax.trees import is_plain, is_relation, members, name_of, product_of, whole_number
+from verify.syntax.trees import (
+    equation,
+    is_plain,
+    is_relation,
+    members,
+    name_of,
+    product_of,
+    subscripts_of,
+    whole_number,
+)
 
 _INTEGRALS = {r"\int": 1, r"\iint": 2}
 _D = ("d", r"\dd")
@@ -147,7 +159,19 @@ def _over(cursor: Cursor) -> Node:
     upper = cursor.whole(above) if above else None
     body = _signed_product(cursor)
     lower = tuple(_as_written_in(body, limit) for limit in lower)
-    return cursor.since(token.start, Over(token.text[1:], body, lower, upper))
+    made = cursor.since(token.start, Over(token.text[1:], body, lower, upper))
+    return _as_a_series(made)
+
+
+def _as_a_series(over: Over) -> Over:
+    """A sum over k \\ge 0 has no end, unless k is a subscript, and ends with its axis."""
+    match over:
+        case Over("sum", body, [Relation([r"\ge" | ">" as sign], [counter, first])], None):
+            low, ends = whole_number(first), any(counter in subscripts_of(n) for n in body.walk())
+            if is_plain(counter) and low is not None and not ends:
+                start = equation(counter, Number(str(low + (sign == ">"))).at(first))
+                return replace(over, limits=(start,), upper=Infinity().at(first))
+    return over
 
 
 def _as_written_in(body: Node, limit: Node) -> Node:

@@ -45,5 +45,5 @@ class Skipped:
 
 
 NO_EQUALITY = {r"\approx": Skip.APPROXIMATION, r"\propto": Skip.PROPORTION}
-NO_EQUALITY |= {CONGRUENT: Skip.CONGRUENCE}
+NO_EQUALITY |= {CONGRUENT: Skip.CONGRUENCE, r"\ll": Skip.APPROXIMATION}
 NO_EQUALITY |= dict.fromkeys((*COMPARISONS, r"\succ", r"\succeq"), Skip.INEQUALITY)

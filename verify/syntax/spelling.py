@@ -147,11 +147,7 @@ def _append(out: list[Token], token: Token) -> None:
         out[-1] = Token(last, out[-1].start, token.end)
     elif token.text == "}" and last == "{" and text_at(out, len(out) - 2) not in (r"\frac", "}"):
         del out[-2 if text_at(out, len(out) - 2) in ("^", "_") else -1 :]
-    elif (
-        token.text.isdigit()
-        and re.fullmatch(r"0\{,\}", spelled(out[-4:]))
-        and (not text_at(out, len(out) - 5).isdigit())
-    ):
+    elif token.text.isdigit() and re.fullmatch(r"\d\{,\}", spelled(out[-4:])):
         out[-3:] = [Token(".", out[-3].start, out[-1].end), token]  # a decimal comma
     else:
         out.append(token)

@@ -52,6 +52,7 @@ from verify.terms.graph import Term
 from verify.terms.operations import Across, Compare, Named, Op
 
 _RISING = (Trait.STRONGLY_CONVEX, Trait.SMOOTH, Trait.LIPSCHITZ)  # their constants
+_POINT = "argument "  # starts the name of the point at which a derivative is taken
 _OF_ARRAYS = Transpose | Norm | Index | Row | Column | Over | Integral | Expectation
 
 
@@ -74,9 +75,10 @@ def call(builder: Builder, node: Call, bindings: Bindings) -> Term:
             builder, built_in.apply(builder.graph, name, values), head.indices, bindings
         )
     if known := meanings.functions(head.name):
-        raise Misfit(
-            f"{latex(node)} is not clearly {' or '.join(latex(m.left) for m in known[:3])}"
-        )
+        given = " or ".join(latex(m.left) for m in known[:3])
+        if any(name_of(argument).startswith(_POINT) for argument in node.arguments):
+            raise Misfit(f"{latex(head)} has no formula to differentiate, but only {given}")
+        raise Misfit(f"{latex(node)} is not clearly {given}")
     raise Undeclared(
         f"the function {latex(head)} is neither declared nor defined",
         node.start,
@@ -262,7 +264,7 @@ def _in_argument(
     if array.range and definition and (name := parameter_name(definition.parameters[place])):
         array = _as_parameter(builder, name, array)
     array = graph.like(array, Op.REAL, array) if array.range else array
-    arguments[place] = placeholder = Symbol(f"argument {len(bindings)}").at(node)
+    arguments[place] = placeholder = Symbol(f"{_POINT}{len(bindings)}").at(node)
     whole = replace(node, arguments=tuple(arguments))
 
     def slope(value: Term) -> Term:

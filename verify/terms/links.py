@@ -54,7 +54,12 @@ class Link:
 
     @property
     def sign(self) -> str:
-        return self.bound or self.chain.sign(self.position).replace(r"\sim", "=")
+        written = self.chain.sign(self.position)
+        return self.bound or ("=" if written in relations.AS_EQUALS else written)
+
+    @property
+    def is_approximate(self) -> bool:
+        return self.chain.sign(self.position) == r"\approx"
 
     @cached_property
     def terms(self) -> list[Term]:

@@ -18,6 +18,7 @@ from verify.terms.graph import Term
 from verify.terms.operations import Compare, Entry, Input, Op
 
 LOOSE = (r"\propto", UP_TO_A_CONSTANT)
+AS_EQUALS = ("=", r"\sim", r"\approx")
 _OF_MATRICES = (r"\succ", r"\succeq", r"\prec", r"\preceq")
 _DIRECTION = Symbol(word("direction"))
 
@@ -30,7 +31,7 @@ def compared(
         return _at_two_points(builder, sign, sides, varied)
     if sign in _OF_MATRICES:
         return _along_a_direction(builder, sides)
-    if sign in ("=", r"\sim"):
+    if sign in AS_EQUALS:
         return sides
     if any(len(side.shape) > 1 for side in sides):
         raise Misfit(rf"`{sign}` between matrices is ambiguous. Write \succeq, or compare entries")

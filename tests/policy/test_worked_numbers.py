@@ -1,0 +1,66 @@
+"""Results that are rounded, cut short or only estimated."""
+
+import pytest
+
+from tests.notes import check, verdicts
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        (r"\frac{25}{36} = @", "0.6944", "0.6494"),
+        (r"\frac{2}{3} = @", "0.666", "0.656"),
+        (r"123456 \times 7 = @ \times 10^5", "8.6", "8.9"),
+        (r"\frac{x}{y} \ln 3 = @ \frac{x}{y}", "1.1", "1.3"),
+        (r"\frac{0.0095}{0.059} \approx @", "0.161", "0.116"),
+        (r"12 \times 7{,}077{,}888 \approx 8.5 \times 10^@", "7", "8"),
+        (r"\frac{2}{3} \approx @\%", "67", "76"),
+        (r"\frac{1.204}{0.000121} \approx @", "9950", "995"),
+        (r"\frac{50}{1.04} + \frac{50}{1.04^2} \approx 48.08 + @", "46.23", "64.23"),
+        (r"\sqrt{2} = @\ldots", "1.414", "1.514"),
+        (r"@\ldots = 1", "0.999", "0.888"),
+        (r"2{,}5 \times 1{,}2 = @", "3", "3{,}5"),
+    ],
+)
+def test_a_result_holds_to_the_digits_shown(text, right, wrong):
+    assert verdicts(f"$${text}$$".replace("@", right)) == ["holds"]
+    assert verdicts(f"$${text}$$".replace("@", wrong)) == ["refuted"]
+
+
+def test_an_equals_sign_that_rounds_gets_a_note():
+    (link,) = check(r"$$\ln 2 = 0.693$$").claims
+    assert link.report.warnings == ["this holds to the digits shown"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [r"\frac{1000}{1.04^3} \approx 933.45", r"\frac{25}{36} = 0.6945", r"0.5 \times 0.5 = 0.2"],
+)
+def test_a_result_that_is_only_close_does_not_hold(text):
+    assert verdicts(f"$${text}$$") == ["inconclusive"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [r"e^{0.5} \approx 1.5", r"x / 3 \approx 2", r"10^3 \ll 2 \times 3000", r"1/9 \approx 0"],
+)
+def test_any_other_approximation_is_skipped(text):
+    result = check(f"$${text}$$")
+    assert not result.claims
+    assert [remark.message for remark in result.skipped] == ["an approximation"]
+
+
+def test_a_result_may_be_given_in_a_smaller_unit():
+    assert verdicts(r"It is $0.02 \times 5 = 100$ mV.") == ["inconclusive"]
+    assert verdicts(r"It is $0.02 \times 5 = 100$ V.") == ["refuted"]
+
+
+def test_arithmetic_is_no_equation_to_solve():
+    text = "The loan must have this value. You pay, of which $431676 - 200000 = @$ is interest."
+    assert verdicts(text.replace("@", "231676")) == ["holds"]
+    assert verdicts(text.replace("@", "213676")) == ["refuted"]
+
+
+def test_a_repair_of_a_short_fraction_gets_its_braces():
+    (link,) = check(r"$$\frac{3x}{5} = \frac68 x$$").claims
+    assert link.repair.latex == r"\frac6{10} x"

@@ -1,0 +1,76 @@
+"""Meanings that nobody troubles to state: i is the imaginary unit, and \\mu_X the mean of X."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from verify.context.facts import Open
+from verify.conventions.letters import Custom, is_a
+from verify.conventions.phrases import Trait
+from verify.syntax.imaginary import parts_of
+from verify.syntax.printing import latex
+from verify.syntax.tree import (
+    Bars,
+    Column,
+    Expectation,
+    Moment,
+    Node,
+    Norm,
+    Symbol,
+    Transpose,
+)
+from verify.terms.links import Link
+
+
+@dataclass(frozen=True)
+class Customary:
+    supposed: str
+    read: Callable[[Node], Node]  # a side, as it is then meant. It may raise `Unreadable`
+
+    def of(self, link: Link) -> Link:
+        return link.with_sides(*map(self.read, link.nodes))
+
+
+def customs(link: Link) -> Iterator[Customary]:
+    yield from imaginary_units(link)
+    yield from _named_moments(link)
+
+
+def imaginary_units(link: Link) -> Iterator[Customary]:
+    """Each side becomes its real and its imaginary part."""
+    nodes = [node for side in link.nodes for node in side.walk()]
+    if link.sign != "=" or any(term.shape for term in link.sides):
+        return
+    # What is true of a modulus for real values need not be for complex ones.
+    others = [v for v in link.variables if not is_a(v.label, Custom.IMAGINARY)]
+    if any(isinstance(node, Bars | Norm | Transpose) for node in nodes) and any(
+        v.space.is_function or Trait.COMPLEX in v.space.traits or is_a(v.name, Custom.COMPLEX)
+        for v in others
+    ):
+        return
+    defined = {symbol for found in link.definitions for symbol in found.body.find(Symbol)}
+    for variable in link.variables:
+        unit = variable.symbol
+        if variable not in others and Open.VALUE in variable.open and unit not in defined:
+            yield Customary(f"{variable.label} is the imaginary unit", partial(_in_parts, unit))
+
+
+def _in_parts(unit: Symbol, side: Node) -> Node:
+    return Column(parts_of(side, unit)).at(side)
+
+
+def _named_moments(link: Link) -> Iterator[Customary]:
+    spelled = link.chain.resolver.setting.spellings.values()
+    random = {node for own in spelled for node in own if isinstance(node, Symbol)}
+    moments: dict[Node, Node] = {}
+    for name in (v.symbol for v in link.variables if Open.VALUE in v.open and not v.rank):
+        if len(name.indices) == 1 and (variable := name.indices[0]) in random:
+            if is_a(name.name, Custom.MEAN):
+                moments[name] = Expectation(Moment.MEAN, variable, ())
+            elif is_a(name.name, Custom.DEVIATION):
+                moments[name] = Expectation(Moment.DEVIATION, variable, ())
+    if moments:
+        supposed = " and ".join(f"{latex(name)} is {latex(m)}" for name, m in moments.items())
+        yield Customary(supposed, lambda side: side.rewritten(moments.get))

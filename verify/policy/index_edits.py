@@ -1,0 +1,127 @@
+"""Small edits of subscripts and of the limits of sums. `atoms` are formulas of the same link."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from verify.policy.results import Fit
+from verify.policy.typed_sides import LOOSE, Edit, TypedSide
+from verify.syntax.tree import (
+    Node,
+    Over,
+    Symbol,
+)
+from verify.syntax.trees import (
+    bound_by,
+    free_symbols,
+    is_plain,
+    is_relation,
+    shifted,
+    subscripts_of,
+)
+
+_SUBSCRIPTED = re.compile(r"(.+?)_(?:\{[^{}()]*(?:\{[^{}]*\})?[^{}()]*\}|\\?\w+)(.*)")
+
+
+def other_limits(side: TypedSide) -> Iterator[Edit]:
+    for node in (node for node in side.nodes if isinstance(node, Over)):
+        firsts = (limit.children[-1] for limit in node.limits if is_relation(limit, "="))
+        for end in (e for e in (*firsts, node.upper) if e and e.start < e.end):
+            source, (letter, number) = side.source(end), shifted(end) or (None, 0)
+            for step in (1, -1, 2, -2) if letter is not None else ():
+                new = f"{letter}{number + step:+}".removesuffix("+0").lstrip("+") or "0"
+                yield Edit(
+                    "other",
+                    f"the limit {source} should be {new}",
+                    side.put(end, new),
+                    Fit.SHARP,
+                )
+
+
+def _letters(side: TypedSide) -> list[Symbol]:
+    """Each place where a letter serves as an index."""
+    nodes = list(side.tree.walk())
+    names = {index.name for node in nodes for index in subscripts_of(node) if is_plain(index)}
+    return [
+        node for node in nodes if is_plain(node) and node.name in names and node.start < node.end
+    ]
+
+
+def other_indices(side: TypedSide, atoms: Sequence[str]) -> Iterator[Edit]:
+    letters = _letters(side)
+    names = dict.fromkeys(
+        [*(letter.name for letter in letters), *(a for a in atoms if a in "ijkl")]
+    )
+    for letter in letters:
+        for name in (name for name in names if name != letter.name):
+            yield Edit(
+                "other",
+                f"the index {letter.name} should be {name}",
+                side.put(letter, name),
+                Fit.SHARP,
+            )
+    for a, b in combinations(letters, 2):
+        if a != b:
+            changes = (*side.put(a, b.name), *side.put(b, a.name))
+            yield Edit(
+                "transpose",
+                f"the indices {a.name} and {b.name} are swapped",
+                changes,
+                Fit.SHARP,
+            )
+
+
+def missing_sums(side: TypedSide, atoms: Sequence[str]) -> Iterator[Edit]:
+    """A free index that should be summed over, in some or all of its places."""
+    fresh = next(
+        (
+            name
+            for name in "klmrs"
+            if name not in {n.name for n in side.tree.find(Symbol)} | set(atoms)
+        ),
+        "u",
+    )
+    bodies = [node.children[0] for node in side.nodes if isinstance(node, Over)]
+    for term in (*side.terms, *bodies):
+        free = [s for s in free_symbols(term) if any(s is letter for letter in _letters(side))]
+        for name in dict.fromkeys(letter.name for letter in free):
+            places = [letter for letter in free if letter.name == name][:6]
+            for size in range(len(places), 0, -1):
+                for chosen in combinations(places, size):
+                    renamed = [change for letter in chosen for change in side.put(letter, fresh)]
+                    opened = isinstance(term, LOOSE) and not term.bracketed
+                    start = (
+                        term.start,
+                        term.start,
+                        rf"\sum_{fresh} " + ("(" if opened else ""),
+                    )
+                    yield Edit(
+                        "missing-term",
+                        f"a sum over {name} is missing",
+                        (start, *renamed, (term.end, term.end, ")" if opened else "")),
+                    )
+
+
+def stand_ins(side: TypedSide, atoms: Sequence[str], node: Node) -> Sequence[str]:
+    """With x_0 for x_j a weighted mean is its own value, and no slip has been found."""
+    bound = {symbol for over in side.tree.find(Over) for symbol in bound_by(over)}
+    if bound.isdisjoint(subscripts_of(node)):
+        return atoms
+    return [atom for atom in atoms if not re.search(r"_\{?\d", atom)]
+
+
+def other_subscripts(side: TypedSide, atoms: Sequence[str]) -> Iterator[Edit]:
+    for node in (node for node in side.nodes if isinstance(node, Symbol) and node.indices):
+        source = side.source(node)
+        for atom in stand_ins(side, atoms, node):
+            if are_kin(source, atom):
+                changes = side.put(node, f" {atom}")
+                yield Edit("other", f"{source} should be {atom}", changes, Fit.SHARP)
+
+
+def are_kin(name: str, other: str) -> bool:
+    """They differ in their subscripts alone."""
+    one, two = (_SUBSCRIPTED.fullmatch(text) for text in (name, other))
+    return bool(one and two and name != other and one.groups() == two.groups())
