@@ -10,6 +10,12 @@ BLOCKS = r"\begin{bmatrix} A & B \\ C & D \end{bmatrix}"
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
+        (
+            r"$$\prod_{i=1}^n t^{k_i} e^{-t} \cdot b e^{-b t}"
+            r"= b e^{-(n + b) t} \prod_{i=1}^n t^{k_i}$$",
+            "is meant",
+        ),
+        (r"Let $T(n) = 3^k + 2$. $$T(1) + k = 1 + k$$", "does not show its argument"),
         (r"Integrating, $$e^{x^2 + C} = C e^{x^2}$$", "another constant"),
         (r"Everything is mod 13: $$7^2 + 51 = 9$$", "nothing shows that this is a slip"),
         (r"So $dA = dx \, dy = r \, dr \, d\theta$.", "element of area"),
@@ -25,7 +31,7 @@ BLOCKS = r"\begin{bmatrix} A & B \\ C & D \end{bmatrix}"
         (
             r"Maximise over unit vectors. Setting the gradient to zero gives $Sw = \lambda w$."
             r"$$w^T S w = \lambda w^T w = \lambda$$",
-            '"unit"',
+            "has length one",
         ),
         (
             r"Let $\lambda > 0$. For $x > 0$ the optimality condition is $x - v + \lambda = 0$, "
@@ -37,16 +43,43 @@ BLOCKS = r"\begin{bmatrix} A & B \\ C & D \end{bmatrix}"
             r"= p_i - p_{i-1} + p_0$$",
             "may rest on",
         ),
-        (
-            r"Therefore $$u^T A v = a u^T v$$ Substitute for the middle: $$u^T (b v) = a u^T v$$",
-            "may rewrite one side",
-        ),
     ],
 )
 def test_it_is_not_refuted(text, reason):
     *_, last = links = check(text).claims
     assert "refuted" not in [link.report.verdict for link in links]
     assert reason in last.report.reason
+
+
+@pytest.mark.parametrize(
+    ("start", "words", "formula"),
+    [
+        ("", "The noise is unrelated to all else, so", r"E[(s + n)^2] = E[s^2] + E[n^2]"),
+        ("", "A fair coin gives", r"p^k (1 - p)^{n - k} = p^n"),
+        ("", "Les suites sont nulles, donc", r"(a + b)^2 = a^2 + b^2"),
+        ("Let $J = a^2 + b^2$.", "Most libraries use", r"J = a^2 + \frac12 b^2"),
+        ("Let $T = G / (1 + G H)$.", "If the wires are swapped,", r"T = \frac{G}{1 - G H}"),
+    ],
+)
+def test_words_that_were_not_understood_may_be_the_reason(start, words, formula):
+    assert verdicts(f"{start} {words}\n$${formula}$$") == ["inconclusive"]
+    assert verdicts(f"{start} So\n$${formula}$$") == ["refuted"]
+
+
+def test_a_slip_is_found_after_such_words_too():
+    assert verdicts("A fair coin gives $$(a - b)^2 = a^2 + 2ab + b^2$$") == ["refuted"]
+
+
+def test_an_equation_is_known_by_its_solution():
+    text = "$$3p + (1 - p) = p + 2(1 - p)$$ So $p = @$."
+    assert verdicts(text.replace("@", "1/3"))[0] == "inconclusive"
+    assert verdicts(text.replace("@", "1/4"))[0] == "refuted"
+
+
+def test_a_side_of_an_equation_may_be_rewritten():
+    step = r"$$u^T (\lambda_2 v) = \lambda_1 u^T v$$"
+    assert verdicts(step) == ["refuted"]
+    assert verdicts(rf"$$u^T A v = \lambda_1 u^T v$$ Thus {step}")[-1] == "inconclusive"
 
 
 def test_a_constant_is_renamed_only_where_constants_are_spoken_of():
@@ -63,6 +96,30 @@ def test_a_noun_before_an_equals_sign_is_its_left_side():
     ("text", "right", "wrong"),
     [
         (r"$$\int x e^x dx = x e^x - e^x = e^x (x @ 1) + C$$", "-", "+"),
+        (
+            r"Let $r = \sqrt{x^2 / d}$, $x > 0$. $$\frac{\partial r}{\partial x} = \frac{@}{d\,r}$$",
+            "x",
+            "2x",
+        ),
+        (
+            r"$X$ is $n \times d$, and $l = \|X\|_F^2$. The differential is"
+            r"$$dl = @ \mathrm{tr}(X^T dX)$$",
+            "2",
+            "3",
+        ),
+        (r"$$\int_0^\pi \sin nx \, dx = \frac{1 @ (-1)^n}{n}$$", "-", "+"),
+        (
+            r"$$\frac{1}{2\pi} \int_{-\pi}^{\pi} e^x e^{-inx} \, dx = "
+            r"\frac{(-1)^n (e^\pi @ e^{-\pi})}{2\pi (1 - in)}$$",
+            "-",
+            "+",
+        ),
+        (r"In bits, $$x \ln 2 \cdot \ln \frac12 = -x @$$", r"(\ln 2)^2", r"\ln 2"),
+        (
+            r"$$\frac{v v^T}{\|v\|^3} g = \frac{v^T g}{\|v\|^@} v$$",
+            "3",
+            "2",
+        ),
         (r"$$\sum_{k \ge 1} 2^{-k} = @$$", "1", "2"),
         (r"$$\sum_{k > 0} \frac{x^k}{k!} = e^x @$$", "- 1", ""),
         (r"$$P(D \mid +) = \frac{P(+ \mid D) P(D)}{@}$$", "P(+)", "P(D)"),

@@ -16,7 +16,7 @@ from verify.context.primes import as_derivative
 from verify.context.recurrences import carried, circle_of, first_member, member
 from verify.conventions.words import Cue, cue_at, has_cue
 from verify.syntax.printing import latex
-from verify.syntax.tree import Add, Call, Derivative, Node, Number, Symbol
+from verify.syntax.tree import Add, Call, Derivative, Negate, Node, Number, Symbol
 from verify.syntax.trees import (
     free_names,
     free_symbols,
@@ -55,6 +55,10 @@ def role_of(
         return Role.RECURS if updates else Role.REDEFINES
     if symbol.name.endswith("'") and meanings.vocabulary.is_function(unprimed(symbol)):
         return Role.CLAIMS
+    calls_itself = any(call.function == symbol for call in new.body.find(Call))
+    is_a_rule = any(isinstance(p, Negate) and free_names(p) for p in new.parameters)
+    if calls_itself and is_a_rule:
+        return Role.CLAIMS  # f(-x) = 1 - f(x)
     primed = [s for s in free_symbols(new.body) if s.name.endswith("'")]
     if not new.head and all(as_derivative(s, meanings) for s in (symbol, *primed)):
         return Role.CLAIMS

@@ -39,7 +39,7 @@ from verify.context.strides import with_strides
 from verify.context.subscripts import with_subscripts_as_derivatives
 from verify.context.summation import with_counters_first, with_implied_sums
 from verify.context.ties import tying_conditions
-from verify.context.variations import join_variations
+from verify.context.variations import join_variations, with_differentials
 from verify.context.widths import give_layers_one_width
 from verify.context.worded import defined_in_words, takes_an_argument, unread_steps
 from verify.conventions.letters import Custom, is_a
@@ -108,6 +108,8 @@ class _Reader:
         entries = list(map(with_bare_means, with_subscripts_as_derivatives(entries)))
         spell_out = adjoint_speller(entries, self._sentences)
         entries = [entry.with_tokens(spell_out(entry.statement.tokens)) for entry in entries]
+        if any("d" in size.names for m in mentions for size in m.space.shape or ()):
+            entries = with_differentials(entries, self._sentences)
         laws = law_names(contents.formulas, self._sentences, outline, mentions)
         mentions = [m for m in mentions if not _is_of_a_law(m, laws.get(outline.section(m.at), ()))]
         parsing = Parsing(outline, self._clauses, mentions, laws, self._infer)

@@ -1,16 +1,19 @@
-"""In a note whose every \\delta stands before a name, \\delta A is one name: a change in A."""
+"""Small changes: \\delta A as one name, and dX in a note where d is also a size."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
-from verify.context.entries import Contents
+from verify.context.entries import Contents, Entry
+from verify.context.sentences import Sentence
+from verify.conventions.words import Cue, has_cue
 from verify.syntax.lexicon import VARIATION, is_name
 from verify.syntax.tokens import Token, text_at
 
 
 def join_variations(contents: Contents) -> None:
-    """A subscript makes it Kronecker's, which may stand beside them."""
+    """If every \\delta stands before a name. One with a subscript is Kronecker's."""
     following = [
         text_at(tokens, at + 1)
         for tokens in contents.formulas.values()
@@ -30,3 +33,20 @@ def _joined(tokens: Sequence[Token]) -> list[Token]:
         else:
             out.append(token)
     return out
+
+
+def with_differentials(entries: Sequence[Entry], sentences: Sequence[Sentence]) -> list[Entry]:
+    """If the words speak of them, each d before a name is one in a chain that opens so."""
+    if not any(has_cue(sentence.texts, Cue.DIFFERENTIAL) for sentence in sentences):
+        return list(entries)
+
+    def marked(tokens: Sequence[Token]) -> list[Token]:
+        touching = {a for a, b in pairwise(tokens) if a.text == "d" and _is_touched(a, b)}
+        opens = tokens[0] in touching
+        return [t.respelled(r"\dd") if opens and t in touching else t for t in tokens]
+
+    return [entry.with_tokens(marked(entry.statement.tokens)) for entry in entries]
+
+
+def _is_touched(letter: Token, following: Token) -> bool:
+    return is_name(following.text) and letter.end == following.start

@@ -80,6 +80,8 @@ class Cue(Enum):
     NEGLECTING = auto()  # its sentence leaves something out of its formula
     EXPANDING = auto()  # does so too, unless the formula shows a remainder
     NARROWING = auto()  # its sentence claims its formula in some cases only
+    TELLING = auto()  # a property that makes a step true which is no identity
+    ALTERING = auto()  # leads to another version of a formula
     ZERO = auto()
     HOLDING = auto()
     FIXED = auto()
@@ -181,7 +183,8 @@ _CUES = {
     Cue.EQUATION: """equation/equations, system, plane/hyperplane, line, curve, surface, boundary,
         constraint/constraints, condition/conditions, root/roots, solve/solves, solution/solutions,
         satisfy/satisfies, iff, only if, set of, 方程, 平面""",
-    Cue.POSING: """solve, solving, solve/solves/solving the equation,
+    Cue.POSING: """set/setting them/both/ equal, set/setting the two expressions/sides/ equal,
+        solve, solving, solve/solves/solving the equation,
         root/roots/solution/solutions of/to, curve, line, plane, surface, circle, ellipse, parabola,
         hyperbola, sphere, characteristic/indicial/auxiliary equation is/,
         meet/intersect/cross where/when/at, intersect, condition/constraint is,
@@ -202,6 +205,20 @@ _CUES = {
         by symmetry/pythagoras, mean is zero, centred/centered/centring/centering,
         quadrant, on the unit circle/sphere,
         for/on one/a single/ example/sample/observation""",
+    Cue.TELLING: """independent/independence/independently, uncorrelated, unrelated, iid, i.i.d.,
+        identically, exchangeable, mean zero/0, zero mean, unit variance, unbiased, white noise,
+        standardised/standardized, normalised/normalized, martingale, brownian, wiener,
+        stationary/stationarity, ergodic, exogenous, homoskedastic/homoscedastic, fair,
+        equally likely, disjoint, mutually exclusive, is/are/an/of even/odd, periodic, period,
+        symmetry, skew, mirrored, orthogonal/orthogonality/orthonormal, perpendicular, conjugate,
+        eigenvector/eigenvectors, nilpotent, triangular, commute/commutes, vanish/vanishes,
+        is/are negative/zero/equal, constant returns, conserved, equilibrium, indifferent, impulse,
+        double/single/finite precision, floating point, infinitesimal/infinitesimals, semiring,
+        homogeneous coordinates, up to scale/whole, the same point,
+        独立, 同分布, 不相关, 正交, 对称, 均值为, 平稳, 互斥, 奇函数, 偶函数, 周期""",
+    Cue.ALTERING: """version, variant, convention/conventions, alternative/alternatively, instead,
+        some/many/most/other authors/books/texts/textbooks/libraries/papers/tutorials/people,
+        as in the, from here/now on, and now, careful, modified, 另一种, 变体, 改进, 改为""",
     Cue.ZERO: "to zero/0, equal zero/0",
     Cue.HOLDING: "held, hold, holding, kept, keep, keeping, treat, treating, treated",
     Cue.FIXED: "fixed, constant, constants, frozen",

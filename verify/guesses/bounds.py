@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from verify.context.facts import Open, Origin, Variable
 from verify.context.overloads import is_density
-from verify.context.sizes import ONE
+from verify.context.sizes import ONE, Size
 from verify.context.spaces import Bound, Space
 from verify.conventions.laws import Law, Support
 from verify.conventions.letters import Custom, is_a, looks_like
@@ -72,13 +72,15 @@ def is_open(variable: Variable) -> bool:
 
 def _all_needs(terms: Sequence[Term]) -> Iterator[tuple[Variable, Space]]:
     exponents = {_variable(term.args[1]) for term in terms if term.op is Op.POWER}
+    ends = (end for term in terms if term.op is Op.INTEGRAL for end in term.args[2:])
+    over_a_period = any(map(_is_a_multiple_of_pi, ends))
     for term in terms:
         match term.op:
             case Entrywise("log" | "sqrt"):
                 yield from _needs(term.args[0], False)
             case Entrywise("floor" | "ceil"):
                 yield from _counts_in(term.args[0])
-            case Entrywise("sin" | "cos") if _is_a_multiple_of_pi(term.args[0]):
+            case Entrywise("sin" | "cos") if _is_a_multiple_of_pi(term.args[0]) or over_a_period:
                 yield from _counts_in(term.args[0])
             case Op.LOG_NORMAL:
                 yield from _needs(term.args[1], bool(term.args[1].shape))
@@ -88,6 +90,8 @@ def _all_needs(terms: Sequence[Term]) -> Iterator[tuple[Variable, Space]]:
                 yield from _needs(term.args[0], True)
             case Op.EIGENVALUES if matrix := _variable(term.args[0]):
                 yield matrix, Space.of(Trait.SYMMETRIC)
+            case Op.POWER if term.args[0].whole == Size(-1):
+                yield from _counts_in(term.args[1])
             case Op.POWER:
                 if not term.args[1].range:
                     yield from _needs(term.args[0], False)

@@ -18,6 +18,7 @@ from verify.conventions.phrases import Trait
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
+from verify.policy.probes import ignores
 from verify.policy.semblance import is_random
 from verify.syntax.printing import latex
 from verify.syntax.tree import Add, Call, Node, Over, Symbol
@@ -59,7 +60,10 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if rates and not usage.says(r"\brate\b|\bscale\b"):
         advice = 'it holds if the parameter of the law is its scale. Say "rate" or "scale".'
         yield Alternative(advice, partial(supposing, Supposed.SCALE))
-    if not spaces or not (is_random(link) or any(map(link.is_on_one_side, link.inputs))):
+    lonely = (term for term in link.inputs if link.is_on_one_side(term))
+    if not spaces or (
+        not is_random(link) and all(ignores(link, t, note.options.seed) for t in lonely)
+    ):
         return
     for fact in note.reading.context.stated:
         if placed.at in fact.scope.possible and placed.at not in fact.scope.sure:

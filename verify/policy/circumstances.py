@@ -32,6 +32,7 @@ from verify.policy.alternative import Alternative
 from verify.policy.memory import holds
 from verify.policy.narrowings import narrowed, suits
 from verify.policy.note import Note, PlacedLink
+from verify.policy.semblance import is_random
 from verify.problems import Unreadable
 from verify.source.files import Source
 from verify.syntax.lexicon import BOUNDS, without_bold
@@ -137,13 +138,9 @@ def unmet_traits(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 
 def unsure_premises(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     """What may keep a step from following from the equations that were taken to be solved."""
-    link, reading = placed.link, note.reading
+    link = placed.link
     yield from unmet_traits(note, placed)
-    for fact in reading.context.in_force(UnreadCondition, placed.at):
-        if fact.bearing is Bearing.TRAITS and any(
-            suits(link, v, fact.space) for v in link.variables
-        ):
-            yield _unread(f"it may rest on {cited(fact, note.source)}. If so, name the symbol.")
+    yield from _loose_traits(note, placed)
     said = (fact for variable in link.variables for fact in variable.facts)
     cases = [f for f in said if isinstance(f, Property) and f.scope.sure.stop < END]
     for equation in placed.statement.equations:
@@ -192,7 +189,8 @@ def _may_bind(condition: Condition, link: Link) -> bool:
             return False
     used = {stem_of(Symbol(name)) for name in meanings.reach(*link.nodes)}
     own = {stem_of(Symbol(name)) for name in variables_in(condition.relation, meanings)}
-    derived = any(isinstance(n, Derivative) or as_moment(n) for n in condition.relation.walk())
+    parts = list(condition.relation.walk())
+    derived = any(isinstance(n, Derivative) or (as_moment(n) and is_random(link)) for n in parts)
     return own <= used or (derived and len(own - used) <= 1 < len(own))
 
 

@@ -9,10 +9,12 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from verify.policy.account import cited
 from verify.policy.arithmetic import is_arithmetic
 from verify.policy.intent import SHARP, may_be_meant
 from verify.policy.note import AnyLink, Note, PlacedLink
-from verify.policy.results import Fit, LinkResult, Repair
+from verify.policy.reasons import unread_reason
+from verify.policy.results import Fit, LinkResult, Repair, undecided
 from verify.policy.semblance import (
     has_needless_brackets,
     is_a_bare_relation,
@@ -52,6 +54,11 @@ _REASON = (
     "use of a letter. To have it refuted, declare its symbols in a `verify` comment, or pass "
     "--no-infer."
 )
+_UNREAD = (
+    "the sides differ, but this may rest on {}, which was not understood. Say it in a formula, or "
+    "declare the symbols in a `verify` comment."
+)
+_OF_A_DOMAIN = "one side has no value at some points, but its domain is a guess. Declare it."
 _OF_A_LAW = "the sides differ, but this may put in values of a law that was not read."
 
 
@@ -59,28 +66,34 @@ def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     """The refutation, or in its place the reason to doubt it."""
     if not note.options.infer or note.declares(placed.link):
         return found
-    if calls_for_a_sign(note, placed) and not _has_a_sign(note, placed, found):
-        reason = _REASON
+    if _lacks_a_value(found) and placed.guesses and not found.repair:
+        reason = _OF_A_DOMAIN
+    elif calls_for_a_sign(note, placed) and not _has_a_sign(note, placed, found):
+        words = None if note.is_hard_to_follow else unread_reason(note, placed.parsed)
+        reason = _UNREAD.format(cited(words, note.source)) if words else _REASON
     elif not found.repair and puts_in_a_law(placed, note.options.seed):
         reason = _OF_A_LAW
     else:
         return found
-    report = replace(
-        found.report, verdict="inconclusive", reason=reason, counterexample=None, diagnosis=None
-    )
+    report = undecided(found.report, reason)
     return replace(found, report=report, whole=None, axes=(), repair=None)
 
 
 def calls_for_a_sign(note: Note, link: AnyLink) -> bool:
-    return note.is_hard_to_follow or speaks_of_other_algebra(note.source, link.at)
+    if note.is_hard_to_follow or speaks_of_other_algebra(note.source, link.at):
+        return True
+    is_free = note.options.infer and not link.statement.equations  # or the words pose those
+    return is_free and unread_reason(note, link.parsed) is not None
+
+
+def _lacks_a_value(found: LinkResult) -> bool:
+    return bool(found.report.diagnosis and "non-finite" in found.report.diagnosis.kinds)
 
 
 def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     link, report = placed.link, found.report
     left, right = link.nodes
     kinds = set(report.diagnosis.kinds if report.diagnosis else ())
-    if "non-finite" in kinds and placed.guesses and not found.repair:
-        return False  # a guessed domain is probably too wide
     if _may_be_misread(note, placed) or may_be_meant(note, placed, found):
         return False
     if report.method == "solving":

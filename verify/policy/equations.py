@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from verify.context.facts import Open
 from verify.context.parsed import Parsed
@@ -12,8 +13,9 @@ from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
 from verify.syntax.reasons import Skip
+from verify.syntax.substitution import substituted
 from verify.syntax.tree import Add, Derivative, Fraction, Negate, Number, Over, Product, Symbol
-from verify.syntax.trees import free_names, is_constant, name_of, shifted
+from verify.syntax.trees import free_names, is_constant, is_plain, name_of, shifted
 from verify.terms.links import Link
 
 _MOST_BETWEEN = 3  # statements back, at which one is still being worked on
@@ -33,6 +35,7 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(f"the sides differ, but this may rewrite one side of {words}.")
     if not _stands_free(placed):
         return
+    yield from _solutions_after(note, placed)
     if _is_linear_in_one_unknown(link):
         yield Alternative("the sides differ, but this may be an equation to solve.")
     if _scales_its_left_side(link):
@@ -42,6 +45,20 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if _is_in_a_system(note, placed):
         advice = "the sides differ, but this may be one of a system of equations."
         yield Alternative(advice, is_remote=True)
+
+
+def _solutions_after(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """An equation is known by its "so x = 1/3"."""
+    link, outline = placed.link, note.reading.context.outline
+    later = [s for s in note.reading.statements if placed.at < s.start < outline.end(placed.at)]
+    for parsed in later[:_MOST_BETWEEN]:
+        name, value = parsed.sides[0], parsed.sides[-1]
+        is_found = parsed.signs[0] == "=" and not parsed.clause.looks_ahead
+        if is_found and is_plain(name) and name in (v.symbol for v in link.variables):
+            sides = [substituted(side, name, value, everywhere=False) for side in link.nodes]
+            words = cited(parsed.entry.span, note.source)
+            advice = f"the sides differ, but this may be the equation that {words} solves."
+            yield Alternative(advice, partial(link.with_sides, *sides))
 
 
 def _recurrence_before(note: Note, placed: PlacedLink) -> Parsed | None:

@@ -30,9 +30,12 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if is_cut_short or has_cue(words, Cue.NEGLECTING):
         advice = r"the sides differ, but its words may leave a part out. Write \approx."
         yield Alternative(advice, is_remote=True)
-    if has_cue(words, Cue.NARROWING) or _restates_in_a_case(placed):
+    is_a_case = _restates_in_a_case(placed)
+    if is_a_case or has_cue(words, Cue.NARROWING):
         advice = "the sides differ, but its words may claim it for some cases only. Name those."
-        yield Alternative(advice, is_remote=True)
+        yield Alternative(advice, is_remote=not is_a_case)
+    if parsed.head and not placed.position and has_cue(parsed.clause.before, Cue.ALTERING):
+        yield Alternative('the sides differ, but this may be another version. If so, say "let".')
     start = note.reading.context.outline.start(placed.at)
     for other in note.reading.statements:
         if start <= other.start < parsed.start and _is_put_in(other, *placed.written):
@@ -43,7 +46,8 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 def _restates_in_a_case(placed: PlacedLink) -> bool:
     """A second formula for a name, under a supposition that is all in words."""
     parsed, lead = placed.parsed, placed.parsed.clause.lead
-    is_in_words = parsed.clause.stance is Stance.SUPPOSED and INLINE not in lead
+    is_in_words = parsed.clause.stance in (Stance.SUPPOSED, Stance.CONDITIONAL)
+    is_in_words &= INLINE not in lead and not has_cue(lead, Cue.REWRITING, Cue.CHOOSING)
     return is_in_words and parsed.head is not None and not placed.position
 
 

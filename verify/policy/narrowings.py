@@ -41,7 +41,7 @@ from verify.syntax.trees import equation, free_symbols, is_plain
 from verify.terms import slopes
 from verify.terms.graph import Term
 from verify.terms.links import Link
-from verify.terms.operations import Compare, Op, Slope, WholePower
+from verify.terms.operations import Across, Compare, Op, Slope, WholePower
 
 T = Trait
 _DECLARE = "Say so if that is meant."
@@ -205,6 +205,8 @@ def _narrowings_of(
 
 
 def _makes_sense(link: Link, variable: Variable, space: Space, speaks_of_symmetry: bool) -> bool:
+    if space.traits & {T.UNIT, T.ONE_HOT, T.SUMS_TO_ONE} and _is_measured(link, variable, space):
+        return False
     if space.traits & {T.BINARY, T.SPIN, T.ONE_HOT}:
         # An outcome is never differentiated by, nor the base of a series.
         varied = [t.args[1] for t in link.terms if isinstance(t.op, Slope)]
@@ -225,6 +227,25 @@ def _makes_sense(link: Link, variable: Variable, space: Space, speaks_of_symmetr
         usual = speaks_of_symmetry or looks_like(variable.name, Custom.COVARIANCE)
         return usual or _is_square_on_the_left(link, variable)
     return True
+
+
+def _is_measured(link: Link, variable: Variable, space: Space) -> bool:
+    """Nobody divides by a length or a total on both sides, who knows it to be 1."""
+
+    def measures(term: Term) -> bool:
+        if term.op is not Op.NORM and term.op != Across("sum"):
+            return False
+        inside = term.args[term.op is not Op.NORM]
+        is_square = isinstance(inside.op, WholePower) and inside.op.exponent == Size(2)
+        of_squares = is_square or term.op is Op.NORM
+        fits = T.ONE_HOT in space.traits or of_squares == (T.UNIT in space.traits)
+        return fits and (inside.args[0] if is_square else inside).root.variable is variable
+
+    def divides(side: Term) -> bool:
+        below = (term.args[1] for term in side.walk() if term.op is Op.DIVIDE)
+        return any(measures(part) for divisor in below for part in divisor.walk())
+
+    return all(map(divides, link.sides))
 
 
 def _is_square_on_the_left(link: Link, variable: Variable) -> bool:

@@ -108,6 +108,12 @@ def _doubts(link: Link) -> Iterator[str]:
         bare = slope.body
         if isinstance(bare, Symbol) and bare in called and link.chain.meanings.declared(bare):
             yield f"{latex(bare)} has no arguments here. Write them."
+    for used in (d for d in link.definitions if d.parameters and not is_constant(d.body)):
+        calls = (c for side in link.nodes for c in side.find(Call) if c.function == used.symbol)
+        names = link.chain.meanings.reach(used.body)
+        is_idle = all(is_plain(p) and p.name not in names for p in used.parameters)
+        if is_idle and any(call.arguments != used.parameters for call in calls):
+            yield f"the formula for {latex(used.left)} does not show its argument."
     for used in link.definitions:
         if (
             used.head

@@ -37,7 +37,7 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     """`left` is the link's left side, whose operator is what the link works out."""
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _short_product)
     yield from (_moment_of_power, _short_function, _long_logarithm, _score_times)
-    yield from (_tight_entrywise, _short_sum, _long_bar)
+    yield from (_tight_entrywise, _short_sum, _long_bar, _product_to_a_dot)
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
     yield lambda node: _long_sum(node) if node is left else None
@@ -120,6 +120,16 @@ def _short_product(node: Node) -> Node | None:
     """\\prod_i p(x_i | t) p(t)"""
     whole = _inner_products_ended(node)
     return _ended_with_its_index(whole) if whole and not _ends_in_a_kernel(whole) else None
+
+
+def _product_to_a_dot(node: Node) -> Node | None:
+    """\\prod_i t^{k_i} e^{-t} \\cdot b e^{-bt}"""
+    match node:
+        case Over("prod", Product(factors, joints, bracketed=False)):
+            for at in (at for at, joint in enumerate(joints, 1) if joint is not Joint.NONE):
+                if set(bound_by(node)).isdisjoint(free_symbols(product_of(factors[at:]))):
+                    return _ending_at(node, at)
+    return None
 
 
 def _ends_in_a_kernel(node: Over) -> bool:

@@ -116,3 +116,10 @@ def _located(place: Place, path: str) -> dict[str, Any]:
     """`cell` and `file` appear only for a notebook, and for a file that the note includes."""
     where = {"cell": place.cell, "file": place.path if place.path != path else None}
     return {"line": place.line} | {key: value for key, value in where.items() if value}
+
+
+def undecided(report: Report, reason: str) -> Report:
+    """In place of a refutation, of which nothing is then shown."""
+    return replace(
+        report, verdict="inconclusive", reason=reason, counterexample=None, diagnosis=None
+    )

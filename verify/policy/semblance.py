@@ -170,7 +170,7 @@ def _is_a_chance(node: Node) -> bool:
 def _is_stretched(note: Note, link: Link, definition: Definition) -> bool:
     """What was concluded of f(p), for a prime p say, is put to use at another argument.
 
-    Or the formula does not use its arguments, which then only label it.
+    Or the formula does not show its arguments, which may then only label it.
     """
     origin = note.reading.origins.get(definition)
     is_concluded = origin and origin.clause.stance in (Stance.CONCLUDED, Stance.CONDITIONAL)

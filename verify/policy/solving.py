@@ -38,6 +38,8 @@ def on_solutions(note: Note, placed: PlacedLink) -> Report | None:
     own = {term.label for term in link.inputs}
     if not any(own & {term.label for term in equation.inputs} for equation in equations):
         return None
+    if len(equations) == 1 and link.position and _has_a_spare_unknown(equations[0], link):
+        return None
     if _may_be_differentiated(link, equations):
         reason = "it is no identity, and may differentiate or integrate an equation before it."
         return Report("inconclusive", link.statement, seed=seed, reason=reason)
@@ -54,6 +56,13 @@ def on_solutions(note: Note, placed: PlacedLink) -> Report | None:
         "it is no identity, and no solution was found of the equations that it may follow from."
     )
     return Report("inconclusive", link.statement, seed=seed, reason=reason)
+
+
+def _has_a_spare_unknown(equation: Link, link: Link) -> bool:
+    """Once its solution is put in, an equation in numbers ties none of the other symbols."""
+    are_numbers = not equation.indices and not any(term.shape for term in equation.inputs)
+    spare = {term.label for term in equation.inputs} - {term.label for term in link.inputs}
+    return are_numbers and bool(spare) and not any(map(link.is_on_one_side, link.inputs))
 
 
 def _may_be_differentiated(link: Link, equations: list[Link]) -> bool:

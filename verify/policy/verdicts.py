@@ -51,7 +51,7 @@ from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
 from verify.policy.relations import other_constants, other_hypotheses, renamed_constants
 from verify.policy.rereadings import in_base, rereadings
-from verify.policy.results import LinkResult
+from verify.policy.results import LinkResult, undecided
 from verify.policy.rounding import is_rounded, shows_its_digits
 from verify.policy.solving import attained, on_solutions
 from verify.policy.strictness import as_equality, meeting_point
@@ -106,9 +106,11 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from other_laws(note, placed)
     yield from other_notations(link)
     typed = note.reading.contents.document.maths[slice(*placed.parsed.entry.span)]
-    if not link.inputs or "log" in typed or _BASE_TWO.search(note.source.text, 0, placed.at):
+    is_natural = "ln" in typed and "log" not in typed
+    is_usual = not link.inputs or "log" in typed or _BASE_TWO.search(note.source.text, 0, placed.at)
+    if is_usual and not is_natural:
         yield from in_base(link, 2)
-    if not link.inputs:
+    if not (link.inputs or is_natural):
         yield from in_base(link, 10)
     yield from other_constants(link)
     yield from renamed_constants(link)
@@ -231,12 +233,14 @@ def _where_sides_meet(note: Note, placed: PlacedLink, link: Link, report: Report
 
 
 def _unless_unsure(note: Note, placed: PlacedLink, solved: Report) -> Report:
-    doubt = solved.verdict == "refuted" and _withheld(note, placed, unsure_premises(note, placed))
-    if not doubt:
-        return solved
-    return replace(
-        solved, verdict="inconclusive", reason=doubt, counterexample=None, diagnosis=None
-    )
+    """A step that does not follow as it was read may follow under another reading."""
+    is_doubted = solved.verdict == "refuted" and not placed.wrong
+    for other in unsure_premises(note, placed) if is_doubted else ():
+        with suppress(Unreadable):
+            again = other.link and on_solutions(note, replace(placed, link=other.link()))
+            if not other.link or (again and again.verdict != "refuted"):
+                return undecided(solved, other.advice)
+    return solved
 
 
 def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:

@@ -13,6 +13,7 @@ from verify.syntax.lexicon import (
     FUNCTIONS,
     MOMENTS,
     commands,
+    is_letter,
     is_name,
     without_bold,
     word,
@@ -242,6 +243,8 @@ def _is_differential(cursor: Cursor) -> bool:
     following = cursor.peek(1)
     acts = is_name(following) or following in FUNCTIONS or following in ("(", "[", "|", r"\lvert")
     plain = cursor.peek() == "d" and not cursor.vocabulary.owns("d") and acts
+    if plain and is_letter(following):  # the thin space of d\, r parts two factors
+        plain = cursor.tokens[cursor.position + 1].start - cursor.tokens[cursor.position].end < 2
     return plain or cursor.peek() == r"\dd"
 
 

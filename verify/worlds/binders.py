@@ -119,7 +119,7 @@ def integral(frame: Frame, term: Term) -> Any:
     ]
 
     def integrand(point: list[Any]) -> Any:
-        inner, weight = frame, 1.0
+        inner, weight = frame.inner({}), 1.0  # what is traced here must not be kept outside
         for layer, (no_low, no_high), u in zip(layers, infinite, point, strict=True):
             low, high = (inner.real(end) for end in layer.args[2:])
             if no_low or no_high:

@@ -1,0 +1,42 @@
+"""Words that give the reason for a step, and from which no fact was read."""
+
+from __future__ import annotations
+
+import re
+
+from verify.context.chance.facts import Stated
+from verify.context.facts import Declaration, Fact, Property, Span
+from verify.context.parsed import Parsed
+from verify.conventions.phrases import Trait
+from verify.conventions.words import Cue, cue_at, words_in
+from verify.policy.note import Note
+
+_REACH = 300  # characters before a formula
+# Korean, Cyrillic, kana, and the commonest small words of French, Spanish and German.
+_FOREIGN = re.compile(
+    r"[\uac00-\ud7af\u0400-\u04ff\u3040-\u30ff]{2,}"
+    r"|\b(les|une|est|et|donc|du|los|las|que|und|ist)\b"
+)
+
+
+def unread_reason(note: Note, parsed: Parsed) -> Span | None:
+    """As in "the noise has mean zero, so". Mere algebra needs no such words."""
+    document, end = note.reading.contents.document, parsed.entry.passage.outer[0]
+    earlier = (p.outer[1] for p in document.passages if p.kind == "display" and p.outer[1] <= end)
+    start = max(end - _REACH, note.reading.context.outline.start(end), *earlier)
+    if found := _FOREIGN.search(document.prose, start, end):
+        return found.start(), end
+    words = words_in(document.prose, start, end)
+    texts = [text for text, _, _ in words]
+    read = [range(*fact.span) for fact in note.reading.context.facts if _is_imposed(fact)]
+    for at, (_, first, _) in enumerate(words):
+        length = cue_at(texts, at, Cue.TELLING)
+        if length and not any(first in span for span in read):
+            return first, words[at + length - 1][2]
+    return None
+
+
+def _is_imposed(fact: Fact) -> bool:
+    if isinstance(fact, Property):
+        return Trait.UNKNOWN not in fact.space.traits
+    return isinstance(fact, Stated | Declaration)
