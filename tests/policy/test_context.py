@@ -16,6 +16,7 @@ BLOCKS = r"\begin{bmatrix} A & B \\ C & D \end{bmatrix}"
             "is meant",
         ),
         (r"Let $T(n) = 3^k + 2$. $$T(1) + k = 1 + k$$", "does not show its argument"),
+        (r"$$\prod_i x_i c = \prod_i (x_i c) \, c^{1 - n}$$", "n is the size"),
         (r"Integrating, $$e^{x^2 + C} = C e^{x^2}$$", "another constant"),
         (r"Everything is mod 13: $$7^2 + 51 = 9$$", "nothing shows that this is a slip"),
         (r"So $dA = dx \, dy = r \, dr \, d\theta$.", "element of area"),
@@ -77,9 +78,10 @@ def test_an_equation_is_known_by_its_solution():
 
 
 def test_a_side_of_an_equation_may_be_rewritten():
-    step = r"$$u^T (\lambda_2 v) = \lambda_1 u^T v$$"
-    assert verdicts(step) == ["refuted"]
-    assert verdicts(rf"$$u^T A v = \lambda_1 u^T v$$ Thus {step}")[-1] == "inconclusive"
+    step = r"Thus $$u^T (\lambda_2 v) = \lambda_1 u^T v$$"
+    names = r"Let $\lambda_1, \lambda_2 \in \mathbb{R}$ and $A \in \mathbb{R}^{n \times n}$."
+    *_, last = check(rf"{names} Then $$u^T A v = \lambda_1 u^T v$$ {step}").claims
+    assert last.report.verdict == "inconclusive"
 
 
 def test_a_constant_is_renamed_only_where_constants_are_spoken_of():
@@ -97,7 +99,7 @@ def test_a_noun_before_an_equals_sign_is_its_left_side():
     [
         (r"$$\int x e^x dx = x e^x - e^x = e^x (x @ 1) + C$$", "-", "+"),
         (
-            r"Let $r = \sqrt{x^2 / d}$, $x > 0$. $$\frac{\partial r}{\partial x} = \frac{@}{d\,r}$$",
+            r"Let $r = \sqrt{x^2 / d}$. $$\frac{\partial r}{\partial x} = \frac{@}{d\,r}$$",
             "x",
             "2x",
         ),

@@ -19,4 +19,5 @@ class Alternative:
     advice: str
     link: Callable[[], Link] | None = None  # may raise `Unreadable`, if it makes no sense
     is_remote: bool = False  # a fact that we could not use, which would hardly explain a near miss
+    condition: str = ""  # what its advice supposes, if that can be joined to another's
     milder: Sequence[Alternative] = ()  # they ask for less, and so fail if this one does

@@ -28,6 +28,7 @@ from verify.policy.steps import (
     is_among_steps,
     is_called_a_rewriting,
     is_said_in_passing,
+    quotes,
     works_out_an_operator,
 )
 from verify.policy.structures import speaks_of_other_algebra
@@ -97,7 +98,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     if _may_be_misread(note, placed) or may_be_meant(note, placed, found):
         return False
     if report.method == "solving":
-        return link.same_shape and placed.parsed.entry.statement.is_implied and bool(kinds & SHARP)
+        return False  # the equations that were solved may be another example's
     is_closed = is_arithmetic(note, placed) and not (_is_a_name(left) or "non-finite" in kinds)
     if link.sign in BOUNDS:  # it rests, as a rule, on all that the text has supposed
         return is_closed and not (link.sizes or placed.parsed.is_inline)
@@ -132,7 +133,8 @@ def is_telling(note: Note, placed: PlacedLink, repair: Repair) -> bool:
     """The more easily a repair fits by chance, the more surely its link must be a step."""
     if repair.hides_a_name:
         return False
-    if repair.fit is Fit.SHARP and not is_said_in_passing(placed):
+    is_sharp = repair.fit is Fit.SHARP or (repair.fit is Fit.FINE and not quotes(placed))
+    if is_sharp and not is_said_in_passing(placed):
         return True
     if speaks_of_other_algebra(note.source, placed.at):
         return False

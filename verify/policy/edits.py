@@ -171,7 +171,7 @@ class Editor(TypedSide):
                     yield Edit("other", f"{value} should be {new}", self.put(node, str(new)))
         elif (size := self.source(node)) in self._sizes:
             for new_size in (f"({size}-1)", f"({size}+1)", *self._sizes):
-                fit = Fit.CLOSE if new_size in self._sizes else Fit.SHARP
+                fit = Fit.CLOSE if new_size in self._sizes else Fit.FINE
                 yield Edit("scale", f"{size} should be {new_size}", self.put(node, new_size), fit)
 
     def rescalings(self, terms: Sequence[Node]) -> Iterator[Edit]:
@@ -262,7 +262,7 @@ class Editor(TypedSide):
         if parent and isinstance(parent, Power) and node is parent.children[1]:
             for new in (f"{source}-1", f"{source}+1") if not isinstance(node, Number) else ():
                 yield Edit(
-                    "other", f"the power {source} should be {new}", self.put(node, new), Fit.SHARP
+                    "other", f"the power {source} should be {new}", self.put(node, new), Fit.FINE
                 )
         elif isinstance(node, Symbol | Call | Norm | Apply) or node.bracketed:
             base = (
@@ -271,7 +271,7 @@ class Editor(TypedSide):
                 else source
             )
             # A power of a bare letter also makes up for one that is an operator, or for a law.
-            fit = Fit.CLOSE if is_plain(node) or self.lies_in(node, Call) else Fit.SHARP
+            fit = Fit.CLOSE if is_plain(node) or self.lies_in(node, Call) else Fit.FINE
             for power in ("^2", "^{-1}"):
                 yield Edit(
                     "other", f"{source} should be {base}{power}", self.put(node, base + power), fit
@@ -293,7 +293,7 @@ class Editor(TypedSide):
             for atom in stand_ins(self, self._atoms, node):
                 words = f"{self.source(node)} should be {atom}"
                 is_kin = isinstance(node, Symbol) and are_kin(self.source(node), atom)
-                fit = Fit.SHARP if is_kin else Fit.LOOSE
+                fit = Fit.FINE if is_kin else Fit.LOOSE
                 yield Edit("other", words, self.put(node, f" {atom}"), fit)
 
     def _missing_terms(self) -> Iterator[Edit]:

@@ -78,13 +78,10 @@ def _equation_restated(note: Note, placed: PlacedLink) -> Parsed | None:
     for parsed in before[-_MOST_BETWEEN:] if _is_uneven(placed) else ():
         kept = [own for own, old in zip(placed.written, parsed.sides, strict=False) if own == old]
         if len(kept) == 1 and not is_constant(kept[0]):
-            for other in note.links_where(parsed.relations[0].start.__eq__):
-                if (
-                    isinstance(other, PlacedLink)
-                    and _is_uneven(other)
-                    and plainly_fails(other.link, seed)
-                ):
-                    return parsed
+            links = note.links_where(parsed.relations[0].start.__eq__)
+            fail = (isinstance(own, PlacedLink) and plainly_fails(own.link, seed) for own in links)
+            if parsed.signs == ("=",) and not parsed.head and all(fail):
+                return parsed
     return None
 
 

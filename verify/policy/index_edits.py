@@ -36,7 +36,7 @@ def other_limits(side: TypedSide) -> Iterator[Edit]:
                     "other",
                     f"the limit {source} should be {new}",
                     side.put(end, new),
-                    Fit.SHARP,
+                    Fit.FINE,
                 )
 
 
@@ -60,7 +60,7 @@ def other_indices(side: TypedSide, atoms: Sequence[str]) -> Iterator[Edit]:
                 "other",
                 f"the index {letter.name} should be {name}",
                 side.put(letter, name),
-                Fit.SHARP,
+                Fit.FINE,
             )
     for a, b in combinations(letters, 2):
         if a != b:
@@ -69,7 +69,7 @@ def other_indices(side: TypedSide, atoms: Sequence[str]) -> Iterator[Edit]:
                 "transpose",
                 f"the indices {a.name} and {b.name} are swapped",
                 changes,
-                Fit.SHARP,
+                Fit.FINE,
             )
 
 
@@ -118,7 +118,7 @@ def other_subscripts(side: TypedSide, atoms: Sequence[str]) -> Iterator[Edit]:
         for atom in stand_ins(side, atoms, node):
             if are_kin(source, atom):
                 changes = side.put(node, f" {atom}")
-                yield Edit("other", f"{source} should be {atom}", changes, Fit.SHARP)
+                yield Edit("other", f"{source} should be {atom}", changes, Fit.FINE)
 
 
 def are_kin(name: str, other: str) -> bool:

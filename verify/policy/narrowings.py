@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -44,7 +44,6 @@ from verify.terms.links import Link
 from verify.terms.operations import Across, Compare, Op, Slope, WholePower
 
 T = Trait
-_DECLARE = "Say so if that is meant."
 _POSITIVE, _DEFINITE = Space.of(T.POSITIVE), Space.of(T.DEFINITE)
 # Weaker conditions come first: a one-hot vector also has length one, and sums to one.
 _USUAL = {
@@ -95,9 +94,7 @@ def ordered_limits(link: Link) -> Iterator[Alternative]:
             relation = Relation((r"\le",), (low, high)).at(integral)
             span, scope = (integral.start, integral.end), Scope(range(END))
             order = Condition(span=span, origin=Origin.GUESSED, scope=scope, relation=relation)
-            yield Alternative(
-                f"it holds if {latex(relation)}. {_DECLARE}", partial(link.assuming, order)
-            )
+            yield _holds_if(latex(relation), partial(link.assuming, order))
 
 
 def unsaid_ranges(link: Link, seed: int) -> Iterator[Alternative]:
@@ -164,9 +161,17 @@ def narrowings(link: Link, speaks_of_symmetry: bool) -> Iterator[Alternative]:
 def also_narrowed(other: Alternative, speaks_of_symmetry: bool) -> Iterator[Alternative]:
     """Another reading may need a usual condition too."""
     with suppress(Unreadable):
-        for narrower in narrowings(other.link(), speaks_of_symmetry) if other.link else ():
-            condition = narrower.advice.removeprefix("it holds ").removesuffix(f". {_DECLARE}")
-            yield Alternative(f"{condition}, {other.advice}", narrower.link)
+        if link := other.link and other.link():
+            counted = (_holds_if(supposed, read) for supposed, read in with_counts(link))
+            for narrower in (*narrowings(link, speaks_of_symmetry), *counted):
+                yield Alternative(f"if {narrower.condition}, {other.advice}", narrower.link)
+
+
+def _holds_if(
+    condition: str, link: Callable[[], Link], milder: Sequence[Alternative] = ()
+) -> Alternative:
+    advice = f"it holds if {condition}. Say so if that is meant."
+    return Alternative(advice, link, condition=condition, milder=milder)
 
 
 def _narrowings_of(
@@ -179,19 +184,13 @@ def _narrowings_of(
             if suits(link, v, space) and _makes_sense(link, v, space, speaks_of_symmetry)
         ]
         singles = [
-            Alternative(
-                f"it holds if {variable.label} {words}. {_DECLARE}",
-                partial(narrowed, link, {variable: space}),
-            )
+            _holds_if(f"{variable.label} {words}", partial(narrowed, link, {variable: space}))
             for variable in suited
         ]
         if len(suited) > 1:
             each = ", ".join(variable.label for variable in suited)
-            yield Alternative(
-                f"it holds if each of {each} {words}. {_DECLARE}",
-                partial(narrowed, link, dict.fromkeys(suited, space)),
-                milder=singles,
-            )
+            together = partial(narrowed, link, dict.fromkeys(suited, space))
+            yield _holds_if(f"each of {each} {words}", together, singles)
         else:
             yield from singles
     both = {
@@ -200,8 +199,8 @@ def _narrowings_of(
         if suits(link, v, _POSITIVE)
     }
     if len(set(both.values())) > 1 and speaks_of_symmetry:
-        advice = f"it holds if every matrix is positive definite and all else positive. {_DECLARE}"
-        yield Alternative(advice, partial(narrowed, link, both))
+        supposed = "every matrix is positive definite and all else positive"
+        yield _holds_if(supposed, partial(narrowed, link, both))
 
 
 def _makes_sense(link: Link, variable: Variable, space: Space, speaks_of_symmetry: bool) -> bool:

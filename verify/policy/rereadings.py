@@ -114,6 +114,12 @@ def read_again(link: Link, reread: Rereading) -> Link:
     return replace(link.chain, meanings=meanings, nodes=nodes).link(link.position)
 
 
+def if_read(link: Link, reread: Rereading, advice: str) -> Iterator[Alternative]:
+    """Nothing, if the link has no such notation."""
+    if any(reread(node) for side in link.nodes for node in side.walk()):
+        yield Alternative(advice, partial(read_again, link, reread))
+
+
 def _as_data(link: Link) -> Iterator[Alternative]:
     """y = Xw + ε says how data came about. Nobody differentiates through it."""
     for model in link.definitions:
@@ -166,9 +172,8 @@ def in_base(link: Link, base: int) -> Iterator[Alternative]:
             return Apply("logbase", (inside, Number(str(base)).at(node))).at(node)
         return None
 
-    if any(reread(node) for side in link.nodes for node in side.walk()):
-        advice = rf"it holds if \log is to base {base}. If so, write \log_{{{base}}}."
-        yield Alternative(advice, partial(read_again, link, reread))
+    advice = rf"it holds if \log is to base {base}. If so, write \log_{{{base}}}."
+    return if_read(link, reread, advice)
 
 
 def _escaped_determinant(node: Node) -> Node | None:

@@ -64,3 +64,9 @@ def is_called_a_rewriting(placed: PlacedLink) -> bool:
         cue_at(words, at, Cue.REWRITING) and not cue_at(words, at, Cue.CONCLUDING)
         for at in range(len(words))
     )
+
+
+def quotes(placed: PlacedLink) -> bool:
+    """It opens its chain, and its truth turns on a formula from elsewhere, which may be stale."""
+    link = placed.link
+    return not placed.position and bool(link.definitions or link.nodes != placed.written)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
-from verify.policy.rereadings import read_again
+from verify.policy.rereadings import if_read
 from verify.syntax.lexicon import SIGNS, is_letter, is_name
 from verify.syntax.printing import latex
 from verify.syntax.tokens import Token
@@ -105,8 +104,7 @@ def _other_spellings(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
         (with_decimal_comma, "its comma is a decimal point"),
         (in_base_ten, r"\lg is to base 10"),
     ):
-        if any(reread(node) for side in placed.link.nodes for node in side.walk()):
-            yield Alternative(f"it holds if {meant}.", partial(read_again, placed.link, reread))
+        yield from if_read(placed.link, reread, f"it holds if {meant}.")
     left, right = placed.written
     if found := _SCIENTIFIC.search(maths, left.start, right.end):
         yield Alternative(f"the sides differ, but the e of {found[0]} may be a power of ten.")

@@ -235,6 +235,7 @@ def _where_sides_meet(note: Note, placed: PlacedLink, link: Link, report: Report
 def _unless_unsure(note: Note, placed: PlacedLink, solved: Report) -> Report:
     """A step that does not follow as it was read may follow under another reading."""
     is_doubted = solved.verdict == "refuted" and not placed.wrong
+    is_doubted &= not note.is_hard_to_follow or note.declares(placed.link)  # or it is withheld
     for other in unsure_premises(note, placed) if is_doubted else ():
         with suppress(Unreadable):
             again = other.link and on_solutions(note, replace(placed, link=other.link()))

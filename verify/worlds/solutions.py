@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -61,12 +62,23 @@ def trials(
     spans = {name: span for claim in claims for name, span in claim.sizes.items()}
     spans = {name: (low, max(low, min(high, _LARGEST))) for name, (low, high) in spans.items()}
     rng = np.random.default_rng([seed % 2**32, len(equations)])
+    seen: Counter[Found] = Counter()
     with float64_scope(), np.errstate(all="ignore"):
         for sizes in islice(cycle(choose_sizes(spans, _SHAPES, seed)), _SHAPES):
+            if equations and _is_settled(seen):
+                return
             if all(claim.exists_at(sizes) for claim in claims):
                 system = _System(claims, sizes, unknowns, rng)
                 trial = system.trial if equations else system.attainment
-                yield from filter(None, (trial() for _ in range(_POINTS)))
+                found = list(filter(None, (trial() for _ in range(_POINTS))))
+                seen.update(own.found for own in found)
+                yield from found
+
+
+def _is_settled(seen: Counter[Found]) -> bool:
+    """Only a link that holds needs every trial, and those that fail are the dearest."""
+    unsolved = seen[Found.NO_SOLUTION]
+    return seen[Found.NONE] > _POINTS or unsolved == seen.total() >= 3 * _POINTS
 
 
 def can_be_solved_for(domain: Domain) -> bool:
