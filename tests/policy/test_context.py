@@ -116,6 +116,20 @@ def test_a_noun_before_an_equals_sign_is_its_left_side():
             "-",
             "+",
         ),
+        (r"设 $A$ 为方阵。$$(E - A)(E + A + A^2) = E @ A^3$$", "-", "+"),
+        (
+            r"Let $\mathbf{v}_i \in \mathbb{R}^n$ for $i = 1, \dots, n$."
+            r"$$\det(2 (\mathbf{v}_1 \cdots \mathbf{v}_n))"
+            r"= @ \det(\mathbf{v}_1 \cdots \mathbf{v}_n)$$",
+            "2^n",
+            "2",
+        ),
+        (
+            r"The query $q$ and key $k$ are independent, with mean 0 and variance 1."
+            r"$$E[q^2] E[k^2] = @$$",
+            "1",
+            "2",
+        ),
         (r"In bits, $$x \ln 2 \cdot \ln \frac12 = -x @$$", r"(\ln 2)^2", r"\ln 2"),
         (
             r"$$\frac{v v^T}{\|v\|^3} g = \frac{v^T g}{\|v\|^@} v$$",
@@ -153,3 +167,13 @@ def test_the_capitals_of_a_table_do_not_commute():
     text = r"$$\begin{bmatrix} A & B \end{bmatrix} \begin{bmatrix} C \\ D \end{bmatrix} = @$$"
     assert verdicts(text.replace("@", "AC + BD")) == ["holds"]
     assert verdicts(text.replace("@", "CA + DB")) == ["inconclusive"]
+
+
+def test_the_argument_of_a_starred_command_is_no_chain():
+    assert not check(r"$$\Prob*{T > \frac16} - \Prob*{T > \frac{5}{12}} \approx 0.337$$").claims
+
+
+def test_exchanged_laws_are_repaired():
+    text = r"Let $p, q \in \Delta^K$. $$\sum_k p_k \ln \frac{p_k}{q_k} = D_{KL}(q \| p)$$"
+    (link,) = check(text).claims
+    assert link.repair.latex == r"D_{KL}(p \| q)"

@@ -16,6 +16,7 @@ from verify.context.dots import with_dots_as_derivatives
 from verify.context.entries import Contents, Entry, Mark, contents_of
 from verify.context.excerpts import excerpt
 from verify.context.facts import END, Condition, Definition, Fact, Origin, Scope, Span
+from verify.context.identities import with_identities
 from verify.context.jacobians import with_jacobians
 from verify.context.layouts import axes_in, layout_in
 from verify.context.ledger import unaccounted
@@ -106,6 +107,7 @@ class _Reader:
         mentions = self._functions_only_if_called(found.found, entries)
         entries = with_primes_as_transposes(with_dots_as_derivatives(entries, mentions))
         entries = list(map(with_bare_means, with_subscripts_as_derivatives(entries)))
+        entries = with_identities(entries, contents.document.prose)
         spell_out = adjoint_speller(entries, self._sentences)
         entries = [entry.with_tokens(spell_out(entry.statement.tokens)) for entry in entries]
         if any("d" in size.names for m in mentions for size in m.space.shape or ()):

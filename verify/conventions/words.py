@@ -81,6 +81,7 @@ class Cue(Enum):
     EXPANDING = auto()  # does so too, unless the formula shows a remainder
     NARROWING = auto()  # its sentence claims its formula in some cases only
     TELLING = auto()  # a property that makes a step true which is no identity
+    TELLING_OF_A_LAW = auto()  # does so for a step with a moment or a probability
     ALTERING = auto()  # leads to another version of a formula
     ZERO = auto()
     HOLDING = auto()
@@ -205,20 +206,21 @@ _CUES = {
         by symmetry/pythagoras, mean is zero, centred/centered/centring/centering,
         quadrant, on the unit circle/sphere,
         for/on one/a single/ example/sample/observation""",
-    Cue.TELLING: """independent/independence/independently, uncorrelated, unrelated, iid, i.i.d.,
+    Cue.TELLING: """fair, is/are/an/of even/odd, periodic, period, symmetry, skew, mirrored,
+        orthogonal/orthogonality/orthonormal, perpendicular, conjugate, eigenvector/eigenvectors,
+        nilpotent, triangular, commute/commutes, vanish/vanishes, is/are negative/zero/equal,
+        constant returns, conserved, equilibrium, indifferent, impulse, floating point,
+        double/single/finite precision, infinitesimal/infinitesimals, semiring,
+        homogeneous coordinates, up to scale/whole, 正交, 对称, 奇函数, 偶函数, 周期""",
+    Cue.TELLING_OF_A_LAW: """independent/independence/independently, uncorrelated, unrelated, iid,
         identically, exchangeable, mean zero/0, zero mean, unit variance, unbiased, white noise,
         standardised/standardized, normalised/normalized, martingale, brownian, wiener,
-        stationary/stationarity, ergodic, exogenous, homoskedastic/homoscedastic, fair,
-        equally likely, disjoint, mutually exclusive, is/are/an/of even/odd, periodic, period,
-        symmetry, skew, mirrored, orthogonal/orthogonality/orthonormal, perpendicular, conjugate,
-        eigenvector/eigenvectors, nilpotent, triangular, commute/commutes, vanish/vanishes,
-        is/are negative/zero/equal, constant returns, conserved, equilibrium, indifferent, impulse,
-        double/single/finite precision, floating point, infinitesimal/infinitesimals, semiring,
-        homogeneous coordinates, up to scale/whole, the same point,
-        独立, 同分布, 不相关, 正交, 对称, 均值为, 平稳, 互斥, 奇函数, 偶函数, 周期""",
+        stationary/stationarity, ergodic, exogenous, homoskedastic/homoscedastic, equally likely,
+        disjoint, mutually exclusive, 独立, 同分布, 不相关, 均值为, 平稳, 互斥""",
     Cue.ALTERING: """version, variant, convention/conventions, alternative/alternatively, instead,
         some/many/most/other authors/books/texts/textbooks/libraries/papers/tutorials/people,
-        as in the, from here/now on, and now, careful, modified, 另一种, 变体, 改进, 改为""",
+        one of these/two/three, as in the, from here/now on, and now,
+        careful, modified, 另一种, 变体, 改进, 改为""",
     Cue.ZERO: "to zero/0, equal zero/0",
     Cue.HOLDING: "held, hold, holding, kept, keep, keeping, treat, treating, treated",
     Cue.FIXED: "fixed, constant, constants, frozen",

@@ -70,7 +70,7 @@ def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     if _lacks_a_value(found) and placed.guesses and not found.repair:
         reason = _OF_A_DOMAIN
     elif calls_for_a_sign(note, placed) and not _has_a_sign(note, placed, found):
-        words = None if note.is_hard_to_follow else unread_reason(note, placed.parsed)
+        words = None if note.is_hard_to_follow else unread_reason(note, placed)
         reason = _UNREAD.format(cited(words, note.source)) if words else _REASON
     elif not found.repair and puts_in_a_law(placed, note.options.seed):
         reason = _OF_A_LAW
@@ -84,7 +84,7 @@ def calls_for_a_sign(note: Note, link: AnyLink) -> bool:
     if note.is_hard_to_follow or speaks_of_other_algebra(note.source, link.at):
         return True
     is_free = note.options.infer and not link.statement.equations  # or the words pose those
-    return is_free and unread_reason(note, link.parsed) is not None
+    return is_free and unread_reason(note, link) is not None
 
 
 def _lacks_a_value(found: LinkResult) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -73,4 +73,8 @@ def _named_moments(link: Link) -> Iterator[Customary]:
                 moments[name] = Expectation(Moment.DEVIATION, variable, ())
     if moments:
         supposed = " and ".join(f"{latex(name)} is {latex(m)}" for name, m in moments.items())
-        yield Customary(supposed, lambda side: side.rewritten(moments.get))
+        yield Customary(supposed, partial(_with, moments))
+
+
+def _with(meant: Mapping[Node, Node], side: Node) -> Node:
+    return side.rewritten(meant.get)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, pairwise
 
+from verify.context.chance.notation import is_divergence
 from verify.policy.index_edits import (
     are_kin,
     missing_sums,
@@ -67,6 +68,7 @@ class Editor(TypedSide):
         yield from self._alone_and_together(self._numbers)
         yield from self.rescalings(self.terms)
         yield from self._alone_and_together(self._swaps)
+        yield from self._alone_and_together(self._exchanges)
         yield from self._alone_and_together(self._powers)
         yield from other_indices(self, self._atoms)
         yield from other_limits(self)
@@ -79,6 +81,7 @@ class Editor(TypedSide):
         """Edits that keep every symbol, and so seldom make an identity of a condition."""
         for kind in (self._signs, self._transposes, self._numbers, self._inversions, self._powers):
             yield from self._alone_and_together(kind)
+        yield from self._alone_and_together(self._exchanges)
         yield from other_indices(self, self._atoms)
         yield from other_limits(self)
         yield from self.rescalings(self.terms)
@@ -188,7 +191,8 @@ class Editor(TypedSide):
         for new in (factor, rf"\frac{{1}}{{{factor}}}")[: 1 if cancels or factor == source else 2]:
             words = f"{self.source(node)} lacks a factor of {new}"
             whole = new if source == "1" else new + dot + source
-            yield Edit(kind, words, self.inside(node, whole))
+            fit = Fit.CLOSE if factor.isdigit() else Fit.LOOSE
+            yield Edit(kind, words, self.inside(node, whole), fit)
 
     def _drops(self, node: Node) -> Iterator[Edit]:
         for i, part in enumerate(node.children if isinstance(node, Product | Add) else ()):
@@ -256,6 +260,15 @@ class Editor(TypedSide):
                 _PARTNERS[node.function],
             )
             yield Edit("other", f"{node.function} should be {change[2]}", (change,), Fit.SHARP)
+
+    def _exchanges(self, node: Node) -> Iterator[Edit]:
+        """Of the two laws of a divergence, or the two numbers of a binomial coefficient."""
+        is_ordered = is_divergence(node) or (isinstance(node, Apply) and node.function == "binom")
+        if is_ordered and isinstance(node, Call | Apply) and len(node.arguments) == 2:
+            a, b = node.arguments
+            changes = (*self.put(a, self.source(b)), *self.put(b, self.source(a)))
+            words = f"{self.source(a)} and {self.source(b)} are exchanged"
+            yield Edit("other", words, changes, Fit.SHARP)
 
     def _powers(self, node: Node) -> Iterator[Edit]:
         source, parent = self.source(node), self.parent(node)

@@ -14,8 +14,18 @@ from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
 from verify.syntax.reasons import Skip
 from verify.syntax.substitution import substituted
-from verify.syntax.tree import Add, Derivative, Fraction, Negate, Number, Over, Product, Symbol
-from verify.syntax.trees import free_names, is_constant, is_plain, name_of, shifted
+from verify.syntax.tree import (
+    Add,
+    Derivative,
+    Fraction,
+    Integral,
+    Negate,
+    Number,
+    Over,
+    Product,
+    Symbol,
+)
+from verify.syntax.trees import free_names, free_values, is_constant, is_plain, name_of, shifted
 from verify.terms.links import Link
 
 _MOST_BETWEEN = 3  # statements back, at which one is still being worked on
@@ -73,22 +83,19 @@ def _recurrence_before(note: Note, placed: PlacedLink) -> Parsed | None:
 
 def _equation_restated(note: Note, placed: PlacedLink) -> Parsed | None:
     """After a = c, which is no identity, a b = c is none either."""
-    seed = note.options.seed
     before = [s for s in note.reading.statements if s.start < placed.parsed.start]
-    for parsed in before[-_MOST_BETWEEN:] if _is_uneven(placed) else ():
-        kept = [own for own, old in zip(placed.written, parsed.sides, strict=False) if own == old]
+    for parsed in filter(_is_uneven, before[-_MOST_BETWEEN:] if _is_uneven(placed.parsed) else ()):
+        kept = [own for own, old in zip(placed.written, parsed.sides, strict=True) if own == old]
         if len(kept) == 1 and not is_constant(kept[0]):
-            links = note.links_where(parsed.relations[0].start.__eq__)
-            fail = (isinstance(own, PlacedLink) and plainly_fails(own.link, seed) for own in links)
-            if parsed.signs == ("=",) and not parsed.head and all(fail):
-                return parsed
+            return parsed
     return None
 
 
-def _is_uneven(placed: PlacedLink) -> bool:
+def _is_uneven(parsed: Parsed) -> bool:
     """A lone equation, with a symbol on one side only."""
-    link, parsed = placed.link, placed.parsed
-    return parsed.signs == ("=",) and not parsed.head and any(map(link.is_on_one_side, link.inputs))
+    left, right = (set(free_values(side)) for side in (parsed.sides[0], parsed.sides[-1]))
+    works_out = isinstance(parsed.sides[0], Derivative | Integral | Over)
+    return parsed.signs == ("=",) and not parsed.head and left != right and not works_out
 
 
 def _stands_free(placed: PlacedLink) -> bool:

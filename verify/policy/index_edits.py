@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from verify.conventions.letters import Custom, is_a
 from verify.policy.results import Fit
 from verify.policy.typed_sides import LOOSE, Edit, TypedSide
 from verify.syntax.tree import (
@@ -44,6 +45,7 @@ def _letters(side: TypedSide) -> list[Symbol]:
     """Each place where a letter serves as an index."""
     nodes = list(side.tree.walk())
     names = {index.name for node in nodes for index in subscripts_of(node) if is_plain(index)}
+    names = {name for name in names if is_a(name, Custom.MAY_COUNT)}
     return [
         node for node in nodes if is_plain(node) and node.name in names and node.start < node.end
     ]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from verify.context.chance.facts import Stated
+from verify.context.chance.notation import as_moment
 from verify.context.facts import Declaration, Fact, Property, Span
-from verify.context.parsed import Parsed
 from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue, cue_at, words_in
-from verify.policy.note import Note
+from verify.policy.note import AnyLink, Note
 
 _REACH = 300  # characters before a formula
 # Korean, Cyrillic, kana, and the commonest small words of French, Spanish and German.
@@ -19,9 +19,9 @@ _FOREIGN = re.compile(
 )
 
 
-def unread_reason(note: Note, parsed: Parsed) -> Span | None:
+def unread_reason(note: Note, link: AnyLink) -> Span | None:
     """As in "the noise has mean zero, so". Mere algebra needs no such words."""
-    document, end = note.reading.contents.document, parsed.entry.passage.outer[0]
+    document, end = note.reading.contents.document, link.parsed.entry.passage.outer[0]
     earlier = (p.outer[1] for p in document.passages if p.kind == "display" and p.outer[1] <= end)
     start = max(end - _REACH, note.reading.context.outline.start(end), *earlier)
     if found := _FOREIGN.search(document.prose, start, end):
@@ -29,8 +29,11 @@ def unread_reason(note: Note, parsed: Parsed) -> Span | None:
     words = words_in(document.prose, start, end)
     texts = [text for text, _, _ in words]
     read = [range(*fact.span) for fact in note.reading.context.facts if _is_imposed(fact)]
+    is_law = link.statement.meanings.chance.usage.is_law
+    has_a_law = any(as_moment(n) or is_law(n) for side in link.written for n in side.walk())
+    cues = (Cue.TELLING, Cue.TELLING_OF_A_LAW) if has_a_law else (Cue.TELLING,)
     for at, (_, first, _) in enumerate(words):
-        length = cue_at(texts, at, Cue.TELLING)
+        length = cue_at(texts, at, *cues)
         if length and not any(first in span for span in read):
             return first, words[at + length - 1][2]
     return None

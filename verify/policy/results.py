@@ -33,7 +33,7 @@ class Fit(Enum):
     SHARP = auto()  # a sign, an inverse, a logarithm
     FINE = auto()  # a subscript, a limit or a power, in which two examples may differ too
     CLOSE = auto()  # a number, a factor of 2, a transpose, a part too many
-    LOOSE = auto()  # it brings in a formula
+    LOOSE = auto()  # it brings in a formula, or a factor that is no number
 
 
 @dataclass(frozen=True)

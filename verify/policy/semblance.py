@@ -123,6 +123,8 @@ def _misses_its_law(link: Link, mean: Expectation) -> bool:
 def _factorises_a_law(link: Link) -> bool:
     """p(x, y) = p(x) p(y) says that they are independent."""
     is_law, (left, right) = link.chain.meanings.chance.usage.is_law, link.nodes
+    if isinstance(right, Over) and right.operator == "prod" and is_law(left) and is_law(right.body):
+        return list(map(name_of, left.arguments)) == list(map(name_of, right.body.arguments))
     laws = [f for f in right.factors if is_law(f)] if isinstance(right, Product) else []
     parts = [argument for law in laws for argument in law.arguments]
     return is_law(left) and len(laws) > 1 and Counter(parts) == Counter(left.arguments)

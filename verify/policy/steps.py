@@ -56,10 +56,16 @@ def is_said_in_passing(placed: PlacedLink) -> bool:
 
 
 def is_called_a_rewriting(placed: PlacedLink) -> bool:
-    """After a mere "hence", or for a law, a second formula is as likely to be another model."""
+    """After a mere "hence", or for a law, a second formula is as likely to be another model.
+
+    The words before a display that holds both formulas lead to the first.
+    """
     head, is_law = placed.parsed.head, placed.statement.meanings.chance.usage.is_law
     is_named = head is not None and not (placed.position or is_law(head))
-    words = placed.parsed.clause.before
+    words, display = placed.parsed.clause.before, placed.parsed.entry.passage
+    is_named &= not any(
+        display.start <= old.span[0] < display.end for old in placed.link.definitions
+    )
     return is_named and any(
         cue_at(words, at, Cue.REWRITING) and not cue_at(words, at, Cue.CONCLUDING)
         for at in range(len(words))

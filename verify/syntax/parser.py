@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from verify.conventions.letters import core_of
 from verify.syntax import application, brackets, limits, numerals, operators, scripts
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
@@ -25,10 +26,11 @@ from verify.syntax.tree import (
     Number,
     Over,
     Product,
+    Row,
     Run,
     Symbol,
 )
-from verify.syntax.trees import equation, product_of
+from verify.syntax.trees import equation, name_of, product_of
 from verify.syntax.vocabulary import Vocabulary
 
 
@@ -96,6 +98,8 @@ class _Parser(Cursor):
         self, factors: list[Node], start: int, joints: list[Joint] | None = None
     ) -> Node:
         if len(factors) > 1 and any(isinstance(factor, Dots) for factor in factors):
+            if all(isinstance(factor, Dots) or _is_a_column(factor) for factor in factors):
+                return self.since(start, Row(tuple(expand(factors))))
             factors, joints = expand(factors, lambda run: _over("prod", run)), None
         return factors[0] if len(factors) == 1 else self.since(start, product_of(factors, joints))
 
@@ -197,6 +201,12 @@ def _is_raised_as_shown(inside: Sequence[Token], above: Sequence[Token]) -> bool
         return False
     turns = spelled(above[:3]).lstrip("{").startswith((*TRANSPOSES, "-1"))
     return not is_name(texts[0]) or not (turns or SIGNS.intersection(texts))
+
+
+def _is_a_column(factor: Node) -> bool:
+    """Vectors have no product, so with dots between them they stand side by side."""
+    is_bold = name_of(factor).startswith((r"\mathbf", r"\vec"))
+    return is_bold and core_of(name_of(factor)).islower()
 
 
 def _over(operator: str, run: Run) -> Over:

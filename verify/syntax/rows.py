@@ -96,6 +96,7 @@ def opened(tokens: list[Token]) -> list[Token]:
         table = text in (r"\begin{cases}", r"\begin{array}", r"\begin{matrix}") and starts_row
         inside = tokens[argument(tokens, at + 1)[1] if text == r"\begin{array}" else at + 1 : end]
         script = before in ("_", "^", r"\frac", r"\sqrt", "}") or text_at(tokens, end + 1) == "^"
+        script |= before == "*"  # the argument of a starred command
         whole = text == "(" and not out and not trimmed(tokens[end + 1 :])
         table &= not _has_values_first(inside)
         lays_out = table or whole or (text == "{" and not script)

@@ -41,7 +41,8 @@ from verify.syntax.trees import members, name_of, random_arguments, subscripts_o
 from verify.syntax.vocabulary import Vocabulary
 
 # In these patterns a sentence is its words, with @k for its kth if that lists names, else #k.
-_LIST = r"@\d+(?: (?:, and|,|and) @\d+)*"
+_SECOND = r"and (?:the )?[a-z]+(?= @\d+ (?:are|have)\b)"  # "the query q and key k are"
+_LIST = rf"@\d+(?: (?:, and|,|and|{_SECOND}) @\d+)*"
 _VALUE = r"(?:of |equal to |is |parameter |matrix |vector )*([@#]\d+|\d+|zero|one)"
 _NOUN = r"(?:variable|vector|noise|sample|draw|error|observation|trial|term|event)s?"
 _VERB = r"(?:is|are|be|has|have|denotes?|follows?|being|takes?|equals?)"
