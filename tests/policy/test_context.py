@@ -130,6 +130,8 @@ def test_a_noun_before_an_equals_sign_is_its_left_side():
             "1",
             "2",
         ),
+        (r"$$P(- \mid D) = @ - P(+ \mid D)$$", "1", "2"),
+        (r"$$a (b + c) = a b @ a c \qquad \text{$a, b$ real}$$", "+", "-"),
         (r"In bits, $$x \ln 2 \cdot \ln \frac12 = -x @$$", r"(\ln 2)^2", r"\ln 2"),
         (
             r"$$\frac{v v^T}{\|v\|^3} g = \frac{v^T g}{\|v\|^@} v$$",
@@ -177,3 +179,21 @@ def test_exchanged_laws_are_repaired():
     text = r"Let $p, q \in \Delta^K$. $$\sum_k p_k \ln \frac{p_k}{q_k} = D_{KL}(q \| p)$$"
     (link,) = check(text).claims
     assert link.repair.latex == r"D_{KL}(p \| q)"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"设 $A$ 为方阵, $E$ 为误差矩阵。$$(A + E)^2 = A^2 + 2AE + E^2$$",
+        r"Let $A, E \in \mathbb{R}^{n \times n}$ be 矩阵. $$(A + E)(A - E) = A^2 - E^2$$",
+        r"$$\int 2(x + c) \, dx = (x + c)^2 = x^2 + 2cx + c$$",
+        r"Let $\mu_X$ be the median of $X$. $$E[(X - \mu_X)^2] = \mathrm{Var}(X)$$",
+    ],
+)
+def test_a_custom_gives_way_to_what_the_note_says(text):
+    assert verdicts(text)[-1] != "holds"
+
+
+def test_a_size_d_stays_one_beside_words_for_differentials():
+    text = r"$X$ is $n \times d$, and $k > 0$. We use differentials. $$dk + dk = 2kd$$"
+    assert verdicts(text) == ["holds"]

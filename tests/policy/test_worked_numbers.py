@@ -64,3 +64,22 @@ def test_arithmetic_is_no_equation_to_solve():
 def test_a_repair_of_a_short_fraction_gets_its_braces():
     (link,) = check(r"$$\frac{3x}{5} = \frac68 x$$").claims
     assert link.repair.latex == r"\frac6{10} x"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\sin(1000\pi) = \sin(1000 \cdot 3.14)",
+        r"(1 + 0.009)^{365} = 1.00^{365}",
+        r"\frac{10}{3} - 3.3 = 3.3 - 3.3",
+        r"1000 \times (1 + 0.05) = 1000 \times 1.0",
+        r"1.25 + 1.34 = 2.5",
+    ],
+)
+def test_rounding_that_changes_the_value_does_not_hold(text):
+    assert verdicts(f"$${text}$$") != ["holds"]
+
+
+@pytest.mark.parametrize("text", [r"\frac53 \approx 2", r"\sqrt{6} = 2.44\ldots"])
+def test_a_result_may_be_short(text):
+    assert verdicts(f"$${text}$$") == ["holds"]

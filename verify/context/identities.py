@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from verify.context.entries import Entry
 from verify.conventions.letters import Custom, is_a, looks_like
@@ -11,12 +11,14 @@ from verify.syntax.lexicon import IDENTITIES, SIGNS, without_bold
 from verify.syntax.tokens import Token, text_at
 
 _OF_MATRICES = re.compile("矩阵|方阵|可逆|матриц|Einheitsmatrix")
+_OF_ERRORS = re.compile("误差矩阵|扰动|摄动|возмущ|Störung")
 _AFTER_ANOTHER = ("(", "[", "_")  # a mean, or an elementary matrix
 
 
-def with_identities(entries: Sequence[Entry], prose: str) -> list[Entry]:
+def with_identities(entries: Sequence[Entry], prose: str, described: Iterable[str]) -> list[Entry]:
     """If E is added to a capital, and I never is."""
-    if not _OF_MATRICES.search(prose):
+    is_own = any(looks_like(name, Custom.UNIT_MATRIX) for name in described)
+    if is_own or not _OF_MATRICES.search(prose) or _OF_ERRORS.search(prose):
         return list(entries)
     formulas = [entry.statement.tokens for entry in entries]
     added = {without_bold(name) for tokens in formulas for name in _added_to_capitals(tokens)}

@@ -107,7 +107,8 @@ class _Reader:
         mentions = self._functions_only_if_called(found.found, entries)
         entries = with_primes_as_transposes(with_dots_as_derivatives(entries, mentions))
         entries = list(map(with_bare_means, with_subscripts_as_derivatives(entries)))
-        entries = with_identities(entries, contents.document.prose)
+        described = (m.symbol.name for m in mentions if m.symbol and m.space != Space())
+        entries = with_identities(entries, contents.document.prose, described)
         spell_out = adjoint_speller(entries, self._sentences)
         entries = [entry.with_tokens(spell_out(entry.statement.tokens)) for entry in entries]
         if any("d" in size.names for m in mentions for size in m.space.shape or ()):

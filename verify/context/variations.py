@@ -36,13 +36,13 @@ def _joined(tokens: Sequence[Token]) -> list[Token]:
 
 
 def with_differentials(entries: Sequence[Entry], sentences: Sequence[Sentence]) -> list[Entry]:
-    """If the words speak of them, each d before a name is one in a chain that opens so."""
+    """If the words speak of them, each d before a name is one in a chain for dL."""
     if not any(has_cue(sentence.texts, Cue.DIFFERENTIAL) for sentence in sentences):
         return list(entries)
 
     def marked(tokens: Sequence[Token]) -> list[Token]:
         touching = {a for a, b in pairwise(tokens) if a.text == "d" and _is_touched(a, b)}
-        opens = tokens[0] in touching
+        opens = tokens[0] in touching and text_at(tokens, 2) == "="
         return [t.respelled(r"\dd") if opens and t in touching else t for t in tokens]
 
     return [entry.with_tokens(marked(entry.statement.tokens)) for entry in entries]

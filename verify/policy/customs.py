@@ -23,6 +23,8 @@ from verify.syntax.tree import (
 )
 from verify.terms.links import Link
 
+_OTHER_CENTRES = r"median|\bmode\b|quantile|estimat|sample mean|中位|众数|估计"
+
 
 @dataclass(frozen=True)
 class Customary:
@@ -65,6 +67,8 @@ def _named_moments(link: Link) -> Iterator[Customary]:
     spelled = link.chain.resolver.setting.spellings.values()
     random = {node for own in spelled for node in own if isinstance(node, Symbol)}
     moments: dict[Node, Node] = {}
+    if link.chain.meanings.chance.usage.says(_OTHER_CENTRES):
+        return
     for name in (v.symbol for v in link.variables if Open.VALUE in v.open and not v.rank):
         if len(name.indices) == 1 and (variable := name.indices[0]) in random:
             if is_a(name.name, Custom.MEAN):

@@ -28,7 +28,8 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         )
     is_cut_short = has_cue(words, Cue.EXPANDING) and not _goes_on(placed.link)
     if is_cut_short or has_cue(words, Cue.NEGLECTING):
-        advice = r"the sides differ, but its words may leave a part out. Write \approx."
+        advice = "the sides differ, but its words may leave a part out."
+        advice += "" if placed.link.is_approximate else r" Write \approx."
         yield Alternative(advice, is_remote=True)
     is_a_case = _restates_in_a_case(placed)
     if is_a_case or has_cue(words, Cue.NARROWING):

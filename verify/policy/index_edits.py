@@ -8,7 +8,7 @@ from itertools import combinations
 
 from verify.conventions.letters import Custom, is_a
 from verify.policy.results import Fit
-from verify.policy.typed_sides import LOOSE, Edit, TypedSide
+from verify.policy.typed_sides import SIGNED, Edit, TypedSide
 from verify.syntax.tree import (
     Node,
     Over,
@@ -93,7 +93,7 @@ def missing_sums(side: TypedSide, atoms: Sequence[str]) -> Iterator[Edit]:
             for size in range(len(places), 0, -1):
                 for chosen in combinations(places, size):
                     renamed = [change for letter in chosen for change in side.put(letter, fresh)]
-                    opened = isinstance(term, LOOSE) and not term.bracketed
+                    opened = isinstance(term, SIGNED) and not term.bracketed
                     start = (
                         term.start,
                         term.start,

@@ -13,7 +13,7 @@ from verify.conventions.letters import Custom, core_of, is_a
 from verify.policy.alternative import Alternative
 from verify.policy.customs import customs, imaginary_units
 from verify.policy.emptiness import empty_derivatives, unrelated
-from verify.policy.rounding import is_roughly_right, is_rounded
+from verify.policy.rounding import rounding_doubts
 from verify.problems import Unreadable
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
@@ -49,10 +49,7 @@ def other_notations(link: Link) -> Iterator[Alternative]:
     if unit := _likely_unit(link):
         advice = f"the sides differ, but {unit} may be the imaginary unit, and no real number."
         yield Alternative(advice, is_remote=_can_be_read_in_parts(link))
-    if is_roughly_right(link):
-        yield Alternative("the sides are close, but do not agree to the digits shown.")
-    elif is_rounded(link):
-        yield Alternative("the sides agree only as far as their rounded numbers allow.")
+    yield from rounding_doubts(link)
 
 
 def _doubts(link: Link) -> Iterator[str]:

@@ -30,7 +30,7 @@ class Remark:
 class Fit(Enum):
     """How seldom a kind of edit mends, by chance, a link that was only misread."""
 
-    SHARP = auto()  # a sign, an inverse, a logarithm
+    SHARP = auto()  # a sign, an inverse, a logarithm, a sine for a cosine, two laws exchanged
     FINE = auto()  # a subscript, a limit or a power, in which two examples may differ too
     CLOSE = auto()  # a number, a factor of 2, a transpose, a part too many
     LOOSE = auto()  # it brings in a formula, or a factor that is no number

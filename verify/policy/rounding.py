@@ -2,62 +2,75 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
 
+from verify.policy.alternative import Alternative
 from verify.problems import Unreadable
 from verify.syntax.differences import Pair, innermost_parts
 from verify.syntax.numerals import shown_in, significant
-from verify.syntax.tree import Fraction, Number, Product
+from verify.syntax.tree import Add, Fraction, Number, Product
 from verify.terms.links import Link
 from verify.worlds.claims import quick_value
 
 _NEARLY = 0.999  # a gap of one whole unit is no rounding
 _HALF = 0.501  # of a unit, with room for the error of floats
-_ROUGH = 0.1  # of a value
+_CLOSE, _ROUGH = 0.025, 0.1  # shares of a value, by which one after = or an estimate may be off
 _ROUNDED = 3  # digits, not counting the 0 of 0.5. With fewer, only in a rounded quotient
 
 
 def shows_its_digits(link: Link) -> bool:
-    """Whether one side is the other, with its value or the values of parts rounded or cut short."""
-    if link.sign != "=" or not any(any(side.find(Number)) for side in link.nodes):
+    """Whether one side is the other, rounded: as a whole, in one factor, or term by term."""
+    if link.sign != "=":
         return False
-    parts = innermost_parts(*_without_shared_factors(link.nodes))
-    with suppress(Unreadable):
-        are_numbers = all(shown_in(one) or shown_in(other) for one, other in parts)
-        return _is_its_value(link) or (
-            are_numbers and all(_is_its_value(link.with_sides(*pair)) for pair in parts)
-        )
+    left, right = link.nodes
+    factors = _without_shared_factors(link.nodes)
+    with suppress(Unreadable), np.errstate(all="ignore"):
+        if any(map(shown_in, factors)):
+            return _is_its_value(link.with_sides(*factors))
+        if isinstance(left, Add) and isinstance(right, Add) and len(left.terms) == len(right.terms):
+            terms = [(a, b) for a, b in zip(left.terms, right.terms, strict=True) if a != b]
+            are_values = all(_is_its_value(link.with_sides(*pair)) for pair in terms)
+            return are_values and _is_closed(link) and _is_within(link, _CLOSE)
     return False
 
 
 def _is_its_value(link: Link) -> bool:
-    if link.inputs or link.sizes or any(side.shape for side in link.sides):
-        return False
     place = 1 if shown_in(link.nodes[1]) else 0
     shown = shown_in(link.nodes[place])
-    if not shown or shown_in(link.nodes[1 - place]) or not float(shown.digits):
+    if not (shown and significant(shown) and _is_closed(link)) or shown_in(link.nodes[1 - place]):
         return False
-    if not (link.is_approximate or ("." in shown.digits and significant(shown) > 1)):
+    if not (link.is_approximate or ("." in shown.digits and _is_within(link, _CLOSE))):
         return False
-    with np.errstate(all="ignore"):
-        values = _values(link)
-        ratio = float(values[1 - place] / values[place])
-    decimals = shown.digits.partition(".")[2]
+    values, decimals = _values(link), shown.digits.partition(".")[2]
     last = -len(decimals) if decimals else len(shown.digits) - len(shown.digits.rstrip("0"))
-    units = (ratio - 1) * float(shown.digits) / 10.0**last
-    return -_HALF <= units < _NEARLY and abs(ratio - 1) < _ROUGH
+    units = float(values[1 - place] / values[place] - 1) * float(shown.digits) / 10.0**last
+    may_be_cut = significant(shown) >= _ROUNDED
+    return -_HALF <= units < (_NEARLY if may_be_cut else _HALF)
 
 
-def is_roughly_right(link: Link) -> bool:
-    """Whether a link with \\approx is off by no more than an estimate may be."""
-    if not link.is_approximate:
-        return False
+def _is_closed(link: Link) -> bool:
+    return not (link.inputs or link.sizes or any(side.shape for side in link.sides))
+
+
+def _is_within(link: Link, share: float) -> bool:
+    left, right = _values(link)
+    return bool(np.allclose(left, right, rtol=share, atol=0))
+
+
+def rounding_doubts(link: Link) -> Iterator[Alternative]:
     with np.errstate(all="ignore"):
-        left, right = _values(link)
-        return bool(np.allclose(left, right, rtol=_ROUGH, atol=0))
+        is_lost = link.is_approximate and not np.isfinite(np.log(np.abs(_values(link)[1])))
+        is_close = link.is_approximate and _is_within(link, _ROUGH)
+    if is_lost:
+        yield Alternative("its numbers are too large or too small to be rounded here.")
+    elif is_close:
+        yield Alternative("the sides are close, but do not agree to the digits shown.")
+    elif is_rounded(link):
+        yield Alternative("the sides agree only as far as their rounded numbers allow.")
 
 
 def is_rounded(link: Link) -> bool:

@@ -28,7 +28,7 @@ from verify.syntax.tree import (
 
 Change = tuple[int, int, str]  # the text between two offsets, and what replaces it
 
-LOOSE = Add | Negate  # these need brackets to stand as a factor
+SIGNED = Add | Negate  # these need brackets to stand as a factor
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class TypedSide:
             return False
         return (
             parent is None
-            or isinstance(parent, LOOSE | Apply | Call | Cases | Integral)
+            or isinstance(parent, SIGNED | Apply | Call | Cases | Integral)
             or (isinstance(parent, Power) and node is parent.children[1])
         )
 
@@ -86,7 +86,7 @@ class TypedSide:
 
     def tight(self, node: Node) -> str:
         """Its text, in brackets unless it can stand as a factor."""
-        loose = isinstance(node, LOOSE) and not node.bracketed
+        loose = isinstance(node, SIGNED) and not node.bracketed
         return f"({self.source(node)})" if loose else self.source(node)
 
     def put(self, node: Node, new: str) -> tuple[Change, ...]:
@@ -102,8 +102,8 @@ class TypedSide:
     def inside(self, node: Node, new: str) -> tuple[Change, ...]:
         """As `put`, but a node that had brackets of its own keeps some."""
         source = self.source(node)
-        if node.bracketed and node is not self.tree and not isinstance(self.parent(node), LOOSE):
-            inner = source[1:-1] if source[0] in "({" and not isinstance(node, LOOSE) else source
+        if node.bracketed and node is not self.tree and not isinstance(self.parent(node), SIGNED):
+            inner = source[1:-1] if source[0] in "({" and not isinstance(node, SIGNED) else source
             new = new.replace(source, inner)
             new = f"{{{new}}}" if source[0] == "{" else f"({new})"
         return self.put(node, new)

@@ -25,7 +25,7 @@ def differentiated(sides: Pair, chain: Sequence[Node]) -> Pair | None:
 
     Later in its chain, a side that ends in C may differ from the other by a constant.
     """
-    is_loose = any(map(_ends_in_a_constant, sides))
+    is_loose = _is_arbitrary(_last_term(sides[1]), chain)
     nodes = [node for side in (chain if is_loose else sides) for node in side.walk()]
     if any(map(_is_about_chance, nodes)):
         return None
@@ -36,8 +36,15 @@ def differentiated(sides: Pair, chain: Sequence[Node]) -> Pair | None:
     return None
 
 
-def _ends_in_a_constant(side: Node) -> bool:
-    return isinstance(side, Add) and looks_like(name_of(side.terms[-1]), Custom.ARBITRARY)
+def _last_term(side: Node) -> Node | None:
+    return side.terms[-1] if isinstance(side, Add) else None
+
+
+def _is_arbitrary(term: Node | None, chain: Sequence[Node]) -> bool:
+    """A C that only ever ends a side, and so is no parameter of the integrand."""
+    uses = sum(node == term for side in chain for node in side.walk())
+    ends = sum(_last_term(side) == term for side in chain)
+    return looks_like(name_of(term), Custom.ARBITRARY) and uses == ends
 
 
 def _is_about_chance(node: Node) -> bool:

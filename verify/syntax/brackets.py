@@ -20,7 +20,6 @@ from verify.syntax.lexicon import (
     SPAN,
     is_letter,
     is_prose,
-    word,
     word_of,
 )
 from verify.syntax.tokens import (
@@ -328,7 +327,7 @@ def _lone_sign(tokens: Sequence[Token]) -> Node | None:
     if spelled(tokens) not in (r"\cdot", "+", "-"):
         return None
     place = Dots(start=tokens[0].start, end=tokens[0].end)
-    positive = Symbol(word("positive")).at(place)
+    positive = Symbol("+").at(place)
     signs: dict[str, Node] = {"+": positive, "-": Apply("neg", (positive,)).at(place)}
     return signs.get(tokens[0].text, place)
 

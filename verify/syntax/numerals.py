@@ -119,7 +119,8 @@ def _trailing_off(cursor: Cursor, shown: Number) -> Node | None:
     if len(decimals) < 2 or cursor.peek() != r"\dots" or cursor.peek(1):
         return None
     cursor.take()
-    return _with_period(cursor, shown, decimals[-1]) if len(set(decimals[-3:])) == 1 else None
+    repeats = decimals.endswith(decimals[-1] * 3) and decimals[-1] != "0"
+    return _with_period(cursor, shown, decimals[-1]) if repeats else None
 
 
 def _with_period(cursor: Cursor, shown: Number, period: str) -> Node:

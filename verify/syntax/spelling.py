@@ -477,4 +477,6 @@ def is_remark(tokens: Sequence[Token]) -> bool:
         r"[\d*]", text
     )
     lone_word = re.fullmatch(r"\(?(\\operatorname\{\w+\})+\)?", text)
-    return bool(not text or numbered or lone_word or any(is_prose(t.text) for t in tokens[:2]))
+    # The words of \text{$X, Y$ independent} start where their command does.
+    opening = [*tokens[:2], *(token for token in tokens if token.start < tokens[0].start)]
+    return bool(not text or numbered or lone_word or any(is_prose(t.text) for t in opening))

@@ -179,7 +179,7 @@ class Usage:
         if not any(map(is_compound_event, arguments)) and not self.says(r"\bevents?\b"):
             return frozenset()
         names = (complement_of(s) or s for a in arguments for s in _event_names(a))
-        return frozenset(name_of(s) for s in names if name_of(s).isupper()) - self.random
+        return frozenset(n for n in map(name_of, names) if n.isupper() or n == "+") - self.random
 
     def is_class(self, node: Node) -> bool:
         """Whether it is one of a partition, as B_i and C_k are."""
