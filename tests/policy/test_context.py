@@ -78,7 +78,7 @@ def test_an_equation_is_known_by_its_solution():
 
 
 def test_a_side_of_an_equation_may_be_rewritten():
-    step = r"Thus $$u^T (\lambda_2 v) = \lambda_1 u^T v$$"
+    step = r"Substituting, $$u^T (\lambda_2 v) = \lambda_1 u^T v$$"
     names = r"Let $\lambda_1, \lambda_2 \in \mathbb{R}$ and $A \in \mathbb{R}^{n \times n}$."
     *_, last = check(rf"{names} Then $$u^T A v = \lambda_1 u^T v$$ {step}").claims
     assert last.report.verdict == "inconclusive"

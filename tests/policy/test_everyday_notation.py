@@ -16,6 +16,14 @@ from tests.notes import check, statements, verdicts
         (r"$$10{,}000 \cdot \$3 = \$@$$", "30{,}000", "3{,}000"),
         (r"$$1.5e-3 \times 2 = @$$", "0.003", "0.03"),
         (r"$$0.1\overline{6} = @$$", r"\frac16", r"\frac17"),
+        (r"$$1 + r + \dots + r^{@} = \frac{1 - r^n}{1 - r}$$", "n - 1", "n"),
+        (r"$$a + a r + \dots + a r^{n-1} = a \frac{1 - r^{@}}{1 - r}$$", "n", "n - 1"),
+        (r"$$\frac12 \cdot \frac23 \cdots \frac{n - 1}{n} = \frac{1}{@}$$", "n", "n + 1"),
+        (r"$$1 \cdot 3 \cdots (2n - 1) = \frac{(2n)!}{@^n n!}$$", "2", "4"),
+        (r"Let $x(t) = x_0 e^{kt}$. $$x'(t) = @ x_0 e^{kt}$$", "k", "2k"),
+        (r"Let $y = y_0 + v t$. $$2y = 2 y_0 + @ v t$$", "2", "3"),
+        (r"$$\Var(X) = \E\left[X^2\right] @ \E[X]^2$$", "-", "+"),
+        (r"$$\underbrace{(a + b)^2}_\text{a square} = a^2 + @ a b + b^2$$", "2", "3"),
         (r"$$\tg x \cos x = @ x$$", r"\sin", r"\cos"),
         (
             r"$$\begin{pmatrix} n \\ k \end{pmatrix} = \left(\begin{array}{c} n \\ @ \end{array}"

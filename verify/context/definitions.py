@@ -345,8 +345,8 @@ def leads_back(definition: Definition, meanings: Meanings) -> bool:
         for symbol in free_values(current.body, hidden):
             call = calls.get(id(symbol))
             found = overload(meanings, call) if call else meanings.meaning(symbol)
-            # In L = \sum_i L_i, the L_i may yet be defined.
-            part = len(symbol.indices) > len(definition.pattern) and not definition.head
+            # In L = \sum_i L_i, the L_i may yet be defined. Nor is the x_0 of x(t) a call.
+            part = len(symbol.indices) > len(definition.pattern) and not (definition.head and call)
             if found is definition and not (part and not meanings.declared(definition.symbol)):
                 return True
             if isinstance(found, Definition) and found not in seen:

@@ -82,6 +82,7 @@ class Cue(Enum):
     NARROWING = auto()  # its sentence claims its formula in some cases only
     TELLING = auto()  # a property that makes a step true which is no identity
     TELLING_OF_A_LAW = auto()  # does so for a step with a moment or a probability
+    SUBSTITUTING = auto()
     ALTERING = auto()  # leads to another version of a formula
     ZERO = auto()
     HOLDING = auto()
@@ -217,6 +218,7 @@ _CUES = {
         standardised/standardized, normalised/normalized, martingale, brownian, wiener,
         stationary/stationarity, ergodic, exogenous, homoskedastic/homoscedastic, equally likely,
         disjoint, mutually exclusive, 独立, 同分布, 不相关, 均值为, 平稳, 互斥""",
+    Cue.SUBSTITUTING: "substitute/substituting, plug/plugging, replace/replacing, inserting, 代入",
     Cue.ALTERING: """version, variant, convention/conventions, alternative/alternatively, instead,
         some/many/most/other authors/books/texts/textbooks/libraries/papers/tutorials/people,
         one of these/two/three, as in the, from here/now on, and now,

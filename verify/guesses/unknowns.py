@@ -392,11 +392,13 @@ def _hidden_in(definition: Definition, call: Call | None, outer: frozenset[str])
 
 
 def _lacks_axes(meaning: Meaning, symbol: Symbol) -> bool:
-    """A number y says nothing about y_j."""
+    """A number y says nothing about y_j, and in y = y_0 + 1 the y_0 is no entry of y."""
     if len(symbol.indices) <= len(meaning.pattern):
         return False
     if isinstance(meaning, Definition):
-        return not meaning.head and is_constant(meaning.body)
+        called = {call.function for call in meaning.body.find(Call)}
+        is_inside = not meaning.slots and symbol in meaning.body.walk() and symbol not in called
+        return is_inside or (not meaning.head and is_constant(meaning.body))
     return not meaning.space.shape and not meaning.space.is_function
 
 
@@ -414,7 +416,7 @@ def _is_unknown(symbol: Symbol, meaning: Meaning | None, meanings: Meanings) -> 
             meanings.chance.usage.is_name(symbol.name) and symbol in meanings.chance.usage.bare_laws
         )
         or built_in.is_constant(symbol)
-        or meanings.vocabulary.is_function(symbol)
+        or (meanings.vocabulary.is_function(symbol) and not (meaning and symbol.indices))
     )
 
 

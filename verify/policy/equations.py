@@ -8,6 +8,7 @@ from functools import partial
 from verify.context.facts import Open
 from verify.context.parsed import Parsed
 from verify.context.roles import is_free
+from verify.conventions.words import Cue
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
@@ -83,8 +84,10 @@ def _recurrence_before(note: Note, placed: PlacedLink) -> Parsed | None:
 
 def _equation_restated(note: Note, placed: PlacedLink) -> Parsed | None:
     """After a = c, which is no identity, a b = c is none either."""
+    if not (_is_uneven(placed.parsed) and placed.parsed.clause.says(Cue.SUBSTITUTING)):
+        return None
     before = [s for s in note.reading.statements if s.start < placed.parsed.start]
-    for parsed in filter(_is_uneven, before[-_MOST_BETWEEN:] if _is_uneven(placed.parsed) else ()):
+    for parsed in filter(_is_uneven, before[-_MOST_BETWEEN:]):
         kept = [own for own, old in zip(placed.written, parsed.sides, strict=True) if own == old]
         if len(kept) == 1 and not is_constant(kept[0]):
             return parsed

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from verify.syntax.lexicon import IDENTITIES, ONES, RELATIONS, SYNONYMS, is_name, is_prose
 from verify.syntax.rows import relations_in, trimmed
-from verify.syntax.spelling import respell
+from verify.syntax.spelling import respell, script_at
 from verify.syntax.statements import Statement, quoted_in
 from verify.syntax.tokens import Token, argument, text_at
 
@@ -22,7 +22,7 @@ def labelled(tokens: Sequence[Token]) -> Iterator[Statement]:
         if token.text in _BRACES:
             inside, end = argument(tokens, at + 1)
             if text_at(tokens, end) == _BRACES[token.text]:
-                yield from _under_a_brace(respell(inside), respell(argument(tokens, end + 1)[0]))
+                yield from _under_a_brace(respell(inside), respell(script_at(tokens, end + 1)[0]))
         elif token.text in _WITH_TEXT:
             text = argument(tokens, at + 1 + (text_at(tokens, at + 1) == "*"))[0]
             dollars = [i for i, part in enumerate(text) if part.text == "$"]

@@ -9,7 +9,7 @@ from verify.syntax import application, brackets, limits, numerals, operators, sc
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
 from verify.syntax.lexicon import EITHER_SIGN, JOINTS, SIGNS, TRANSPOSES, is_name
-from verify.syntax.progressions import with_general_term, with_tail
+from verify.syntax.progressions import with_tail, without_dots
 from verify.syntax.scope import extend_sums
 from verify.syntax.spectra import extreme_value
 from verify.syntax.spelling import join_words
@@ -24,13 +24,11 @@ from verify.syntax.tree import (
     Negate,
     Node,
     Number,
-    Over,
     Product,
     Row,
-    Run,
     Symbol,
 )
-from verify.syntax.trees import equation, name_of, product_of
+from verify.syntax.trees import name_of, product_of
 from verify.syntax.vocabulary import Vocabulary
 
 
@@ -50,8 +48,7 @@ class _Parser(Cursor):
             terms.append(self._term())
             terms = limits.under_one_bar(terms)
         if len(terms) > 1:
-            terms = with_general_term(with_tail(limits.with_higher_terms(terms)))
-            terms = extend_sums(expand(terms, lambda run: _over("sum", run)))
+            terms = extend_sums(without_dots(with_tail(limits.with_higher_terms(terms)), "sum"))
         return terms[0] if len(terms) == 1 else self.since(start, Add(tuple(terms)))
 
     def _term(self) -> Node:
@@ -100,7 +97,7 @@ class _Parser(Cursor):
         if len(factors) > 1 and any(isinstance(factor, Dots) for factor in factors):
             if all(isinstance(factor, Dots) or _is_a_column(factor) for factor in factors):
                 return self.since(start, Row(tuple(expand(factors))))
-            factors, joints = expand(factors, lambda run: _over("prod", run)), None
+            factors, joints = without_dots(factors, "prod"), None
         return factors[0] if len(factors) == 1 else self.since(start, product_of(factors, joints))
 
     def adjacent(self) -> Node:
@@ -207,10 +204,6 @@ def _is_a_column(factor: Node) -> bool:
     """Vectors have no product, so with dots between them they stand side by side."""
     is_bold = name_of(factor).startswith((r"\mathbf", r"\vec"))
     return is_bold and core_of(name_of(factor)).islower()
-
-
-def _over(operator: str, run: Run) -> Over:
-    return Over(operator, run.entry, (equation(run.counter, run.first),), run.last)
 
 
 def _prepared(tokens: Sequence[Token], vocabulary: Vocabulary) -> list[Token]:

@@ -1,4 +1,4 @@
-"""The series that `1 - 1/2 + 1/3 - \\dots` stands for, if its terms leave no doubt."""
+"""The general term of `1 - 1/2 + 1/3 - \\dots` or `1 + r + \\dots + r^n`, found from its values."""
 
 from __future__ import annotations
 
@@ -7,8 +7,11 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
+from verify.problems import Unreadable
+from verify.syntax.ellipsis import expand
 from verify.syntax.tree import (
     MINUS_ONE,
     ONE,
@@ -23,7 +26,9 @@ from verify.syntax.tree import (
     Over,
     Power,
     Product,
+    Run,
     Symbol,
+    Upper,
 )
 from verify.syntax.trees import equation, is_plain, product_of, whole_number
 
@@ -53,27 +58,52 @@ def with_tail(terms: Sequence[Node]) -> list[Node]:
     return list(terms)
 
 
-def with_general_term(terms: Sequence[Node]) -> list[Node]:
-    """1 + 3 + ... + (2n - 1), whose last term gives the numbers that are shown."""
-    if len(terms) < 4 or not isinstance(terms[-2], Dots):
-        return list(terms)
-    *shown, dots, last = terms
-    letters = set(last.find(Symbol))
-    if len(letters) != 1 or any(any(term.find(Symbol)) for term in shown):
-        return list(terms)
-    (letter,) = letters
-    pattern = last.rewritten(lambda node: _COUNTER if node == letter else None)
-    firsts = [first for first in _FIRSTS if _gives(pattern, first, shown)]
-    if len(firsts) != 1 or not is_plain(letter):
-        return list(terms)
-    made = Over("sum", pattern, (equation(_COUNTER, Number(str(firsts[0]))),), letter)
-    return [replace(_placed(made, dots), start=shown[0].start, end=last.end)]
+def without_dots(entries: Sequence[Node], operator: str) -> list[Node]:
+    """The terms of a sum or the factors of a product, with each ellipsis made an operator."""
+    at = next((i for i, entry in enumerate(entries) if isinstance(entry, Dots)), 0)
+    # After 1 + 2, the 2^n is no last number to count up to.
+    after_numbers = not any(any(entry.find(Symbol)) for entry in entries[:at])
+    general = _by_general_term(entries, at, operator) if after_numbers else None
+    try:
+        return expand(general or entries, partial(_over, operator))
+    except Unreadable:
+        if after_numbers or not (general := _by_general_term(entries, at, operator)):
+            raise
+        return expand(general, partial(_over, operator))
 
 
-def _gives(pattern: Node, first: int, shown: Sequence[Node]) -> bool:
+def _over(operator: str, run: Run) -> Over:
+    return Over(operator, run.entry, (equation(run.counter, run.first),), run.last)
+
+
+def _by_general_term(entries: Sequence[Node], at: int, operator: str) -> list[Node] | None:
+    """1 + r + ... + r^n, whose last term gives those that are shown. `at` is where the dots are."""
+    if not 1 < at < len(entries) - 1 or any(_COUNTER in entry.walk() for entry in entries):
+        return None
+    for start in range(at - 1):
+        if len(runs := list(_runs(entries[start:at], entries[at + 1]))) == 1:
+            made = _placed(_over(operator, runs[0]), entries[at])
+            made = replace(made, start=entries[start].start, end=entries[at + 1].end)
+            return [*entries[:start], made, *entries[at + 2 :]]
+    return None
+
+
+def _runs(shown: Sequence[Node], last: Node) -> Iterator[Run]:
+    """A letter that only the last term has counts from a small number, or from another letter."""
+    before = {s for entry in shown for s in entry.find(Symbol) if is_plain(s)}
+    after = {s for s in last.find(Symbol) if is_plain(s)}
+    firsts: list[Node] = [Number(str(first)) for first in _FIRSTS]
+    firsts += [own for s in before - after for own in (s, Add((s, ONE)), Add((s, MINUS_ONE)))]
+    for letter, first in product(after - before, firsts):
+        counted: dict[Node, Node] = {letter: _COUNTER}
+        if _gives(pattern := last.rewritten(counted.get), first, shown):
+            yield Run(pattern, _COUNTER, first, letter)
+
+
+def _gives(pattern: Node, first: Node, shown: Sequence[Node]) -> bool:
     with suppress(ArithmeticError, ValueError):
-        numbered = enumerate(shown, first)
-        return all(math.isclose(_value(pattern, k), _value(term, 0)) for k, term in numbered)
+        values = (_value(pattern, _value(first, 0) + step) for step in range(len(shown)))
+        return all(map(math.isclose, values, (_value(term, 0) for term in shown)))
     return False
 
 
@@ -113,7 +143,7 @@ def _fits(pattern: Node, shown: Sequence[Node]) -> bool:
     return False
 
 
-def _value(node: Node, counter: int) -> float:
+def _value(node: Node, counter: float) -> float:
     """With each name at an arbitrary number of its own."""
     parts = [_value(child, counter) for child in node.children]
     match node:
@@ -121,6 +151,10 @@ def _value(node: Node, counter: int) -> float:
             return float(digits)
         case Symbol(name) if is_plain(node):
             return counter if node == _COUNTER else 1.1 + zlib.crc32(name.encode()) / 2**33
+        case Symbol(name):
+            return 1.1 + zlib.crc32(f"{name}{[round(part, 6) for part in parts]}".encode()) / 2**33
+        case Upper():
+            return parts[0]
         case Add():
             return sum(parts)
         case Negate():

@@ -49,6 +49,9 @@ _BARE_WORDS = frozenset(
 )
 _AS_LETTERS = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}
 _EXTREMES = {r"\sup": r"\max", r"\inf": r"\min"}
+# Notes borrow these from a preamble that is not at hand. Before a bracket they mean just one thing.
+_USUAL_MACROS = {r"\E": r"\mathbb{E}", r"\P": r"\mathbb{P}", r"\V": r"\mathbb{V}"}
+_USUAL_MACROS |= {rf"\{name}": lexicon.word(name) for name in ("Var", "var", "Cov", "cov")}
 _SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal"}
 _CONNECTIVES = (
     Cue.CONNECTING,
@@ -164,6 +167,8 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
         return [token.respelled(_EXTREMES[text])], at
     if text in _IGNORED:
         return [], at
+    if text in _USUAL_MACROS and text_at(tokens, at + _is_sized(tokens, at)) in ("(", "[", "_"):
+        return [token.respelled(_USUAL_MACROS[text])], at
     if text in _AS_LETTERS and _has_a_counter(tokens, at):
         return [token.respelled(_AS_LETTERS[text])], at
     if text in (r"\splitfrac", r"\splitdfrac"):
@@ -213,6 +218,10 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
     return [token], at
 
 
+def _is_sized(tokens: Sequence[Token], at: int) -> bool:
+    return bool(_SIZED.fullmatch(text_at(tokens, at)))
+
+
 def _has_a_counter(tokens: Sequence[Token], at: int) -> bool:
     """Whether scripts such as `_{i=1}^n` start here."""
     scripts: dict[str, list[Token]] = {}
@@ -254,6 +263,14 @@ def _nested_argument(tokens: Sequence[Token], at: int) -> tuple[list[Token], int
         at += 1
     inside, end = argument(tokens, at)
     return (inside if at == start else list(tokens[start:end])), end
+
+
+def script_at(tokens: Sequence[Token], at: int) -> tuple[list[Token], int]:
+    """As `argument`, but `_\\text{..}` needs no braces of its own."""
+    if lexicon.SYNONYMS.get(text := text_at(tokens, at), text) not in (r"\text", r"\mathrm"):
+        return argument(tokens, at)
+    end = argument(tokens, at + 1)[1]
+    return list(tokens[at:end]), end
 
 
 def _font(command: Token, inside: Sequence[Token], depth: int) -> list[Token]:
@@ -346,7 +363,7 @@ def _annotated(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token
         label, at = argument(tokens, at)
     inside, at = argument(tokens, at)
     if command.text.endswith("brace") and text_at(tokens, at) in ("_", "^"):
-        at = argument(tokens, at + 1)[1]
+        at = script_at(tokens, at + 1)[1]
     inner = _respell(inside, depth + 1) if inside else []
     inner = join_words(inner, ()) if label else inner
     left = Token("{", command.start, command.start)

@@ -14,6 +14,7 @@ import numpy as np
 
 from verify.context.sizes import Shape
 from verify.conventions.phrases import Trait
+from verify.errors import InvalidClaim
 from verify.terms.graph import Term
 from verify.terms.operations import (
     Across,
@@ -91,6 +92,8 @@ def _squares(frame: Frame, norm: Term) -> Any:
 
 def _entry(frame: Frame, term: Term, axis: int, start: int) -> Any:
     array, index = frame.value(term.args[0]), frame.value(term.args[1])
+    if np.ndim(array) <= axis:
+        raise InvalidClaim("a subscript stands on a random variable that is only one number")
     if frame.xp is np:
         return np.asarray(array).take(index - start, axis, mode="clip")
     return _take(array, index, start, axis)
