@@ -17,6 +17,7 @@ BLOCKS = r"\begin{bmatrix} A & B \\ C & D \end{bmatrix}"
         ),
         (r"Let $T(n) = 3^k + 2$. $$T(1) + k = 1 + k$$", "does not show its argument"),
         (r"$$\prod_i x_i c = \prod_i (x_i c) \, c^{1 - n}$$", "n is the size"),
+        (r"$$2 Y_i = 2 Y_i^1 A_i + 2 Y_i^0 (1 - A_i) + 0 A_i$$", "may be a label"),
         (r"Integrating, $$e^{x^2 + C} = C e^{x^2}$$", "another constant"),
         (r"Everything is mod 13: $$7^2 + 51 = 9$$", "nothing shows that this is a slip"),
         (r"So $dA = dx \, dy = r \, dr \, d\theta$.", "element of area"),
@@ -132,6 +133,27 @@ def test_a_noun_before_an_equals_sign_is_its_left_side():
         ),
         (r"$$P(- \mid D) = @ - P(+ \mid D)$$", "1", "2"),
         (r"$$a (b + c) = a b @ a c \qquad \text{$a, b$ real}$$", "+", "-"),
+        (
+            r"With $H_n$ the harmonic number, $$\sum_{k=1}^n \frac{1}{k + 1} = H_{n+1} @ 1$$",
+            "-",
+            "+",
+        ),
+        (
+            r"$$(X^T X)^{-1} X^T S [(X^T X)^{-1} X^T]^T = (X^T X)^{-1} X^T S X (X^T X)^{@}$$",
+            "-1",
+            "1",
+        ),
+        (
+            r"A layer gives $Y = XW$, and the upstream gradient is $G = \partial L / \partial Y$."
+            r"$$dL = \mathrm{tr}(G^T dX W) = @ \mathrm{tr}(W G^T dX)$$",
+            "",
+            "2",
+        ),
+        (
+            r"Up to rounding, $$\frac{60}{1.08} + \frac{1060}{1.08^2} = 55.56 + @$$",
+            "908.78",
+            "1908",
+        ),
         (r"In bits, $$x \ln 2 \cdot \ln \frac12 = -x @$$", r"(\ln 2)^2", r"\ln 2"),
         (
             r"$$\frac{v v^T}{\|v\|^3} g = \frac{v^T g}{\|v\|^@} v$$",
@@ -171,8 +193,15 @@ def test_the_capitals_of_a_table_do_not_commute():
     assert verdicts(text.replace("@", "CA + DB")) == ["inconclusive"]
 
 
-def test_the_argument_of_a_starred_command_is_no_chain():
-    assert not check(r"$$\Prob*{T > \frac16} - \Prob*{T > \frac{5}{12}} \approx 0.337$$").claims
+@pytest.mark.parametrize("command", [r"\Prob", r"\Prob*"])
+def test_the_argument_of_an_unknown_command_is_no_chain(command):
+    assert not check(rf"$${command}{{Y = 1}} - {command}{{Y = 0}} = \frac24 - \frac14$$").claims
+
+
+def test_a_range_beside_a_formula_is_its_condition():
+    text = r"$$|2x - 1| = 2x - 1, \quad \frac{1}{@} \le x \le 1$$"
+    assert verdicts(text.replace("@", "2")) == ["holds"]
+    assert verdicts(text.replace("@", "4")) == ["refuted"]
 
 
 def test_exchanged_laws_are_repaired():

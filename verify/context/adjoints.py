@@ -48,6 +48,8 @@ def adjoint_speller(entries: Sequence[Entry], sentences: Sequence[Sentence]) -> 
         or next((name for name in _USUAL_LOSSES if name not in written), _USUAL_LOSSES[-1])
     )
     kept = _given_or_means(statements, loss)
+    if any(_is_a_differential(statement, loss) for statement in statements):
+        prefixes.discard("d")
 
     def spelled_out(tokens: Sequence[Token]) -> Iterator[Token]:
         found, at = _adjoints_in(tokens), 0
@@ -65,6 +67,13 @@ def adjoint_speller(entries: Sequence[Entry], sentences: Sequence[Sentence]) -> 
             at = adjoint.end
 
     return lambda tokens: list(spelled_out(tokens))
+
+
+def _is_a_differential(statement: Statement, loss: str) -> bool:
+    """As a gradient, the dL of dL = tr(G^T dY) would be 1."""
+    found = _adjoints_in(statement.tokens)
+    opens = 0 in found and (found[0].prefix, found[0].name.text) == ("d", loss)
+    return opens and len(found) > 1 and text_at(statement.tokens, 2) == "="
 
 
 def _adjoints_in(tokens: Sequence[Token]) -> dict[int, _Adjoint]:

@@ -16,6 +16,7 @@ class Custom(Enum):
     FUNCTION = auto()  # is called by a bracket after it
     DENSITY = auto()  # names many functions, which their arguments tell apart
     MATRIX = auto()  # is a matrix among matrices
+    HARMONIC = auto()  # with a subscript
     UNIT_MATRIX = auto()  # may be the identity
     NUMBER = auto()  # is a number, even among matrices
     COVARIANCE = auto()
@@ -59,6 +60,7 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.DENSITY: _letters("pqPQ", "pi") | {"Pr"},
     Custom.MATRIX: _letters(ascii_uppercase, "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"),
     Custom.NUMBER: _letters("NZTJLCKE", "lambda alpha eta epsilon varepsilon gamma Delta"),
+    Custom.HARMONIC: _letters("H"),
     Custom.UNIT_MATRIX: _letters("E"),
     Custom.COVARIANCE: _letters(greek="Sigma"),
     Custom.MEAN: _letters(greek="mu"),

@@ -5,22 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from operator import methodcaller
 
 from verify.context.facts import Open
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
+from verify.guesses.forms import COUNTER
 from verify.syntax.imaginary import parts_of
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
+    ONE,
     Bars,
     Column,
     Expectation,
+    Fraction,
     Moment,
     Node,
     Norm,
+    Over,
     Symbol,
     Transpose,
 )
+from verify.syntax.trees import equation
 from verify.terms.links import Link
 
 _OTHER_CENTRES = r"median|\bmode\b|quantile|estimat|sample mean|中位|众数|估计"
@@ -38,6 +44,7 @@ class Customary:
 def customs(link: Link) -> Iterator[Customary]:
     yield from imaginary_units(link)
     yield from _named_moments(link)
+    yield from _harmonic_numbers(link)
 
 
 def imaginary_units(link: Link) -> Iterator[Customary]:
@@ -78,6 +85,19 @@ def _named_moments(link: Link) -> Iterator[Customary]:
     if moments:
         supposed = " and ".join(f"{latex(name)} is {latex(m)}" for name, m in moments.items())
         yield Customary(supposed, partial(_with, moments))
+
+
+def _harmonic_numbers(link: Link) -> Iterator[Customary]:
+    def summed(name: str, node: Node) -> Node | None:
+        if isinstance(node, Symbol) and node.name == name and len(node.indices) == 1:
+            first = equation(COUNTER, ONE)
+            return Over("sum", Fraction(ONE, COUNTER), (first,), node.indices[0]).at(node)
+        return None
+
+    is_said = link.chain.meanings.chance.usage.says("harmonic (number|sum|series)|调和")
+    for name in (v.name for v in link.variables if is_said and is_a(v.name, Custom.HARMONIC)):
+        read = methodcaller("rewritten", partial(summed, name))
+        yield Customary(f"{name}_n is the nth harmonic number", read)
 
 
 def _with(meant: Mapping[Node, Node], side: Node) -> Node:

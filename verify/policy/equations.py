@@ -77,8 +77,9 @@ def _recurrence_before(note: Note, placed: PlacedLink) -> Parsed | None:
     reading, start = note.reading, note.reading.context.outline.start(placed.at)
     signs = {s.at for s in reading.skipped if s.reason is Skip.RECURRENCE and start <= s.at}
     earlier = (s for s in reading.statements if s.relations[0].start in signs)
-    members = [{s for s in side.find(Symbol) if s.indices} for side in placed.link.nodes]
-    free = {v.name for v in placed.link.variables} & {s.name for s in members[0] ^ members[1]}
+    left, right = ({s for s in side.find(Symbol) if s.indices} for side in placed.link.nodes)
+    moved = placed.link.chain.meanings.reach(*(left ^ right))
+    free = {variable.name for variable in placed.link.variables} & moved
     return next((s for s in earlier if s.start < placed.at and name_of(s.defined) in free), None)
 
 

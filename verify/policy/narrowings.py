@@ -206,6 +206,8 @@ def _narrowings_of(
 def _makes_sense(link: Link, variable: Variable, space: Space, speaks_of_symmetry: bool) -> bool:
     if space.traits & {T.UNIT, T.ONE_HOT, T.SUMS_TO_ONE} and _is_measured(link, variable, space):
         return False
+    if space.traits & {T.ORTHONORMAL_COLUMNS, T.ORTHOGONAL} and _keeps_its_gram(link, variable):
+        return False
     if space.traits & {T.BINARY, T.SPIN, T.ONE_HOT}:
         # An outcome is never differentiated by, nor the base of a series.
         varied = [t.args[1] for t in link.terms if isinstance(t.op, Slope)]
@@ -245,6 +247,13 @@ def _is_measured(link: Link, variable: Variable, space: Space) -> bool:
         return any(measures(part) for divisor in below for part in divisor.walk())
 
     return all(map(divides, link.sides))
+
+
+def _keeps_its_gram(link: Link, variable: Variable) -> bool:
+    """Nor does anybody invert X^T X on both sides, who knows it to be I."""
+    gram = {variable.symbol, Transpose(variable.symbol)}
+    powers = ([p for p in side.find(Power) if p.exponent == MINUS_ONE] for side in link.nodes)
+    return all(any(set(power.base.children) == gram for power in own) for own in powers)
 
 
 def _is_square_on_the_left(link: Link, variable: Variable) -> bool:

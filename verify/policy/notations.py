@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from verify.context.facts import Definition, Open, Variable
 from verify.context.overloads import is_density, overload
-from verify.conventions.letters import Custom, core_of, is_a
+from verify.conventions.letters import Custom, core_of, is_a, looks_like
 from verify.policy.alternative import Alternative
 from verify.policy.customs import customs, imaginary_units
 from verify.policy.emptiness import empty_derivatives, unrelated
@@ -17,6 +17,8 @@ from verify.policy.rounding import rounding_doubts
 from verify.problems import Unreadable
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
+    ONE,
+    ZERO,
     Add,
     Apply,
     Bars,
@@ -35,7 +37,7 @@ from verify.syntax.tree import (
     Symbol,
     Transpose,
 )
-from verify.syntax.trees import is_constant, is_plain, is_relation, name_of
+from verify.syntax.trees import is_constant, is_plain, is_relation, name_of, subscripts_of
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Entrywise, Input, Op
@@ -88,6 +90,10 @@ def _doubts(link: Link) -> Iterator[str]:
     for letter in _compared_under_a_sum(link):
         yield f"its sum may run over {latex(letter)} too."
     yield from _constants_as_names(link)
+    for power in (found for side in link.nodes for found in side.find(Power)):
+        is_idle = power.exponent in (ZERO, ONE) and looks_like(name_of(power.base), Custom.MATRIX)
+        if is_idle or (power.exponent == Symbol("e") and subscripts_of(power.base)):
+            yield f"the superscript of {latex(power)} may be a label, and no power."
     for product in (found for side in link.nodes for found in side.find(Product)):
         parts = [f for f in product.factors if isinstance(f, Differential) and is_plain(f.body)]
         if len(parts) > 1 and not any(term.shape for term in link.inputs):

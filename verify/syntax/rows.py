@@ -11,6 +11,7 @@ from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue, cue_before, is_cue, opens_with, plain_words
 from verify.problems import Unreadable
 from verify.syntax.lexicon import (
+    ARROWS,
     COMPARISONS,
     IMPLICATIONS,
     JOINTS,
@@ -63,6 +64,8 @@ def as_condition(lead: str, piece: list[Token], follows: bool) -> list[Token] | 
     if not relations:
         return None
     brief = len(piece) <= 7 and (is_name(piece[0].text) or piece[0].text.isdigit())
+    middle = split(piece, *COMPARISONS)[1:-1]
+    brief |= len(middle) == 1 == len(middle[0]) and is_name(middle[0][0].text)  # a range
     two_letters = (
         len(piece) == 3 and is_a(piece[0].text, Custom.COMPARED_INDEX) and relations == {"="}
     )
@@ -96,7 +99,7 @@ def opened(tokens: list[Token]) -> list[Token]:
         table = text in (r"\begin{cases}", r"\begin{array}", r"\begin{matrix}") and starts_row
         inside = tokens[argument(tokens, at + 1)[1] if text == r"\begin{array}" else at + 1 : end]
         script = before in ("_", "^", r"\frac", r"\sqrt", "}") or text_at(tokens, end + 1) == "^"
-        script |= before == "*"  # the argument of a starred command
+        script |= _may_take_an_argument(before)
         whole = text == "(" and not out and not trimmed(tokens[end + 1 :])
         table &= not _has_values_first(inside)
         lays_out = table or whole or (text == "{" and not script)
@@ -107,6 +110,12 @@ def opened(tokens: list[Token]) -> list[Token]:
         out += tokens[at : end + 1]
         at = end + 1
     return out
+
+
+def _may_take_an_argument(text: str) -> bool:
+    """As a macro does that we do not know, with or without a star."""
+    is_command = text.startswith("\\") and text[1:].isalpha() and not is_name(text)
+    return text == "*" or (is_command and text not in {*CONTINUES, *ARROWS, *_GAPS})
 
 
 def _has_values_first(table: list[Token]) -> bool:
