@@ -37,7 +37,7 @@ from verify.syntax.tree import (
     Symbol,
     Transpose,
 )
-from verify.syntax.trees import equation, free_symbols, is_plain
+from verify.syntax.trees import equation, free_names, free_symbols, is_plain
 from verify.terms import slopes
 from verify.terms.graph import Term
 from verify.terms.links import Link
@@ -251,9 +251,12 @@ def _is_measured(link: Link, variable: Variable, space: Space) -> bool:
 
 def _keeps_its_gram(link: Link, variable: Variable) -> bool:
     """Nor does anybody invert X^T X on both sides, who knows it to be I."""
-    gram = {variable.symbol, Transpose(variable.symbol)}
-    powers = ([p for p in side.find(Power) if p.exponent == MINUS_ONE] for side in link.nodes)
-    return all(any(set(power.base.children) == gram for power in own) for own in powers)
+
+    def inverts_it(power: Power) -> bool:
+        is_gram = isinstance(power.base, Product) and free_names(power.base) == {variable.name}
+        return is_gram and power.exponent == MINUS_ONE
+
+    return all(any(map(inverts_it, side.find(Power))) for side in link.nodes)
 
 
 def _is_square_on_the_left(link: Link, variable: Variable) -> bool:
