@@ -314,3 +314,8 @@ def test_a_mere_hence_does_not_make_a_second_formula_a_claim():
     text = r"$$r = \frac{|y - g|}{m}$$ @ $$r = \frac{(y - g)^2}{m^2}$$"
     assert verdicts(PADDING + text.replace("@", "For the squared error, then,")) == ["inconclusive"]
     assert verdicts(PADDING + text.replace("@", "We rewrite it as")) == ["refuted"]
+
+
+def test_a_value_from_a_condition_makes_no_arithmetic_of_an_equation():
+    text = r"When $x = 0$ we lose a root, so $2x + 3 = x^2 \Rightarrow x^2 - 2x - 3 = 0$."
+    assert "refuted" not in verdicts(PADDING + text)

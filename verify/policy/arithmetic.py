@@ -6,6 +6,7 @@ from verify.context.facts import Definition
 from verify.policy.note import Note, PlacedLink
 from verify.policy.semblance import is_random
 from verify.policy.structures import speaks_of_few_digits, speaks_of_other_algebra
+from verify.syntax.printing import latex
 from verify.syntax.tree import Column, Negate, Node, Number, Product, Row, Symbol
 from verify.syntax.trees import free_values, is_constant
 from verify.terms.links import Link
@@ -27,8 +28,10 @@ def _calculates(side: Node) -> bool:
 
 
 def _has_a_given_value(link: Link) -> bool:
-    named = (link.chain.meanings.meaning(s) for side in link.nodes for s in free_values(side))
-    return any(isinstance(meaning, Definition) for meaning in named)
+    """By a formula, or by a condition that may have outlived its example."""
+    symbols = [symbol for side in link.nodes for symbol in free_values(side)]
+    is_set = any(latex(symbol) in link.chain.imposed.bindings for symbol in symbols)
+    return is_set or any(isinstance(link.chain.meanings.meaning(s), Definition) for s in symbols)
 
 
 def _counts_otherwise(note: Note, placed: PlacedLink) -> bool:
