@@ -319,3 +319,11 @@ def test_a_mere_hence_does_not_make_a_second_formula_a_claim():
 def test_a_value_from_a_condition_makes_no_arithmetic_of_an_equation():
     text = r"When $x = 0$ we lose a root, so $2x + 3 = x^2 \Rightarrow x^2 - 2x - 3 = 0$."
     assert "refuted" not in verdicts(PADDING + text)
+
+
+def test_a_power_that_mends_a_quoted_formula_is_no_sign():
+    (link,) = check(PADDING + "$$2 (a^n + b) - b = 2 a^{n+1} + b$$").claims
+    assert link.repair.latex == "2 a^{n} + b"
+    quoted = "Let $d = a^n + b$. $$2 d - b = 2 a^{n+1} + b$$"
+    assert verdicts(PADDING + quoted) == ["inconclusive"]
+    assert verdicts(quoted) == ["refuted"]

@@ -10,6 +10,7 @@ from verify.context.chance.notation import is_divergence
 from verify.policy.index_edits import (
     are_kin,
     missing_sums,
+    moved,
     other_indices,
     other_limits,
     other_subscripts,
@@ -273,7 +274,8 @@ class Editor(TypedSide):
     def _powers(self, node: Node) -> Iterator[Edit]:
         source, parent = self.source(node), self.parent(node)
         if parent and isinstance(parent, Power) and node is parent.children[1]:
-            for new in (f"{source}-1", f"{source}+1") if not isinstance(node, Number) else ():
+            for step in (-1, 1) if not isinstance(node, Number) else ():
+                new = moved(node, step) or f"{source}{step:+}"
                 yield Edit(
                     "other", f"the power {source} should be {new}", self.put(node, new), Fit.FINE
                 )

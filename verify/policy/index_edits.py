@@ -30,15 +30,17 @@ def other_limits(side: TypedSide) -> Iterator[Edit]:
     for node in (node for node in side.nodes if isinstance(node, Over)):
         firsts = (limit.children[-1] for limit in node.limits if is_relation(limit, "="))
         for end in (e for e in (*firsts, node.upper) if e and e.start < e.end):
-            source, (letter, number) = side.source(end), shifted(end) or (None, 0)
-            for step in (1, -1, 2, -2) if letter is not None else ():
-                new = f"{letter}{number + step:+}".removesuffix("+0").lstrip("+") or "0"
-                yield Edit(
-                    "other",
-                    f"the limit {source} should be {new}",
-                    side.put(end, new),
-                    Fit.FINE,
-                )
+            for new in filter(None, (moved(end, step) for step in (1, -1, 2, -2))):
+                words = f"the limit {side.source(end)} should be {new}"
+                yield Edit("other", words, side.put(end, new), Fit.FINE)
+
+
+def moved(count: Node, step: int) -> str | None:
+    """The text of a count such as n + 1, changed by a step."""
+    if not (found := shifted(count)):
+        return None
+    letter, number = found
+    return f"{letter}{number + step:+}".removesuffix("+0").lstrip("+") or "0"
 
 
 def _letters(side: TypedSide) -> list[Symbol]:
