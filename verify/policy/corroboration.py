@@ -99,7 +99,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return False
     if report.method == "solving":
         return False  # the equations that were solved may be another example's
-    is_closed = is_arithmetic(note, placed) and not (_is_a_name(left) or "non-finite" in kinds)
+    is_closed = is_arithmetic(note, placed) and not (_is_a_name(left) or _lacks_a_value(found))
     if link.sign in BOUNDS:  # it rests, as a rule, on all that the text has supposed
         return is_closed and not (link.sizes or placed.parsed.is_inline)
     is_bare = is_a_bare_relation(placed) and (placed.parsed.is_inline or not link.definitions)

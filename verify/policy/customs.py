@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from operator import methodcaller
 
 from verify.context.facts import Open
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
 from verify.guesses.forms import COUNTER
+from verify.policy.reaches import Rereading
 from verify.syntax.imaginary import parts_of
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
@@ -71,11 +71,11 @@ def _in_parts(unit: Symbol, side: Node) -> Node:
 
 
 def _named_moments(link: Link) -> Iterator[Customary]:
+    if link.chain.meanings.chance.usage.says(_OTHER_CENTRES):
+        return
     spelled = link.chain.resolver.setting.spellings.values()
     random = {node for own in spelled for node in own if isinstance(node, Symbol)}
     moments: dict[Node, Node] = {}
-    if link.chain.meanings.chance.usage.says(_OTHER_CENTRES):
-        return
     for name in (v.symbol for v in link.variables if Open.VALUE in v.open and not v.rank):
         if len(name.indices) == 1 and (variable := name.indices[0]) in random:
             if is_a(name.name, Custom.MEAN):
@@ -84,7 +84,7 @@ def _named_moments(link: Link) -> Iterator[Customary]:
                 moments[name] = Expectation(Moment.DEVIATION, variable, ())
     if moments:
         supposed = " and ".join(f"{latex(name)} is {latex(m)}" for name, m in moments.items())
-        yield Customary(supposed, partial(_with, moments))
+        yield Customary(supposed, partial(_rewritten, moments.get))
 
 
 def _harmonic_numbers(link: Link) -> Iterator[Customary]:
@@ -96,9 +96,9 @@ def _harmonic_numbers(link: Link) -> Iterator[Customary]:
 
     is_said = link.chain.meanings.chance.usage.says("harmonic (number|sum|series)|调和")
     for name in (v.name for v in link.variables if is_said and is_a(v.name, Custom.HARMONIC)):
-        read = methodcaller("rewritten", partial(summed, name))
+        read = partial(_rewritten, partial(summed, name))
         yield Customary(f"{name}_n is the nth harmonic number", read)
 
 
-def _with(meant: Mapping[Node, Node], side: Node) -> Node:
-    return side.rewritten(meant.get)
+def _rewritten(reread: Rereading, side: Node) -> Node:
+    return side.rewritten(reread)

@@ -29,7 +29,7 @@ from verify.syntax.tree import (
 from verify.syntax.trees import free_names, free_values, is_constant, is_plain, name_of, shifted
 from verify.terms.links import Link
 
-_MOST_BETWEEN = 3  # statements back, at which one is still being worked on
+_MOST_BETWEEN = 3  # statements to each side, in which an equation is still being worked on
 
 
 def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
@@ -76,6 +76,8 @@ def _recurrence_before(note: Note, placed: PlacedLink) -> Parsed | None:
     """One in its section that could not be unrolled, for a sequence that the link takes as free."""
     reading, start = note.reading, note.reading.context.outline.start(placed.at)
     signs = {s.at for s in reading.skipped if s.reason is Skip.RECURRENCE and start <= s.at}
+    if not signs:
+        return None
     earlier = (s for s in reading.statements if s.relations[0].start in signs)
     left, right = ({s for s in side.find(Symbol) if s.indices} for side in placed.link.nodes)
     moved = placed.link.chain.meanings.reach(*(left ^ right))

@@ -14,6 +14,7 @@ from verify.policy.alternative import Alternative
 from verify.policy.customs import customs, imaginary_units
 from verify.policy.emptiness import empty_derivatives, unrelated
 from verify.policy.rounding import rounding_doubts
+from verify.policy.semblance import is_called_elsewhere
 from verify.problems import Unreadable
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
@@ -112,10 +113,9 @@ def _doubts(link: Link) -> Iterator[str]:
         if isinstance(bare, Symbol) and bare in called and link.chain.meanings.declared(bare):
             yield f"{latex(bare)} has no arguments here. Write them."
     for used in (d for d in link.definitions if d.parameters and not is_constant(d.body)):
-        calls = (c for side in link.nodes for c in side.find(Call) if c.function == used.symbol)
         names = link.chain.meanings.reach(used.body)
         is_idle = all(is_plain(p) and p.name not in names for p in used.parameters)
-        if is_idle and any(call.arguments != used.parameters for call in calls):
+        if is_idle and is_called_elsewhere(link, used):
             yield f"the formula for {latex(used.left)} does not show its argument."
     for used in link.definitions:
         if (

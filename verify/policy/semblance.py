@@ -178,6 +178,11 @@ def _is_stretched(note: Note, link: Link, definition: Definition) -> bool:
     is_concluded = origin and origin.clause.stance in (Stance.CONCLUDED, Stance.CONDITIONAL)
     if not is_concluded and set(definition.parameters) & set(definition.body.walk()):
         return False
+    return is_called_elsewhere(link, definition)
+
+
+def is_called_elsewhere(link: Link, definition: Definition) -> bool:
+    """At other arguments than those of its formula."""
     calls = (c for side in link.nodes for c in side.find(Call) if c.function == definition.symbol)
     return any(call.arguments != definition.parameters for call in calls)
 

@@ -13,15 +13,7 @@ from verify.conventions.words import Cue, has_cue, plain_words
 from verify.problems import Unreadable
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
-from verify.syntax.lexicon import (
-    ONES,
-    RELATIONS,
-    SET_OPERATORS,
-    SPAN,
-    is_letter,
-    is_prose,
-    word_of,
-)
+from verify.syntax.lexicon import ONES, RELATIONS, SET_OPERATORS, SPAN, is_letter, is_prose, word_of
 from verify.syntax.tokens import (
     Token,
     argument,

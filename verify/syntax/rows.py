@@ -98,7 +98,7 @@ def opened(tokens: list[Token]) -> list[Token]:
         starts_row = before in ("", r"\\", "&", *IMPLICATIONS) or is_prose(before)
         table = text in (r"\begin{cases}", r"\begin{array}", r"\begin{matrix}") and starts_row
         inside = tokens[argument(tokens, at + 1)[1] if text == r"\begin{array}" else at + 1 : end]
-        script = before in ("_", "^", r"\frac", r"\sqrt", "}") or text_at(tokens, end + 1) == "^"
+        script = before in ("_", "^", "}") or text_at(tokens, end + 1) == "^"
         script |= _may_take_an_argument(before)
         whole = text == "(" and not out and not trimmed(tokens[end + 1 :])
         table &= not _has_values_first(inside)
@@ -113,7 +113,7 @@ def opened(tokens: list[Token]) -> list[Token]:
 
 
 def _may_take_an_argument(text: str) -> bool:
-    """As a macro does that we do not know, with or without a star."""
+    """As \\frac does, or a macro that we do not know, with or without a star."""
     is_command = text.startswith("\\") and text[1:].isalpha() and not is_name(text)
     return text == "*" or (is_command and text not in {*CONTINUES, *ARROWS, *_GAPS})
 
