@@ -165,7 +165,41 @@ def test_the_parameter_of_a_law_makes_no_sample_of_it(log, verdict):
 
 def test_a_starred_variable_need_not_have_the_law_of_the_plain_one():
     assert verdicts(r"$$2 P(Y \le t) = P(Y \le t) + P(Y \le t)$$") == ["holds"]
-    assert verdicts(r"$$2 P(Y^* \le t) = P(Y \le t) + P(Y \le t)$$") == ["inconclusive"]
+    assert verdicts(r"$$2 P(Y^* \le t) = P(Y \le t) + P(Y \le t)$$") == ["refuted"]
+    assert verdicts(r"$$P(Y^* \le t) = P(Y \le t)$$") == ["inconclusive"]
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        (
+            r"P(A_1 \cup A_2) = P(A_1) + P(A_2) - P(A_1 \cap A_2)",
+            r"P(A_1 \cup A_2) = P(A_1) + P(A_2) - P(A_1)",
+        ),
+        (r"P(A_1 \cap A_2) = P(A_1) P(A_2 | A_1)", r"P(A_1 \cap A_2) = P(A_1)"),
+        (
+            r"P(A_i \cup A_j) = P(A_i) + P(A_j) - P(A_i \cap A_j)",
+            r"P(A_i \cup A_j) = P(A_i) + P(A_j) + P(A_i \cap A_j)",
+        ),
+        (r"P(A \cap B) + P(A' \cap B) = P(B)", r"P(A' \cap B) = P(A \cap B)"),
+        (
+            "P(B) = P(B|A_1) P(A_1) + P(B|A_2) P(A_2) + P(B|A_3) P(A_3)",
+            "P(B) = P(B|A_1) P(A_1) + P(B|A_2) P(A_2) - P(B|A_3) P(A_3)",
+        ),
+        ("E[X + X^*] = E[X] + E[X^*]", "E[X X^*] = E[X^2]"),
+        ("E[X^{(1)} + X^{(2)}] = E[X^{(1)}] + E[X^{(2)}]", "E[X^{(1)} X^{(2)}] = E[(X^{(1)})^2]"),
+        ("E[X_a + X_b] = E[X_a] + E[X_b]", "E[X_a X_b] = E[X_a^2]"),
+        ("H(X, Y) = H(X) + H(Y|X)", "H(X, Y) = H(X) - H(Y|X)"),
+    ],
+)
+def test_names_that_differ_in_a_mark_are_different_variables(right, wrong):
+    assert verdicts(f"$${right}$$") == ["holds"]
+    assert verdicts(f"$${wrong}$$") == ["refuted"]
+
+
+@pytest.mark.parametrize("claim", ["E[X_{ij} X_{ik}] = E[X_{ij}^2]", "g(x, y) = g(x)"])
+def test_what_was_not_told_apart_does_not_hold(claim):
+    assert "holds" not in verdicts(f"$${claim}$$")
 
 
 def test_a_predictive_density_rests_on_an_independence():

@@ -123,6 +123,7 @@ class Questions:
         """The events and the random variables that a test is about."""
         names = [complement_of(s) or s for s in free_values(test)]
         own = [n for n in names if name_of(n) in self.usage.events] + random_in(self.meanings, test)
+        own = [Symbol(name_of(n)).at(n) if self.usage.is_class(n) else n for n in own]
         return [Argument(name, name, self.usage.role_of(name)) for name in own]
 
     def _add(self, law: str, role: str, name: Node) -> None:

@@ -123,7 +123,7 @@ class Setting(Questions):
         """Those of a variable that is a whole number."""
         own = self.spellings[space]
         is_event = any(name_of(s) in self.usage.events for s in own)
-        if is_event and not any(map(self.usage.is_class, own)):
+        if is_event and space not in self._classes and not any(map(self.usage.is_class, own)):
             return Range(Size(0), ONE)
         declared = self.declared(space)
         if declared and declared.space.is_index:

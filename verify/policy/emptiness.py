@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from itertools import product
+from contextlib import suppress
+from itertools import combinations, islice, permutations
 
 from verify.context.chance.notation import stem_of
-from verify.context.facts import Definition, Open
+from verify.context.facts import Open
 from verify.conventions.phrases import Trait
 from verify.policy.commuting import needs_commuting
+from verify.problems import Unreadable
 from verify.syntax.printing import latex
-from verify.syntax.tree import Relation, Symbol
+from verify.syntax.tree import Call, Symbol
+from verify.syntax.trees import free_values
+from verify.terms.fingerprints import resolved
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Across, Compare, Entrywise, Input, Named, Op, Reduce, Slope
 from verify.terms.symmetry import is_symmetric
 from verify.worlds.claims import quick_value
 from verify.worlds.inputs import identifier
+
+_MOST_PAIRS = 6
 
 
 def empty_reason(link: Link, among_groups: bool = False) -> str | None:
@@ -40,20 +46,33 @@ def empty_reason(link: Link, among_groups: bool = False) -> str | None:
         and not _ever_true(link, link.mask)
     ):
         return "no values of its indices meet all the conditions on it."
-    return _shares_a_law(link) or needs_commuting(link, among_groups)
+    return (
+        _confuses_variables(link) or _lends_an_argument(link) or needs_commuting(link, among_groups)
+    )
 
 
-def _shares_a_law(link: Link) -> str | None:
-    """Y and Y^* have their values in common, and are given one law. Nothing says that they have."""
+def _confuses_variables(link: Link) -> str | None:
+    """X_{ij} and X_{ik} have their values in common, and may have been given one state too."""
     meanings = link.chain.meanings
-    laws = (n for side in link.nodes for n in side.walk() if meanings.chance.usage.is_law(n))
-    events = (a for law in laws for a in law.children if isinstance(a, Relation))
-    named = {s for e in events if isinstance(s := e.operands[0], Symbol) and s.name[0].isupper()}
-    left, right = (named & set(side.walk()) for side in link.nodes)
-    for one, other in product(left - right, right - left):
-        are_free = not any(isinstance(meanings.meaning(s), Definition) for s in (one, other))
-        if are_free and one.name != other.name and stem_of(one) == stem_of(other):
-            return f"the sides agree only if {latex(one)} and {latex(other)} have the same law."
+    symbols = dict.fromkeys(s for side in link.nodes for s in free_values(side))
+    random = [s for s in symbols if s.name[0].isupper() and meanings.chance.is_random(s)]
+    pairs = ((a, b) for a, b in combinations(random, 2) if stem_of(a) == stem_of(b))
+    for one, other in islice(pairs, _MOST_PAIRS):
+        with suppress(Unreadable):
+            merged = link.with_sides(*(s.rewritten({other: one}.get) for s in link.nodes))
+            if resolved(merged) == resolved(link):
+                return f"the sides agree, but {latex(one)} and {latex(other)} were not told apart."
+    return None
+
+
+def _lends_an_argument(link: Link) -> str | None:
+    """L(w) may be short for L(w, b), but H(X) beside H(X, Y) is not."""
+    guessed = {v.name for v in link.variables if v.space.is_function and v.open & Open.GUESSED}
+    calls = (c for side in link.nodes for c in side.find(Call) if c.function.name in guessed)
+    for one, other in permutations(dict.fromkeys(calls), 2):
+        rest = other.separators[len(one.separators) :]
+        if one.arguments and one.function == other.function and rest[:1] in (",", "|"):
+            return f"the sides agree only if {latex(one)} is short for {latex(other)}."
     return None
 
 

@@ -31,10 +31,15 @@ _TAKEN_APART = (Range, Input, Weights, Named, Whole, WholePower, MatrixPower, Bl
 
 
 def fingerprint(link: Link) -> Hashable:
+    return link.statement, resolved(link)
+
+
+def resolved(link: Link) -> Hashable:
+    """Whatever its spelling."""
     own = (getattr(link, field.name) for field in fields(link)[2:])  # all but its place in a chain
     printer = _Printer(link)
     roots = tuple(map(printer.of, own))
-    return link.statement, link.sign, link.same_shape, roots, printer.terms()
+    return link.sign, link.same_shape, roots, printer.terms()
 
 
 class _Printer:

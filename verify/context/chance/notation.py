@@ -28,6 +28,7 @@ from verify.syntax.vocabulary import built_in_function
 
 _INFORMATIONS = ("I", r"\mathbb{I}", r"\operatorname{MI}")
 _COMPLEMENTS = ("c", "C", r"\mathcal{C}")
+_NEGATED = re.compile(r"\\bar\{([A-H])\}|([A-H])\^\{[cC]\}|([ABCEF])'")
 CAPITALS = ("P", r"\mathbb{P}", r"\mathbf{P}", r"\operatorname{Pr}", r"\operatorname{Prob}")
 SURE_EVENT = Symbol(r"\Omega")
 EVENT_OPERATORS = ("cap", "cup", "setminus", "neg")
@@ -116,8 +117,8 @@ def complement_of(node: Node) -> Node | None:
             return inside
         case Power(base, Symbol(name)) if name in _COMPLEMENTS:
             return base
-        case Symbol(name) if match := re.fullmatch(r"\\bar\{([A-H])\}|([A-H])\^\{[cC]\}", name):
-            return replace(node, name=match[1] or match[2])
+        case Symbol(name) if match := _NEGATED.fullmatch(name):
+            return replace(node, name=next(filter(None, match.groups())))
     return None
 
 

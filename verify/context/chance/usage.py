@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import combinations, permutations
+from itertools import combinations, groupby, permutations
 from typing import NamedTuple, TypeGuard
 
 from verify.context.chance.notation import (
@@ -29,6 +29,7 @@ from verify.syntax.lexicon import is_letter, without_bold, word_of
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     TWO,
+    Add,
     AllOf,
     AnyOf,
     Apply,
@@ -192,22 +193,39 @@ class Usage:
 
     @cached_property
     def _averaged_over(self) -> frozenset[str]:
-        """The M of \\sum_k p(x | M_k) p(M_k)."""
+        """The M of \\sum_k p(x | M_k) p(M_k), or of such a sum with its terms written out."""
         found = set()
-        for over in (o for tree in self.trees for o in tree.find(Over) if o.operator == "sum"):
-            laws = [call for call in over.body.find(Call) if self.is_law(call)]
-            given = {a for call in laws for a in call.arguments[len(random_arguments(call)) :]}
-            alone = given & {call.arguments[0] for call in laws if len(call.arguments) == 1}
-            found |= {name_of(a) for a in alone if set(subscripts_of(a)) & set(bound_by(over))}
+        for node in (node for tree in self.trees for node in tree.walk()):
+            if isinstance(node, Over) and node.operator == "sum":
+                cases = self._cases_in(node.body)
+                found |= {name_of(a) for a in cases if set(subscripts_of(a)) & set(bound_by(node))}
+            elif isinstance(node, Add):
+                cases = {a for term in node.terms for a in self._cases_in(term)}
+                counts = Counter(name_of(a) for a in cases if subscripts_of(a))
+                found |= {name for name, count in counts.items() if count > 1}
         return frozenset(name for name in found if core_of(name).isupper())
+
+    def _cases_in(self, term: Node) -> set[Node]:
+        """The M of p(x | M) p(M)."""
+        laws = [call for call in term.find(Call) if self.is_law(call)]
+        given = {a for call in laws for a in call.arguments[len(random_arguments(call)) :]}
+        return given & {call.arguments[0] for call in laws if len(call.arguments) == 1}
 
     @cached_property
     def split(self) -> frozenset[str]:
         """The stems whose subscripts tell variables apart, as in p(x_1, x_2)."""
         groups = [[m.name for m in self._members(call)] for call in self.calls]
+        # Events have no values, so A_1 and A_2 are two of them wherever they stand.
+        named = {complement_of(s) or s for c in self.calls for s in _event_names_in(c)}
+        groups.append([s for s in named if name_of(s) in self.events and not self.is_class(s)])
+        bodies = filter(None, (as_moment(node) for tree in self.trees for node in tree.walk()))
+        groups += ([s for s in free_values(m.body) if self._has_a_label(s)] for m in bodies)
         found = {stem_of(a) for names in groups for a, b in permutations(names, 2) if _differ(a, b)}
         labelled = (name.partition("_")[0] for name in self.random if "_" in name)
         return frozenset(found | {stem_of(Symbol(name)) for name in labelled} - self.vectors.keys())
+
+    def _has_a_label(self, symbol: Symbol) -> bool:
+        return spelling_of(symbol) in self.random and not any(map(self.counts, symbol.indices))
 
     @cached_property
     def _written(self) -> dict[Call, tuple[str, list[Argument], int, dict[str, Node]]]:
@@ -306,9 +324,18 @@ class Usage:
         stem = self._aliases.get(stem_of(name), stem_of(name))
         if name_of(name).endswith("'") and name_of(name) in self.random:
             return stem + "'"
+        if primes := self._marked.get(name_of(name)):
+            return stem + "'" * primes
         if stem in self.split and stem not in self.families and subscripts_of(name):
             return f"{stem}_{{{', '.join(map(latex, subscripts_of(name)))}}}"
         return stem
+
+    @cached_property
+    def _marked(self) -> dict[str, int]:
+        """Beside Y, a Y^* is another variable with the same values. Each gets its own primes."""
+        capitals = sorted(n for n in self.random | self.events if re.fullmatch(r"[A-Z](\^.*)?", n))
+        kin = (list(names) for _, names in groupby(capitals, key=lambda name: name[0]))
+        return {name: at + 1 for names in kin for at, name in enumerate(names) if at}
 
     @cached_property
     def _aliases(self) -> dict[str, str]:
@@ -474,3 +501,7 @@ def _event_names(node: Node) -> Iterator[Node]:
     elif isinstance(node, Apply | Product):
         for child in node.children:
             yield from _event_names(child)
+
+
+def _event_names_in(call: Call) -> Iterator[Node]:
+    return (name for argument in call.arguments for name in _event_names(argument))

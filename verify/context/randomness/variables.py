@@ -84,7 +84,7 @@ def random_symbols(
         if usage.is_law(node):
             tests = (a.operands[0] for a in node.arguments if isinstance(a, Relation))
             known |= {name for test in tests for name in under(test) if name[0].isupper()}
-        elif (is_entropy(node) or is_information(node)) and usage.says("entrop|information|熵"):
+        elif (is_entropy(node) or is_information(node)) and _has_entropies(usage):
             known |= {spelling_of(a) for a in node.arguments if name_of(a).isupper()} - usage.names
     parts = [under(part) for moment in bare for part in members(moment.body)]
     outside = {
@@ -103,6 +103,15 @@ def random_symbols(
             calls = (call for call in moment.body.walk() if usage.is_law(call))
             known |= {spelling_of(a) for call in calls for a in random_arguments(call)}
     return frozenset(known | guessed), frozenset(guessed - known)
+
+
+def _has_entropies(usage: Usage) -> bool:
+    """By its words, or by an H(X | Y) or an I(X; Y), which nothing else is written like."""
+    calls = (n for tree in usage.trees for n in tree.walk() if is_entropy(n) or is_information(n))
+    return usage.says("entrop|information|熵") or any(
+        set(call.separators) & set("|;") and all(name_of(a).isupper() for a in call.arguments)
+        for call in calls
+    )
 
 
 def _has_moment(node: Node, alone: bool = False) -> bool:
