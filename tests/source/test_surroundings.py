@@ -6,11 +6,21 @@ import pytest
 
 from verify.cli import main
 
-SITES = {
-    "myst.yml": "project:\n  math:\n    '\\twice': '2 #1'\n",
-    "_config.yml": "mathjax3_config:\n  tex:\n    macros:\n      twice: ['2 #1', 1]\n",
-    "_includes/head.html": "<script>MathJax = {tex: {macros: {twice: ['2 #1', 1]}}}</script>",
-}
+TABLE = "MathJax = {tex: {macros: {\n  // doubled\n  twice: ['2 #1', 1]}}}"
+COMMAND = r"\newcommand{\twice}[1]{2 #1}"
+SITES = [
+    {"myst.yml": "project:\n  math:\n    '\\twice': '2 #1'\n"},
+    {"_config.yml": "mathjax3_config:\n  tex:\n    macros:\n      twice: ['2 #1', 1]\n"},
+    {"_config.yml": "title: Notes\n", "_includes/head.html": f"<script>{TABLE}</script>"},
+    {"_config.yml": "", "_layouts/post.html": r"$$\gdef\twice#1{2 #1}$$"},
+    {"mkdocs.yml": "extra_javascript:\n  - js/math.js\n", "docs/js/math.js": TABLE},
+    {"_quarto.yml": "html:\n  include-in-header:\n    - file: m.html\n", "m.html": TABLE},
+    {"_quarto.yml": "include-before-body: m.tex\n", "m.tex": COMMAND},
+    {"_bookdown.yml": "", "index.Rmd": f"# Preface\n\n{COMMAND}\n\n$$1 + 1 = 3$$\n"},
+    {"conf.py": 'mathjax3_config = {"tex": {"macros": {"twice": [r"2 #1", 1]}}}'},
+    {"hugo.toml": "", "layouts/partials/math.html": TABLE},
+    {"preamble.sty": COMMAND},
+]
 
 
 def verdicts_in(folder, files, named, capsys):
@@ -27,13 +37,30 @@ def _in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", SITES)
-def test_a_page_has_the_macros_of_its_site(tmp_path, capsys, name):
+@pytest.mark.parametrize("site", SITES)
+def test_a_page_has_the_macros_of_its_site(tmp_path, capsys, site):
     page = "$$x + x = \\twice{x}$$\n\n$$x + x + x = \\twice{x}$$\n"
-    files = {"_config.yml": "title: Notes\n", name: SITES[name], "posts/page.md": page}
-    if name == "myst.yml":
-        del files["_config.yml"]
+    files = {**site, "posts/page.md": page}
     assert verdicts_in(tmp_path, files, "posts/page.md", capsys) == ["holds", "refuted"]
+
+
+def test_a_site_cannot_name_a_file_outside_itself(tmp_path, capsys):
+    files = {
+        "site/_quarto.yml": "include-in-header: ../m.tex\n",
+        "m.tex": COMMAND,
+        "site/page.md": r"$$x + x = \twice{x}$$",
+    }
+    assert verdicts_in(tmp_path, files, "site/page.md", capsys) == []
+
+
+def test_a_shared_preamble_above_a_document_gives_only_its_macros(tmp_path, capsys):
+    files = {
+        "shared.tex": COMMAND + r" \[ 1 + 1 = 3 \]",
+        "week/one.tex": r"""\documentclass{article} \input{../shared}
+\begin{document} \[ x + x = \twice{x} \] \end{document}""",
+    }
+    assert verdicts_in(tmp_path, files, "week/one.tex", capsys) == ["holds"]
+    assert main(["check", "-j1", "week/one.tex"]) == 0
 
 
 def test_a_chapter_has_the_macros_of_its_book_and_only_its_own_links(tmp_path, capsys):

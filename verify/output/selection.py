@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from verify.policy.results import NoteResult, Remark
-from verify.source.books import root_of, upwards
+from verify.source.books import root_of
 from verify.source.files import Place, load
+from verify.source.folders import upwards
 from verify.source.formats import SIDECAR, STANDARD_INPUT, SUFFIXES
 from verify.source.passages import has_mathematics
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from verify.source.files import UnreadableFile, load
+from verify.source.folders import upwards
 
 # The class itself may stand in a header that the document includes.
 _CLASS = re.compile(r"^[^%\n]*\\(document(class|style)\b|begin\{document\})", re.MULTILINE)
@@ -38,13 +39,3 @@ def _has_a_class(path: Path) -> bool:
                 head = file.read(_HEAD)
                 return bool(_CLASS.search(head)) and not _SUBFILE.search(head)
     return False
-
-
-def upwards(folder: Path) -> list[Path]:
-    """This folder and those above it, as far as the repository's root or else the working one."""
-    start = Path(os.path.abspath(folder))
-    chain = [start, *start.parents]
-    tops = [above for above in chain if os.path.exists(above / ".git")]
-    tops += [above for above in chain if above == Path.cwd()]
-    chain = chain[: chain.index(tops[0]) + 1] if tops else [start]
-    return chain if folder.is_absolute() else [Path(os.path.relpath(above)) for above in chain]

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TextIO
 
 from verify.source.docstrings import docstrings
+from verify.source.folders import upwards
 from verify.source.formats import SIDECAR, STANDARD_INPUT
 from verify.source.includes import (
     PACKAGE_SUFFIXES,
@@ -24,7 +25,7 @@ from verify.source.includes import (
     tex_names,
 )
 from verify.source.notebooks import NotANotebook, prose_cells
-from verify.source.sites import macros_in, site_files
+from verify.source.sites import macros_in, named_by, site_files
 from verify.source.spans import Syntax, blanked, line_starts
 from verify.source.tex import Settings, TexFile
 
@@ -203,9 +204,12 @@ class _Loader:
         return [self._piece(text, text, "declarations", Place(str(path), 1))]
 
     def _site(self) -> Iterator[_Piece]:
-        for path in site_files(self._folder):
+        waiting = site_files(self._folder)
+        for path in waiting:
             with suppress(UnreadableFile):
-                if macros := macros_in(path, self._read(path, MOST_CHARACTERS)):
+                text = self._read(path, MOST_CHARACTERS)
+                waiting += [named for named in named_by(path, text) if named not in waiting]
+                if macros := macros_in(path, text):
                     yield self._piece(macros, macros, "package", Place(os.path.relpath(path), 1))
 
     def _cells(self, text: str) -> list[_Piece]:
@@ -286,10 +290,15 @@ class _Loader:
         base, path = next((pair for pair in tried if os.path.isfile(pair[1])), tried[0])
         is_package = path.suffix in PACKAGE_SUFFIXES
         if not _real(path).is_relative_to(_real(self._folder)):
-            fault = "lies outside the document's folder, and was not read"
-            if not is_package:
+            is_near = _real(path).is_relative_to(_real(upwards(self._folder)[-1]))
+            is_near &= is_tex and _real(path).suffix in (".tex", *PACKAGE_SUFFIXES)
+            fault = "only its macros were" if is_near else "it was not"
+            if not (is_package or (is_near and include.is_in_preamble)):
+                fault = f"lies outside the document's folder, so {fault} read"
                 source.problems.append((place, f"{names[0]} {fault}"))
-            return []
+            if not is_near:
+                return []
+            is_package = True
         if not os.path.isfile(path):
             source.missing += [path for _, path in tried]
             if include.is_optional or (is_tex and is_distributed(include.name)):

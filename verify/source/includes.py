@@ -40,6 +40,7 @@ class Include:
     name: str
     folder: str = ""  # where the files that it includes are sought first
     is_optional: bool = False
+    is_in_preamble: bool = False
 
 
 def tex_names(name: str) -> list[str]:

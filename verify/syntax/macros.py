@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import assert_never
 
 from verify.problems import MOST_NESTING, MOST_TOKENS, Unreadable
+from verify.syntax.customary_macros import customary_macros
 from verify.syntax.lexicon import GREEK, commands
 from verify.syntax.macro_definitions import (
     DEFINERS,
@@ -83,7 +84,8 @@ class Macros:
         is_global = False
         while stream:
             item = stream.take()
-            token, macro = item.token, self.get(item.token.text)
+            token = item.token
+            macro = self.get(token.text) or customary_macros().get(token.text)
             if macro and macro.is_primitive:
                 out.append(token.respelled(macro.body[0]))
             elif macro:

@@ -29,11 +29,12 @@ _IGNORED = commands(
     "enspace space hfill small large Large normalsize footnotesize mathstrut strut allowbreak "
     "qedhere tiny scriptsize middle hline mathord mathopen mathclose substack "
     "IEEEnonumber IEEEyesnumber IEEEyessubnumber displaybreak "
+    "negthinspace medspace thickspace negmedspace negthickspace checkmark mit "
     "smash mathclap ensuremath cancel bcancel xcancel it sf $"
 ) | {"~"}
 _IGNORED_WITH_ARGUMENT = commands(
     "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref "
-    "textcircled cite footnote"
+    "textcircled cite footnote class cssId"
 )
 _ONLY_SHOW = commands(
     "uncover visible onslide only alert action pause Aboxed added shoveleft shoveright eqalign "
@@ -202,6 +203,9 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
         return _font(Token(text, token.start, tokens[at - 1].end), inside, depth), at
     if text in (r"\boxed", r"\underbrace", r"\overbrace", r"\overset", r"\stackrel", r"\underset"):
         return _annotated(tokens, at, depth)
+    if text in (r"\bbox", r"\rule"):  # each has an optional argument, and a rule two lengths
+        at = closing(tokens, at) + 1 if text_at(tokens, at) == "[" else at
+        return [], argument(tokens, argument(tokens, at)[1])[1] if text == r"\rule" else at
     if text == r"\cancelto":  # the first argument is only a label
         return [], argument(tokens, at)[1]
     if text.endswith("matrix*}"):
