@@ -156,3 +156,20 @@ def test_a_number_in_brackets_after_a_space_labels_the_equation():
     text = r"$$\frac{a^2 - b^2}{a - b} = a @ b\ (3.12)$$"
     assert verdicts(text.replace("@", "+")) == ["holds"]
     assert verdicts(text.replace("@", "-")) == ["refuted"]
+
+
+def test_the_next_cell_of_a_table_is_no_part_of_a_result():
+    table = r"$$\begin{array}{cc} \frac{10 \times 7}{4} = @ & 100 \end{array}$$"
+    assert verdicts(table.replace("@", "17.5")) == ["holds"]
+    assert verdicts(table.replace("@", "15.5")) == ["refuted"]
+
+
+def test_what_follows_a_wide_gap_may_be_no_factor():
+    assert verdicts(r"$$(x + 1)^2 = x^2 + 2x + 1 \qquad x$$") == ["inconclusive"]
+    assert verdicts(r"$$(x + 1)^2 = x^2 + 2x + 1 \, x$$") == ["refuted"]
+
+
+def test_dots_between_two_numbers_are_no_product():
+    result = check(r"$$9 / 2 = 4 \dots 1$$")
+    assert not result.claims
+    assert "a range or a remainder" in result.unread[0].message

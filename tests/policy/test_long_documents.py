@@ -327,3 +327,23 @@ def test_a_power_that_mends_a_quoted_formula_is_no_sign():
     quoted = "Let $d = a^n + b$. $$2 d - b = 2 a^{n+1} + b$$"
     assert verdicts(PADDING + quoted) == ["inconclusive"]
     assert verdicts(quoted) == ["refuted"]
+
+
+def test_a_slight_error_in_decimals_may_come_from_digits_that_are_not_shown():
+    text = r"$$\frac{0.52}{\sqrt{0.7 \cdot 0.3}} = @$$"
+    assert verdicts(PADDING + text.replace("@", "1.1347")) == ["holds"]
+    assert verdicts(PADDING + text.replace("@", "1.1304")) == ["inconclusive"]
+    assert verdicts(PADDING + text.replace("@", "1.3147")) == ["refuted"]
+
+
+def test_a_display_whose_rows_all_fail_is_no_list_of_slips():
+    rows = r"$$\begin{aligned} 7/2 &= @ \\ 9/4 &= # \\ 11/3 &= 3 \end{aligned}$$"
+    assert "refuted" not in verdicts(PADDING + rows.replace("@", "3").replace("#", "2"))
+    assert verdicts(PADDING + rows.replace("@", "3.5").replace("#", "2.25"))[-1] == "refuted"
+
+
+def test_a_repair_that_nobody_would_write_is_no_sign():
+    assert verdicts(PADDING + r"$$(a + b)^2 + c = c + \frac{1}{a^2 + 2ab + b^2}$$") == [
+        "inconclusive"
+    ]
+    assert verdicts(PADDING + r"$$\frac{(a + b)^2}{c} = \frac{c}{a^2 + 2ab + b^2}$$") == ["refuted"]

@@ -181,7 +181,7 @@ def test_a_starred_variable_need_not_have_the_law_of_the_plain_one():
             r"P(A_i \cup A_j) = P(A_i) + P(A_j) - P(A_i \cap A_j)",
             r"P(A_i \cup A_j) = P(A_i) + P(A_j) + P(A_i \cap A_j)",
         ),
-        (r"P(A \cap B) + P(A' \cap B) = P(B)", r"P(A' \cap B) = P(A \cap B)"),
+        (r"P(A \cap B) + P(A' \cap B) = P(B)", r"P(A \cap B) - P(A' \cap B) = P(B)"),
         (
             "P(B) = P(B|A_1) P(A_1) + P(B|A_2) P(A_2) + P(B|A_3) P(A_3)",
             "P(B) = P(B|A_1) P(A_1) + P(B|A_2) P(A_2) - P(B|A_3) P(A_3)",

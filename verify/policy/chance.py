@@ -80,6 +80,8 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(
             f"the sides differ, but {unsaid[0]} may be meant to take whole values. Say which."
         )
+    if pair := _said_to_be_alike(link):
+        yield Alternative(f"the sides differ, but this may say that {pair} have the same law.")
     if law := _summed_over_its_label(link):
         yield Alternative(
             f"the sides differ, but {latex(law)} is read as one of several densities, and may be "
@@ -231,3 +233,16 @@ def _untied(link: Link) -> Iterator[str]:
             ]
             if loose:
                 yield f"nothing that was read ties {loose[0]} to the law."
+
+
+def _said_to_be_alike(link: Link) -> str | None:
+    """Y^* and Y, if the one in place of the other is all that differs."""
+    left, right = link.nodes
+    own, other = (
+        set(filter(link.chain.meanings.chance.is_random, s.find(Symbol))) for s in link.nodes
+    )
+    for one, two in product(own - other, other - own):
+        renamed: dict[Node, Node] = {one: two}
+        if stem_of(one) == stem_of(two) and left.rewritten(renamed.get) == right:
+            return f"{latex(one)} and {latex(two)}"
+    return None

@@ -15,6 +15,7 @@ from verify.policy.intent import SHARP, may_be_meant
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.reasons import unread_reason
 from verify.policy.results import Fit, LinkResult, Repair, undecided
+from verify.policy.rounding import is_nearly_right
 from verify.policy.semblance import (
     has_needless_brackets,
     is_a_bare_relation,
@@ -25,6 +26,7 @@ from verify.policy.semblance import (
 from verify.policy.steps import (
     differentiates,
     has_an_operator,
+    is_among_failures,
     is_among_steps,
     is_called_a_rewriting,
     is_said_in_passing,
@@ -60,6 +62,7 @@ _UNREAD = (
     "declare the symbols in a `verify` comment."
 )
 _OF_A_DOMAIN = "one side has no value at some points, but its domain is a guess. Declare it."
+_OF_DIGITS = "the sides differ by less than 1%, and may rest on digits that are not shown."
 _OF_A_LAW = "the sides differ, but this may put in values of a law that was not read."
 
 
@@ -69,6 +72,8 @@ def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
         return found
     if _lacks_a_value(found) and placed.guesses and not found.repair:
         reason = _OF_A_DOMAIN
+    elif note.is_hard_to_follow and is_nearly_right(placed.link):
+        reason = _OF_DIGITS
     elif calls_for_a_sign(note, placed) and not _has_a_sign(note, placed, found):
         words = None if note.is_hard_to_follow else unread_reason(note, placed)
         reason = _UNREAD.format(cited(words, note.source)) if words else _REASON
@@ -183,7 +188,8 @@ def _may_be_misread(note: Note, placed: PlacedLink) -> bool:
     if any(d.left == link.nodes[0] and d.span[0] > placed.at for d in link.definitions):
         return True  # the name gets its first value here, and another later
     local = (d for d in link.definitions if is_law(d.left) or d.span[0] > placed.at)
-    return may_be_misread(note, placed) or not all(note.is_near(d, placed.at) for d in local)
+    is_far = not all(note.is_near(d, placed.at) for d in local)
+    return is_far or may_be_misread(note, placed) or is_among_failures(note, placed)
 
 
 def _is_a_name(side: Node) -> bool:

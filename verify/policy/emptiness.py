@@ -11,7 +11,7 @@ from verify.conventions.phrases import Trait
 from verify.policy.commuting import needs_commuting
 from verify.problems import Unreadable
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call, Symbol
+from verify.syntax.tree import Call, Node, Symbol
 from verify.syntax.trees import free_values
 from verify.terms.fingerprints import resolved
 from verify.terms.graph import Term
@@ -58,8 +58,9 @@ def _confuses_variables(link: Link) -> str | None:
     random = [s for s in symbols if s.name[0].isupper() and meanings.chance.is_random(s)]
     pairs = ((a, b) for a, b in combinations(random, 2) if stem_of(a) == stem_of(b))
     for one, other in islice(pairs, _MOST_PAIRS):
+        renamed: dict[Node, Node] = {other: one}
         with suppress(Unreadable):
-            merged = link.with_sides(*(s.rewritten({other: one}.get) for s in link.nodes))
+            merged = link.with_sides(*(side.rewritten(renamed.get) for side in link.nodes))
             if resolved(merged) == resolved(link):
                 return f"the sides agree, but {latex(one)} and {latex(other)} were not told apart."
     return None

@@ -11,8 +11,10 @@ from verify.context.parsed import Parsed
 from verify.context.reading import Reading
 from verify.policy.edits import Editor, atoms_of
 from verify.policy.emptiness import empty_reason
+from verify.policy.faithfulness import can_fail
 from verify.policy.memory import remembered
 from verify.policy.note import Note, PlacedLink
+from verify.policy.plausibility import is_contrived
 from verify.policy.probes import MOST_WORK, Probes
 from verify.policy.results import Fit, LinkResult, Repair
 from verify.policy.typed_sides import Edit
@@ -93,8 +95,8 @@ class Search:
         lost |= not any(before.find(Symbol)) and any(after.find(Symbol))
         lost |= not _values_called(self._link) <= _values_called(mended)
         # Some edit or other turns one number into another.
-        fit = edit.fit if any(before.find(Symbol)) else Fit.LOOSE
-        return edit, Repair(self._span, text, edit.kind, lost, fit)
+        by_chance = not any(before.find(Symbol)) or is_contrived(before, after)
+        return edit, Repair(self._span, text, edit.kind, lost, Fit.LOOSE if by_chance else edit.fit)
 
     def _mending(self, source: str, only_slips: bool) -> tuple[Edit, str] | None:
         seen = {source}
@@ -149,7 +151,8 @@ class Search:
         return self._holds(link)
 
     def _holds(self, link: Link) -> bool:
-        return link_holds(link, self._seed) and not empty_reason(link)
+        seed = self._seed
+        return link_holds(link, seed) and not empty_reason(link) and can_fail(link, seed)
 
 
 def _values_called(link: Link) -> set[Node]:

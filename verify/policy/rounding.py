@@ -19,6 +19,7 @@ from verify.worlds.claims import quick_value
 _NEARLY = 0.999  # a gap of one whole unit is no rounding
 _HALF = 0.501  # of a unit, with room for the error of floats
 _CLOSE, _ROUGH = 0.025, 0.1  # shares of a value, by which one after = or an estimate may be off
+_SLIGHT = 0.01
 _ROUNDED = 3  # digits, not counting the 0 of 0.5. With fewer, only in a rounded quotient
 
 
@@ -59,6 +60,15 @@ def _is_closed(link: Link) -> bool:
 def _is_within(link: Link, share: float) -> bool:
     left, right = _values(link)
     return bool(np.allclose(left, right, rtol=share, atol=0))
+
+
+def is_nearly_right(link: Link) -> bool:
+    """Whether a calculation in decimals is off by what a step rounded in passing explains."""
+    numerals = (number.digits for side in link.nodes for number in side.find(Number))
+    if link.inputs or link.sizes or not link.same_shape or not any("." in n for n in numerals):
+        return False
+    with np.errstate(all="ignore"):
+        return link.sign == "=" and _is_within(link, _SLIGHT)
 
 
 def rounding_doubts(link: Link) -> Iterator[Alternative]:

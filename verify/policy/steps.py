@@ -7,11 +7,14 @@ from contextlib import suppress
 from verify.context.sentences import INLINE
 from verify.conventions.words import Cue, cue_at
 from verify.policy.note import Note, PlacedLink
+from verify.policy.probes import plainly_fails
 from verify.policy.verdicts import link_holds
 from verify.problems import Unreadable
 from verify.syntax.tree import Between, Derivative, Integral, Over
 from verify.terms.links import Link
 from verify.terms.operations import Slope
+
+_FEWEST_ROWS = 2  # besides its own
 
 
 def is_among_steps(note: Note, placed: PlacedLink) -> bool:
@@ -26,6 +29,15 @@ def is_among_steps(note: Note, placed: PlacedLink) -> bool:
                 if link_holds(other.link, seed) or link_holds(other.link.with_sides(*ends), seed):
                     return True
     return False
+
+
+def is_among_failures(note: Note, placed: PlacedLink) -> bool:
+    """Slips are rare. Where every row of a display fails, it is a system, a table or misread."""
+    display, seed = placed.parsed.entry.passage, note.options.seed
+    links = note.links_where(lambda at: display.start <= at < display.end)
+    others = [o for o in links if isinstance(o, PlacedLink) and o.at != placed.at]
+    rows = {other.parsed.start for other in others} - {placed.parsed.start}
+    return len(rows) >= _FEWEST_ROWS and all(plainly_fails(other.link, seed) for other in others)
 
 
 def works_out_an_operator(link: Link) -> bool:

@@ -5,18 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.policy.rereadings import if_read
 from verify.syntax.lexicon import SIGNS, is_letter, is_name
 from verify.syntax.printing import latex
-from verify.syntax.tokens import Token
+from verify.syntax.tokens import Token, tokenise
 from verify.syntax.tree import (
     Add,
     Apply,
     Column,
     Fraction,
+    Joint,
     Node,
     Number,
     Product,
@@ -48,6 +50,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     numbers = (maths[n.start : n.end] for side in placed.written for n in side.find(Number))
     if spaced := next(filter(_SPACED.search, numbers), None):
         yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
+    if any(_is_set_apart(maths, node) for side in placed.written for node in side.walk()):
+        yield Alternative("the sides differ, but what follows a gap may be no part of the formula.")
     yield from _other_spellings(maths, placed)
     if any(_runs_on_in_braces(maths, n) for side in placed.written for n in side.find(Apply)):
         yield Alternative("the sides differ, but braces do not show, and may be closed too late.")
@@ -66,6 +70,16 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     pairs = any(n.function == "inner" for side in placed.written for n in side.find(Apply))
     if pairs and not placed.link.inputs and _ANY_INNER_PRODUCT.search(maths):
         yield Alternative("the sides differ, but the inner product may not be the dot product.")
+
+
+def _is_set_apart(maths: str, node: Node) -> bool:
+    """Whether a number, or a product with no sign, runs across a wide gap or into another cell."""
+    gaps = [maths[node.start : node.end]] if isinstance(node, Number) else []
+    if isinstance(node, Product):
+        pairs = zip(pairwise(node.factors), node.joints, strict=True)
+        gaps = [maths[a.end : b.start] for (a, b), joint in pairs if joint is Joint.NONE]
+    spacings = ({token.text for token in tokenise(gap)} for gap in gaps)
+    return any(own & {"&", r"\quad", r"\qquad"} and r"\\" not in own for own in spacings)
 
 
 def _runs_on_in_braces(maths: str, call: Apply) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from verify.conventions.letters import core_of
+from verify.problems import Unreadable
 from verify.syntax import application, brackets, limits, numerals, operators, scripts
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
@@ -97,6 +98,8 @@ class _Parser(Cursor):
         if len(factors) > 1 and any(isinstance(factor, Dots) for factor in factors):
             if all(isinstance(factor, Dots) or _is_a_column(factor) for factor in factors):
                 return self.since(start, Row(tuple(expand(factors))))
+            if len(factors) == 3 and all(isinstance(f, Number | Dots) for f in factors):
+                raise Unreadable("dots between two numbers may be a range or a remainder", start)
             factors, joints = without_dots(factors, "prod"), None
         return factors[0] if len(factors) == 1 else self.since(start, product_of(factors, joints))
 
