@@ -209,3 +209,42 @@ def test_a_bound_in_two_whole_numbers_is_tried_far():
     text = r"For all integers $m, n \ge 1$, $$m n \le @$$"
     assert verdicts(text.replace("@", "4 (m + n)")) == ["refuted"]
     assert verdicts(text.replace("@", "(m + n)^2")) == ["holds"]
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        (r"$$\int_{-1}^1 \frac{1}{\sqrt{1 - x^2}} dx = @$$", r"\pi", "3.2"),
+        (r"$$\int_{-1}^1 \frac{dx}{(3 - x) \sqrt{1 - x^2}} = \frac{\pi}{\sqrt{@}}$$", "8", "9"),
+        (r"$$\frac{\partial (x^T x)}{\partial x} = @ x^T$$", "2", "3"),
+        (r"$$\arg\max_y p(y | x) = \arg\max_y p(x | y) @$$", "p(y)", ""),
+        (
+            r"Let $\sigma > 0$. With variance $\sigma^2$, let $X \sim \mathcal{N}(\mu, \sigma^2)$."
+            r"$$\frac{X - \mu}{\sigma} \sim \mathcal{N}(0, @)$$",
+            "1",
+            "2",
+        ),
+        (
+            r"Let $m \le p$ and $x \in \mathbb{R}^{m \times p}$."
+            r"$$\frac{87}{27} \cdot 2.96 = @$$",
+            "9.54",
+            "9.94",
+        ),
+    ],
+)
+def test_a_usual_result_holds_and_its_twin_does_not(text, right, wrong):
+    assert verdicts(text.replace("@", right)) == ["holds"]
+    assert verdicts(text.replace("@", wrong)) == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$\frac{d}{dt} \sum_k (\ln(t x_k) - t x_k) = \sum_k \frac{d}{dt} \ln(t x_k) - t x_k$$",
+        r"$$(109.4 + X)(e^{0.63} - 1) = X$$",
+        r"Let $c$ be the normalising constant. $$\sum_{k=1}^m c \, e^{x_k} = 1$$",
+        r"Let $x_1, \dots, x_n$ be a sample. $$T = n \cdot 0.41 = 10 \cdot 0.41$$",
+    ],
+)
+def test_what_an_author_may_well_mean_is_not_refuted(text):
+    assert "refuted" not in verdicts(text)

@@ -88,6 +88,8 @@ class Meanings:
         if not own or not isinstance(power.base, Symbol):
             return None
         base = next(iter(self.values(power.base)), None)
+        if isinstance(base, Variable) and isinstance(own, Variable) and base.rank == own.rank:
+            return None  # two free values, of which one must be the square of the other
         return None if base and len(base.pattern) > len(own.pattern) else name
 
     def declared(self, symbol: Node) -> Variable | None:

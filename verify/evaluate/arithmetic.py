@@ -199,6 +199,8 @@ class Balls(Arithmetic):
         return self._typed(result, step.dtypes[0])
 
     def _without_rule(self, step: Step, operands: list[Any]) -> Any:
+        if step.name == "pure_callback":  # even a constant integral has more error than rounding
+            raise NoExactRule(step.name)
         if step.reads_reals and step.balls and any(x.dtype == object and x.size for x in operands):
             # Some operand is empty. Only a sum over nothing needs more than the ball rule.
             if step.kind is Kind.MOVES or step.name.startswith("scatter"):

@@ -16,6 +16,7 @@ from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
+    ZERO,
     Call,
     Derivative,
     Node,
@@ -114,16 +115,22 @@ def _is_an_order(node: Node) -> bool:
 
 
 def _is_spelled_out(link: Link) -> str | None:
-    """The undeclared name in whose place the right side has a formula, if nothing else differs."""
+    """The undeclared name in whose place the right side has a value, if nothing else differs."""
     match innermost_parts(*link.nodes):
-        case [(Symbol() as name, formula)] if name is not link.nodes[0] and formula.children:
+        case [(Symbol() as name, formula)] if name is not link.nodes[0] and _is_a_value(formula):
             meanings = link.chain.meanings
             found = meanings.meaning(name)
             is_unknown = not isinstance(found, Definition) and (
                 not found or Open.VALUE in found.open or meanings.chance.is_random(name)
             )
+            is_unknown |= isinstance(formula, Number) and name.name in link.sizes
             return latex(name) if is_unknown and name not in formula.walk() else None
     return None
+
+
+def _is_a_value(node: Node) -> bool:
+    """A zero only stands for a term that is missing."""
+    return bool(node.children) or (isinstance(node, Number) and node != ZERO)
 
 
 def _lacks_a_formula(link: Link, call: Call) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from verify.context.facts import Span
+from verify.context.facts import Open, Span
 from verify.engine.instance import Sides
 from verify.policy.attempts import Attempts
 from verify.policy.cases import is_of_another_case
@@ -45,7 +45,7 @@ class Checker:
         if found := self._proved(link, Prover.under_the_integral):
             return found
         found = self._as_written(link)
-        if found and found.fails and self._note.is_hard_to_follow:
+        if found and found.fails and (self._note.is_hard_to_follow or _is_a_guess(link, found)):
             # What is true in general fails only under formulas that were misread.
             return self._proved(link, Prover.in_general) or found
         is_final = found and found.report.verdict != "inconclusive"
@@ -102,3 +102,9 @@ def _repaired(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
         return with_repair(note, placed, found)
     except Exception as error:
         return found.with_warning(f"no repair was sought: {our_fault(error)}")
+
+
+def _is_a_guess(link: AnyLink, found: LinkResult) -> bool:
+    """No slip explains it, and only guesses make arrays of its symbols."""
+    arrays = [v for v in link.link.variables if v.rank] if isinstance(link, PlacedLink) else []
+    return bool(arrays) and not found.repair and all(Open.RANK in v.open for v in arrays)

@@ -9,10 +9,14 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from verify.context.facts import Open
+from verify.conventions.phrases import Trait
 from verify.policy.account import cited
 from verify.policy.arithmetic import is_arithmetic
+from verify.policy.equations import may_be_solved_for
 from verify.policy.intent import SHARP, may_be_meant
 from verify.policy.note import AnyLink, Note, PlacedLink
+from verify.policy.probes import sides_that_ignore
 from verify.policy.reasons import unread_reason
 from verify.policy.results import Fit, LinkResult, Repair, undecided
 from verify.policy.rounding import is_nearly_right
@@ -63,6 +67,7 @@ _UNREAD = (
 )
 _OF_A_DOMAIN = "one side has no value at some points, but its domain is a guess. Declare it."
 _OF_DIGITS = "the sides differ by less than 1%, and may rest on digits that are not shown."
+_OF_A_NAME = "the sides differ, but only one depends on {}, whose formula may be missing."
 _OF_A_LAW = "the sides differ, but this may put in values of a law that was not read."
 
 
@@ -79,6 +84,10 @@ def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
         reason = _UNREAD.format(cited(words, note.source)) if words else _REASON
     elif not found.repair and puts_in_a_law(placed, note.options.seed):
         reason = _OF_A_LAW
+    elif not found.repair and may_be_solved_for(placed):
+        reason = "the sides differ, but this may be an equation to solve."
+    elif not found.repair and (name := _moves_one_side(placed.link, note.options.seed)):
+        reason = _OF_A_NAME.format(name)
     else:
         return found
     report = undecided(found.report, reason)
@@ -90,6 +99,17 @@ def calls_for_a_sign(note: Note, link: AnyLink) -> bool:
         return True
     is_free = note.options.infer and not link.statement.equations  # or the words pose those
     return is_free and unread_reason(note, link) is not None
+
+
+def _moves_one_side(link: Link, seed: int) -> str | None:
+    """As "a constant" does that is really a normaliser."""
+    named = (t for t in link.inputs if isinstance(t.op, Input) and not t.range)
+    constants = (
+        t
+        for t in named
+        if t.variable and t.variable.open and Trait.CONSTANT in t.variable.space.traits
+    )
+    return next((t.label for t in constants if sum(sides_that_ignore(link, t, seed)) == 1), None)
 
 
 def _lacks_a_value(found: LinkResult) -> bool:
@@ -131,12 +151,19 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     if is_sharp and not (lonely or (found.repair and found.repair.fit is Fit.LOOSE)):
         return "scale" not in kinds or has_an_operator(link) or is_among_steps(note, placed)
     is_plain = is_closed or (isinstance(left, Derivative) and not is_random(link))
-    return works_out_an_operator(link) and (is_plain or is_among_steps(note, placed))
+    # With no repair, whatever the link takes from elsewhere is likelier to be at fault.
+    is_a_step = bool(found.repair) or not (lonely or link.definitions or is_random(link))
+    return works_out_an_operator(link) and (
+        is_plain or (is_a_step and is_among_steps(note, placed))
+    )
 
 
 def is_telling(note: Note, placed: PlacedLink, repair: Repair) -> bool:
     """The more easily a repair fits by chance, the more surely its link must be a step."""
-    if repair.hides_a_name:
+    guesses_arrays = any(
+        v.rank and v.open & (Open.RANK | Open.SIZES) for v in placed.link.variables
+    )
+    if repair.hides_a_name or (repair.fit is Fit.LOOSE and guesses_arrays):
         return False
     is_sharp = repair.fit is Fit.SHARP or (repair.fit is Fit.FINE and not quotes(placed))
     if is_sharp and not is_said_in_passing(placed):

@@ -9,6 +9,7 @@ from verify.context.chance.notation import stem_of
 from verify.context.facts import Open
 from verify.conventions.phrases import Trait
 from verify.policy.commuting import needs_commuting
+from verify.policy.probes import sides_equal_to
 from verify.problems import Unreadable
 from verify.syntax.printing import latex
 from verify.syntax.tree import Call, Node, Symbol
@@ -46,9 +47,27 @@ def empty_reason(link: Link, among_groups: bool = False) -> str | None:
         and not _ever_true(link, link.mask)
     ):
         return "no values of its indices meet all the conditions on it."
+    if all(slopes) and any(_is_empty(t) for own in slopes for t in own) and _is_zero(link):
+        empty = [term for own in slopes for term in own if _is_empty(term)]
+        return f"both sides are zero, and {unrelated(empty[0])}"
+    if tested := _real_labels(link):
+        return f"the sides agree, but {tested} is tested for equality, and was taken for any real."
     return (
         _confuses_variables(link) or _lends_an_argument(link) or needs_commuting(link, among_groups)
     )
+
+
+def _is_zero(link: Link) -> bool:
+    is_guessed = any(Open.VALUE in variable.open for variable in link.variables)
+    return is_guessed and all(sides_equal_to(0, link, seed=0))
+
+
+def _real_labels(link: Link) -> str | None:
+    """A sum over the i with g_i = k is empty, if g_i may be any number."""
+    tests = (term for term in link.terms if term.op == Compare("="))
+    compared = (a.root for test in tests if any(b.range for b in test.args) for a in test.args)
+    real = (term.variable for term in compared if term.variable and not term.range)
+    return next((v.label for v in real if Open.DOMAIN in v.open and not v.space.is_discrete), None)
 
 
 def _confuses_variables(link: Link) -> str | None:

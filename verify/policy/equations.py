@@ -58,6 +58,18 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(advice, is_remote=True)
 
 
+def may_be_solved_for(placed: PlacedLink) -> bool:
+    """A lone equation that sets a formula in one unknown to a number, or to that unknown."""
+    link = placed.link
+    has_operators = any(
+        isinstance(n, Derivative | Integral | Over) for s in link.nodes for n in s.walk()
+    )
+    is_set = any(is_plain(side) or is_constant(side) for side in link.nodes)
+    is_single = len(link.inputs) == 1 and not link.inputs[0].shape and link.sign == "="
+    is_guessed = all(Open.VALUE in variable.open for variable in link.variables)
+    return len(link.chain.nodes) == 2 and is_single and is_guessed and is_set and not has_operators
+
+
 def _solutions_after(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     """An equation is known by its "so x = 1/3"."""
     link, outline = placed.link, note.reading.context.outline

@@ -32,7 +32,7 @@ from verify.syntax.tree import (
     Symbol,
     Transpose,
 )
-from verify.syntax.trees import bound_by, free_names, is_constant, is_zero, name_of
+from verify.syntax.trees import bound_by, free_names, is_constant, is_zero, name_of, product_of
 from verify.terms.links import Link
 
 _NEARBY = 400  # characters
@@ -123,13 +123,21 @@ def _flattens_arrays(link: Link, whole: Meanings) -> bool:
         )
 
     numbers = set(filter(is_a_number, (s for node in link.nodes for s in node.find(Symbol))))
-    turned = {s for node in link.nodes for t in node.find(Transpose) for s in _summands(t.base)}
+    bases = (turned.base for node in link.nodes for turned in node.find(Transpose))
+    terms = (term for base in bases for term in (base.terms if isinstance(base, Add) else [base]))
+    factors = [{s for s in _summands(term) if isinstance(s, Symbol)} for term in terms]
+    # The c of (a - c b)^T only scales an array.
+    turned = {s for own in factors for s in own if own <= numbers or may_be_an_array(s.name)}
     whole_and_bold = (r"\mathbf" in s.name and all(map(_is_label, s.indices)) for s in numbers)
     if numbers & turned or any(whole_and_bold):
         return True
     declared = (m for s in numbers for m in whole.named(s.name) if isinstance(m, Variable))
     matrices = {m.name for m in declared if m.space.rank == 2}
     if any(matrices & free_names(part) for node in link.nodes for part in _under_functions(node)):
+        return True
+    blocks = {symbol for symbol in numbers if symbol.name in matrices}
+    met = {pair for node in link.nodes for pair in _orders(_squared_out(node), blocks)}
+    if any((b, a) in met for a, b in met):
         return True
     doubtful = {symbol for symbol in numbers if may_be_an_array(symbol.name)}
     left, right = (_orders(node, doubtful) for node in link.nodes)
@@ -140,6 +148,16 @@ def _flattens_arrays(link: Link, whole: Meanings) -> bool:
     return any((b, a) in right - left for a, b in left) or any(
         (b, a) in left - right for a, b in right
     )
+
+
+def _squared_out(side: Node) -> Node:
+    """Each power as a product, which shows the orders in which its factors meet."""
+
+    def product(node: Node) -> Node | None:
+        is_a_power = isinstance(node, Power) and node.exponent != MINUS_ONE
+        return product_of([_squared_out(node.children[0])] * 2) if is_a_power else None
+
+    return side.rewritten(product)
 
 
 def _under_functions(side: Node) -> Iterator[Node]:

@@ -42,6 +42,7 @@ from verify.terms import slopes
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Across, Compare, Op, Slope, WholePower
+from verify.terms.ranges import sizes_in
 
 T = Trait
 _POSITIVE, _DEFINITE = Space.of(T.POSITIVE), Space.of(T.DEFINITE)
@@ -301,6 +302,11 @@ def other_shapes(link: Link, of_matrices: bool) -> Iterator[Alternative]:
         return
     for supposed, read in with_counts(link):
         yield Alternative(f"it holds if {supposed}. Declare the shapes.", read)
+    left_sizes, right_sizes = (_sizes_of(link, side) for side in link.sides)
+    if any(variable.rank for variable in ranked) and (new := sorted(right_sizes - left_sizes)):
+        yield Alternative(
+            f"the sides differ, but only one has the size {new[0]}. Declare the shapes."
+        )
     for term in link.terms:
         base = (
             term.args[0].variable
@@ -313,6 +319,11 @@ def other_shapes(link: Link, of_matrices: bool) -> Iterator[Alternative]:
                 f"Declare its shape."
             )
     yield from _fewer_axes(link, ranked, of_matrices)
+
+
+def _sizes_of(link: Link, side: Term) -> set[str]:
+    sizes = (link.graph.sizes.resolve(size) for term in side.walk() for size in sizes_in(term))
+    return {name for size in sizes for name in size.names}
 
 
 def _where(link: Link, **sizes: Node) -> Link:

@@ -25,7 +25,7 @@ from verify.policy.generalising import with_fewer_formulas
 from verify.policy.memory import holds, search
 from verify.policy.note import AnyLink, Note, guesses_in
 from verify.policy.premises import Premise, Substitution, premises
-from verify.policy.probes import plainly_fails
+from verify.policy.probes import has_values, plainly_fails
 from verify.policy.results import LinkResult
 from verify.problems import contained
 from verify.report import Report
@@ -164,10 +164,8 @@ class Prover:
     def _as_skeletons(self, sides: Pair, meanings: Meanings) -> Proof:
         if self._sign not in ("=", *BOUNDS):
             return []
-        skeletons, bare = (
-            Skeletons(sides, meanings.reach, as_moment),
-            Meanings(lambda _: (), Vocabulary()),
-        )
+        skeletons = Skeletons(sides, meanings.reach, as_moment, meanings.chance.usage.is_law)
+        bare = Meanings(lambda _: (), Vocabulary())
         statement = Statement(
             list(map(skeletons.of, sides)), (0,), bare, (), self._link.statement.at
         )
@@ -195,7 +193,7 @@ class Prover:
             self._tries += 1
             if not is_faithful(link, self._whole) or narrows_a_bound_name(link, self._sides):
                 return []
-            if not plainly_fails(link, seed) and holds(link, seed):
+            if not plainly_fails(link, seed) and has_values(link, seed) and holds(link, seed):
                 return [(link, search(link, seed)[0])] if can_fail(link, seed) else []
             if link.nodes == tuple(map(read, self._sides)):
                 self.misses.append(Miss(link, read, put.premises, skeletons))

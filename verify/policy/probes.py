@@ -41,6 +41,17 @@ def plainly_fails(link: Link, seed: int) -> bool:
     return remembered(("probe", seed), link, lambda: _is_far_apart(link, seed))
 
 
+def has_values(link: Link, seed: int) -> bool:
+    """Not if ordinary points show none. Agreement at a few special ones is then no proof."""
+    if link.sign != "=" or link.maximise or link.attained_in or link.where:
+        return True
+    with suppress(*_TROUBLE):
+        probes = Probes(link, seed, _WORK_FOR_A_GLANCE)
+        probes.move_to_a_value(0)
+        return bool(np.isfinite(probes.values()[0]).any())
+    return True
+
+
 def sides_equal_to(number: float, link: Link, seed: int) -> list[bool]:
     """Which of the two have that value at an ordinary point, if that is quickly seen."""
     with suppress(*_TROUBLE):
@@ -51,11 +62,18 @@ def sides_equal_to(number: float, link: Link, seed: int) -> list[bool]:
 
 def ignores(link: Link, term: Term, seed: int) -> bool:
     """Whether both sides stay as they are when this input changes, if that is quickly seen."""
+    return all(sides_that_ignore(link, term, seed))
+
+
+def sides_that_ignore(link: Link, term: Term, seed: int) -> list[bool]:
     with suppress(*_TROUBLE):
         probes = Probes(link, seed, _WORK_FOR_A_GLANCE)
-        first = probes.values()
-        return all(all(map(_close, first, probes.redrawn(term))) for _ in range(_REDRAWS))
-    return False
+        first, stay = probes.values(), [True, True]
+        for _ in range(_REDRAWS):
+            pairs = zip(first, probes.redrawn(term), stay, strict=True) if any(stay) else ()
+            stay = [so_far and _close(a, b) for a, b, so_far in pairs] or stay
+        return stay
+    return [False, False]
 
 
 def _is_far_apart(link: Link, seed: int) -> bool:

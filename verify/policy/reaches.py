@@ -40,6 +40,7 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     yield from (_tight_entrywise, _short_sum, _long_bar, _product_to_a_dot)
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
+    yield _long_derivative_in_a_sum
     yield lambda node: _long_sum(node) if node is left else None
 
 
@@ -216,6 +217,14 @@ def _long_derivative(node: Node) -> Node | None:
         case Add([Derivative(prefix=True) as first, *later]):
             return _taking_in(first, later)
     return None
+
+
+def _long_derivative_in_a_sum(node: Node) -> Node | None:
+    """Whoever lets a sum run on without brackets does so with a derivative in it."""
+    if not isinstance(node, Over) or node.body.bracketed:
+        return None
+    body = _long_derivative(node.body)
+    return replace(node, body=body) if body else None
 
 
 def _long_sum(node: Node) -> Node | None:

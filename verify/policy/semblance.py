@@ -34,7 +34,6 @@ from verify.syntax.trees import is_constant, name_of
 from verify.terms.links import Link
 from verify.terms.operations import Average, Compare, Slope, Weights
 
-_NEAR = 6  # lines
 _MOST_FACTORS = 10  # in both sides of a relation
 _FEWEST_NODES = 7
 
@@ -55,7 +54,7 @@ def may_be_misread(note: Note, placed: PlacedLink) -> bool:
         or _has_an_idle_symbol(link, note.options.seed)
         or _factorises_a_law(link)
         or _averages_a_constant(link)
-        or _uses_a_passing_value(note, placed)
+        or _uses_a_passing_value(placed)
     )
 
 
@@ -97,12 +96,12 @@ def _has_an_idle_symbol(link: Link, seed: int) -> bool:
     return any(not link.is_on_one_side(term) and ignores(link, term, seed) for term in tested)
 
 
-def _uses_a_passing_value(note: Note, placed: PlacedLink) -> bool:
+def _uses_a_passing_value(placed: PlacedLink) -> bool:
     """After the x = 1 of one example, the x^2 = 12 of the next is no arithmetic."""
-    link, text = placed.link, note.reading.contents.document.prose
+    link, display = placed.link, placed.parsed.entry.passage
     found = (link.chain.meanings.meaning(s) for side in link.nodes for s in side.find(Symbol))
-    ends = [d.span[1] for d in found if isinstance(d, Definition) and is_constant(d.body)]
-    return not link.inputs and any(text.count("\n", end, placed.at) > _NEAR for end in ends)
+    values = (d for d in found if isinstance(d, Definition) and is_constant(d.body))
+    return not link.inputs and any(not display.start <= d.span[0] < display.end for d in values)
 
 
 def _averages_a_constant(link: Link) -> bool:

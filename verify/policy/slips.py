@@ -21,7 +21,7 @@ from verify.policy.verdicts import may_hold_otherwise, result_of
 from verify.problems import contained
 from verify.syntax.printing import latex
 from verify.syntax.tree import Call
-from verify.syntax.trees import as_name, is_unparsed
+from verify.syntax.trees import as_name, is_constant, is_unparsed
 from verify.terms.fingerprints import fingerprint
 from verify.terms.links import Link
 
@@ -69,7 +69,7 @@ def _is_put_in_everywhere(premise: Premise, link: Link) -> bool:
 def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
     placed = PlacedLink(link.at, link.parsed, link.statement, link.position, None, miss.link)
     is_wary = calls_for_a_sign(note, link)
-    quotes_in_passing = link.parsed.is_inline and miss.premises
+    quotes_in_passing = any(link.parsed.is_inline or is_constant(p.right) for p in miss.premises)
     if is_wary and (quotes_in_passing or is_a_doubtful_miss(note, placed)):
         return None
     searches = (Search(note, link.parsed, link.position, miss.link, s, miss.read) for s in (1, 0))

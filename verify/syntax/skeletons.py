@@ -46,15 +46,19 @@ Reach = Callable[[Node], Collection[str]]  # the names that a tree depends on
 _ALGEBRA = Number | Add | Negate | Product | Fraction | Power | Transpose | Norm | Bars | Apply
 _CONSTANTS = (*IDENTITIES, "e", r"\pi")
 _COUNTERS = "ijkl"
+_EXTREMA = ("max", "min", "argmax", "argmin")
 _STEP = Symbol(r"\tau")
 
 
 class _Binder:
     """A sum, an integral or a mean, as a sum over arbitrary points with arbitrary weights."""
 
-    def __init__(self, node: Over | Integral | Expectation, counter: str) -> None:
+    def __init__(self, node: Over | Integral | Expectation, around: Sequence[_Binder]) -> None:
+        if len(around) == len(_COUNTERS):
+            raise Unreadable("too many operators are nested here", node.start)
         self.names = [without_bold(symbol.name) for symbol in bound_by(node)]
-        self.counter = Symbol(counter)
+        self.counter = Symbol(_COUNTERS[len(around)])
+        self.is_an_extremum = isinstance(node, Over) and node.operator in _EXTREMA
         scope = replace(node, operator="sum") if isinstance(node, Over) else node
         self.key = self.anonymous(replace(scope, body=ONE), "own")
 
@@ -72,9 +76,13 @@ class Skeletons:
     """`moment` reads a call such as E[X] as the mean that it is."""
 
     def __init__(
-        self, sides: Sequence[Node], reach: Reach, moment: Callable[[Node], Expectation | None]
+        self,
+        sides: Sequence[Node],
+        reach: Reach,
+        moment: Callable[[Node], Expectation | None],
+        is_law: Callable[[Node], bool],
     ) -> None:
-        self._reach, self._moment = reach, moment
+        self._reach, self._moment, self._is_law = reach, moment, is_law
         self._written = {node for side in sides for node in side.walk()}
         self._labels: dict[tuple[Node, ...], Symbol] = {}
 
@@ -95,18 +103,28 @@ class Skeletons:
                 return node
             case Over("sum" | "prod") | Integral() | Expectation(Moment.MEAN):
                 return self._summed(node, binders)
+            case Over(operator) if operator in _EXTREMA and bound_by(node):
+                return self._extreme(node, binders)
+            case Call() if any(b.is_an_extremum for b in binders) and self._is_law(node):
+                return Apply("exp", (self._atom(node, binders),)).at(node)  # its sign matters
             case Derivative(body, [_]) if isinstance(body, _ALGEBRA | Call):
                 return self._differentiated(node, binders)
+            case Power(Negate(Number()), exponent) if any(exponent.find(Symbol)):
+                return self._atom(node, binders)  # it has no value for arbitrary exponents
             case Unparsed(problem) if binders:
                 raise problem
         if isinstance(node, _ALGEBRA | Row | Column):
             return node.mapped(lambda child: self._of(child, binders))
         return self._atom(node, binders)
 
+    def _extreme(self, node: Over, binders: Sequence[_Binder]) -> Node:
+        """Over arbitrary points."""
+        binder = _Binder(node, binders)
+        body = replace(self._of(node.body, (*binders, binder)), bracketed=False)
+        return Over(node.operator, body, (binder.counter,)).at(node)
+
     def _summed(self, node: Over | Integral | Expectation, binders: Sequence[_Binder]) -> Node:
-        if len(binders) == len(_COUNTERS):
-            raise Unreadable("too many operators are nested here", node.start)
-        binder = _Binder(node, _COUNTERS[len(binders)])
+        binder = _Binder(node, binders)
         body = replace(self._of(node.body, (*binders, binder)), bracketed=False)
         given = self._indices(replace(node, body=ONE), binders)
         weight = Apply("exp", (self._named("w", binder.key, [*given, binder]).at(node),))

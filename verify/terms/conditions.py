@@ -14,6 +14,7 @@ from verify.syntax.trees import as_name, free_names, is_relation, members, whole
 from verify.terms import calculus, names
 from verify.terms.builder import Bindings, Builder
 from verify.terms.graph import Term
+from verify.terms.ranges import sizes_in
 
 
 @dataclass
@@ -26,10 +27,13 @@ class Imposed:
     def tests_on(self, sides: Sequence[Term]) -> list[Term]:
         """A test from the prose counts if the link has all of its indices, or one of its values."""
 
+        terms = (term for side in sides for term in side.walk())
+        has_sizes = any(size.parts for term in terms for size in sizes_in(term))
+
         def is_about(test: Term) -> bool:
             leaves = [t for t in test.walk() if t.variable or t.bit & test.unbound]
             used = [any(leaf in side for side in sides) for leaf in leaves]
-            return all(used) if test.unbound else any(used) or not leaves
+            return all(used) if test.unbound else any(used) or (has_sizes and not leaves)
 
         return [
             test for test, fact in self.tests if fact.origin is Origin.WRITTEN or is_about(test)

@@ -31,7 +31,7 @@ def size_ranges(
     lows: dict[str, int] = {}
     highs: dict[str, int] = {}
     for term in terms:
-        for size in map(sizes.resolve, _sizes_in(term)):
+        for size in map(sizes.resolve, sizes_in(term)):
             if not size.is_known:
                 raise Misfit(f"cannot tell {_unknown(term)}")
             lows |= {name: lows.get(name, least.get(name, 1)) for name in size.names}
@@ -62,7 +62,7 @@ def _has_many_states(variable: Term) -> bool:
     return bool(variable.range and variable.range.count != Size(2))
 
 
-def _sizes_in(term: Term) -> Iterable[Size]:
+def sizes_in(term: Term) -> Iterable[Size]:
     yield from term.shape
     if isinstance(term.op, Bound | Input | Whole) and term.range:
         yield from (term.range.first, term.range.last)

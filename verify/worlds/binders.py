@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from verify.context.sizes import Size
 from verify.domains import Interval, Positive, Real
 from verify.errors import InvalidClaim
 from verify.terms.graph import Term
@@ -107,27 +108,29 @@ def integral(frame: Frame, term: Term) -> Any:
         tuple(isinstance(end.op, Decimal) and math.isinf(end.op.value) for end in layer.args[2:])
         for layer in layers
     ]
+    # Floats are dense at zero. Beside any other limit they would all round to it, poles and all.
+    starts = [int(layer.args[2].whole != Size(0)) for layer in layers]
     domains = [
         Real(shape)
         if all(ends)
         else Positive(shape)
         if any(ends)
-        else Interval(shape, low=0, high=1)
-        for ends, shape in zip(
-            infinite, (frame.shape(layer.args[0]) for layer in layers), strict=True
+        else Interval(shape, low=start, high=start + 1)
+        for ends, start, shape in zip(
+            infinite, starts, (frame.shape(layer.args[0]) for layer in layers), strict=True
         )
     ]
 
     def integrand(point: list[Any]) -> Any:
         inner, weight = frame.inner({}), 1.0  # what is traced here must not be kept outside
-        for layer, (no_low, no_high), u in zip(layers, infinite, point, strict=True):
+        for layer, (no_low, no_high), start, u in zip(layers, infinite, starts, point, strict=True):
             low, high = (inner.real(end) for end in layer.args[2:])
             if no_low or no_high:
                 way = math.copysign(1, high if no_high else -low)
                 x = u if no_low and no_high else (low + way * u if no_high else high - way * u)
                 weight = weight * way
             else:
-                x, weight = low + (high - low) * u, weight * (high - low) ** u.size
+                x, weight = low + (high - low) * (u - start), weight * (high - low) ** u.size
             inner = inner.inner({layer.args[0]: x})
         return weight * frame.xp.asarray(inner.real(body))
 

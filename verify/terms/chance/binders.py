@@ -157,11 +157,10 @@ def binds_states(builder: Builder, node: Over | Integral) -> bool:
 
 def over(builder: Builder, node: Over, bindings: Bindings) -> Term:
     graph, symbol = builder.graph, bound_by(node)[0]
-    if node.operator.startswith("arg"):
-        raise Misfit(
-            f"{latex(symbol)} is a random variable, so `\\{node.operator}` cannot run over it"
-        )
     variables, inner = bind(builder, symbol, bindings)
+    is_single = len(bound_by(node)) == len(variables) == 1 and not variables[0].variable.shape
+    if node.operator.startswith("arg") and not is_single:
+        raise Misfit(f"`\\{node.operator}` can run over only one random variable")
     rest = tuple(
         limit
         for limit in node.limits
@@ -183,7 +182,8 @@ def over(builder: Builder, node: Over, bindings: Bindings) -> Term:
             ),
             [],
         )
-    return result
+    space = builder.setting.space_named(symbol) if node.operator.startswith("arg") else None
+    return outcomes.value_in(builder, space, result) if space else result
 
 
 def integral(builder: Builder, node: Integral, bindings: Bindings) -> Term:
