@@ -216,7 +216,6 @@ def test_a_bound_in_two_whole_numbers_is_tried_far():
     [
         (r"$$\int_{-1}^1 \frac{1}{\sqrt{1 - x^2}} dx = @$$", r"\pi", "3.2"),
         (r"$$\int_{-1}^1 \frac{dx}{(3 - x) \sqrt{1 - x^2}} = \frac{\pi}{\sqrt{@}}$$", "8", "9"),
-        (r"$$\frac{\partial (x^T x)}{\partial x} = @ x^T$$", "2", "3"),
         (r"$$\arg\max_y p(y | x) = \arg\max_y p(x | y) @$$", "p(y)", ""),
         (
             r"Let $\sigma > 0$. With variance $\sigma^2$, let $X \sim \mathcal{N}(\mu, \sigma^2)$."
@@ -241,6 +240,8 @@ def test_a_usual_result_holds_and_its_twin_does_not(text, right, wrong):
     "text",
     [
         r"$$\frac{d}{dt} \sum_k (\ln(t x_k) - t x_k) = \sum_k \frac{d}{dt} \ln(t x_k) - t x_k$$",
+        r"For a vector $x$, $$\frac{\partial (x^T x)}{\partial x} = 2 x^T$$",
+        r"Let $F(t) = 1 - e^{-t}$. $$\frac{P(T > 5)}{P(T > 4)} = \frac{1 - F(5)}{1 - F(4)}$$",
         r"$$(109.4 + X)(e^{0.63} - 1) = X$$",
         r"Let $c$ be the normalising constant. $$\sum_{k=1}^m c \, e^{x_k} = 1$$",
         r"Let $x_1, \dots, x_n$ be a sample. $$T = n \cdot 0.41 = 10 \cdot 0.41$$",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -34,10 +33,9 @@ from verify.source.files import Source
 from verify.syntax.antiderivatives import differentiated
 from verify.syntax.differences import Pair, without_shared_summands
 from verify.syntax.lexicon import BOUNDS
-from verify.syntax.tree import Derivative, Sign, Symbol, Unparsed
+from verify.syntax.tree import Derivative, Symbol, Unparsed
 from verify.terms import algebra
 from verify.terms.links import Chain, Link
-from verify.terms.operations import Slope
 from verify.terms.resolver import Resolver
 from verify.terms.thresholds import past_thresholds
 
@@ -260,7 +258,7 @@ class Note:
                     meanings = self.guesser.meanings(statement) if infers else statement.meanings
                     own = replace(statement, conditions=conditions)
                     chains[conditions] = self.chain(own, meanings, parsed.signs, parsed)
-                link = _with_rows(_link_or_its_rest(chains[conditions], position))
+                link = _link_or_its_rest(chains[conditions], position)
             if not problems:
                 yield PlacedLink(at, parsed, statement, position, wrong, link, doubted)
                 continue
@@ -326,22 +324,6 @@ def _link_or_its_rest(chain: Chain, position: int) -> Link:
             return replace(chain, nodes=nodes).link(position)
         except Unreadable:
             raise problem from None
-
-
-def _with_rows(link: Link) -> Link:
-    """Beside a row, the partial derivative of a number by a vector is one. A \\nabla is not."""
-    meanings = link.chain.meanings
-    slopes = [term for term in link.terms if isinstance(term.op, Slope)]
-    signs = {derivative.sign for side in link.nodes for derivative in side.find(Derivative)}
-    is_guessed = any(variable.open & (Open.RANK | Open.SIZES) for variable in link.variables)
-    is_open = is_guessed and meanings.jacobians in (None, Jacobians.MIXED)
-    by_vectors = bool(slopes) and all(len(term.args[1].shape) == 1 for term in slopes)
-    if link.same_shape or not (is_open and by_vectors) or Sign.NABLA in signs:
-        return link
-    with suppress(Unreadable):
-        rows = link.under(replace(meanings, jacobians=Jacobians.NUMERATOR))
-        return rows if rows.same_shape else link
-    return link
 
 
 def _misfits(statement: Statement, layout: Jacobians) -> int:

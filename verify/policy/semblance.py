@@ -60,9 +60,8 @@ def may_be_misread(note: Note, placed: PlacedLink) -> bool:
 
 def _is_a_problem(side: Node) -> bool:
     """Between two, as in min |w| = min |w|^2, the sign may say that their solutions are alike."""
-    if isinstance(side, Apply):
-        return side.function in ("min", "max") and len(side.arguments) == 1
-    return isinstance(side, Over) and side.operator in ("min", "max")
+    is_bare = (f.function in ("min", "max") and len(f.arguments) == 1 for f in side.find(Apply))
+    return any(is_bare) or (isinstance(side, Over) and side.operator in ("min", "max"))
 
 
 def _has_an_operator(link: Link) -> bool:
@@ -156,7 +155,8 @@ def puts_in_a_law(placed: PlacedLink, seed: int) -> bool:
     is_worked_out = not any(term in right for term in link.inputs)
     before, after = (set(side.walk()) for side in link.nodes)
     has_numbers = any(map(is_law, before - after)) and any(map(_is_a_chance, after - before))
-    has_a_formula = not (is_worked_out or any(table in right for table in tables))
+    is_spelled_out = not is_worked_out or any(isinstance(node, Call) for node in after - before)
+    has_a_formula = is_spelled_out and not any(table in right for table in tables)
     unknown = (term for term in (link.inputs if is_worked_out else tables) if term in left)
     return (has_numbers or has_a_formula) and not all(ignores(link, t, seed) for t in unknown)
 

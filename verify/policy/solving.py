@@ -14,8 +14,8 @@ from verify.policy.note import Note, PlacedLink
 from verify.problems import Unreadable
 from verify.report import Report
 from verify.report_data import Diagnosis
-from verify.syntax.tree import Derivative
-from verify.syntax.trees import as_name, is_relation, name_of
+from verify.syntax.tree import Add, Derivative
+from verify.syntax.trees import as_name, is_relation, is_zero, name_of
 from verify.terms.links import Chain, Link
 from verify.terms.operations import Input, Slope
 from verify.worlds.claims import claim_of
@@ -49,6 +49,9 @@ def on_solutions(note: Note, placed: PlacedLink) -> Report | None:
             _FEWEST, len(found) / 3
         ):
             report = _weighed(link, chosen, found, seed)
+            if report.verdict == "holds" and _holds_as_zero(link, chosen, unknowns, seed):
+                reason = "both sides are zero on the solutions that were found."
+                return replace(report, verdict="inconclusive", reason=reason)
             if report.verdict == "holds" and placed.parsed.entry.statement.is_equivalent:
                 return _with_converse(link, chosen[-1], unknowns, report)
             return report
@@ -56,6 +59,18 @@ def on_solutions(note: Note, placed: PlacedLink) -> Report | None:
         "it is no identity, and no solution was found of the equations that it may follow from."
     )
     return Report("inconclusive", link.statement, seed=seed, reason=reason)
+
+
+def _holds_as_zero(link: Link, equations: list[Link], unknowns: set[str], seed: int) -> bool:
+    """Any two homogeneous recurrences agree where the sequence is zero."""
+    left, right = link.nodes
+    if any(map(is_zero, link.chain.nodes)):
+        return False
+    with suppress(Unreadable):
+        doubled = link.with_sides(left, Add((right, right)).at(right))
+        found = {trial.found for trial in trials(doubled, equations, unknowns, seed)}
+        return found - {Found.NO_SOLUTION} == {Found.ALL}
+    return False
 
 
 def _has_a_spare_unknown(equation: Link, link: Link) -> bool:
