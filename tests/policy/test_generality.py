@@ -54,6 +54,37 @@ def test_a_step_that_is_true_of_any_quantities_holds(text, right, wrong):
     assert "holds" not in all_verdicts(PADDING + text.replace("@", wrong))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "For a constant, $E(c) = c$. Also $$E(XY) = E(X) E(Y)$$",
+        "$$E[a] = a$$ $$E[X^2] = E[X]^2$$",
+        "We have $d(x, x) = 0$. $$d(x, y) + d(y, z) = d(x, z)$$",
+        "$f(x_0) = y_0$. $$f(u) - f(v) = 2 (f(u) - f(v))$$",
+        r"$f(a) = b$. $$\frac{f(x) - f(y)}{x - y} = f'(x)$$",
+        r"$a_n = 0$ for $n > N$. $$\sum_{n=1}^{K} a_n = 2 a_1$$",
+        r"Typically $\gamma = 1$. $$\sum_{k=0}^{2} \gamma^k r = r + \gamma r + \gamma^3 r$$",
+        r"The default is $\sigma = 1$. $$\frac{d}{dx} \frac{x^2}{2\sigma^2} = \frac{x}{\sigma}$$",
+        "At the root, $f(a) = 0$. $$f(x + y) = f(x) f(y)$$",
+    ],
+)
+def test_a_value_at_one_argument_is_no_formula_for_all(text):
+    assert "holds" not in all_verdicts(text)
+
+
+def test_a_value_that_is_set_may_be_used_on_both_sides():
+    text = r"@ $c = 1/2$. $$c x + (1 - c) y = c (x + y)$$"
+    assert verdicts(text.replace("@", "Let")) == ["holds"]
+    assert verdicts(text.replace("@", "Usually")) == ["inconclusive"]
+
+
+def test_the_two_cases_of_a_bit_make_one_formula():
+    cases = r"\begin{cases} 1 - s & y = 0 \\ s & y = 1 \end{cases}"
+    text = rf"For $0 < s < 1$, $$\log {cases} = y \log s + @ \log(1 - s)$$"
+    assert verdicts(text.replace("@", "(1 - y)")) == ["holds"]
+    assert verdicts(text.replace("@", "(y - 1)")) == ["refuted"]
+
+
 def test_a_derivative_that_is_zero_for_want_of_a_formula_proves_no_chain_rule():
     text = (
         r"Let $L = u^2$ and $b = 2c$. "

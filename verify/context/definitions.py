@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
+from verify.context.chance.notation import as_moment
 from verify.context.clauses import Clause, Stance
 from verify.context.context import Context
 from verify.context.facts import Definition, Open, Origin, Variable
@@ -16,11 +17,12 @@ from verify.context.primes import as_derivative
 from verify.context.recurrences import carried, circle_of, first_member, member
 from verify.conventions.words import Cue, cue_at, has_cue
 from verify.syntax.printing import latex
-from verify.syntax.tree import Add, Call, Derivative, Negate, Node, Number, Symbol
+from verify.syntax.tree import ZERO, Add, Call, Derivative, Negate, Node, Number, Symbol
 from verify.syntax.trees import (
     free_names,
     free_symbols,
     free_values,
+    is_constant,
     is_plain,
     is_unparsed,
     name_of,
@@ -323,13 +325,21 @@ def as_pattern(symbol: Symbol, values: list[bool]) -> Pattern:
 
 def literals_of(head: Call, body: Node, meanings: Meanings) -> tuple[Node, ...]:
     """The parameters that are part of the name, as X^2 is of E[X^2]."""
+    repeats = len(set(head.arguments)) < len(head.arguments)
+    if repeats or (as_moment(head) and (body in head.arguments or is_constant(body))):
+        return head.arguments  # d(x, x) = 0 and E(c) = c say nothing of other arguments
     reached = {symbol.name for symbol in free_values(body)} if head.square else meanings.reach(body)
     return tuple(
         parameter
         for parameter in head.arguments
-        if (head.square or latex(parameter)[0].isupper())
+        if (head.square or latex(parameter)[0].isupper() or _is_one_point(parameter))
         and not any(s.name in reached or _has_a_kind(s, meanings) for s in free_symbols(parameter))
     )
+
+
+def _is_one_point(parameter: Node) -> bool:
+    """The x_0 of f(x_0) = y_0."""
+    return isinstance(parameter, Symbol) and ZERO in parameter.indices
 
 
 def _has_a_kind(symbol: Symbol, meanings: Meanings) -> bool:

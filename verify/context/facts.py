@@ -124,6 +124,7 @@ class Definition(Fact, Name):
     anew: bool = False  # it ends the earlier ones, with or without parameters
     doubtful: bool = False  # it may only restate them
     loose: bool = False  # it gives the value only up to a constant
+    in_passing: bool = False  # a sentence mentions a number for it, with no "let" or "where"
 
     @property
     def parameters(self) -> tuple[Node, ...]:

@@ -94,6 +94,15 @@ def _is_concluded(clause: Clause) -> bool:
     return "then" in clause.before and clause.before[-1].startswith(_MEETING)
 
 
+def gives_a_value_in_passing(statement: Parsed) -> bool:
+    """As "usually c = 1" is. A sentence with no words declares."""
+    clause = statement.clause
+    is_worded = statement.is_inline and any(word.isalpha() for word in clause.sentence)
+    is_mentioned = clause.stance is Stance.MENTIONED and not clause.trailing
+    is_a_value = statement.relations[0].text == "=" and is_constant(statement.sides[1])
+    return is_worded and is_mentioned and is_a_value
+
+
 def is_new(head: Symbol | Call | None, meanings: Meanings) -> bool:
     """Whether a left side has no formula yet."""
     if isinstance(head, Call):

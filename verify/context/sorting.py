@@ -240,6 +240,7 @@ class Sorter:
             at=statement.start,
             body=body,
             loose=not position and statement.signs[0] != "=",
+            in_passing=isinstance(head, Symbol) and roles.gives_a_value_in_passing(statement),
             head=head if isinstance(head, Call) else None,
             literals=literals_of(head, body, meanings) if isinstance(head, Call) else (),
         )

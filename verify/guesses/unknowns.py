@@ -22,10 +22,13 @@ from verify.syntax.lexicon import EITHER_SIGN, bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     MINUS_ONE,
+    ONE,
     WHOLE_AXIS,
+    ZERO,
     Add,
     Apply,
     Call,
+    Cases,
     Column,
     Derivative,
     Expectation,
@@ -46,6 +49,7 @@ from verify.syntax.tree import (
 )
 from verify.syntax.trees import (
     bound_by,
+    equation,
     free_names,
     free_values,
     is_constant,
@@ -439,6 +443,9 @@ def _serves(tree: Node) -> dict[Symbol, Serves]:
                         and is_a(other.name, Custom.MAY_COUNT)
                     ):
                         found[one] = Serves.AS_LABEL
+            case Cases(conditions=[Relation(["="], [Symbol() as bit, _]), _] as tests):
+                if set(tests) == {equation(bit, ZERO), equation(bit, ONE)}:
+                    found[bit] = Serves.AS_STATE
             case Over("sum" | "prod", upper=None):
                 own = (s for s in node.limits if isinstance(s, Symbol) and s not in indices)
                 found |= {s: Serves.AS_STATE for s in own if not is_a(s.name, Custom.INDEX)}

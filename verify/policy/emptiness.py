@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations, islice, permutations
 
 from verify.context.chance.notation import stem_of
 from verify.context.facts import Open
+from verify.context.overloads import is_density
 from verify.conventions.phrases import Trait
 from verify.policy.commuting import needs_commuting
-from verify.policy.probes import sides_equal_to
+from verify.policy.probes import plainly_fails, sides_equal_to
 from verify.problems import Unreadable
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call, Node, Symbol
-from verify.syntax.trees import free_values
+from verify.syntax.tree import TWO, Add, Call, Node, Symbol
+from verify.syntax.trees import as_name, free_values, is_zero, name_of
 from verify.terms.fingerprints import resolved
 from verify.terms.graph import Term
 from verify.terms.links import Link
@@ -50,6 +52,10 @@ def empty_reason(link: Link, among_groups: bool = False) -> str | None:
     if all(slopes) and any(_is_empty(t) for own in slopes for t in own) and _is_zero(link):
         empty = [term for own in slopes for term in own if _is_empty(term)]
         return f"both sides are zero, and {unrelated(empty[0])}"
+    if value := _one_value(link):
+        return f"the sides agree, but {value} may be meant of that one case, and not of all."
+    if value := _passing_value(link):
+        return f'it holds only for {value}, which is said in passing. If that is meant, say "let".'
     if tested := _real_labels(link):
         return f"the sides agree, but {tested} is tested for equality, and was taken for any real."
     return (
@@ -60,6 +66,42 @@ def empty_reason(link: Link, among_groups: bool = False) -> str | None:
 def _is_zero(link: Link) -> bool:
     is_guessed = any(Open.VALUE in variable.open for variable in link.variables)
     return is_guessed and all(sides_equal_to(0, link, seed=0))
+
+
+def _one_value(link: Link) -> str | None:
+    """f(a) = b reads as a definition, under which nearly anything is true of f(x)."""
+    meanings = link.chain.meanings
+    nodes = [node for side in link.nodes for node in side.walk()]
+    for found in link.definitions:
+        own = {
+            symbol.name
+            for part in (*found.parameters, *found.slots)
+            for symbol in part.find(Symbol)
+        }
+        if not own or found.literals or not own.isdisjoint(meanings.reach(found.body)):
+            continue
+        if found.head and not is_density(found.name):
+            uses = [n for n in nodes if isinstance(n, Call) and n.function == found.symbol]
+            is_moved = any(call.arguments not in ((), found.parameters) for call in uses)
+        else:
+            is_moved = is_zero(found.body) and any(
+                name_of(n) == found.name and n != found.symbol for n in nodes
+            )
+        if is_moved:
+            return f"{latex(found.left)} = {latex(found.body)}"
+    return None
+
+
+def _passing_value(link: Link) -> str | None:
+    """After "usually c = 1", whoever keeps c on both sides of a step means any c."""
+    for found in link.definitions if link.inputs else ():
+        is_kept = all(found.symbol in map(as_name, side.walk()) for side in link.nodes)
+        if found.in_passing and is_kept:
+            other = replace(found, body=Add((found.body, TWO)).at(found.body))
+            with suppress(Unreadable):
+                if plainly_fails(link.under(link.chain.meanings.changed([other], [found])), seed=0):
+                    return f"{latex(found.left)} = {latex(found.body)}"
+    return None
 
 
 def _real_labels(link: Link) -> str | None:

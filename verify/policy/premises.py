@@ -14,7 +14,7 @@ from verify.policy.note import AnyLink, Note
 from verify.syntax.reasons import Skip
 from verify.syntax.substitution import substituted
 from verify.syntax.tree import Add, Call, Node, Symbol
-from verify.syntax.trees import free_values, is_constant, is_relation, is_unparsed
+from verify.syntax.trees import as_name, free_values, is_constant, is_relation, is_unparsed
 
 _MOST_RECENT = 12  # statements
 _NO_EQUATIONS = (Skip.UPDATE, Skip.CONSTRAINT, Skip.UP_TO_A_CONSTANT, Skip.SET, Skip.ENTRIES)
@@ -75,13 +75,22 @@ def premises(note: Note, link: AnyLink) -> list[Premise]:
         if signs[1:] and parsed.signs[-1] == "=" and isinstance(name, Symbol | Call):
             found.append(Premise(parsed.entry.span, name, value, is_claimed=True))
     found += _formulas(note, link, uncalled)
-    unproved = set(to_be_proved(note, link))
+    barred = {*to_be_proved(note, link), *_passing_values(link)}
     return [
         premise
         for premise in found
         if not (is_unparsed(premise.right) or premise.left in premise.right.walk())
-        if premise.span not in unproved
+        if premise.span not in barred
     ]
+
+
+def _passing_values(link: AnyLink) -> Iterator[Span]:
+    """Whoever keeps a name on both sides, among other symbols, means it to have any value."""
+    left, right = ({as_name(node) for node in side.walk()} for side in link.written)
+    symbols = {symbol for side in link.written for symbol in free_values(side)}
+    for found in link.statement.meanings.reached(*link.written) if len(symbols) > 1 else ():
+        if isinstance(found, Definition) and found.in_passing and found.symbol in left & right:
+            yield found.span
 
 
 def to_be_proved(note: Note, link: AnyLink) -> Iterator[Span]:
