@@ -59,7 +59,7 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 
 
 def may_be_solved_for(placed: PlacedLink) -> bool:
-    """A lone equation that sets a formula in one unknown to a number, or to that unknown."""
+    """A lone equation in decimals that sets a formula in one unknown to a number, or to it."""
     link = placed.link
     has_operators = any(
         isinstance(n, Derivative | Integral | Over) for s in link.nodes for n in s.walk()
@@ -67,7 +67,9 @@ def may_be_solved_for(placed: PlacedLink) -> bool:
     is_set = any(is_plain(side) or is_constant(side) for side in link.nodes)
     is_single = len(link.inputs) == 1 and not link.inputs[0].shape and link.sign == "="
     is_guessed = all(Open.VALUE in variable.open for variable in link.variables)
-    return len(link.chain.nodes) == 2 and is_single and is_guessed and is_set and not has_operators
+    is_worked = any("." in number.digits for side in link.nodes for number in side.find(Number))
+    is_lone = len(link.chain.nodes) == 2 and not has_operators
+    return is_lone and is_single and is_guessed and is_set and is_worked
 
 
 def _solutions_after(note: Note, placed: PlacedLink) -> Iterator[Alternative]:

@@ -15,7 +15,7 @@ import jax.scipy.special
 import numpy as np
 import scipy  # which imports `scipy.integrate`, a slow one, only when it is used
 
-from verify.domains import Domain, Positive, Real
+from verify.domains import Domain, Interval, Positive
 from verify.errors import InvalidClaim
 from verify.evaluate.marked import derivative, identity
 from verify.integrate.operators import integral
@@ -44,8 +44,9 @@ def _central_difference(function: Callable[[Any], Any], x: Any) -> Any:
 def _rough_integral(integrand: Callable[[Any], Any], domains: list[Domain]) -> Any:
     if len(domains) > 1 or math.prod(domains[0].shape) > 1:
         raise InvalidClaim("a quick look cannot integrate in two dimensions")
-    shape = domains[0].shape
-    ends = {Real: (-np.inf, np.inf), Positive: (0, np.inf)}.get(type(domains[0]), (0, 1))
+    domain, shape = domains[0], domains[0].shape
+    low = 0 if isinstance(domain, Positive) else -np.inf
+    ends = (domain.low, domain.high) if isinstance(domain, Interval) else (low, np.inf)
 
     def at(u: float) -> Any:
         value = integrand([np.full(shape, u)])
