@@ -313,6 +313,7 @@ def test_a_mistake_that_a_long_text_warns_of_is_not_its_own():
 def test_a_mere_hence_does_not_make_a_second_formula_a_claim():
     text = r"$$r = \frac{|y - g|}{m}$$ @ $$r = \frac{(y - g)^2}{m^2}$$"
     assert verdicts(PADDING + text.replace("@", "For the squared error, then,")) == ["inconclusive"]
+    assert verdicts(PADDING + text.replace("@", "Squared, to get")) == ["inconclusive"]
     assert verdicts(PADDING + text.replace("@", "We rewrite it as")) == ["refuted"]
 
 

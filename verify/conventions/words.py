@@ -60,6 +60,7 @@ class Cue(Enum):
     NAMING = auto()  # the formula is what the words before it name
     CONNECTING = auto()  # between two statements of one display
     OTHERWISE = auto()
+    ARRIVING = auto()  # at a formula, which may be another form of the last or a new result
     AFRESH = auto()  # a name drops what was said of it before
     INSTEAD = auto()
     KIND = auto()  # a noun for what sort of thing a name is
@@ -153,6 +154,7 @@ _CUES = {
         can/may write, rearranging, factor/factoring, in terms of, also, leaving, leaves, left with,
         it/this/which reads,
         展开, 化简, 可得, 得到, 代入""",
+    Cue.ARRIVING: "get, obtain, again, also, 可得, 得到",
     Cue.NAMING: "given/defined by/as, reads, of the form",
     Cue.CONNECTING: "and, where, with, so, thus, therefore, hence, then, i.e., 其, 且, 和, 而",
     Cue.OTHERWISE: "otherwise, other, else, elsewhere, o.w., ow, 其他, 其它, 否则",

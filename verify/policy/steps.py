@@ -79,7 +79,7 @@ def is_called_a_rewriting(placed: PlacedLink) -> bool:
         display.start <= old.span[0] < display.end for old in placed.link.definitions
     )
     return is_named and any(
-        cue_at(words, at, Cue.REWRITING) and not cue_at(words, at, Cue.CONCLUDING)
+        cue_at(words, at, Cue.REWRITING) and not cue_at(words, at, Cue.CONCLUDING, Cue.ARRIVING)
         for at in range(len(words))
     )
 
