@@ -173,3 +173,9 @@ def test_dots_between_two_numbers_are_no_product():
     result = check(r"$$9 / 2 = 4 \dots 1$$")
     assert not result.claims
     assert "a range or a remainder" in result.unread[0].message
+
+
+def test_a_constraint_after_a_bare_s_t_is_no_claim():
+    text = r"$$\min_w \|w\|^2 \\ @ t_n (w^T x_n + b) \ge 1 \quad \forall n$$"
+    assert not check(text.replace("@", r"s.t. \quad")).claims
+    assert check(text.replace("@", "")).claims

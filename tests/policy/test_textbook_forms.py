@@ -242,6 +242,7 @@ def test_a_usual_result_holds_and_its_twin_does_not(text, right, wrong):
         r"$$\frac{d}{dt} \sum_k (\ln(t x_k) - t x_k) = \sum_k \frac{d}{dt} \ln(t x_k) - t x_k$$",
         r"For a vector $x$, $$\frac{\partial (x^T x)}{\partial x} = 2 x^T$$",
         r"Let $F(t) = 1 - e^{-t}$. $$\frac{P(T > 5)}{P(T > 4)} = \frac{1 - F(5)}{1 - F(4)}$$",
+        r"By months, $$N = 12$$ By days instead: $$N = 365$$",
         r"$$(109.4 + X)(e^{0.63} - 1) = X$$",
         r"Let $c$ be the normalising constant. $$\sum_{k=1}^m c \, e^{x_k} = 1$$",
         r"Let $x_1, \dots, x_n$ be a sample. $$T = n \cdot 0.41 = 10 \cdot 0.41$$",

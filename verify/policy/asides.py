@@ -19,6 +19,8 @@ from verify.syntax.tree import (
     ZERO,
     Call,
     Derivative,
+    Fraction,
+    Negate,
     Node,
     Number,
     Over,
@@ -64,6 +66,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(
             f"the sides differ, but this may be the next value of {old.label}. If so, write \\gets."
         )
+    if isinstance(old, Definition) and _is_another_value(old, placed):
+        yield Alternative(f'this may be a new value of {old.label}. If so, say "let".')
     if _ends_in_decimals(link):
         yield Alternative("the sides differ, but this may put in the values of an example.")
     supposes = parsed.clause.follows(Cue.SUPPOSING, Cue.CONDITIONAL, Cue.EXPLAINING)
@@ -88,6 +92,13 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("one side is a number, and the other an array of one entry.")
     yield from _doubtful_moments(link)
     yield from _doubtful_guesses(link)
+
+
+def _is_another_value(old: Definition, placed: PlacedLink) -> bool:
+    """Nobody works out N = 12 as N = 365, nor p = 1/36 as p = 1/(3 \\cdot 365)."""
+    parts = (*old.body.walk(), *placed.written[1].walk())
+    is_plain = all(isinstance(part, Number | Negate | Fraction | Product) for part in parts)
+    return is_plain and not placed.position
 
 
 def _ends_in_decimals(link: Link) -> bool:

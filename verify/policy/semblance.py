@@ -125,7 +125,15 @@ def _factorises_a_law(link: Link) -> bool:
         return list(map(name_of, left.arguments)) == list(map(name_of, right.body.arguments))
     laws = [f for f in right.factors if is_law(f)] if isinstance(right, Product) else []
     parts = [argument for law in laws for argument in law.arguments]
-    return is_law(left) and len(laws) > 1 and Counter(parts) == Counter(left.arguments)
+    if not (is_law(left) and len(laws) > 1):
+        return False
+    return Counter(parts) == Counter(part for a in left.arguments for part in _joined_in(a))
+
+
+def _joined_in(event: Node) -> list[Node]:
+    """The A and the B of AB, or of A \\cap B."""
+    is_joint = isinstance(event, Product) or (isinstance(event, Apply) and event.function == "cap")
+    return [part for own in event.children for part in _joined_in(own)] if is_joint else [event]
 
 
 def is_random(link: Link) -> bool:

@@ -38,8 +38,7 @@ def slips_in(
         found = None
         with contained(link.at, []):
             found = _refutation(note, link, miss)
-        # If a later link of a quoted chain is wrong, its author may have gone on from there.
-        if found and not any(is_unfit(premise.span) for premise in miss.premises):
+        if found and not any(is_unfit(premise.used) for premise in miss.premises):
             yield note, found
 
 

@@ -78,6 +78,7 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
     found: list[Statement] = []
     asides: list[Statement] = []
     implied = ""  # the arrow before the next statement
+    is_bound = False  # by an "s.t." that stands apart, and governs all that follows
     for whole in rows_of(opened(list(tokens))):
         row, made, conditions = whole.tokens, list[Statement](), list[list[Token]]()
         follows, remarks = text_at(row, 0) == r"\to", list(whole.remarks)
@@ -90,7 +91,8 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
                         Skip.IMPLICATION if lead == r"\impliedby" else statement.no_claim
                     )
                 implied = lead if lead in IMPLICATIONS else r"\implies"
-            if not trimmed(piece):
+            if not trimmed(piece) or spelled(piece) == "s.t.":
+                is_bound |= bool(trimmed(piece))
                 continue
             statement = Statement(trimmed(piece), follows=follows, problem=_unbalanced(piece))
             statement.explains = opens_with(lead, Cue.EXPLAINING)
@@ -101,7 +103,7 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
                 statement.no_claim = other if arrow or implied == r"\impliedby" else None
                 statement.is_equivalent = implied == r"\iff"
                 statement.is_implied, implied = True, ""
-            elif opens_with(lead, Cue.CONSTRAINING) or spelled(piece[:4]) == "s.t.":
+            elif is_bound or opens_with(lead, Cue.CONSTRAINING) or spelled(piece[:4]) == "s.t.":
                 statement.no_claim = Skip.CONSTRAINT
             elif made and _is_reason(lead, piece):
                 remarks.append([piece[0].respelled(rf"\text{{{lead}}}"), *piece])
