@@ -5,7 +5,16 @@ import numpy as np
 import pytest
 from scipy import special
 
-from verify import Binary, Interval, Positive, Real, expectation, log_partition
+from verify import (
+    Binary,
+    Interval,
+    Positive,
+    Real,
+    Refuted,
+    check_equal,
+    expectation,
+    log_partition,
+)
 from verify.evaluate.arithmetic import Floats
 from verify.evaluate.notices import Unconverged
 from verify.evaluate.program import Program
@@ -213,3 +222,12 @@ def test_a_second_well_in_the_plane_is_found_at_any_distance(place):
 
     mass = np.pi**1.5 * place / 2 * special.ive([-0.25, 0.25], place**2 / 2).sum()
     assert np.exp(as_in_a_check(lambda: log_partition(well, PLANE))[0]) == pytest.approx(mass, 1e-9)
+
+
+def test_the_error_of_a_constant_integral_refutes_nothing():
+    def value(c):  # beside 0, its integrand loses half of its digits
+        return c * integral(lambda u: 2 / ((3 - 2 * u) * jnp.sqrt(1 - (2 * u - 1) ** 2)), UNIT)
+
+    check_equal(value, lambda c: c * jnp.pi / jnp.sqrt(3), {"c": Real()})
+    with pytest.raises(Refuted):
+        check_equal(value, lambda c: c * jnp.pi / jnp.sqrt(3.1), {"c": Real()})

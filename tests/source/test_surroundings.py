@@ -93,3 +93,14 @@ def test_a_chapter_is_checked_though_its_book_has_too_many_files_to_check_whole(
         **figures,
     }
     assert verdicts_in(tmp_path, files, "one.tex", capsys) == ["holds", "refuted"]
+
+
+def test_a_broken_site_costs_nothing_but_its_macros(tmp_path, capsys):
+    files = {
+        "_quarto.yml": 'include-in-header: ["a\\0b", 3, {file: [x]}, "https://example.org/m.js"]',
+        "_config.yml": "macros: [",
+        "_includes/folder/part.html": "",
+        "_includes/picture.png": "\0",
+        "page.md": "$$x + x = 2x$$",
+    }
+    assert verdicts_in(tmp_path, files, "page.md", capsys) == ["holds"]

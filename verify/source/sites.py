@@ -50,6 +50,7 @@ def named_by(path: Path, text: str) -> list[Path]:
     folders = [path.parent / "docs", path.parent] if path.suffix == ".yml" else []
     pairs = _in_settings(text, _NAMING.fullmatch) if folders else ()
     found = (folder / name for _, names in pairs for name in names for folder in folders)
+    found = (path for path in found if os.path.isfile(path))
     root = os.path.realpath(path.parent)
     return [p for p in found if Path(os.path.realpath(p)).is_relative_to(root)][:_MOST_FILES]
 

@@ -1,0 +1,102 @@
+"""Ways in which a reading makes a special case of a link, so that it holds too easily."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations, islice, permutations
+
+from verify.context.chance.notation import stem_of
+from verify.context.facts import Open
+from verify.context.overloads import is_density
+from verify.policy.probes import plainly_fails
+from verify.problems import Unreadable
+from verify.syntax.printing import latex
+from verify.syntax.tree import TWO, Add, Call, Node, Symbol
+from verify.syntax.trees import as_name, free_values, is_zero, name_of
+from verify.terms.fingerprints import resolved
+from verify.terms.links import Link
+from verify.terms.operations import Compare
+
+_MOST_PAIRS = 6
+
+
+def special_case(link: Link) -> str | None:
+    """The reason to doubt that it holds."""
+    if value := _one_value(link):
+        return f"the sides agree, but {value} may be meant of that one case, and not of all."
+    if value := _passing_value(link):
+        return f'it holds only for {value}, which is said in passing. If that is meant, say "let".'
+    if tested := _real_labels(link):
+        return f"the sides agree, but {tested} is tested for equality, and was taken for any real."
+    return _confuses_variables(link) or _lends_an_argument(link)
+
+
+def _one_value(link: Link) -> str | None:
+    """f(a) = b reads as a definition, under which nearly anything is true of f(x)."""
+    meanings = link.chain.meanings
+    nodes = [node for side in link.nodes for node in side.walk()]
+    for found in link.definitions:
+        own = {
+            symbol.name
+            for part in (*found.parameters, *found.slots)
+            for symbol in part.find(Symbol)
+        }
+        if not own or found.literals or not own.isdisjoint(meanings.reach(found.body)):
+            continue
+        if found.head and not is_density(found.name):
+            uses = [n for n in nodes if isinstance(n, Call) and n.function == found.symbol]
+            is_moved = any(call.arguments not in ((), found.parameters) for call in uses)
+        else:
+            is_moved = is_zero(found.body) and any(
+                name_of(n) == found.name and n != found.symbol for n in nodes
+            )
+        if is_moved:
+            return f"{latex(found.left)} = {latex(found.body)}"
+    return None
+
+
+def _passing_value(link: Link) -> str | None:
+    """After "usually c = 1", whoever keeps c on both sides of a step means any c."""
+    for found in link.definitions if link.inputs else ():
+        is_kept = all(found.symbol in map(as_name, side.walk()) for side in link.nodes)
+        if found.in_passing and is_kept:
+            other = replace(found, body=Add((found.body, TWO)).at(found.body))
+            with suppress(Unreadable):
+                if plainly_fails(link.under(link.chain.meanings.changed([other], [found])), seed=0):
+                    return f"{latex(found.left)} = {latex(found.body)}"
+    return None
+
+
+def _real_labels(link: Link) -> str | None:
+    """A sum over the i with g_i = k is empty, if g_i may be any number."""
+    tests = (term for term in link.terms if term.op == Compare("="))
+    compared = (a.root for test in tests if any(b.range for b in test.args) for a in test.args)
+    real = (term.variable for term in compared if term.variable and not term.range)
+    return next((v.label for v in real if Open.DOMAIN in v.open and not v.space.is_discrete), None)
+
+
+def _confuses_variables(link: Link) -> str | None:
+    """X_{ij} and X_{ik} have their values in common, and may have been given one state too."""
+    meanings = link.chain.meanings
+    symbols = dict.fromkeys(s for side in link.nodes for s in free_values(side))
+    random = [s for s in symbols if s.name[0].isupper() and meanings.chance.is_random(s)]
+    pairs = ((a, b) for a, b in combinations(random, 2) if stem_of(a) == stem_of(b))
+    for one, other in islice(pairs, _MOST_PAIRS):
+        renamed: dict[Node, Node] = {other: one}
+        with suppress(Unreadable):
+            merged = link.with_sides(*(side.rewritten(renamed.get) for side in link.nodes))
+            if resolved(merged) == resolved(link):
+                return f"the sides agree, but {latex(one)} and {latex(other)} were not told apart."
+    return None
+
+
+def _lends_an_argument(link: Link) -> str | None:
+    """L(w) may be short for L(w, b), but H(X) beside H(X, Y) is not."""
+    guessed = {v.name for v in link.variables if v.space.is_function and v.open & Open.GUESSED}
+    calls = (c for side in link.nodes for c in side.find(Call) if c.function.name in guessed)
+    for one, other in permutations(dict.fromkeys(calls), 2):
+        rest = other.separators[len(one.separators) :]
+        if one.arguments and one.function == other.function and rest[:1] in (",", "|"):
+            return f"the sides agree only if {latex(one)} is short for {latex(other)}."
+    return None
