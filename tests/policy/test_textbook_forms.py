@@ -216,6 +216,7 @@ def test_a_bound_in_two_whole_numbers_is_tried_far():
     [
         (r"$$\int_{-1}^1 \frac{1}{\sqrt{1 - x^2}} dx = @$$", r"\pi", "3.2"),
         (r"$$\int_{-1}^1 \frac{dx}{(3 - x) \sqrt{1 - x^2}} = \frac{\pi}{\sqrt{@}}$$", "8", "9"),
+        (r"For $a = b = 0$, $$(x + a)(x + b) = @$$", "x^2", "2 x^2"),
         (r"$$\arg\max_y p(y | x) = \arg\max_y p(x | y) @$$", "p(y)", ""),
         (
             r"Let $\sigma > 0$. With variance $\sigma^2$, let $X \sim \mathcal{N}(\mu, \sigma^2)$."

@@ -54,6 +54,8 @@ def reason_to_skip(
         return Skip.SET
     if left == right and isinstance(left, Derivative):
         return Skip.REPEATED  # dx = \partial L / \partial x only explains the notation
+    if sets_several(statement):
+        return Skip.CONDITION
     if position:
         return None
     if _is_update(left, right, meanings):
@@ -92,6 +94,15 @@ def is_a_hypothesis(statement: Parsed) -> bool:
 def _is_concluded(clause: Clause) -> bool:
     """As in "let f be convex, then the iterates satisfy"."""
     return "then" in clause.before and clause.before[-1].startswith(_MEETING)
+
+
+def sets_several(statement: Parsed) -> bool:
+    """As "for a = b = 0" does."""
+    *names, value = statement.sides
+    is_a_list = len(names) > 1 and all(map(as_name, names)) and set(statement.signs) == {"="}
+    return (
+        is_a_list and is_constant(value) and statement.is_inline and statement.clause.is_hypothesis
+    )
 
 
 def gives_a_value_in_passing(statement: Parsed) -> bool:

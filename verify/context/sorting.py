@@ -36,7 +36,7 @@ from verify.syntax.lexicon import BOUNDS, COMPARISONS, MOMENTS
 from verify.syntax.numerals import gives_a_value
 from verify.syntax.reasons import NO_EQUALITY, Skip, Skipped
 from verify.syntax.tree import Call, Derivative, Power, Relation, Symbol
-from verify.syntax.trees import as_name, free_names, free_values, is_constant, is_zero
+from verify.syntax.trees import as_name, equation, free_names, free_values, is_constant, is_zero
 from verify.syntax.vocabulary import built_in_function
 
 _REMEMBERED = 1000  # characters
@@ -179,11 +179,11 @@ class Sorter:
         else:
             scope = Scope(NOWHERE, section)
         relation = Relation(signs, statement.sides, start=at, end=statement.entry.span[1])
-        self._context.add(
-            Condition(
-                span=statement.entry.span, origin=Origin.PROSE, scope=scope, relation=relation
-            )
-        )
+        *others, last = statement.sides
+        each = [equation(name, last) for name in others] if roles.sets_several(statement) else []
+        for part in each or [relation]:
+            span = statement.entry.span
+            self._context.add(Condition(span=span, origin=Origin.PROSE, scope=scope, relation=part))
 
     def _imposed_until(self, statement: Parsed) -> int:
         """A supposition that sets the scene lasts. One that opens a special case does not."""
