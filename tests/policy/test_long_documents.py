@@ -32,6 +32,8 @@ def test_a_slip_that_shows_itself_is_refuted_in_a_long_document(text):
         r"Let $y = f(x_1, \ldots, x_n)$. $$\partial y / \partial x_i = \partial f / \partial x_i$$",
         r"Take a function $h$. $$\frac{h(x)}{e^x} = \frac{x^2 e^x}{e^x} = x^2$$",
         r"$$g(x, y_1) \prod_i g(x, y_i) = g'(y_1) \prod_i g'(y_i)$$ where $g'(y_i) = g(x, y_i)$.",
+        r"That is $2 \cdot 10^9 \cdot 16 \cdot 32 = 10^{12}$ bytes.",
+        r"$$\sum_{k=0}^n P(R = k) P(G = k) = \sum_{k=0}^n \binom{n}{k}^2 4^{-n}$$",
         r"For two tosses, $$P(HH) = P(H) \cdot P(H) = P(H)^2$$",
         r"For three events, $$P(A_1 \cap A_2 \cap A_3) = P(A_1) P(A_2) P(A_3)$$",
         r"Here $m = n = 1$, so $\binom{m + n}{n} = \binom{2}{1}$.",

@@ -66,7 +66,7 @@ _UNREAD = (
     "declare the symbols in a `verify` comment."
 )
 _OF_A_DOMAIN = "one side has no value at some points, but its domain is a guess. Declare it."
-_OF_DIGITS = "the sides differ by less than 1%, and may rest on digits that are not shown."
+_OF_DIGITS = "the sides differ only slightly, and may rest on digits that are not shown."
 _OF_A_NAME = "the sides differ, but only one depends on {}, whose formula may be missing."
 _OF_A_LAW = "the sides differ, but this may put in values of a law that was not read."
 

@@ -12,7 +12,7 @@ from verify.policy.alternative import Alternative
 from verify.problems import Unreadable
 from verify.syntax.differences import Pair, innermost_parts
 from verify.syntax.numerals import shown_in, significant
-from verify.syntax.tree import Add, Fraction, Number, Product
+from verify.syntax.tree import Add, Fraction, Number, Power, Product
 from verify.terms.links import Link
 from verify.worlds.claims import quick_value
 
@@ -63,12 +63,15 @@ def _is_within(link: Link, share: float) -> bool:
 
 
 def is_nearly_right(link: Link) -> bool:
-    """Whether a calculation in decimals is off by what a step rounded in passing explains."""
-    numerals = (number.digits for side in link.nodes for number in side.find(Number))
-    if link.inputs or link.sizes or not link.same_shape or not any("." in n for n in numerals):
+    """Whether decimals, or a power of ten, are off by what rounding in passing explains."""
+    if link.inputs or link.sizes or not link.same_shape or link.sign != "=":
         return False
+    result = link.nodes[1]
+    is_an_order = isinstance(result, Power) and result.base == Number("10")
+    has_decimals = any("." in n.digits for side in link.nodes for n in side.find(Number))
+    share = _ROUGH if is_an_order else _SLIGHT
     with np.errstate(all="ignore"):
-        return link.sign == "=" and _is_within(link, _SLIGHT)
+        return (is_an_order or has_decimals) and _is_within(link, share)
 
 
 def rounding_doubts(link: Link) -> Iterator[Alternative]:
