@@ -163,7 +163,7 @@ def puts_in_a_law(placed: PlacedLink, seed: int) -> bool:
     is_worked_out = not any(term in right for term in link.inputs)
     before, after = (set(side.walk()) for side in link.nodes)
     has_numbers = any(map(is_law, before - after)) and any(map(_is_a_chance, after - before))
-    is_spelled_out = not is_worked_out or not is_constant(link.nodes[1])
+    is_spelled_out = not is_worked_out or any(isinstance(n, Call | Apply) for n in after - before)
     has_a_formula = is_spelled_out and not any(table in right for table in tables)
     unknown = (term for term in (link.inputs if is_worked_out else tables) if term in left)
     return (has_numbers or has_a_formula) and not all(ignores(link, t, seed) for t in unknown)
