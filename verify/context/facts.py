@@ -37,7 +37,8 @@ class Open(Flag):
     BOUNDS = auto()  # it has been narrowed to where its logarithm exists, say
     LOSS = auto()  # it is a loss that the note gives no formula
     FORMULA = auto()  # though its author may have one in mind
-    GUESSED = RANK | SIZES | BOUNDS
+    SHAPE = RANK | SIZES
+    GUESSED = SHAPE | BOUNDS
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,7 @@ def fitted(described: Variable, guess: Space) -> Variable:
 
 def _undescribed(unknown: Unknown, space: Space) -> Variable:
     fewest, symbol, shape = min(unknown.counts), unknown.symbol, space.shape or ()
-    everything = Open.RANK | Open.SIZES | Open.DOMAIN | Open.VALUE
+    everything = Open.SHAPE | Open.DOMAIN | Open.VALUE
     if fewest == 0 and len(shape) == 1 and unknown.from_zero:
         fewest, space = 1, replace(space, shape=())
     if fewest != 1:

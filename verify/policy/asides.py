@@ -14,6 +14,7 @@ from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import without_bold
+from verify.syntax.numerals import has_decimals
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     ZERO,
@@ -104,9 +105,9 @@ def _is_another_value(old: Definition, placed: PlacedLink) -> bool:
 def _ends_in_decimals(link: Link) -> bool:
     """Its undeclared symbols give way to decimals, as they do in a worked example."""
     left, right = link.nodes
-    has_decimals = any("." in number.digits for number in right.find(Number))
     is_guessed = any(variable.open for variable in link.variables)
-    return has_decimals and is_guessed and not (free_names(right) or any(left.find(Derivative)))
+    is_worked_out = has_decimals(right) and not free_names(right)
+    return is_worked_out and is_guessed and not any(left.find(Derivative))
 
 
 def _states_independence(link: Link) -> bool:

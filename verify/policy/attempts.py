@@ -85,7 +85,9 @@ class Attempts:
             if self._defines_by_another_case(own):
                 continue
             self._readings.append((shorter, own))
-            if isinstance(own, PlacedLink) and is_faithful(own.link, self._whole):
+            if isinstance(own, PlacedLink) and is_faithful(
+                own.link, self._whole, note.options.seed
+            ):
                 yield shorter, _if_it_holds(shorter, own)
                 self._misses.append((shorter, own, Miss(own.link)))
         for shorter, own in self._readings[1:][-1:]:
@@ -133,7 +135,7 @@ def _by_its_last_formula(
     note: Note, placed: PlacedLink, is_unfit: Callable[[Span], bool]
 ) -> LinkResult | None:
     for fact, link in under_its_last_formula(note, placed):
-        is_sound = is_faithful(link, placed.statement.meanings)
+        is_sound = is_faithful(link, placed.statement.meanings, note.options.seed)
         found = _if_it_holds(note, replace(placed, link=link)) if is_sound else None
         if found and not is_unfit(fact.span):
             return found.with_warning(resting_on(fact.span, note.source))

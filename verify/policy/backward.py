@@ -23,7 +23,7 @@ def other_layouts(link: Link) -> Iterator[Alternative]:
     meanings = link.chain.meanings
     if meanings.jacobians is not None:
         return
-    guessed = any(variable.open & (Open.RANK | Open.SIZES) for variable in link.variables)
+    guessed = any(variable.open & Open.SHAPE for variable in link.variables)
     gradients = any(isinstance(term.op, Slope) and term.shape for term in link.terms)
     options = [Jacobians.MIXED] if link.chain.resolver.has_jacobians else []
     if options or (guessed and gradients and not link.same_shape):

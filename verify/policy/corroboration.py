@@ -7,6 +7,7 @@ us. So a refutation there needs a second sign that the link was read as its auth
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from verify.context.facts import Open
@@ -75,23 +76,31 @@ def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
     """The refutation, or in its place the reason to doubt it."""
     if not note.options.infer or note.declares(placed.link):
         return found
-    if _lacks_a_value(found) and placed.guesses and not found.repair:
-        reason = _OF_A_DOMAIN
-    elif note.is_hard_to_follow and is_nearly_right(placed.link):
-        reason = _OF_DIGITS
-    elif calls_for_a_sign(note, placed) and not _has_a_sign(note, placed, found):
-        words = None if note.is_hard_to_follow else unread_reason(note, placed)
-        reason = _UNREAD.format(cited(words, note.source)) if words else _REASON
-    elif not found.repair and puts_in_a_law(placed, note.options.seed):
-        reason = _OF_A_LAW
-    elif not found.repair and may_be_solved_for(placed):
-        reason = "the sides differ, but this may be an equation to solve."
-    elif not found.repair and (name := _moves_one_side(placed.link, note.options.seed)):
-        reason = _OF_A_NAME.format(name)
-    else:
+    if not (reason := next(_doubts(note, placed, found), None)):
         return found
     report = undecided(found.report, reason)
     return replace(found, report=report, whole=None, axes=(), repair=None)
+
+
+def _doubts(note: Note, placed: PlacedLink, found: LinkResult) -> Iterator[str]:
+    if _lacks_a_value(found) and placed.guesses and not found.repair:
+        yield _OF_A_DOMAIN
+    if note.is_hard_to_follow and is_nearly_right(placed.link):
+        yield _OF_DIGITS
+    if calls_for_a_sign(note, placed) and not _has_a_sign(note, placed, found):
+        words = None if note.is_hard_to_follow else unread_reason(note, placed)
+        yield _UNREAD.format(cited(words, note.source)) if words else _REASON
+    if not found.repair:
+        yield from _doubts_with_no_repair(placed, note.options.seed)
+
+
+def _doubts_with_no_repair(placed: PlacedLink, seed: int) -> Iterator[str]:
+    if puts_in_a_law(placed, seed):
+        yield _OF_A_LAW
+    if may_be_solved_for(placed):
+        yield "the sides differ, but this may be an equation to solve."
+    if name := _moves_one_side(placed.link, seed):
+        yield _OF_A_NAME.format(name)
 
 
 def calls_for_a_sign(note: Note, link: AnyLink) -> bool:
@@ -160,9 +169,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
 
 def is_telling(note: Note, placed: PlacedLink, repair: Repair) -> bool:
     """The more easily a repair fits by chance, the more surely its link must be a step."""
-    guesses_arrays = any(
-        v.rank and v.open & (Open.RANK | Open.SIZES) for v in placed.link.variables
-    )
+    guesses_arrays = any(v.rank and v.open & Open.SHAPE for v in placed.link.variables)
     if repair.hides_a_name or (repair.fit is Fit.LOOSE and guesses_arrays):
         return False
     is_sharp = repair.fit is Fit.SHARP or (repair.fit is Fit.FINE and not quotes(placed))

@@ -17,7 +17,7 @@ from verify.worlds.claims import quick_value
 from verify.worlds.inputs import identifier
 
 
-def empty_reason(link: Link, among_groups: bool = False) -> str | None:
+def empty_reason(link: Link, seed: int, among_groups: bool = False) -> str | None:
     if empty := empty_derivatives(link, through_names=False):
         return f"the sides agree, but {unrelated(empty[0])}"
     complex_ones = [v.label for v in link.variables if Trait.COMPLEX in v.space.traits]
@@ -39,15 +39,15 @@ def empty_reason(link: Link, among_groups: bool = False) -> str | None:
         and not _ever_true(link, link.mask)
     ):
         return "no values of its indices meet all the conditions on it."
-    if all(slopes) and any(_is_empty(t) for own in slopes for t in own) and _is_zero(link):
-        empty = [term for own in slopes for term in own if _is_empty(term)]
+    empty = [term for own in slopes for term in own if _is_empty(term)]
+    if all(slopes) and empty and _is_zero(link, seed):
         return f"both sides are zero, and {unrelated(empty[0])}"
-    return special_case(link) or needs_commuting(link, among_groups)
+    return special_case(link, seed) or needs_commuting(link, among_groups)
 
 
-def _is_zero(link: Link) -> bool:
+def _is_zero(link: Link, seed: int) -> bool:
     is_guessed = any(Open.VALUE in variable.open for variable in link.variables)
-    return is_guessed and all(sides_equal_to(0, link, seed=0))
+    return is_guessed and all(sides_equal_to(0, link, seed))
 
 
 def empty_derivatives(link: Link, through_names: bool) -> list[Term]:

@@ -13,6 +13,7 @@ from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
+from verify.syntax.numerals import has_decimals
 from verify.syntax.reasons import Skip
 from verify.syntax.substitution import substituted
 from verify.syntax.tree import (
@@ -67,9 +68,8 @@ def may_be_solved_for(placed: PlacedLink) -> bool:
     is_set = any(is_plain(side) or is_constant(side) for side in link.nodes)
     is_single = len(link.inputs) == 1 and not link.inputs[0].shape and link.sign == "="
     is_guessed = all(Open.VALUE in variable.open for variable in link.variables)
-    is_worked = any("." in number.digits for side in link.nodes for number in side.find(Number))
     is_lone = len(link.chain.nodes) == 2 and not has_operators
-    return is_lone and is_single and is_guessed and is_set and is_worked
+    return is_lone and is_single and is_guessed and is_set and has_decimals(*link.nodes)
 
 
 def _solutions_after(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
@@ -152,14 +152,12 @@ def _relates_members(link: Link) -> bool:
 
 def _is_in_a_system(note: Note, placed: PlacedLink) -> bool:
     """Another row of its display, in the same unknowns, is no identity either."""
-    passage, names = placed.parsed.entry.passage, {v.name for v in placed.link.variables}
-    others = note.links_where(lambda at: passage.start <= at < passage.end and at != placed.at)
+    names = {variable.name for variable in placed.link.variables}
     return len(names) > 1 and any(
-        isinstance(other, PlacedLink)
-        and _stands_free(other)
+        _stands_free(other)
         and names == {variable.name for variable in other.link.variables}
         and plainly_fails(other.link, note.options.seed)
-        for other in others
+        for other in note.others_in_display(placed)
     )
 
 

@@ -38,10 +38,10 @@ from verify.terms.links import Link
 _NEARBY = 400  # characters
 
 
-def is_faithful(link: Link, whole: Meanings) -> bool:
+def is_faithful(link: Link, whole: Meanings, seed: int) -> bool:
     """`whole` are the meanings that the whole note gives it."""
     strict = link.sign in ("<", ">")
-    if not link.same_shape or strict or link.attained_in or empty_reason(link):
+    if not link.same_shape or strict or link.attained_in or empty_reason(link, seed):
         return False
     # A k(a) = 1 may be one case, which says nothing of k(b).
     cases = {d.symbol: d.parameters for d in link.definitions if d.head and is_constant(d.body)}

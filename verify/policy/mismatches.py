@@ -86,4 +86,4 @@ def _holds(reading: Callable[[], Link], seed: int) -> bool:
         link = reading()
     except Unreadable:
         return False
-    return link.same_shape and link_holds(link, seed) and not empty_reason(link)
+    return link.same_shape and link_holds(link, seed) and not empty_reason(link, seed)

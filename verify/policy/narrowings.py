@@ -285,7 +285,7 @@ def other_shapes(link: Link, of_matrices: bool) -> Iterator[Alternative]:
     sized = [
         v
         for v in link.variables
-        if v.open & (Open.RANK | Open.SIZES) or any(is_unbounded(str(r.last)) for r in v.ranges)
+        if v.open & Open.SHAPE or any(is_unbounded(str(r.last)) for r in v.ranges)
     ]
     if not (sized or any(map(is_unbounded, link.sizes))):
         return

@@ -58,6 +58,21 @@ def other_notations(link: Link) -> Iterator[Alternative]:
 def _doubts(link: Link) -> Iterator[str]:
     yield from _names_under_integrals(link)
     yield from map(unrelated, empty_derivatives(link, through_names=True))
+    yield from _matrix_functions(link)
+    yield from _differentials(link)
+    for tree in (*link.nodes, *(definition.body for definition in link.definitions)):
+        yield from _brackets(link, tree)
+    yield from _densities(link)
+    for letter in _compared_under_a_sum(link):
+        yield f"its sum may run over {latex(letter)} too."
+    yield from _constants_as_names(link)
+    yield from _marks(link)
+    if _multiplies_shapes(link.nodes[0]):
+        yield "it may be about the shapes of matrices."
+    yield from _missing_arguments(link)
+
+
+def _matrix_functions(link: Link) -> Iterator[str]:
     for term in link.terms:
         if (
             isinstance(term.op, Entrywise)
@@ -68,6 +83,9 @@ def _doubts(link: Link) -> Iterator[str]:
                 f"{term.op.function} of a square matrix is read entry by entry, and may be meant "
                 f"otherwise."
             )
+
+
+def _differentials(link: Link) -> Iterator[str]:
     for side in link.nodes:
         if (
             isinstance(side, Differential)
@@ -82,31 +100,33 @@ def _doubts(link: Link) -> Iterator[str]:
     for side in (s for s in link.nodes if isinstance(s, Product) and any(s.find(Integral))):
         if isinstance(spare := side.factors[-1], Differential):
             yield f"{latex(spare)} belongs to no integral."
-    for tree in (*link.nodes, *(definition.body for definition in link.definitions)):
-        yield from _brackets(link, tree)
-    if any(term.op is Op.INTEGRAL for term in link.terms):
-        functions = (v for v in link.variables if v.space.is_function and Open.DOMAIN in v.open)
-        for variable in (v for v in functions if is_density(v.name)):
-            yield f"{variable.label} is read as any function, and may be a density."
-    for letter in _compared_under_a_sum(link):
-        yield f"its sum may run over {latex(letter)} too."
-    yield from _constants_as_names(link)
-    for power in (found for side in link.nodes for found in side.find(Power)):
-        is_idle = power.exponent in (ZERO, ONE) and looks_like(name_of(power.base), Custom.MATRIX)
-        if is_idle or (power.exponent == Symbol("e") and subscripts_of(power.base)):
-            yield f"the superscript of {latex(power)} may be a label, and no power."
     for product in (found for side in link.nodes for found in side.find(Product)):
         parts = [f for f in product.factors if isinstance(f, Differential) and is_plain(f.body)]
         if len(parts) > 1 and not any(term.shape for term in link.inputs):
             yield f"{latex(product)} may be an element of area, and no product."
-    if _multiplies_shapes(link.nodes[0]):
-        yield "it may be about the shapes of matrices."
+
+
+def _densities(link: Link) -> Iterator[str]:
+    if any(term.op is Op.INTEGRAL for term in link.terms):
+        functions = (v for v in link.variables if v.space.is_function and Open.DOMAIN in v.open)
+        for variable in (v for v in functions if is_density(v.name)):
+            yield f"{variable.label} is read as any function, and may be a density."
     if call := _changed_variable(link):
         yield f"{latex(call)} may be the density of another variable than {latex(link.nodes[0])}."
+
+
+def _marks(link: Link) -> Iterator[str]:
+    for power in (found for side in link.nodes for found in side.find(Power)):
+        is_idle = power.exponent in (ZERO, ONE) and looks_like(name_of(power.base), Custom.MATRIX)
+        if is_idle or (power.exponent == Symbol("e") and subscripts_of(power.base)):
+            yield f"the superscript of {latex(power)} may be a label, and no power."
     names = {variable.name for variable in link.variables if Open.VALUE in variable.open}
     has_modulus = any(bars for side in link.nodes for bars in side.find(Bars))
     for name in sorted(name for name in names if has_modulus and rf"\bar{{{name}}}" in names):
         yield rf"\bar{{{name}}} may be the conjugate of {name}, and complex values cannot be drawn."
+
+
+def _missing_arguments(link: Link) -> Iterator[str]:
     called = {c.function for d in link.definitions for c in d.body.find(Call)}
     for slope in (node for side in link.nodes for node in side.find(Derivative)):
         bare = slope.body

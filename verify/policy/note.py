@@ -145,7 +145,7 @@ class Note:
         """Whether `verify` comments speak of all its variables."""
         comments = [p for p in self.reading.contents.document.passages if p.kind == "comment"]
         return bool(link.variables) and all(
-            any(p.start <= fact.span[0] < p.end for fact in variable.facts for p in comments)
+            any(p.covers(fact.span[0]) for fact in variable.facts for p in comments)
             for variable in link.variables
         )
 
@@ -154,6 +154,10 @@ class Note:
         outline, start = self.reading.context.outline, fact.span[0]
         same = outline.section(start) == outline.section(at)
         return same or outline.is_notation(start) or fact.origin is not Origin.WRITTEN
+
+    def others_in_display(self, own: AnyLink) -> list[PlacedLink]:
+        links = self.links_where(own.parsed.entry.passage.covers)
+        return [link for link in links if isinstance(link, PlacedLink) and link.at != own.at]
 
     def links_where(self, wanted: Callable[[int], bool]) -> Iterator[AnyLink]:
         """By the offset of their sign."""

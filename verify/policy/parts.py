@@ -191,7 +191,8 @@ class Prover:
             guessed = Guesser(note.reading.context, [own], hasty=True).meanings(own)
             link = note.chain(own, guessed, (self._sign,), self._link.parsed).link(0)
             self._tries += 1
-            if not is_faithful(link, self._whole) or narrows_a_bound_name(link, self._sides):
+            is_sound = is_faithful(link, self._whole, self._note.options.seed)
+            if not is_sound or narrows_a_bound_name(link, self._sides):
                 return []
             if not plainly_fails(link, seed) and has_values(link, seed) and holds(link, seed):
                 return [(link, search(link, seed)[0])] if can_fail(link, seed) else []

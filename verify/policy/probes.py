@@ -34,7 +34,7 @@ _ENTRIES_A_WORK = 50  # of a value, which is compared several ways
 
 def plainly_fails(link: Link, seed: int) -> bool:
     """Whether the sides of an equation are finite and far apart at one ordinary point."""
-    if link.sign != "=" or link.maximise or link.attained_in or link.where or asymptotics_of(link):
+    if not _equates_values(link) or asymptotics_of(link):
         return False
     if max(map(slopes.order, link.compared)) > 2:  # its differences would be lost to rounding
         return False
@@ -43,13 +43,17 @@ def plainly_fails(link: Link, seed: int) -> bool:
 
 def has_values(link: Link, seed: int) -> bool:
     """Not if ordinary points show none. Agreement at a few special ones is then no proof."""
-    if link.sign != "=" or link.maximise or link.attained_in or link.where:
+    if not _equates_values(link):
         return True
     with suppress(*_TROUBLE):
         probes = Probes(link, seed, _WORK_FOR_A_GLANCE)
         probes.move_to_a_value(0)
         return bool(np.isfinite(probes.values()[0]).any())
     return True
+
+
+def _equates_values(link: Link) -> bool:
+    return link.sign == "=" and not (link.maximise or link.attained_in or link.where)
 
 
 def sides_equal_to(number: float, link: Link, seed: int) -> list[bool]:
@@ -70,8 +74,10 @@ def sides_that_ignore(link: Link, term: Term, seed: int) -> list[bool]:
         probes = Probes(link, seed, _WORK_FOR_A_GLANCE)
         first, stay = probes.values(), [True, True]
         for _ in range(_REDRAWS):
-            pairs = zip(first, probes.redrawn(term), stay, strict=True) if any(stay) else ()
-            stay = [so_far and _close(a, b) for a, b, so_far in pairs] or stay
+            pairs = zip(first, probes.redrawn(term), stay, strict=True)
+            stay = [so_far and _close(a, b) for a, b, so_far in pairs]
+            if not any(stay):
+                break
         return stay
     return [False, False]
 

@@ -91,6 +91,6 @@ def _beside(note: Note, link: AnyLink, before: Parsed, whole: Meanings) -> Place
     with contained(link.at, []):
         guessed = Guesser(note.reading.context, [own], hasty=True).meanings(own)
         read = note.chain(own, guessed, ("=",), link.parsed).link(0)
-        if is_faithful(read, whole):
+        if is_faithful(read, whole, note.options.seed):
             return PlacedLink(link.at, link.parsed, own, 0, None, read)
     return None

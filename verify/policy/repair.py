@@ -152,7 +152,7 @@ class Search:
 
     def _holds(self, link: Link) -> bool:
         seed = self._seed
-        return link_holds(link, seed) and not empty_reason(link) and can_fail(link, seed)
+        return link_holds(link, seed) and not empty_reason(link, seed) and can_fail(link, seed)
 
 
 def _values_called(link: Link) -> set[Node]:

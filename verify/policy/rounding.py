@@ -11,7 +11,7 @@ import numpy as np
 from verify.policy.alternative import Alternative
 from verify.problems import Unreadable
 from verify.syntax.differences import Pair, innermost_parts
-from verify.syntax.numerals import shown_in, significant
+from verify.syntax.numerals import has_decimals, shown_in, significant
 from verify.syntax.tree import Add, Fraction, Number, Power, Product
 from verify.terms.links import Link
 from verify.worlds.claims import quick_value
@@ -68,10 +68,9 @@ def is_nearly_right(link: Link) -> bool:
         return False
     result = link.nodes[1]
     is_an_order = isinstance(result, Power) and result.base == Number("10")
-    has_decimals = any("." in n.digits for side in link.nodes for n in side.find(Number))
     share = _ROUGH if is_an_order else _SLIGHT
     with np.errstate(all="ignore"):
-        return (is_an_order or has_decimals) and _is_within(link, share)
+        return (is_an_order or has_decimals(*link.nodes)) and _is_within(link, share)
 
 
 def rounding_doubts(link: Link) -> Iterator[Alternative]:

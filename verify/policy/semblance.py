@@ -100,7 +100,7 @@ def _uses_a_passing_value(placed: PlacedLink) -> bool:
     link, display = placed.link, placed.parsed.entry.passage
     found = (link.chain.meanings.meaning(s) for side in link.nodes for s in side.find(Symbol))
     values = (d for d in found if isinstance(d, Definition) and is_constant(d.body))
-    return not link.inputs and any(not display.start <= d.span[0] < display.end for d in values)
+    return not link.inputs and not all(display.covers(d.span[0]) for d in values)
 
 
 def _averages_a_constant(link: Link) -> bool:

@@ -21,11 +21,11 @@ from verify.terms.operations import Compare
 _MOST_PAIRS = 6
 
 
-def special_case(link: Link) -> str | None:
+def special_case(link: Link, seed: int) -> str | None:
     """The reason to doubt that it holds."""
     if value := _one_value(link):
         return f"the sides agree, but {value} may be meant of that one case, and not of all."
-    if value := _passing_value(link):
+    if value := _passing_value(link, seed):
         return f'it holds only for {value}, which is said in passing. If that is meant, say "let".'
     if tested := _real_labels(link):
         return f"the sides agree, but {tested} is tested for equality, and was taken for any real."
@@ -56,14 +56,14 @@ def _one_value(link: Link) -> str | None:
     return None
 
 
-def _passing_value(link: Link) -> str | None:
+def _passing_value(link: Link, seed: int) -> str | None:
     """After "usually c = 1", whoever keeps c on both sides of a step means any c."""
     for found in link.definitions if link.inputs else ():
         is_kept = all(found.symbol in map(as_name, side.walk()) for side in link.nodes)
         if found.in_passing and is_kept:
             other = replace(found, body=Add((found.body, TWO)).at(found.body))
             with suppress(Unreadable):
-                if plainly_fails(link.under(link.chain.meanings.changed([other], [found])), seed=0):
+                if plainly_fails(link.under(link.chain.meanings.changed([other], [found])), seed):
                     return f"{latex(found.left)} = {latex(found.body)}"
     return None
 

@@ -33,9 +33,7 @@ def is_among_steps(note: Note, placed: PlacedLink) -> bool:
 
 def is_among_failures(note: Note, placed: PlacedLink) -> bool:
     """Slips are rare. Where every row of a display fails, it is a system, a table or misread."""
-    display, seed = placed.parsed.entry.passage, note.options.seed
-    links = note.links_where(lambda at: display.start <= at < display.end)
-    others = [o for o in links if isinstance(o, PlacedLink) and o.at != placed.at]
+    others, seed = note.others_in_display(placed), note.options.seed
     rows = {other.parsed.start for other in others} - {placed.parsed.start}
     return len(rows) >= _FEWEST_ROWS and all(plainly_fails(other.link, seed) for other in others)
 
@@ -75,9 +73,7 @@ def is_called_a_rewriting(placed: PlacedLink) -> bool:
     head, is_law = placed.parsed.head, placed.statement.meanings.chance.usage.is_law
     is_named = head is not None and not (placed.position or is_law(head))
     words, display = placed.parsed.clause.before, placed.parsed.entry.passage
-    is_named &= not any(
-        display.start <= old.span[0] < display.end for old in placed.link.definitions
-    )
+    is_named &= not any(display.covers(old.span[0]) for old in placed.link.definitions)
     return is_named and any(
         cue_at(words, at, Cue.REWRITING) and not cue_at(words, at, Cue.CONCLUDING, Cue.ARRIVING)
         for at in range(len(words))

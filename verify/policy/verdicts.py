@@ -272,7 +272,7 @@ def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
         if report.verdict == "holds":
             if met := _where_sides_meet(note, placed, link, report):
                 return met
-            reason = empty_reason(link, speaks_of_groups(note.source, placed.at))
+            reason = empty_reason(link, seed, speaks_of_groups(note.source, placed.at))
         else:
             others = (
                 _alternatives(note, placed) if report.verdict == "refuted" else rereadings(link)

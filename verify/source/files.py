@@ -290,12 +290,9 @@ class _Loader:
         base, path = next((pair for pair in tried if os.path.isfile(pair[1])), tried[0])
         is_package = path.suffix in PACKAGE_SUFFIXES
         if not _real(path).is_relative_to(_real(self._folder)):
-            is_near = _real(path).is_relative_to(_real(upwards(self._folder)[-1]))
-            is_near &= is_tex and _real(path).suffix in (".tex", *PACKAGE_SUFFIXES)
-            fault = "only its macros were" if is_near else "it was not"
+            is_near = is_tex and self._may_lend_macros(_real(path))
             if not (is_package or (is_near and include.is_in_preamble)):
-                fault = f"lies outside the document's folder, so {fault} read"
-                source.problems.append((place, f"{names[0]} {fault}"))
+                source.problems.append((place, _lies_outside(names[0], is_near)))
             if not is_near:
                 return []
             is_package = True
@@ -318,6 +315,15 @@ class _Loader:
             folders = (base / include.folder, *folders)
         syntax = "package" if is_package else syntax
         return self._file(text, str(path), syntax, (*within, _real(path)), folders)
+
+    def _may_lend_macros(self, path: Path) -> bool:
+        root = _real(upwards(self._folder)[-1])
+        return path.is_relative_to(root) and path.suffix in (".tex", *PACKAGE_SUFFIXES)
+
+
+def _lies_outside(name: str, lends_macros: bool) -> str:
+    read = "only its macros were read" if lends_macros else "it was not read"
+    return f"{name} lies outside the document's folder, so {read}"
 
 
 def _real(path: Path) -> Path:

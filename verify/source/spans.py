@@ -31,6 +31,9 @@ class Passage:
     until: int = FOREVER  # the offset at which the macros that it defines lapse
     fault: str = ""  # why an "unclosed" passage cannot be read
 
+    def covers(self, at: int) -> bool:
+        return self.start <= at < self.end
+
 
 @dataclass(frozen=True)
 class Heading:

@@ -203,7 +203,7 @@ class TexFile:
             if command == r"\include" and only is not None and name not in only:
                 return
             folder = name.rpartition("/")[0] if command.startswith(r"\subfile") else ""
-            is_early = self._text.find(r"\begin{document}", end) >= 0
+            is_early = bool(self._ahead.search(r"\\begin\{document\}", end))
             yield Include((start, end), name.strip('"'), folder, command not in _INPUTS, is_early)
         elif _IMPORT.fullmatch(command):
             (folder, name), end = self._arguments(after, 2)

@@ -82,6 +82,10 @@ def significant(number: Number) -> int:
     return len(digits.replace(".", "").lstrip("0"))
 
 
+def has_decimals(*nodes: Node) -> bool:
+    return any("." in number.digits for node in nodes for number in node.find(Number))
+
+
 def gives_a_value(calculation: Node, result: Node) -> bool:
     """As 1/0.36 and 2.78 do. The 1.5 beside e^{0.5} is as likely to come from a tangent."""
     if isinstance(calculation, Add) and isinstance(result, Add):

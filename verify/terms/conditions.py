@@ -26,7 +26,8 @@ class Imposed:
 
     def tests_on(self, sides: Sequence[Term]) -> list[Term]:
         """A test from the prose counts if the link has all of its indices, or one of its values."""
-
+        if not self.tests:
+            return []
         terms = (term for side in sides for term in side.walk())
         has_sizes = any(size.parts for term in terms for size in sizes_in(term))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import combinations, groupby, permutations
@@ -179,8 +179,8 @@ class Usage:
         ]
         if not any(map(is_compound_event, arguments)) and not self.says(r"\bevents?\b"):
             return frozenset()
-        names = (complement_of(s) or s for a in arguments for s in _event_names(a))
-        return frozenset(n for n in map(name_of, names) if n.isupper() or n == "+") - self.random
+        names = map(name_of, _events_in(arguments))
+        return frozenset(name for name in names if name.isupper() or name == "+") - self.random
 
     def is_class(self, node: Node) -> bool:
         """Whether it is one of a partition, as B_i and C_k are."""
@@ -216,7 +216,7 @@ class Usage:
         """The stems whose subscripts tell variables apart, as in p(x_1, x_2)."""
         groups = [[m.name for m in self._members(call)] for call in self.calls]
         # Events have no values, so A_1 and A_2 are two of them wherever they stand.
-        named = {complement_of(s) or s for c in self.calls for s in _event_names_in(c)}
+        named = _events_in(a for call in self.calls for a in call.arguments)
         groups.append([s for s in named if name_of(s) in self.events and not self.is_class(s)])
         bodies = filter(None, (as_moment(node) for tree in self.trees for node in tree.walk()))
         groups += ([s for s in free_values(m.body) if self._has_a_label(s)] for m in bodies)
@@ -503,5 +503,5 @@ def _event_names(node: Node) -> Iterator[Node]:
             yield from _event_names(child)
 
 
-def _event_names_in(call: Call) -> Iterator[Node]:
-    return (name for argument in call.arguments for name in _event_names(argument))
+def _events_in(arguments: Iterable[Node]) -> set[Node]:
+    return {complement_of(s) or s for argument in arguments for s in _event_names(argument)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache, partial
 
 from verify.context.chance.facts import Stated
 from verify.context.chance.notation import as_moment, is_entropy, is_information, lag_of, stem_of
@@ -80,11 +81,12 @@ def random_symbols(
         given = (g.operands[0] if isinstance(g, Relation) else g for g in moment.given)
         named = (*given, *(law for law in moment.laws if name_of(law) not in usage.names))
         known |= {spelling_of(n) for n in named if _may_be_random(spelling_of(n))}
+    has_entropies = cache(partial(_has_entropies, usage))
     for node in (node for tree in usage.trees for node in tree.walk()):
         if usage.is_law(node):
             tests = (a.operands[0] for a in node.arguments if isinstance(a, Relation))
             known |= {name for test in tests for name in under(test) if name[0].isupper()}
-        elif (is_entropy(node) or is_information(node)) and _has_entropies(usage):
+        elif (is_entropy(node) or is_information(node)) and has_entropies():
             known |= {spelling_of(a) for a in node.arguments if name_of(a).isupper()} - usage.names
     parts = [under(part) for moment in bare for part in members(moment.body)]
     outside = {
