@@ -352,3 +352,20 @@ def test_a_repair_that_nobody_would_write_is_no_sign():
         "inconclusive"
     ]
     assert verdicts(PADDING + r"$$\frac{(a + b)^2}{c} = \frac{c}{a^2 + 2ab + b^2}$$") == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$\frac12 \sum_{i=1}^n (i + 1)(i + 2) = \frac12 \sum_{i=1}^n i^2 + 3i + 2$$",
+        r"In this generative model, $$\sum_z P(w, z | d) = \sum_z P(z | d) P(w | z)$$",
+        r"Let $K(i, j)$ be a kernel. $$2 K^{m+1}(i, j) = 2 \sum_{n=1}^N K(i, n) K^m(n, j)$$",
+    ],
+)
+def test_a_step_that_is_right_as_its_author_means_it_is_not_refuted(text):
+    assert verdicts(PADDING + text) == ["inconclusive"]
+
+
+def test_an_equation_that_is_posed_is_no_claim():
+    assert verdicts(r"Solve this equation: $$\cos(x) = x$$") == ["inconclusive"]
+    assert verdicts(r"We have $$\cos(x) = x$$") == ["refuted"]

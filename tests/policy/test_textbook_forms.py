@@ -6,6 +6,12 @@ from tests.notes import check, verdicts
 
 # The @ stands for the right text, and then for the wrong one.
 FORMS = [
+    (r"$$[1, \dots, 1] [x_1, \dots, x_n]^T = @$$", r"\sum_{i=1}^n x_i", r"2 \sum_{i=1}^n x_i"),
+    (
+        r"$$g(x; \sigma^2) = \frac{x}{\sigma}$$ With $\sigma > 0$, $$\sigma g(x; 4) = \sigma x @$$",
+        "/ 2",
+        "/ 4",
+    ),
     (r"$$p(x) = \prod_{t=@}^T p(x_t \mid x_{<t})$$", "1", "2"),
     (r"$$p(x_1, \dots, x_T) = \prod_{t=@}^T p(x_t \mid x_1, \dots, x_{t-1})$$", "1", "2"),
     (r"$$P(x_1, \dots, x_t) = P(x_1, \dots, x_{t-1}) @ P(x_t \mid x_{t-1}, \dots, x_1)$$", "", "/"),

@@ -247,8 +247,9 @@ def _limits(node: Node) -> Iterator[tuple[str, Range]]:
                 first = size_of(starts[0]) if starts and isinstance(starts[0], Number) else ONE
                 letters = [symbol.name for symbol in bound_by(node)[:2]] or [""]
                 yield from ((letter, Range(first, size_of(upper))) for letter in letters)
-            case Run():
-                yield "", Range(ONE, size_of(node.last))
+            case Run(_, counter, start, last):
+                first = size_of(start) if isinstance(start, Number) else ONE
+                yield counter.name, Range(first, size_of(last))
             case Symbol(name, [size]) if name in (*IDENTITIES[:3], ONES[0]):
                 yield "", Range(ONE, size_of(size))
             case Power(Symbol(r"\mathbb{R}") | Set(), size):

@@ -14,7 +14,7 @@ from verify.syntax.printing import latex
 from verify.syntax.tree import Add, Bars, Negate, Node, Number, Product, Symbol
 
 _unknowns = count()
-_TIMES = "·"
+TIMES = "·"
 
 
 @dataclass(frozen=True)
@@ -57,22 +57,22 @@ class Size:
 
     @property
     def names(self) -> list[str]:
-        return [name for product, _ in self.parts for name in product.split(_TIMES)]
+        return [name for product, _ in self.parts for name in product.split(TIMES)]
 
     @property
     def is_known(self) -> bool:
         return not any(name.startswith("?") for name in self.names)
 
     def at(self, sizes: Mapping[str, int]) -> int:
-        values = (k * math.prod(sizes[n] for n in name.split(_TIMES)) for name, k in self.parts)
+        values = (k * math.prod(sizes[n] for n in name.split(TIMES)) for name, k in self.parts)
         return self.constant + sum(values)
 
     def times(self, other: Size) -> Size:
         """A product of names is one more name, which nothing else can be made equal to."""
         total = self * other.constant + Size(0, other.parts) * self.constant
         for (one, j), (another, k) in product(self.parts, other.parts):
-            names = sorted([*one.split(_TIMES), *another.split(_TIMES)])
-            total += Size.named(_TIMES.join(names)) * (j * k)
+            names = sorted([*one.split(TIMES), *another.split(TIMES)])
+            total += Size.named(TIMES.join(names)) * (j * k)
         return total
 
 
@@ -133,7 +133,7 @@ class Unifier:
         for name, factor in size.parts:
             known = (
                 self.resolve(self.solved[n]) if n in self.solved else Size.named(n)
-                for n in name.split(_TIMES)
+                for n in name.split(TIMES)
             )
             result += reduce(Size.times, known) * factor
         return result
@@ -144,7 +144,7 @@ class Unifier:
             return True
         gap = self.resolve(one - other)
         for name, factor in reversed(gap.parts):
-            if name.startswith("?") and abs(factor) == 1 and _TIMES not in name:
+            if name.startswith("?") and abs(factor) == 1 and TIMES not in name:
                 self.solved[name] = Size.named(name) - gap * factor
                 return True
         return gap == Size() or self._agree_by_factors(gap)
@@ -153,7 +153,7 @@ class Unifier:
         """Two products, as of a Kronecker product's axes, with their factors paired in order."""
         if gap.constant or sorted(k for _, k in gap.parts) != [-1, 1] or gap.is_known:
             return False
-        one, other = (Counter(name.split(_TIMES)) for name, _ in gap.parts)
+        one, other = (Counter(name.split(TIMES)) for name, _ in gap.parts)
         own = [sorted(c.elements(), key=lambda n: (len(n), n)) for c in (one - other, other - one)]
         is_product = one.total() == other.total() > 1
         return is_product and all(

@@ -188,7 +188,7 @@ _CUES = {
         constraint/constraints, condition/conditions, root/roots, solve/solves, solution/solutions,
         satisfy/satisfies, iff, only if, set of, 方程, 平面""",
     Cue.POSING: """set/setting them/both/ equal, set/setting the two expressions/sides/ equal,
-        solve, solving, solve/solves/solving the equation,
+        solve, solving, solve/solves/solving the/this equation,
         root/roots/solution/solutions of/to, curve, line, plane, surface, circle, ellipse, parabola,
         hyperbola, sphere, characteristic/indicial/auxiliary equation is/,
         meet/intersect/cross where/when/at, intersect, condition/constraint is,

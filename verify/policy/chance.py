@@ -41,6 +41,7 @@ _LAW_WORDS = re.compile(
 )
 _DENIED = re.compile(r"\b(?:not|non|no|nor|sub)\b(?:[ -]\w+){1,3}")
 _SUBSET = re.compile(r"\\su[bp]set|[A-Z]\s*=\s*\\\{")  # or its outcomes are listed
+_OF_A_MODEL = "generative|graphical model|latent|hidden variable|生成模型|隐变量|图模型"
 _SAY_SO = "If that is meant, say so."
 
 
@@ -90,6 +91,9 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if usage.says("markov") and _forgets_a_step(link):
         yield Alternative("the sides differ, but this may use the Markov property over many steps.")
     yield from _given_a_parameter(link)
+    if note.is_hard_to_follow and usage.says(_OF_A_MODEL):
+        advice = f"it holds if the model makes some of its variables independent. {_SAY_SO}"
+        yield Alternative(advice, partial(_with_every_condition, link))
     families = [space for space in spaces if space in usage.families]
     noise = [space for space in spaces if looks_like(space, Custom.NOISE)]
     if families or noise:
@@ -126,9 +130,16 @@ def _given_a_parameter(link: Link) -> Iterator[Alternative]:
     is_law, (left, right) = link.chain.meanings.chance.usage.is_law, link.nodes
     bound = (symbol for node in right.walk() for symbol in bound_by(node))
     parameter = next((s for s in bound if looks_like(s.name, Custom.PARAMETER)), None)
-    if not (parameter and isinstance(left, Call) and is_law(left)):
-        return
-    known = left.arguments[len(random_arguments(left)) :]
+    if parameter and is_law(left):
+        advice = f"it holds if all else is independent given {latex(parameter)}. {_SAY_SO}"
+        yield Alternative(advice, partial(_with_every_condition, link))
+
+
+def _with_every_condition(link: Link) -> Link:
+    """Each conditional law on the right is given what those on the left are given."""
+    is_law, (left, right) = link.chain.meanings.chance.usage.is_law, link.nodes
+    laws = (call for call in left.find(Call) if is_law(call))
+    known = dict.fromkeys(a for law in laws for a in law.arguments[len(random_arguments(law)) :])
 
     def given_all(node: Node) -> Node | None:
         if not (isinstance(node, Call) and is_law(node) and "|" in node.separators):
@@ -138,10 +149,7 @@ def _given_a_parameter(link: Link) -> Iterator[Alternative]:
             node, arguments=node.arguments + more, separators=node.separators + "," * len(more)
         )
 
-    yield Alternative(
-        f"it holds if all else is independent given {latex(parameter)}. {_SAY_SO}",
-        partial(link.with_sides, left, right.rewritten(given_all)),
-    )
+    return link.with_sides(left, right.rewritten(given_all))
 
 
 def _forgets_a_step(link: Link) -> bool:

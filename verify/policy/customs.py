@@ -15,6 +15,8 @@ from verify.syntax.imaginary import parts_of
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     ONE,
+    ZERO,
+    Apply,
     Bars,
     Column,
     Expectation,
@@ -22,7 +24,9 @@ from verify.syntax.tree import (
     Moment,
     Node,
     Norm,
+    Number,
     Over,
+    Product,
     Symbol,
     Transpose,
 )
@@ -45,6 +49,8 @@ def customs(link: Link) -> Iterator[Customary]:
     yield from imaginary_units(link)
     yield from _named_moments(link)
     yield from _harmonic_numbers(link)
+    if any(_empty_entropy(node) for side in link.nodes for node in side.walk()):
+        yield Customary(r"0 \log 0 is 0", partial(_rewritten, _empty_entropy))
 
 
 def imaginary_units(link: Link) -> Iterator[Customary]:
@@ -98,6 +104,13 @@ def _harmonic_numbers(link: Link) -> Iterator[Customary]:
     for name in (v.name for v in link.variables if is_said and is_a(v.name, Custom.HARMONIC)):
         read = partial(_rewritten, partial(summed, name))
         yield Customary(f"{name}_n is the nth harmonic number", read)
+
+
+def _empty_entropy(node: Node) -> Node | None:
+    match node:
+        case Product([(Number("0") | Fraction(Number("0"))) as share, Apply("log" | "logbase")]):
+            return ZERO.at(node) if node.children[1].children[0] == share else None
+    return None
 
 
 def _rewritten(reread: Rereading, side: Node) -> Node:

@@ -13,6 +13,7 @@ from verify.policy.index_edits import (
     moved,
     other_indices,
     other_limits,
+    other_shifts,
     other_subscripts,
     stand_ins,
 )
@@ -73,6 +74,7 @@ class Editor(TypedSide):
         yield from self._alone_and_together(self._powers)
         yield from other_indices(self, self._atoms)
         yield from other_limits(self)
+        yield from other_shifts(self)
         yield from missing_sums(self, self._atoms)
         yield from (replace(edit, fit=Fit.LOOSE) for edit in self._missing_factors())
         yield from self._other_symbols()
@@ -85,6 +87,7 @@ class Editor(TypedSide):
         yield from self._alone_and_together(self._exchanges)
         yield from other_indices(self, self._atoms)
         yield from other_limits(self)
+        yield from other_shifts(self)
         yield from self.rescalings(self.terms)
         yield from other_subscripts(self, self._atoms)
 

@@ -92,7 +92,8 @@ def empty_derivatives(link: Link, through_names: bool) -> list[Term]:
 
 def unrelated(derivative: Term) -> str:
     assert isinstance(derivative.op, Slope)
-    of, by = (latex(node) if node else "it" for node in (derivative.op.of, derivative.op.by))
+    of = latex(derivative.op.of) if derivative.op.of else "the function"
+    by = latex(derivative.op.by) if derivative.op.by else "its argument"
     return (
         f"{of} is not defined in terms of {by}, so this derivative is zero. Give it a formula, or "
         f"call it a constant."

@@ -112,14 +112,15 @@ def _is_unknown(call: Call, meanings: Meanings) -> bool:
 
 
 def _function_like(symbol: Symbol, pattern: Pattern) -> Variable:
-    name: dict[str, Any] = {
-        "symbol": unprimed(symbol),
-        "pattern": pattern,
-        "space": Space.of(Trait.FUNCTION),
-    }
+    function = guessed_variable(unprimed(symbol), pattern, Space.of(Trait.FUNCTION))
+    return replace(function, open=Open.DOMAIN)
+
+
+def guessed_variable(symbol: Symbol, pattern: Pattern, space: Space) -> Variable:
+    name: dict[str, Any] = {"symbol": symbol, "pattern": pattern, "space": space}
     span = symbol.start, symbol.end
     fact = Declaration(span=span, origin=Origin.GUESSED, scope=Scope(range(END)), **name)
-    return Variable(**name, open=Open.DOMAIN, facts=(fact,))
+    return Variable(**name, facts=(fact,))
 
 
 def _of_any_size(array: Variable) -> Variable:

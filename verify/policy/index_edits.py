@@ -10,6 +10,7 @@ from verify.conventions.letters import Custom, is_a
 from verify.policy.results import Fit
 from verify.policy.typed_sides import SIGNED, Edit, TypedSide
 from verify.syntax.tree import (
+    Add,
     Node,
     Over,
     Symbol,
@@ -33,6 +34,21 @@ def other_limits(side: TypedSide) -> Iterator[Edit]:
             for new in filter(None, (moved(end, step) for step in (1, -1, 2, -2))):
                 words = f"the limit {side.source(end)} should be {new}"
                 yield Edit("other", words, side.put(end, new), Fit.FINE)
+
+
+def other_shifts(side: TypedSide) -> Iterator[Edit]:
+    """A subscript that is off by one, as it often is after a sum is renumbered."""
+    counters = {counter for over in side.tree.find(Over) for counter in bound_by(over)}
+    for node in (node for node in side.nodes if isinstance(node, Symbol)):
+        for index in (i for i in node.indices if isinstance(i, Add) and counters & {*i.terms}):
+            *letters, last = index.terms
+            if (number := shifted(last)) is None or number[0] or index.start == index.end:
+                continue
+            stem = side.text[letters[0].start : letters[-1].end]
+            for step in (1, -1, 2, -2):
+                new = f"{stem}{number[1] + step:+}".removesuffix("+0")
+                words = f"the subscript {side.source(index)} should be {new}"
+                yield Edit("other", words, ((index.start, index.end, new),), Fit.FINE)
 
 
 def moved(count: Node, step: int) -> str | None:

@@ -120,10 +120,21 @@ def _marks(link: Link) -> Iterator[str]:
         is_idle = power.exponent in (ZERO, ONE) and looks_like(name_of(power.base), Custom.MATRIX)
         if is_idle or (power.exponent == Symbol("e") and subscripts_of(power.base)):
             yield f"the superscript of {latex(power)} may be a label, and no power."
+        elif _may_count_steps(link, power):
+            yield f"the superscript of {latex(power.base.children[0])} may count steps."
     names = {variable.name for variable in link.variables if Open.VALUE in variable.open}
     has_modulus = any(bars for side in link.nodes for bars in side.find(Bars))
     for name in sorted(name for name in names if has_modulus and rf"\bar{{{name}}}" in names):
         yield rf"\bar{{{name}}} may be the conjugate of {name}, and complex values cannot be drawn."
+
+
+def _may_count_steps(link: Link, power: Power) -> bool:
+    """K^m(i, j) is an entry of a power, and f^n(x) often f applied n times."""
+    call = power.base
+    if not isinstance(call, Call) or is_constant(power.exponent) or not call.arguments:
+        return False
+    is_on_the_name = power.exponent.start < call.arguments[0].start
+    return is_on_the_name and link.chain.meanings.vocabulary.is_function(call.function)
 
 
 def _missing_arguments(link: Link) -> Iterator[str]:

@@ -27,6 +27,7 @@ from verify.policy.note import AnyLink, Note, guesses_in
 from verify.policy.premises import Premise, Substitution, premises
 from verify.policy.probes import has_values, plainly_fails
 from verify.policy.results import LinkResult
+from verify.policy.stand_ins import stand_ins
 from verify.problems import contained
 from verify.report import Report
 from verify.syntax.differences import (
@@ -148,7 +149,7 @@ class Prover:
         # Quadrature is dear, and a skeleton needs none.
         dear = any(isinstance(n, Integral | Expectation) for side in sides for n in side.walk())
         steps = [self._with_fewer_formulas, self._as_skeletons]
-        for step in reversed(steps) if dear else steps:
+        for step in (self._by_stand_ins, *(reversed(steps) if dear else steps)):
             with contained(sides[0].start, []):
                 if found := step(sides, meanings):
                     return found
@@ -161,6 +162,21 @@ class Prover:
                 return found
         return []
 
+    def _by_stand_ins(self, sides: Pair, meanings: Meanings) -> Proof:
+        cases = [] if any(map(is_unparsed, sides)) else stand_ins(sides, meanings)
+        found: Proof = []
+        for case in cases:
+            read = tuple(map(case.custom.read, sides))
+            statement = replace(self._link.statement, sides=read, meanings=case.meanings)
+            if not (found := self._checked(statement, None, case.custom.read, not found)):
+                return []
+        notes = [f"this holds if {case.custom.supposed}" for case in cases[:1]]
+        return self._as_said_of(sides, found, notes)
+
+    def _as_said_of(self, sides: Pair, proof: Proof, notes: list[str]) -> Proof:
+        said = f" {self._sign} ".join(map(latex, sides))
+        return [(link, replace(report, statement=said, warnings=notes)) for link, report in proof]
+
     def _as_skeletons(self, sides: Pair, meanings: Meanings) -> Proof:
         if self._sign not in ("=", *BOUNDS):
             return []
@@ -169,20 +185,22 @@ class Prover:
         statement = Statement(
             list(map(skeletons.of, sides)), (0,), bare, (), self._link.statement.at
         )
-        said = f" {self._sign} ".join(map(latex, sides))
-        return [
-            (link, replace(report, statement=said, warnings=[_ARBITRARY]))
-            for link, report in self._checked(statement, skeletons)
-        ]
+        return self._as_said_of(sides, self._checked(statement, skeletons), [_ARBITRARY])
 
-    def _checked(self, statement: Statement, skeletons: Skeletons | None) -> Proof:
+    def _checked(
+        self,
+        statement: Statement,
+        skeletons: Skeletons | None,
+        reread: Callable[[Node], Node] = _AS_WRITTEN,
+        may_be_a_slip: bool = True,
+    ) -> Proof:
         note, seed, put = self._note, self._note.options.seed, self._put
         own = replace(
             statement, positions=(0,), equations=(), around=() if skeletons else self._sides
         )
 
         def read(side: Node) -> Node:
-            return skeletons.of(put(side)) if skeletons else put(side)
+            return skeletons.of(put(side)) if skeletons else reread(put(side))
 
         self._size += sum(1 for side in own.sides for _ in side.walk())
         if self._size > _MOST_NODES:
@@ -196,7 +214,7 @@ class Prover:
                 return []
             if not plainly_fails(link, seed) and has_values(link, seed) and holds(link, seed):
                 return [(link, search(link, seed)[0])] if can_fail(link, seed) else []
-            if link.nodes == tuple(map(read, self._sides)):
+            if may_be_a_slip and link.nodes == tuple(map(read, self._sides)):
                 self.misses.append(Miss(link, read, put.premises, skeletons))
         return []
 

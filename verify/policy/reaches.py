@@ -42,6 +42,7 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     yield lambda node: _long_derivative(node) if node is left else None
     yield _long_derivative_in_a_sum
     yield lambda node: _long_sum(node) if node is left else None
+    yield _sum_that_runs_on
 
 
 def _short_sum(node: Node) -> Node | None:
@@ -233,6 +234,16 @@ def _long_sum(node: Node) -> Node | None:
         case Add([Over("sum") as first, *later]):
             return _taking_in(first, later)
     return None
+
+
+def _sum_that_runs_on(node: Node) -> Node | None:
+    """\\frac16 \\sum_i i^2 + i + 6, whose author writes no brackets around a sum's terms."""
+    first, *later = node.terms if isinstance(node, Add) else (node,)
+    over = first.factors[-1] if isinstance(first, Product) and not first.bracketed else first
+    if not (later and isinstance(over, Over) and isinstance(over.body, Add)):
+        return None
+    longer = _taking_in(over, later)
+    return longer and first.rewritten(lambda part: longer if part is over else None)
 
 
 def _taking_in(operator: Derivative | Over, later: list[Node]) -> Node | None:

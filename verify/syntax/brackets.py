@@ -14,6 +14,7 @@ from verify.problems import Unreadable
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
 from verify.syntax.lexicon import ONES, RELATIONS, SET_OPERATORS, SPAN, is_letter, is_prose, word_of
+from verify.syntax.patterned import patterned
 from verify.syntax.tokens import (
     Token,
     argument,
@@ -53,7 +54,7 @@ from verify.syntax.trees import is_plain, members, name_of, shifted, subscripts_
 _BARS = ("|", r"\lvert", r"\rvert")
 _NORMS = (r"\|", r"\lVert", r"\rVert")
 _INDICATORS = ("1", "I", r"\mathbb{1}", r"\mathbf{1}", r"\mathbb{I}", r"\mathbf{I}", r"\delta")
-_MATRIX = re.compile(r"\\begin\{([bpvB]?matrix|smallmatrix|array)\}")
+_MATRIX = re.compile(r"\\begin\{([bpvBV]?matrix|smallmatrix|array)\}")
 
 
 def enclosed(cursor: Cursor) -> Node | None:
@@ -99,7 +100,7 @@ def bracket(cursor: Cursor) -> Node:
     parts = split(tokens, ",")
     if len(parts) > 1 and opener == r"\{":
         return cursor.since(start, Set(tuple(map(cursor.whole, parts))))
-    made = _row(cursor, tokens, ",")
+    made = patterned(cursor, [parts]) or _row(cursor, tokens, ",")
     made = _as_binomial(made) if opener == "(" else made
     return replace(
         made,
@@ -129,17 +130,25 @@ def _table(cursor: Cursor) -> list[list[Token]]:
 
 def _matrix(cursor: Cursor) -> Node:
     start, opener = cursor.here, cursor.peek()
-    rows: list[Node] = []
-    for row in _table(cursor):
-        dots = all(token.text in (r"\dots", "&") for token in row)
-        rows.append(Dots(start=row[0].start) if dots else _row(cursor, row, "&"))
-    if not rows:
+    table = _table(cursor)
+    if not table:
         raise Unreadable("this matrix is empty", start)
-    column = cursor.since(start, Column(tuple(expand(rows))))
-    made = column.entries[0].at(column) if len(rows) == 1 else column
+    cells = [split(row, "&") for row in table]
+    made = cursor.since(start, patterned(cursor, cells) or _entry_by_entry(cursor, table))
+    if opener == r"\begin{Vmatrix}":
+        return cursor.since(start, Norm(made))
     if opener == r"\begin{vmatrix}" and _may_be_square(made):
         return cursor.since(start, Apply("det", (made,)))
     return _as_binomial(made) if opener == r"\begin{pmatrix}" else made
+
+
+def _entry_by_entry(cursor: Cursor, table: list[list[Token]]) -> Node:
+    rows: list[Node] = []
+    for row in table:
+        dots = all(token.text in (r"\dots", "&") for token in row)
+        rows.append(Dots(start=row[0].start) if dots else _row(cursor, row, "&"))
+    entries = expand(rows)
+    return entries[0] if len(rows) == 1 else Column(tuple(entries))
 
 
 def _as_binomial(table: Node) -> Node:

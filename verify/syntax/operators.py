@@ -199,6 +199,7 @@ def at_differential(cursor: Cursor) -> bool:
 def _integral(cursor: Cursor) -> Node:
     token = cursor.take()
     below, above, _ = scripts.take_scripts(cursor)
+    below = split(below, r"\in", "=")[-1] if is_name(text_at(below, 0)) else below
     low, high = (cursor.whole(tokens) if tokens else None for tokens in (below, above))
     count = _INTEGRALS[token.text]
     if at_differential(cursor):  # the physicist's order, or nothing to integrate but 1

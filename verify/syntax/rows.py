@@ -185,6 +185,7 @@ def _joined(cells: list[list[Token]]) -> tuple[list[Token], list[Token]]:
         if apart and cell[0].text not in CONTINUES:
             words = word_of(cell[0].text) if is_prose(cell[0].text) else ""
             wordy = not relations_in(cell) and any(is_prose(token.text) for token in cell)
+            wordy |= any(token.text == r"\perp" for _, token in outside_brackets(cell))
             is_a_value = cell[0].text.isdigit() and not any(map(relations_in, cells[at:]))
             remark = words or wordy or is_a_value
             remark = remark or (not before and (is_remark(cell) or not relations_in(cell)))

@@ -20,7 +20,7 @@ from verify.syntax.lexicon import (
     word,
     word_of,
 )
-from verify.syntax.tokens import Token, closing, outside_brackets, spelled, split
+from verify.syntax.tokens import Token, closing, outside_brackets, spelled, split, text_at
 from verify.syntax.tree import (
     MINUS_ONE,
     ONE,
@@ -44,7 +44,9 @@ from verify.syntax.tree import (
 )
 from verify.syntax.trees import free_values, is_plain, name_of
 
-_MARK = re.compile(r"\*+|\+|-|\\operatorname\{\w+\}|\(\\operatorname\{\w+\}\)|new|old|opt")
+_MARK = re.compile(
+    r"\*+|\+|-|\\operatorname\{\w+\}|\(\\operatorname\{\w+\}\)|new|old|opt|\\odot|\\perp"
+)
 _MOST_SCRIPTS = 12
 
 
@@ -129,6 +131,9 @@ def _scripted_name(
     cursor: Cursor, base: Symbol, lower: tuple[Node, ...], above: list[Token], primes: int
 ) -> tuple[Symbol, list[Token]]:
     """The symbol with its indices and marks, and what is left above it as a power."""
+    if text_at(above, 0) == "*" and spelled(above[1:]).strip("^{}") in TRANSPOSES:  # w^{*T}
+        starred = _scripted_name(cursor, base, lower, above[:1], primes)[0]
+        return starred, [token for token in above if token.text in TRANSPOSES]
     name, text, upper = base.name + "'" * primes, spelled(above), list[Node]()
     marked, vocabulary = f"{name}^{{{text}}}", cursor.vocabulary
     euler = name == "e" and not vocabulary.owns("e")
@@ -139,6 +144,8 @@ def _scripted_name(
         name, above = marked, []
     elif bracketed and not euler:
         upper, above = list(indices(cursor, above[1:-1], juxtaposed=False)), []
+    elif len(split(above, ",")) > 1:  # \rho^{j,k} is no power
+        upper, above = list(indices(cursor, above)), []
     elif above[:1] and above[0].text == "(" and above[-1].text in TRANSPOSES and not euler:
         upper, above = [cursor.whole(above[1:-2])], above[-1:]  # x^{(i)T}
     every = [*base.indices, *(Upper(index).at(index) for index in upper), *lower]

@@ -14,6 +14,7 @@ from verify.problems import MOST_NESTING, Unreadable
 from verify.syntax import lexicon
 from verify.syntax.lexicon import commands, is_letter, is_name, is_prose
 from verify.syntax.numerals import without_grouping_commas
+from verify.syntax.shorthand import as_meant, counted
 from verify.syntax.tokens import (
     Token,
     argument,
@@ -27,14 +28,14 @@ from verify.syntax.tokens import (
 _IGNORED = commands(
     ", ; : ! > / limits nolimits displaystyle textstyle scriptstyle nonumber notag thinspace "
     "enspace space hfill small large Large normalsize footnotesize mathstrut strut allowbreak "
-    "qedhere tiny scriptsize middle hline mathord mathopen mathclose substack "
+    "qedhere qed blacksquare tiny scriptsize middle hline mathord mathopen mathclose substack "
     "IEEEnonumber IEEEyesnumber IEEEyessubnumber displaybreak "
     "negthinspace medspace thickspace negmedspace negthickspace checkmark mit "
     "smash mathclap ensuremath cancel bcancel xcancel it sf $"
 ) | {"~"}
 _IGNORED_WITH_ARGUMENT = commands(
     "label tag hspace vspace phantom hphantom vphantom color textcolor eqref ref "
-    "textcircled cite footnote class cssId"
+    "vdotswithin require textcircled cite footnote class cssId"
 )
 _ONLY_SHOW = commands(
     "uncover visible onslide only alert action pause Aboxed added shoveleft shoveright eqalign "
@@ -94,7 +95,7 @@ def respell(tokens: Sequence[Token]) -> list[Token]:
         for token in tokens
     ]
     plain = _with_bare_words(without_grouping_commas(plain))
-    return _doubled_bars(_conditioning_bars(_respell(plain, 0)))
+    return _doubled_bars(_conditioning_bars(as_meant(_respell(plain, 0))))
 
 
 def _with_bare_words(tokens: list[Token]) -> list[Token]:
@@ -145,7 +146,7 @@ def _append(out: list[Token], token: Token) -> None:
         out[-1] = Token(_JOINED[last, token.text], out[-1].start, token.end)
     elif token.text == "." and last in lexicon.FUNCTIONS:
         pass  # Julia's mark of a function that acts on each entry
-    elif token.text == "." and spelled(out[-2:]) == "..":
+    elif token.text in (".", r"\cdot") and spelled(out[-2:]) == token.text * 2:
         out[-2:] = [Token(r"\dots", out[-2].start, token.end)]
     elif token.text in (".", r"\dots") and last == r"\dots":
         out[-1] = Token(last, out[-1].start, token.end)
@@ -362,13 +363,16 @@ def _prose(command: Token, inside: Sequence[Token]) -> Token:
 
 def _annotated(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], int]:
     command = tokens[at - 1]
-    label: list[Token] = []
+    label, remark = list[Token](), list[Token]()
     if command.text in (r"\overset", r"\stackrel", r"\underset"):
         label, at = argument(tokens, at)
     inside, at = argument(tokens, at)
     if command.text.endswith("brace") and text_at(tokens, at) in ("_", "^"):
-        at = script_at(tokens, at + 1)[1]
+        remark, at = script_at(tokens, at + 1)
     inner = _respell(inside, depth + 1) if inside else []
+    with suppress(Unreadable):
+        if remark and r"\dots" in spelled(inner):
+            inner = counted(inner, _respell(remark, depth + 1)) or inner
     inner = join_words(inner, ()) if label else inner
     left = Token("{", command.start, command.start)
     right = Token("}", tokens[at - 1].end, tokens[at - 1].end)

@@ -18,7 +18,7 @@ from verify.syntax.tree import (
     Product,
     Symbol,
 )
-from verify.syntax.trees import bound_by, free_names, is_plain, product_of, subscripts_of
+from verify.syntax.trees import bound_by, free_names, is_plain, product_of, shifted, subscripts_of
 
 
 def substituted(tree: Node, old: Node, new: Node, everywhere: bool) -> Node:
@@ -28,6 +28,8 @@ def substituted(tree: Node, old: Node, new: Node, everywhere: bool) -> Node:
     def put(node: Node) -> Node:
         if letters := _letters_for(old, node) if everywhere else None:
             return _in_place(new.rewritten(letters.get), node)
+        if later := _at_another_step(old, new, node) if everywhere else None:
+            return _in_place(later, node)
         if node == old:
             return _in_place(new, node)
         if isinstance(node, Symbol) or (not everywhere and _varies(node, names)):
@@ -63,6 +65,16 @@ def _letters_for(old: Node, node: Node) -> dict[Node, Node] | None:
     letters: dict[Node, Node] = dict(zip(own, other, strict=False))
     steps = any(isinstance(index, Add) for index in subscripts_of(old))
     return letters if steps and old.rewritten(letters.get) == node else None
+
+
+def _at_another_step(old: Node, new: Node, node: Node) -> Node | None:
+    """A formula for G_t that is no recurrence gives G_{t+1} too."""
+    match old, node:
+        case Symbol(name, [Symbol(_, ()) as step]), Symbol(same, [Add() as index]) if name == same:
+            is_shifted = (shifted(index) or "?")[0] == step.name
+            if is_shifted and step.name in free_names(new) and name not in free_names(new):
+                return new.rewritten(lambda part: index if part == step else None)
+    return None
 
 
 def _in_a_part(node: Node, old: Node, new: Node) -> Node:

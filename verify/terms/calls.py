@@ -130,6 +130,7 @@ def _defined(builder: Builder, definition: Definition, node: Call, bindings: Bin
                 if old != new and is_plain(old):
                     counters[old.name] = names.index(builder, new, bindings)
         values[latex(name)] = _as_parameter(builder, name, builder.term(value, bindings))
+        values = {**_root_of(builder, name, values[latex(name)]), **values}
 
     def value_at(changed: Bindings) -> Term:
         inner = names.rebound(names.rebound(bindings, counters), {**values, **changed})
@@ -137,6 +138,14 @@ def _defined(builder: Builder, definition: Definition, node: Call, bindings: Bin
 
     result = _entry_by_entry(builder, definition, bindings, values, value_at) or value_at({})
     return names.indexed(builder, result, given[len(slots) :], bindings)
+
+
+def _root_of(builder: Builder, name: Symbol, value: Term) -> Bindings:
+    """A formula in the parameter \\sigma^2 may hold a bare \\sigma too."""
+    if not name.name.endswith("^{2}") or value.shape:
+        return {}
+    root = replace(name, name=name.name.removesuffix("^{2}"))
+    return {latex(root): algebra.apply(builder.graph, "sqrt", value)}
 
 
 def _as_parameter(builder: Builder, name: Symbol, value: Term) -> Term:
@@ -298,12 +307,16 @@ def _arbitrary(builder: Builder, function: Variable, node: Call, bindings: Bindi
     arguments = [
         usual[i] if isinstance(a, Dots) and i < len(usual) else a for i, a in enumerate(arguments)
     ]
+    if any(node.function in a.walk() for a in arguments if a not in node.arguments):
+        raise Misfit(f"{function.label} has no arguments here. Write them")
     values = [builder.term(argument, bindings) for argument in arguments]
     if not function.has_shape:
         raise Undeclared(f"the note does not say what {function.label} takes and gives", node.start)
     if spaces is None:  # it takes whatever it is given
         spaces = tuple(Space(value.shape) for value in values)
-    if len(values) != len(spaces) or not values:
+    if not values:
+        raise Misfit(f"{function.label} is a function elsewhere, but has no arguments here")
+    if len(values) != len(spaces):
         raise Misfit(f"{function.label} takes {len(spaces)} arguments, but has {len(values)} here")
     # The subscript of f_\theta, or of f_i, is one more argument.
     below = [

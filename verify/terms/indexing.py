@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from verify.claim import MOST_COUNT
 from verify.context.sizes import Range, Size
 from verify.problems import Misfit, Unreadable
 from verify.syntax.printing import latex
@@ -45,8 +46,6 @@ class Indexing:
             if index is None:
                 axis += 1
                 continue
-            if not index.range or index.shape:
-                raise Unreadable(f"the subscript {latex(node)} is not a whole number", node.start)
             starts = (*array.starts, *[1] * len(array.shape))[: len(array.shape)]
             self.fit(index, Range(Size(starts[axis]), array.shape[axis] + (starts[axis] - 1)), node)
             shape = array.shape[:axis] + array.shape[axis + 1 :]
@@ -65,7 +64,8 @@ class Indexing:
             self._compared.append((a.range, b.range))
 
     def fit(self, index: Term, axis: Range, node: Node) -> None:
-        assert index.range
+        if not index.range or index.shape:
+            raise Unreadable(f"the subscript {latex(node)} is not a whole number", node.start)
         sizes = self._graph.sizes
         if index in self.open:
             same = sizes.agree(index.range.first, axis.first)
@@ -107,6 +107,8 @@ class Indexing:
             # The steps of a recurrence may start later than the index that counts them.
             may_leave = index.op is Op.ADD or self.allows(sizes.resolve(margins[1]))
             if not may_leave or not index.unbound or index.unbound & ~free_bits:
+                if sizes.resolve(index.range.last).constant >= MOST_COUNT // 2:
+                    raise Unreadable("the terms of this series have no formula", node.start)
                 runs = "is" if index.whole else "runs"
                 raise Unreadable(
                     f"the subscript {latex(node)} {runs} {self._words(index.range)}, but its axis "

@@ -340,7 +340,8 @@ def rebound(bindings: Bindings, values: Bindings) -> Bindings:
 def written_out(builder: Builder, definition: Definition, bindings: Bindings) -> Term:
     key = circumstances(builder, definition, bindings)
     if key not in builder.written_out:
-        with _expanding(builder, definition):
+        builder.used.add(definition)
+        with expanding(builder, definition):
             value = builder.term(definition.body, bindings)
         builder.written_out[key] = builder.graph.named(Named(definition.label, definition), value)
     return builder.written_out[key]
@@ -356,10 +357,9 @@ def circumstances(
 
 
 @contextmanager
-def _expanding(builder: Builder, definition: Definition) -> Iterator[None]:
-    builder.used.add(definition)
+def expanding(builder: Builder, definition: Definition) -> Iterator[None]:
     if definition in builder.expanding:
-        name = latex(definition.symbol)
+        name = latex(definition.left)
         raise Unreadable(f"{name} is defined in terms of itself", definition.symbol.start)
     builder.expanding.append(definition)
     try:

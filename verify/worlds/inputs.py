@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from verify import domains
-from verify.context.sizes import Size, Unifier
+from verify.context.sizes import TIMES, Size, Unifier
 from verify.context.spaces import NO_HIGH, NO_LOW, Bound, Space
 from verify.conventions.phrases import CURVATURES, Trait, implied
 from verify.domains import Domain
@@ -95,7 +95,8 @@ def _drawn(term: Term, sizes: Unifier) -> tuple[Domain, Space]:
 
 
 def axis_of(size: Size) -> str | int:
-    parts = [f"{k}*{identifier(name)}".removeprefix("1*") for name, k in size.parts]
+    products = (("*".join(map(identifier, name.split(TIMES))), k) for name, k in size.parts)
+    parts = [f"{k}*{name}".removeprefix("1*") for name, k in products]
     constant = f"{size.constant:+}" if size.constant else ""
     return "+".join(parts) + constant if parts else size.constant
 

@@ -323,7 +323,8 @@ class JointLaw:
                 Compare(">"), self._passes([*tests, *set_to], bindings), graph.whole(0)
             )
 
-        value = builder.term(cell.body, bindings)
+        with names.expanding(builder, cell):
+            value = builder.term(cell.body, bindings)
         is_binary = outcomes.states(builder, space_of(role)).count == Size(2)
         other = (
             algebra.add(graph, graph.whole(1), algebra.negate(graph, value)) if is_binary else drawn
@@ -342,6 +343,8 @@ class JointLaw:
             raise Misfit(
                 f"{latex(factor.formula)} has a formula, so its sequence cannot be summed out"
             )
+        if missing := [member.role for member in asked.members if member.role not in values]:
+            raise Misfit(f"{latex(factor.formula)} needs {missing[0]}, which has no value here")
         bound = {latex(m.value): values[m.role] for m in asked.members}
         for stem, own in asked.parameters.items():
             if self._written.get(stem, own) != own:
@@ -360,7 +363,8 @@ class JointLaw:
         """The named law of a role, or of one member of its family."""
         setting = self._setting
         fact, law = setting.chance.drawn(role), setting.chance.named(role)
-        assert fact and law  # noqa: PT018
+        if not (fact and law):
+            raise Misfit(f"the note gives {role} no law of its own")
         parents = [m for m in setting.needed_by(self._law, role) if m.role in values]
         bindings = dict(self._spelled(parents, values))
         for stem, node in self._written.items():

@@ -54,7 +54,8 @@ def shape_of(builder: Builder, space: str) -> Shape:
 
 
 def members_of(builder: Builder, space: str) -> Range:
-    span = builder.setting.usage.families[space]
+    if not (span := builder.setting.usage.families.get(space)):
+        raise Misfit(f"{space} stands for one value here, and for several elsewhere")
     alone = sum(name in builder.setting.usage.families for name in builder.setting.spellings) == 1
     builder.most |= dict.fromkeys(span.last.names, 3 + (alone and span.first == ONE))
     return span

@@ -1,0 +1,218 @@
+"""Sums that cannot be formed as they stand, and cases of them that can."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from verify.context.chance.notation import as_moment
+from verify.context.facts import Definition, Variable
+from verify.context.meanings import Meanings
+from verify.context.sizes import Range, Size
+from verify.context.spaces import NUMBER, Space
+from verify.conventions.letters import Custom, looks_like
+from verify.policy.customs import Customary
+from verify.policy.generalising import guessed_variable
+from verify.syntax.limits import LIMIT
+from verify.syntax.printing import latex
+from verify.syntax.tree import (
+    ZERO,
+    Add,
+    Apply,
+    Call,
+    Cases,
+    Derivative,
+    Fraction,
+    Infinity,
+    Integral,
+    Negate,
+    Node,
+    Norm,
+    Number,
+    Over,
+    Power,
+    Product,
+    Relation,
+    Symbol,
+    Transpose,
+)
+from verify.syntax.trees import (
+    bound_by,
+    equation,
+    free_names,
+    is_plain,
+    product_of,
+    subscripts_of,
+    whole_number,
+)
+from verify.syntax.vocabulary import built_in_function
+
+_LAST_MEMBER = 5
+_EARLY_MEMBERS = 2  # before the one numbered 0
+_FAR = Number("16")  # past every member that is not zero, even in a product of two series
+_SHIFTS = Space((), values=Range(Size(0), Size(3)))  # for the t of a_{t+k}
+_COUNT = Symbol("L")
+
+
+@dataclass(frozen=True)
+class StandIn:
+    custom: Customary
+    meanings: Meanings
+
+
+def stand_ins(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
+    """A link holds if it does in all of them. Only a failure in the first may be a slip."""
+    return _sequences_that_end(sides, meanings) or _whole_limits(sides, meanings)
+
+
+def _sequences_that_end(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
+    """What is true of all such sequences is true of any for which the series converge well."""
+    nodes = [node for side in sides for node in side.walk()]
+    series = [node for node in nodes if isinstance(node, Over) and _is_a_series(node)]
+    has_chance = any(as_moment(n) or meanings.chance.usage.is_law(n) for n in nodes)
+    if not series or has_chance or any(isinstance(n, Transpose | Norm) for n in nodes):
+        return []
+    members = (n for over in series for n in over.body.walk() if _moves_with(n, over))
+    names = {name for name in map(_sequence_of, members) if _is_of_numbers(name, meanings)}
+    if not all(_vanishes(over.body, over, names) for over in series):
+        return []
+    indices = [_index_of(node) for node in nodes if _sequence_of(node) in names]
+    overs = (node for node in nodes if isinstance(node, Over))
+    if any(map(_reaches_too_far, (*indices, *overs))):
+        return []
+    counters = {symbol.name for node in nodes for symbol in bound_by(node)}
+    shifts = {name for index in indices for name in free_names(index)} - counters
+    shifts -= meanings.sizes.keys()
+    old = [meaning for name in names | shifts for meaning in meanings.named(name)]
+    new = [guessed_variable(Symbol(shift), (), _SHIFTS) for shift in sorted(shifts)]
+    numbers = (name for name in sorted(names) if not looks_like(name, Custom.MATRIX))
+    places = _places(-_EARLY_MEMBERS)
+    new += [guessed_variable(_member(name, at), (), NUMBER) for name in numbers for at in places]
+    own = meanings.changed(new, old)
+    supposed = f"the late terms of {' and '.join(sorted(names))} are small enough"
+    # Authors may take a_{-1} to be 0, or may have a limit wrong.
+    return [
+        StandIn(Customary(supposed, partial(_cut_short, names, first)), own)
+        for first in (0, -_EARLY_MEMBERS)
+    ]
+
+
+def _is_a_series(over: Over) -> bool:
+    return over.operator == "sum" and isinstance(over.upper, Infinity) and len(over.limits) == 1
+
+
+def _reaches_too_far(node: Node) -> bool:
+    """Whether a subscript or a limit may single out members that are taken to be zero."""
+    parts = node.children[1:] if isinstance(node, Over) else (node,)
+    numbers = (whole_number(n) or 0 for part in parts for n in part.walk())
+    return max(numbers, default=0) >= _LAST_MEMBER or (
+        isinstance(node, Over) and node.operator == LIMIT
+    )
+
+
+def _sequence_of(node: Node) -> str:
+    """The a of a_k, a[k] or a(k)."""
+    match node:
+        case Symbol(name, [_]) | Call(Symbol(name, ()), [_]) if not name.endswith("'"):
+            return name
+    return ""
+
+
+def _index_of(member: Node) -> Node:
+    return member.arguments[0] if isinstance(member, Call) else subscripts_of(member)[0]
+
+
+def _moves_with(node: Node, over: Over) -> bool:
+    if not _sequence_of(node):
+        return False
+    index = _index_of(node)
+    is_whole = all(
+        isinstance(part, Add | Negate | Product) or is_plain(part) or whole_number(part) is not None
+        for part in index.walk()
+    )
+    return is_whole and any(counter in index.walk() for counter in bound_by(over))
+
+
+def _is_of_numbers(name: str, meanings: Meanings) -> bool:
+    """Whether it has no formula, and nothing shows that its members are arrays."""
+    if r"\mathbf" in name or built_in_function(Symbol(name)):
+        return False
+    return all(
+        isinstance(found, Variable) and not (found.ranges and found.space.rank)
+        for found in meanings.named(name)
+    )
+
+
+def _vanishes(node: Node, over: Over, names: Collection[str]) -> bool:
+    """Whether this part of a summand is zero once the sequences have ended."""
+    vanishes = partial(_vanishes, over=over, names=names)
+    match node:
+        case Add(terms):
+            return all(map(vanishes, terms))
+        case Product(factors):
+            return any(map(vanishes, factors))
+        case (
+            Negate(inner)
+            | Fraction(inner)
+            | Power(inner, Number())
+            | Derivative(inner)
+            | Integral(inner)
+        ):
+            return vanishes(inner)
+        case Over("sum", inner):
+            return vanishes(inner)
+    return _sequence_of(node) in names and _moves_with(node, over)
+
+
+def _cut_short(names: Collection[str], first: int, side: Node) -> Node:
+    def cut(node: Node) -> Node | None:
+        if isinstance(node, Over) and _is_a_series(node):
+            limit = node.limits[0]
+            if isinstance(limit, Relation) and limit.operands[-1] == Negate(Infinity()):
+                limit = equation(limit.operands[0], Negate(_FAR))
+            return replace(node, body=node.body.rewritten(cut), limits=(limit,), upper=_FAR)
+        if (name := _sequence_of(node)) not in names:
+            return None
+        values = (_member(name, place).at(node) for place in _places(first))
+        tests = (equation(_index_of(node), place) for place in _places(first))
+        return Cases((*values, ZERO), (*tests, None)).at(node)
+
+    return side.rewritten(cut)
+
+
+def _places(first: int) -> list[Node]:
+    """Falling, since a report lists the values of cases from the last."""
+    places = range(_LAST_MEMBER, first - 1, -1)
+    return [Number(str(at)) if at >= 0 else Negate(Number(str(-at))) for at in places]
+
+
+def _member(sequence: str, place: Node) -> Symbol:
+    return Symbol(latex(Symbol(sequence, (place,))))
+
+
+def _whole_limits(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
+    """Whoever sums up to \\lg n means a power of 2, and up to n / 2 an even number."""
+    ends = (over.upper for side in sides for over in side.find(Over) if over.upper)
+    parts = {part for end in ends for part in (end.terms if isinstance(end, Add) else (end,))}
+    match [part for part in parts if isinstance(part, Apply | Fraction)]:
+        case [Apply("logbase", [Symbol(_, ()) as size, base])] as counts:
+            value: Node = Power(base, _COUNT)
+            supposed = f"{size.name} is a power of {latex(base)}"
+        case [Fraction(Symbol(_, ()) as size, Number() as divisor)] as counts:
+            value = product_of([divisor, _COUNT])
+            supposed = f"{size.name} is a multiple of {latex(divisor)}"
+        case _:
+            return []
+    formulas = (m for m in meanings.reached(*sides) if isinstance(m, Definition))
+    is_hidden = any(size.name in meanings.reach(m.body) for m in formulas)
+    if is_hidden or _COUNT.name in meanings.reach(*sides):
+        return []
+    put: dict[Node, Node] = {counts[0]: _COUNT, size: replace(value, bracketed=True)}
+
+    def read(side: Node) -> Node:
+        return side.rewritten(lambda node: put[node].at(node) if node in put else None)
+
+    own = meanings.changed([], meanings.named(_COUNT.name))
+    own = replace(own, sizes={**own.sizes, _COUNT.name: 1})
+    return [StandIn(Customary(supposed, read), own)]
