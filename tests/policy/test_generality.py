@@ -19,6 +19,9 @@ def all_verdicts(text):
         r"$$\sum_{i=0}^\infty (-0.6)^i z^i = \sum_{j=0}^\infty (-0.6)^i z^i$$",
         r"$$\max_{a \in A} [r(a) + Q(s, a)] = \max_{a \in A} r(a) + \max_{a \in A} Q(s, a)$$",
         r"$$\arg\max_{a \in A} Q(s, a) = \arg\max_{a \in B} Q(s, a)$$",
+        r"Sometimes $A = I$ is used. $$(A + B)^2 = A^2 + 2AB + B^2$$",
+        r"$$\int_C e^{-x^2} dx = \sqrt{\pi}$$",
+        r"$$x^\top y = y x^\top$$",
         r"$$m_k = \sum_{i: g_i = k} x_i$$ $$(m_1 - m_2)^2 = c (m_1 - m_2)^2$$",
     ],
 )

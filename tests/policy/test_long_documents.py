@@ -369,3 +369,18 @@ def test_a_step_that_is_right_as_its_author_means_it_is_not_refuted(text):
 def test_an_equation_that_is_posed_is_no_claim():
     assert verdicts(r"Solve this equation: $$\cos(x) = x$$") == ["inconclusive"]
     assert verdicts(r"We have $$\cos(x) = x$$") == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Work backwards. In $J = \int_0^1 x \, dx$ put $$u = \sqrt x \qquad dx = 2u \, du$$",
+        r"Then $$\int_{-C} P(x, y) \, dx = -\int_C P(x, y) \, dx$$",
+        r"Let $r(t) = 3t^2 - 1$ and $s = 5t$. We rewrite it as $$r(s) = 3 (s/5)^2 - 1$$",
+        r"Let $X_t = a X_0 + b$. Hence $$E X_t = a E X_0 + b$$",
+        r"The cost is $$2n + n + \cdots + 1 = O(n)$$",
+        r"At $t = \pi/4$ we get $y = 1 - x$. $$\frac{dy}{dx} = \frac12 (\tan t - \cot t)$$",
+    ],
+)
+def test_a_likelier_meaning_keeps_a_link_from_being_refuted(text):
+    assert "refuted" not in [link.report.verdict for link in check(PADDING + text).claims]

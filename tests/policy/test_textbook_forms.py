@@ -6,6 +6,13 @@ from tests.notes import check, verdicts
 
 # The @ stands for the right text, and then for the wrong one.
 FORMS = [
+    (r"$$\sum_{i=1}^{\lfloor n/2 \rfloor} (2i @ 1) = \lfloor n/2 \rfloor^2$$", "-", "+"),
+    (r"$$\sum_{k=\lceil n/2 \rceil}^n 2 = 2 (n - \lceil n/2 \rceil @ 1)$$", "+", "-"),
+    (r"$$(1 - r) \sum_{j=0}^{T-t} r^j = 1 - r^{T-t@}$$", "+1", ""),
+    (r"$$\max(x_1, \dots, x_n) + c = \max(x_1 @ c, \dots, x_n @ c)$$", "+", "-"),
+    (r"$$\frac{d}{dx} \int_0^{x^2} f(t) dt = @ f(x^2)$$", "2x", "x"),
+    (r"Let $y = e^{rx}$. Then $$y'' - 6y' = r^2 e^{rx} @ 6 r e^{rx}$$", "-", "+"),
+    (r"$$\left[ \frac{e^{-st}}{-s} \right]_{t=0}^\infty = \frac{@}{s}$$", "1", "2"),
     (r"$$[1, \dots, 1] [x_1, \dots, x_n]^T = @$$", r"\sum_{i=1}^n x_i", r"2 \sum_{i=1}^n x_i"),
     (
         r"$$g(x; \sigma^2) = \frac{x}{\sigma}$$ With $\sigma > 0$, $$\sigma g(x; 4) = \sigma x @$$",

@@ -139,7 +139,10 @@ def _prefixes_by_custom(statements: Sequence[Statement], sentences: Sequence[Sen
         return set()
     used = {(a.prefix, a.name.text) for s in statements for a in _adjoints_in(s.tokens).values()}
     counts = Counter(prefix for prefix, _ in used)
-    if any(has_cue(sentence.texts, Cue.DIFFERENTIAL) for sentence in sentences):
+    integrals = (s.tokens for s in statements if any(t.text == r"\int" for t in s.tokens))
+    pairs = (pair for tokens in integrals for pair in pairwise(tokens))
+    integrates = any(d.text in _D and ("d", name.text) in used for d, name in pairs)
+    if integrates or any(has_cue(sentence.texts, Cue.DIFFERENTIAL) for sentence in sentences):
         del counts["d"]
     return {prefix for prefix, count in counts.items() if count > 1}
 

@@ -35,7 +35,8 @@ def called_as_a_rule(trees: Sequence[Node], vocabulary: Vocabulary) -> list[Symb
             case Product(factors):
                 for factor, after in pairwise(factors):
                     before = factor.body if _is_a_gradient(factor) else factor
-                    bracket = after.base if isinstance(after, Power | Transpose) else after
+                    is_raised = isinstance(after, Power | Transpose) and not after.bracketed
+                    bracket = after.children[0] if is_raised else after
                     # Nobody brackets a lone symbol to multiply by it.
                     lone = isinstance(after, Symbol) and bracket is after
                     if (

@@ -13,6 +13,8 @@ from verify.syntax.tokens import Token, text_at
 from verify.syntax.tree import Derivative, Sign, Symbol
 from verify.syntax.trees import unprimed
 
+_OF_CALCULUS = "derivativ|differential eq|differentiat|solution"
+
 
 def with_primes_as_transposes(entries: Sequence[Entry]) -> list[Entry]:
     """In a note that writes X'X, as econometrics does."""
@@ -47,9 +49,9 @@ def as_derivative(symbol: Symbol, meanings: Meanings) -> Derivative | None:
     if not order or meanings.meaning(symbol) or not isinstance(found, Definition) or found.head:
         return None
     letters = [name for name in meanings.reach(found.body) if is_a(name, Custom.ARGUMENT)]
-    if len(letters) != 1 or not meanings.chance.usage.says(
-        "derivativ|differential eq|differentiat|solution"
-    ):
+    usage, second = meanings.chance.usage, Symbol(unprimed(symbol).name + "''")
+    is_calculus = usage.says(_OF_CALCULUS) or any(second in tree.walk() for tree in usage.trees)
+    if len(letters) != 1 or not is_calculus:
         return None
     variables = (Symbol(letters[0]).at(symbol),) * order
     return Derivative(unprimed(symbol), variables, Sign.TOTAL, order).at(symbol)

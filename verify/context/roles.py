@@ -110,7 +110,7 @@ def gives_a_value_in_passing(statement: Parsed) -> bool:
     clause = statement.clause
     is_worded = statement.is_inline and any(word.isalpha() for word in clause.sentence)
     is_mentioned = clause.stance is Stance.MENTIONED and not clause.trailing
-    is_a_value = statement.relations[0].text == "=" and is_constant(statement.sides[1])
+    is_a_value = statement.relations[0].text == "=" and is_fixed(statement.sides[1])
     return is_worded and is_mentioned and is_a_value
 
 

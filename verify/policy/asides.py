@@ -137,6 +137,8 @@ def _is_spelled_out(link: Link) -> str | None:
             )
             is_unknown |= isinstance(formula, Number) and name.name in link.sizes
             return latex(name) if is_unknown and name not in formula.walk() else None
+        case [(Call(name), formula)] if formula.children and name not in link.nodes[1].walk():
+            return next((v.label for v in link.variables if v.name == name.name and v.open), None)
     return None
 
 

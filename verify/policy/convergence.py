@@ -15,7 +15,7 @@ from verify.policy.memory import search
 from verify.policy.narrowings import narrowed, suits
 from verify.policy.note import Note, PlacedLink
 from verify.problems import Unreadable
-from verify.syntax.tree import Infinity, Integral, Node, Over
+from verify.syntax.tree import Between, Infinity, Integral, Node, Over
 from verify.syntax.trees import free_names
 
 _RATES = Space.of(Trait.POSITIVE)
@@ -28,7 +28,7 @@ def where_it_converges(note: Note, placed: PlacedLink) -> Iterator[PlacedLink]:
     endless = [node for side in link.nodes for node in side.walk() if _is_endless(node)]
     names = {name for node in endless for name in free_names(node)}
     guessed = [v for v in link.variables if Open.DOMAIN in v.open and not v.rank]
-    space = _RATES if any(isinstance(node, Integral) for node in endless) else _RATIOS
+    space = _RATIOS if all(isinstance(node, Over) for node in endless) else _RATES
     spaces = {v: space for v in guessed if v.name in names and suits(link, v, space)}
     with suppress(InvalidClaim, UsersError, Unreadable):
         if spaces and search(link, note.options.seed)[0].verdict == "inconclusive":
@@ -36,7 +36,6 @@ def where_it_converges(note: Note, placed: PlacedLink) -> Iterator[PlacedLink]:
 
 
 def _is_endless(node: Node) -> bool:
-    end = (
-        node.high if isinstance(node, Integral) else node.upper if isinstance(node, Over) else None
-    )
-    return isinstance(end, Infinity)
+    if isinstance(node, Over):
+        return isinstance(node.upper, Infinity)
+    return isinstance(node, Integral | Between) and isinstance(node.high, Infinity)

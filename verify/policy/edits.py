@@ -82,12 +82,12 @@ class Editor(TypedSide):
 
     def slips(self) -> Iterator[Edit]:
         """Edits that keep every symbol, and so seldom make an identity of a condition."""
+        yield from other_shifts(self)
         for kind in (self._signs, self._transposes, self._numbers, self._inversions, self._powers):
             yield from self._alone_and_together(kind)
         yield from self._alone_and_together(self._exchanges)
         yield from other_indices(self, self._atoms)
         yield from other_limits(self)
-        yield from other_shifts(self)
         yield from self.rescalings(self.terms)
         yield from other_subscripts(self, self._atoms)
 

@@ -22,6 +22,7 @@ from verify.syntax.tree import (
     Add,
     Apply,
     Call,
+    Infinity,
     Integral,
     Negate,
     Node,
@@ -34,6 +35,7 @@ from verify.syntax.tree import (
 )
 from verify.syntax.trees import bound_by, free_names, is_constant, is_zero, name_of, product_of
 from verify.terms.links import Link
+from verify.terms.thresholds import largest_threshold
 
 _NEARBY = 400  # characters
 
@@ -82,7 +84,8 @@ def narrows_a_bound_name(part: Link, sides: Sequence[Node]) -> bool:
     for operator in (node for side in sides for node in side.walk()):
         for symbol in (s for s in bound_by(operator) if s.name in free):
             found = part.chain.meanings.meaning(symbol)
-            if isinstance(found, Definition):
+            is_endless = isinstance(operator, Over) and isinstance(operator.upper, Infinity)
+            if isinstance(found, Definition) or (is_endless and largest_threshold(part.nodes) > 1):
                 return True
             if isinstance(operator, Integral) and operator.low and isinstance(found, Variable):
                 space, from_zero = found.space, is_zero(operator.low)

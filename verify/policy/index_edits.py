@@ -11,6 +11,7 @@ from verify.policy.results import Fit
 from verify.policy.typed_sides import SIGNED, Edit, TypedSide
 from verify.syntax.tree import (
     Add,
+    Infinity,
     Node,
     Over,
     Symbol,
@@ -38,17 +39,23 @@ def other_limits(side: TypedSide) -> Iterator[Edit]:
 
 def other_shifts(side: TypedSide) -> Iterator[Edit]:
     """A subscript that is off by one, as it often is after a sum is renumbered."""
-    counters = {counter for over in side.tree.find(Over) for counter in bound_by(over)}
+    sums = list(side.tree.find(Over))
+    counters = {counter for over in sums for counter in bound_by(over)}
+    is_a_series = any(isinstance(over.upper, Infinity) for over in sums)
     for node in (node for node in side.nodes if isinstance(node, Symbol)):
-        for index in (i for i in node.indices if isinstance(i, Add) and counters & {*i.terms}):
-            *letters, last = index.terms
-            if (number := shifted(last)) is None or number[0] or index.start == index.end:
+        for index in (index for index in node.indices if index.start < index.end):
+            *letters, last = index.terms if isinstance(index, Add) else (index,)
+            if counters.intersection(letters) and (number := shifted(last)) and not number[0]:
+                stem, shift = side.text[letters[0].start : letters[-1].end], number[1]
+            elif index in counters and is_a_series:
+                stem, shift = side.source(index), 0
+            else:
                 continue
-            stem = side.text[letters[0].start : letters[-1].end]
             for step in (1, -1, 2, -2):
-                new = f"{stem}{number[1] + step:+}".removesuffix("+0")
+                new = f"{stem}{shift + step:+}".removesuffix("+0")
                 words = f"the subscript {side.source(index)} should be {new}"
-                yield Edit("other", words, ((index.start, index.end, new),), Fit.FINE)
+                typed = new if side.text[index.start - 1] != "_" else f"{{{new}}}"
+                yield Edit("other", words, ((index.start, index.end, typed),), Fit.FINE)
 
 
 def moved(count: Node, step: int) -> str | None:

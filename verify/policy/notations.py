@@ -15,6 +15,7 @@ from verify.policy.customs import customs, imaginary_units
 from verify.policy.emptiness import empty_derivatives, unrelated
 from verify.policy.rounding import rounding_doubts
 from verify.policy.semblance import is_called_elsewhere
+from verify.policy.special_cases import unknown_region
 from verify.problems import Unreadable
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
@@ -65,6 +66,8 @@ def _doubts(link: Link) -> Iterator[str]:
     yield from _densities(link)
     for letter in _compared_under_a_sum(link):
         yield f"its sum may run over {latex(letter)} too."
+    if region := unknown_region(link):
+        yield f"the region {region} is read as the whole domain."
     yield from _constants_as_names(link)
     yield from _marks(link)
     if _multiplies_shapes(link.nodes[0]):
@@ -167,8 +170,17 @@ def _constants_as_names(link: Link) -> Iterator[str]:
     is_identity = any(term.op is Op.IDENTITY for term in link.terms)
     if is_identity and 0 < leads == nodes.count(Symbol("I")) and not has_arrays:
         yield "I is read as the identity, and may be a number. If so, declare it."
+    means = sum(p.factors[:-1].count(Symbol("E")) for p in nodes if isinstance(p, Product))
+    if 0 < means == nodes.count(Symbol("E")) and _stands_before_random_letters(nodes):
+        yield r"E is read as a number, and may be a mean. If so, write \mathbb{E}."
     if Symbol(r"\pi") in link.nodes and not link.same_shape:
         yield r"\pi is read as a number, and may be a vector. If so, declare it."
+
+
+def _stands_before_random_letters(nodes: Sequence[Node]) -> bool:
+    pairs = (pair for n in nodes if isinstance(n, Product) for pair in pairwise(n.factors))
+    after = (s for first, rest in pairs if first == Symbol("E") for s in rest.find(Symbol))
+    return any(looks_like(symbol.name, Custom.RANDOM) for symbol in after)
 
 
 def _compared_under_a_sum(link: Link) -> Iterator[Node]:

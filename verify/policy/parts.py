@@ -163,7 +163,7 @@ class Prover:
         return []
 
     def _by_stand_ins(self, sides: Pair, meanings: Meanings) -> Proof:
-        cases = [] if any(map(is_unparsed, sides)) else stand_ins(sides, meanings)
+        cases = stand_ins(sides, meanings)
         found: Proof = []
         for case in cases:
             read = tuple(map(case.custom.read, sides))

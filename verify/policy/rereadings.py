@@ -8,6 +8,7 @@ from functools import partial
 
 from verify.context.chance.notation import is_divergence
 from verify.context.draws import called
+from verify.context.meanings import Meanings
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.policy.alternative import Alternative
 from verify.policy.reaches import Rereading, other_reaches
@@ -34,6 +35,7 @@ from verify.syntax.tree import (
     Node,
     Norm,
     Number,
+    Over,
     Power,
     Product,
     Row,
@@ -50,6 +52,7 @@ from verify.syntax.vocabulary import built_in_function
 from verify.terms.links import Link
 from verify.terms.operations import Op, WholePower
 
+_ANY_INDEX = Symbol(r"\iota'")
 _OF_PAIRS = {"gcd": Row, "lcm": Row, "binom": Column}
 
 
@@ -88,6 +91,8 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
             yield partial(_carried_on, link.nodes[1])
     if not any(term.shape for term in link.inputs):
         yield _angles_as_tuple
+    yield partial(_over_its_axis, link.chain.meanings)
+    yield partial(_in_its_own_parameter, link)
     symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
     yield partial(_in_bold, symbols)
     yield partial(_negative_root, {definition.name for definition in link.definitions})
@@ -131,6 +136,27 @@ def _as_data(link: Link) -> Iterator[Alternative]:
                 f"fixed."
             )
             yield Alternative(advice, partial(link.under, held))
+
+
+def _over_its_axis(meanings: Meanings, node: Node) -> Node | None:
+    """\\sum_j, whose j was given a shorter range for another formula"""
+    match node:
+        case Over("sum", body, [Symbol(_, ()) as counter], None):
+            found = meanings.declared(counter)
+            if found and found.space.is_index and _ANY_INDEX not in body.walk():
+                return node.rewritten(lambda part: _ANY_INDEX.at(part) if part == counter else None)
+    return None
+
+
+def _in_its_own_parameter(link: Link, node: Node) -> Node | None:
+    """The r(s) that follows r(t) and s = 5t, for the same quantity in another variable"""
+    reach = link.chain.meanings.reach
+    for found in link.definitions if isinstance(node, Call) and node is link.nodes[0] else ():
+        match node, found.head:
+            case Call(name, [Symbol() as new]), Call(same, [Symbol() as old]) if name == same:
+                if new != old and (old.name in reach(new) or new.name in reach(old)):
+                    return replace(node, arguments=(old.at(new),))
+    return None
 
 
 def _in_bold(symbols: set[Symbol], node: Node) -> Node | None:

@@ -98,9 +98,15 @@ def _has_an_idle_symbol(link: Link, seed: int) -> bool:
 def _uses_a_passing_value(placed: PlacedLink) -> bool:
     """After the x = 1 of one example, the x^2 = 12 of the next is no arithmetic."""
     link, display = placed.link, placed.parsed.entry.passage
-    found = (link.chain.meanings.meaning(s) for side in link.nodes for s in side.find(Symbol))
-    values = (d for d in found if isinstance(d, Definition) and is_constant(d.body))
-    return not link.inputs and not all(display.covers(d.span[0]) for d in values)
+    pairs = zip(link.nodes, link.sides, strict=True)
+    numbers = (node for node, side in pairs if not any(term in side for term in link.inputs))
+    found = (link.chain.meanings.meaning(s) for node in numbers for s in node.find(Symbol))
+    values = (d for d in found if isinstance(d, Definition) and _is_a_number(d.body))
+    return not all(display.covers(d.span[0]) for d in values)
+
+
+def _is_a_number(node: Node) -> bool:
+    return is_constant(node.rewritten(lambda part: ONE if part == Symbol(r"\pi") else None))
 
 
 def _averages_a_constant(link: Link) -> bool:

@@ -11,9 +11,10 @@ from verify.context.facts import Open
 from verify.context.overloads import is_density
 from verify.policy.probes import plainly_fails
 from verify.problems import Unreadable
+from verify.syntax.lexicon import is_letter
 from verify.syntax.printing import latex
-from verify.syntax.tree import TWO, Add, Call, Node, Symbol
-from verify.syntax.trees import as_name, free_values, is_zero, name_of
+from verify.syntax.tree import TWO, Add, Call, Integral, Node, Power, Product, Symbol, Transpose
+from verify.syntax.trees import as_name, free_names, free_values, is_zero, name_of
 from verify.terms.fingerprints import resolved
 from verify.terms.links import Link
 from verify.terms.operations import Compare
@@ -29,6 +30,10 @@ def special_case(link: Link, seed: int) -> str | None:
         return f'it holds only for {value}, which is said in passing. If that is meant, say "let".'
     if tested := _real_labels(link):
         return f"the sides agree, but {tested} is tested for equality, and was taken for any real."
+    if name := _number_after_a_row(link):
+        return f"the sides agree only if {name} is a number, and no vector. Say which it is."
+    if region := unknown_region(link):
+        return f"the sides agree only if {region} is the whole domain. Give its limits."
     return _confuses_variables(link) or _lends_an_argument(link)
 
 
@@ -74,6 +79,26 @@ def _real_labels(link: Link) -> str | None:
     compared = (a.root for test in tests if any(b.range for b in test.args) for a in test.args)
     real = (term.variable for term in compared if term.variable and not term.range)
     return next((v.label for v in real if Open.DOMAIN in v.open and not v.space.is_discrete), None)
+
+
+def _number_after_a_row(link: Link) -> str | None:
+    """Numbers are guessed where vectors would not fit, as in the wrong x^T y = y x^T."""
+    numbers = {v.symbol for v in link.variables if Open.RANK in v.open and not v.rank}
+    for product in (found for side in link.nodes for found in side.find(Product)):
+        match product.factors:
+            case [Transpose(Symbol()), Symbol(name) as last] if last in numbers and name.islower():
+                return name if is_letter(name) else None
+    return None
+
+
+def unknown_region(link: Link) -> str | None:
+    """The C of an integral over C, if one side alone has it. X and Ω are names for everything."""
+    left, right = ({i.low for i in side.find(Integral) if not i.high} for side in link.nodes)
+    variables = {stem_of(i.variable).lower() for side in link.nodes for i in side.find(Integral)}
+    regions = (low for low in left ^ right if low and not isinstance(low, Power))
+    names = {name for region in regions for name in free_names(region) if is_letter(name)}
+    parts = (name for name in names if name.isupper() and name.lower() not in (*variables, *"rx"))
+    return min(parts, default=None)
 
 
 def _confuses_variables(link: Link) -> str | None:

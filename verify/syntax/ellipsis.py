@@ -6,7 +6,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from verify.problems import Unreadable
-from verify.syntax.tree import MINUS_ONE, ZERO, Add, Dots, Negate, Node, Number, Row, Run, Symbol
+from verify.syntax.tree import (
+    MINUS_ONE,
+    ZERO,
+    Add,
+    Dots,
+    Negate,
+    Node,
+    Number,
+    Product,
+    Row,
+    Run,
+    Symbol,
+)
 from verify.syntax.trees import whole_number
 
 _Ends = list[tuple[Node, Node]]
@@ -21,6 +33,8 @@ def expand(entries: Sequence[Node], gather: Callable[[Run], Node] | None = None)
         return _expand(entries, gather or (lambda run: run))
     except Unreadable as problem:
         if gather is None:
+            raise
+        if _may_fall_faster(entries):
             raise
         try:
             return _expand(entries[::-1], gather)[::-1]
@@ -62,6 +76,14 @@ def _expand(entries: Sequence[Node], gather: Callable[[Run], Node]) -> list[Node
             replace(made, start=min(e.start for e in edges), end=max(e.end for e in edges))
         ]
     return entries
+
+
+def _may_fall_faster(entries: Sequence[Node]) -> bool:
+    """The terms of 2n + n + \\dots + 1 are halved."""
+    return any(
+        _is_dots(dots) and isinstance(first, Product) and second in first.factors
+        for first, second, dots in zip(entries, entries[1:], entries[2:], strict=False)
+    )
 
 
 def _is_dots(entry: Node) -> bool:

@@ -19,6 +19,7 @@ from verify.syntax.lexicon import (
     word,
     word_of,
 )
+from verify.syntax.progressions import over_run
 from verify.syntax.tokens import (
     Token,
     argument,
@@ -51,6 +52,7 @@ from verify.syntax.tree import (
     Product,
     Relation,
     Row,
+    Run,
     Set,
     Sign,
     Symbol,
@@ -124,6 +126,8 @@ def _function(cursor: Cursor) -> Node:
     inside = _bare_argument(cursor, token) if bare else brackets.bracket(cursor)
     listed = name in ("max", "min", "gcd", "lcm") and isinstance(inside, Row | Set)
     values = inside.children if listed else (inside,)
+    if name in ("max", "min") and len(values) == 1 and isinstance(run := values[0], Run):
+        return cursor.since(token.start, replace(over_run(name, run), bracketed=True))
     if below or name == "lg":
         name, values = "logbase", (*values, cursor.whole(below) if below else TWO.at(inside))
     made = cursor.since(token.start, Apply(name, values, bare=bare))

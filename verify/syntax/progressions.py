@@ -65,14 +65,14 @@ def without_dots(entries: Sequence[Node], operator: str) -> list[Node]:
     after_numbers = not any(any(entry.find(Symbol)) for entry in entries[:at])
     general = _by_general_term(entries, at, operator) if after_numbers else None
     try:
-        return expand(general or entries, partial(_over, operator))
+        return expand(general or entries, partial(over_run, operator))
     except Unreadable:
         if after_numbers or not (general := _by_general_term(entries, at, operator)):
             raise
-        return expand(general, partial(_over, operator))
+        return expand(general, partial(over_run, operator))
 
 
-def _over(operator: str, run: Run) -> Over:
+def over_run(operator: str, run: Run) -> Over:
     return Over(operator, run.entry, (equation(run.counter, run.first),), run.last)
 
 
@@ -82,7 +82,7 @@ def _by_general_term(entries: Sequence[Node], at: int, operator: str) -> list[No
         return None
     for start in range(at - 1):
         if len(runs := list(_runs(entries[start:at], entries[at + 1]))) == 1:
-            made = _placed(_over(operator, runs[0]), entries[at])
+            made = _placed(over_run(operator, runs[0]), entries[at])
             made = replace(made, start=entries[start].start, end=entries[at + 1].end)
             return [*entries[:start], made, *entries[at + 2 :]]
     return None

@@ -7,19 +7,24 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from verify.problems import Unreadable
-from verify.syntax.lexicon import JOINTS, RELATIONS, SIGNS, is_name, word_of
+from verify.syntax.lexicon import JOINTS, RELATIONS, SIGNS, is_letter, is_name, word_of
 from verify.syntax.tokens import Token, argument, closing, spelled, split, step, text_at
 
 _SEPARATORS = ("+", "-", ",")
 _COUNTED = re.compile(r"times|terms|factors|copies|个|次|项")
+_SIGNALS = frozenset("fghsuvwxyFHXY")
+_SAMPLED = re.compile(r"-?2?[ijkmnN]([-+]([ijkmnN]|\d))*|\d")
 _ENDS_OF_PROOFS = (r"\square", r"\Box")
 
 
 def as_meant(tokens: list[Token]) -> list[Token]:
-    at = 0
+    at, mends = (
+        0,
+        (_sign_beside_dots, _label_of_a_relation, _lone_script, _sample, _choice, _remark),
+    )
     while at < len(tokens):
         with suppress(Unreadable):
-            for mend in (_sign_beside_dots, _label_of_a_relation, _lone_script, _choice, _remark):
+            for mend in mends:
                 mend(tokens, at)
         at += 1
     return tokens
@@ -69,6 +74,22 @@ def _lone_script(tokens: list[Token], at: int) -> None:
         # In {_t}p_x it stands before the next letter.
         if last == end and (is_a_sum or not is_name(text_at(tokens, end + 1))):
             del tokens[end], tokens[at]
+
+
+def _sample(tokens: list[Token], at: int) -> None:
+    """x[n - 1], as signals are written."""
+    name = text_at(tokens, at - 1)
+    if text_at(tokens, at) != "[" or name not in _SIGNALS or tokens[at - 1].end != tokens[at].start:
+        return
+    end = closing(tokens, at)
+    is_alone = text_at(tokens, at - 2) not in ("_", "^") and text_at(tokens, end + 1) not in (
+        "[",
+        "_",
+    )
+    is_a_word = is_letter(text_at(tokens, at - 2)) and tokens[at - 2].end == tokens[at - 1].start
+    if _SAMPLED.fullmatch(spelled(tokens[at + 1 : end])) and is_alone and not is_a_word:
+        tokens[end] = tokens[end].respelled("}")
+        tokens[at : at + 1] = [tokens[at].respelled("_"), tokens[at].respelled("{")]
 
 
 def _choice(tokens: list[Token], at: int) -> None:

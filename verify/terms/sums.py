@@ -12,7 +12,22 @@ from verify.conventions.phrases import Trait
 from verify.problems import Misfit
 from verify.syntax.lexicon import COMPARISONS
 from verify.syntax.printing import latex
-from verify.syntax.tree import ZERO, Infinity, Node, Number, Over, Power, Relation, Run, Set, Symbol
+from verify.syntax.tree import (
+    ZERO,
+    Add,
+    Apply,
+    Fraction,
+    Infinity,
+    Negate,
+    Node,
+    Number,
+    Over,
+    Power,
+    Relation,
+    Run,
+    Set,
+    Symbol,
+)
 from verify.syntax.trees import (
     as_name,
     bound_by,
@@ -227,6 +242,10 @@ def _bind(
         return variable, [] if low.whole else [graph.make(_AT_MOST, low, variable)]
     span, low, high = _hull(builder, first, node.upper, bindings)
     variable = graph.bound(name, range=span)
+    if low.whole and high.whole and any(k < 0 for _, k in span.count.parts):
+        # A sum up to T - t is not claimed of a t past T + 1.
+        is_ordered = graph.make(_AT_MOST, graph.whole(0), graph.whole(span.count))
+        builder.required.append((variable, is_ordered))
     pairs = [
         pair for end, pair in ((low, (low, variable)), (high, (variable, high))) if not end.whole
     ]
@@ -236,9 +255,31 @@ def _bind(
 def _hull(
     builder: Builder, first: Node, last: Node, bindings: Bindings
 ) -> tuple[Range, Term, Term]:
-    low, high = _whole(builder, first, bindings), _whole(builder, last, bindings)
-    assert low.range and high.range  # noqa: PT018
-    return Range(low.range.first, high.range.last), low, high
+    least = _whole(builder, _unrounded(first, is_upper=False), bindings)
+    most = _whole(builder, _unrounded(last, is_upper=True), bindings)
+    assert least.range and most.range  # noqa: PT018
+    low, high = builder.term(first, bindings), builder.term(last, bindings)
+    return Range(least.range.first, most.range.last), low, high
+
+
+def _unrounded(end: Node, is_upper: bool) -> Node:
+    """A bound on a limit. The floor or ceiling of n / 2, \\lg n or \\sqrt n is from 0 to n."""
+    match end:
+        case Add(terms):
+            return Add(tuple(_unrounded(term, is_upper) for term in terms)).at(end)
+        case Negate(operand):
+            return Negate(_unrounded(operand, not is_upper)).at(end)
+        case Apply("floor" | "ceil", [inside]):
+            match inside:
+                case Fraction(count, divisor) | Apply("logbase", [count, divisor]):
+                    is_smaller = (whole_number(divisor) or 0) > 1
+                case Apply("sqrt", [count]):
+                    is_smaller = True
+                case _:
+                    return end
+            if is_smaller:
+                return count if is_upper else ZERO.at(end)
+    return end
 
 
 def _whole(builder: Builder, node: Node, bindings: Bindings) -> Term:

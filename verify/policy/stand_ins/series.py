@@ -1,12 +1,11 @@
-"""Sums that cannot be formed as they stand, and cases of them that can."""
+"""A series in a sequence with no formula, checked for sequences that end."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
-from verify.context.chance.notation import as_moment
 from verify.context.facts import Definition, Variable
 from verify.context.meanings import Meanings
 from verify.context.sizes import Range, Size
@@ -14,6 +13,7 @@ from verify.context.spaces import NUMBER, Space
 from verify.conventions.letters import Custom, looks_like
 from verify.policy.customs import Customary
 from verify.policy.generalising import guessed_variable
+from verify.policy.stand_ins.case import StandIn
 from verify.syntax.limits import LIMIT
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
@@ -24,6 +24,7 @@ from verify.syntax.tree import (
     Cases,
     Derivative,
     Fraction,
+    Indicator,
     Infinity,
     Integral,
     Negate,
@@ -42,44 +43,32 @@ from verify.syntax.trees import (
     equation,
     free_names,
     is_plain,
-    product_of,
     subscripts_of,
     whole_number,
 )
 from verify.syntax.vocabulary import built_in_function
 
-_LAST_MEMBER = 5
+_LAST_MEMBER = 7
+_MOST_SHIFT = 3
 _EARLY_MEMBERS = 2  # before the one numbered 0
-_FAR = Number("16")  # past every member that is not zero, even in a product of two series
+_FAR = Number("20")  # past every member that is not zero, even in a product of two series
 _SHIFTS = Space((), values=Range(Size(0), Size(3)))  # for the t of a_{t+k}
-_COUNT = Symbol("L")
+_JUMPS = ("floor", "ceil", "mod", "min", "max", "sign", "binom")
 
 
-@dataclass(frozen=True)
-class StandIn:
-    custom: Customary
-    meanings: Meanings
-
-
-def stand_ins(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
-    """A link holds if it does in all of them. Only a failure in the first may be a slip."""
-    return _sequences_that_end(sides, meanings) or _whole_limits(sides, meanings)
-
-
-def _sequences_that_end(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
+def sequences_that_end(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
     """What is true of all such sequences is true of any for which the series converge well."""
-    nodes = [node for side in sides for node in side.walk()]
+    formulas = [m for m in meanings.reached(*sides) if isinstance(m, Definition) and not m.slots]
+    nodes = [node for tree in (*sides, *(m.body for m in formulas)) for node in tree.walk()]
     series = [node for node in nodes if isinstance(node, Over) and _is_a_series(node)]
-    has_chance = any(as_moment(n) or meanings.chance.usage.is_law(n) for n in nodes)
-    if not series or has_chance or any(isinstance(n, Transpose | Norm) for n in nodes):
+    if not series or any(isinstance(n, Transpose | Norm) for n in nodes):
         return []
     members = (n for over in series for n in over.body.walk() if _moves_with(n, over))
     names = {name for name in map(_sequence_of, members) if _is_of_numbers(name, meanings)}
     if not all(_vanishes(over.body, over, names) for over in series):
         return []
     indices = [_index_of(node) for node in nodes if _sequence_of(node) in names]
-    overs = (node for node in nodes if isinstance(node, Over))
-    if any(map(_reaches_too_far, (*indices, *overs))):
+    if any(_needs_more(node, names) for node in nodes):
         return []
     counters = {symbol.name for node in nodes for symbol in bound_by(node)}
     shifts = {name for index in indices for name in free_names(index)} - counters
@@ -92,35 +81,47 @@ def _sequences_that_end(sides: Sequence[Node], meanings: Meanings) -> list[Stand
     own = meanings.changed(new, old)
     supposed = f"the late terms of {' and '.join(sorted(names))} are small enough"
     # Authors may take a_{-1} to be 0, or may have a limit wrong.
-    return [
-        StandIn(Customary(supposed, partial(_cut_short, names, first)), own)
-        for first in (0, -_EARLY_MEMBERS)
-    ]
+    cases = []
+    for read in (partial(_cut_short, names, first) for first in (0, -_EARLY_MEMBERS)):
+        cut = [replace(formula, body=read(formula.body)) for formula in formulas]
+        cases.append(StandIn(Customary(supposed, read), own.changed(cut, formulas)))
+    return cases
 
 
 def _is_a_series(over: Over) -> bool:
     return over.operator == "sum" and isinstance(over.upper, Infinity) and len(over.limits) == 1
 
 
-def _reaches_too_far(node: Node) -> bool:
-    """Whether a subscript or a limit may single out members that are taken to be zero."""
-    parts = node.children[1:] if isinstance(node, Over) else (node,)
-    numbers = (whole_number(n) or 0 for part in parts for n in part.walk())
-    return max(numbers, default=0) >= _LAST_MEMBER or (
-        isinstance(node, Over) and node.operator == LIMIT
-    )
+def _needs_more(node: Node, names: Collection[str]) -> bool:
+    """A limit, a subscript or a factor that jumps may single out members that are left out."""
+    if isinstance(node, Over):
+        return node.operator == LIMIT or _largest_in(*node.children[1:]) > _MOST_SHIFT
+    if _sequence_of(node) in names:
+        index = _index_of(node)
+        return _largest_in(index) > _MOST_SHIFT or _largest_in(*index.find(Product)) > 2
+    if isinstance(node, Derivative):  # u(c_k) moves with c_k
+        return any("(" in name for name in names)
+    jumps = isinstance(node, Apply) and node.function in _JUMPS
+    return jumps or isinstance(node, Cases | Indicator)
+
+
+def _largest_in(*nodes: Node) -> int:
+    return max((whole_number(part) or 0 for node in nodes for part in node.walk()), default=0)
 
 
 def _sequence_of(node: Node) -> str:
-    """The a of a_k, a[k] or a(k)."""
+    """The a of a_k or a(k), and the u(c) of u(c_k)."""
     match node:
+        case Call(Symbol(outer, ()), [Symbol(name, [_])]):
+            return f"{outer}({name})"
         case Symbol(name, [_]) | Call(Symbol(name, ()), [_]) if not name.endswith("'"):
             return name
     return ""
 
 
 def _index_of(member: Node) -> Node:
-    return member.arguments[0] if isinstance(member, Call) else subscripts_of(member)[0]
+    inner = member.arguments[0] if isinstance(member, Call) else member
+    return (*subscripts_of(inner), inner)[0]
 
 
 def _moves_with(node: Node, over: Over) -> bool:
@@ -136,6 +137,7 @@ def _moves_with(node: Node, over: Over) -> bool:
 
 def _is_of_numbers(name: str, meanings: Meanings) -> bool:
     """Whether it has no formula, and nothing shows that its members are arrays."""
+    name = name.partition("(")[0]
     if r"\mathbf" in name or built_in_function(Symbol(name)):
         return False
     return all(
@@ -189,30 +191,3 @@ def _places(first: int) -> list[Node]:
 
 def _member(sequence: str, place: Node) -> Symbol:
     return Symbol(latex(Symbol(sequence, (place,))))
-
-
-def _whole_limits(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
-    """Whoever sums up to \\lg n means a power of 2, and up to n / 2 an even number."""
-    ends = (over.upper for side in sides for over in side.find(Over) if over.upper)
-    parts = {part for end in ends for part in (end.terms if isinstance(end, Add) else (end,))}
-    match [part for part in parts if isinstance(part, Apply | Fraction)]:
-        case [Apply("logbase", [Symbol(_, ()) as size, base])] as counts:
-            value: Node = Power(base, _COUNT)
-            supposed = f"{size.name} is a power of {latex(base)}"
-        case [Fraction(Symbol(_, ()) as size, Number() as divisor)] as counts:
-            value = product_of([divisor, _COUNT])
-            supposed = f"{size.name} is a multiple of {latex(divisor)}"
-        case _:
-            return []
-    formulas = (m for m in meanings.reached(*sides) if isinstance(m, Definition))
-    is_hidden = any(size.name in meanings.reach(m.body) for m in formulas)
-    if is_hidden or _COUNT.name in meanings.reach(*sides):
-        return []
-    put: dict[Node, Node] = {counts[0]: _COUNT, size: replace(value, bracketed=True)}
-
-    def read(side: Node) -> Node:
-        return side.rewritten(lambda node: put[node].at(node) if node in put else None)
-
-    own = meanings.changed([], meanings.named(_COUNT.name))
-    own = replace(own, sizes={**own.sizes, _COUNT.name: 1})
-    return [StandIn(Customary(supposed, read), own)]

@@ -1,0 +1,14 @@
+"""What is checked in place of a link."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from verify.context.meanings import Meanings
+from verify.policy.customs import Customary
+
+
+@dataclass(frozen=True)
+class StandIn:
+    custom: Customary
+    meanings: Meanings
