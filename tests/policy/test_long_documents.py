@@ -366,6 +366,19 @@ def test_a_step_that_is_right_as_its_author_means_it_is_not_refuted(text):
     assert verdicts(PADDING + text) == ["inconclusive"]
 
 
+def test_a_note_of_more_than_half_a_page_needs_a_repair_or_another_sign():
+    words = "These words say much that is not read. " * 60
+    assert verdicts(r"$$\cos x + \sin x = x$$") == ["refuted"]
+    assert verdicts(words + r"$$\cos x + \sin x = x$$") == ["inconclusive"]
+    assert verdicts(words + r"$$(x + 1)^2 = x^2 + x + 1$$") == ["refuted"]
+
+
+def test_a_step_that_holds_does_not_show_that_the_formula_before_it_is_meant():
+    text = PADDING + r"Let $h = (w + 2) / 2$. For a layer, $$h + w = (w + 2) / 3 + w = @$$"
+    assert verdicts(text.replace("@", "(4w + 2) / 3")) == ["inconclusive", "holds"]
+    assert verdicts(text.replace("@", "(3w + 2) / 2"))[0] == "refuted"
+
+
 def test_an_equation_that_is_posed_is_no_claim():
     assert verdicts(r"Solve this equation: $$\cos(x) = x$$") == ["inconclusive"]
     assert verdicts(r"We have $$\cos(x) = x$$") == ["refuted"]

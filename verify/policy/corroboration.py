@@ -29,13 +29,13 @@ from verify.policy.semblance import (
     puts_in_a_law,
 )
 from verify.policy.steps import (
-    differentiates,
     has_an_operator,
     is_among_failures,
     is_among_steps,
     is_called_a_rewriting,
     is_said_in_passing,
     quotes,
+    works_out,
     works_out_an_operator,
 )
 from verify.policy.structures import speaks_of_other_algebra
@@ -87,7 +87,8 @@ def _doubts(note: Note, placed: PlacedLink, found: LinkResult) -> Iterator[str]:
         yield _OF_A_DOMAIN
     if note.is_hard_to_follow and is_nearly_right(placed.link):
         yield _OF_DIGITS
-    if calls_for_a_sign(note, placed) and not _has_a_sign(note, placed, found):
+    is_wary = calls_for_a_sign(note, placed) or not (found.repair or note.is_brief)
+    if is_wary and not _has_a_sign(note, placed, found):
         words = None if note.is_hard_to_follow else unread_reason(note, placed)
         yield _UNREAD.format(cited(words, note.source)) if words else _REASON
     if not found.repair:
@@ -177,7 +178,8 @@ def is_telling(note: Note, placed: PlacedLink, repair: Repair) -> bool:
         return True
     if speaks_of_other_algebra(note.source, placed.at):
         return False
-    is_a_step = has_an_operator(placed.link) or is_called_a_rewriting(placed)
+    calculates = works_out if quotes(placed) else has_an_operator
+    is_a_step = calculates(placed.link) or is_called_a_rewriting(placed)
     return (is_a_step and repair.fit is not Fit.LOOSE) or is_among_steps(note, placed)
 
 
@@ -200,7 +202,7 @@ def _stands_alone(placed: PlacedLink) -> bool:
     """A sentence runs through cases, so the last formula for a name may be that of another."""
     link = placed.link
     leans = placed.parsed.is_inline and link.definitions
-    return not leans or differentiates(link) or works_out_an_operator(link)
+    return not leans or works_out(link)
 
 
 def may_be_no_step(note: Note, link: AnyLink) -> bool:

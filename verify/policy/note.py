@@ -42,6 +42,7 @@ from verify.terms.thresholds import past_thresholds
 _FEW_FORMULAS = 30  # inline ones among them
 _FEW_EQUATIONS = 15  # a chain counts once
 _FEW_UNREAD = 1
+_HALF_A_PAGE, _TWO_PAGES = 1_600, 6_000  # characters
 _MOST_EQUATIONS = 4  # that are solved together
 _BY_SHAPES = (Jacobians.DENOMINATOR, Jacobians.MIXED, Jacobians.NUMERATOR)  # the first wins ties
 
@@ -63,6 +64,7 @@ class _AnyLink:
 class PlacedLink(_AnyLink):
     link: Link
     doubted: Sequence[Condition] = ()  # conditions that are only possible here
+    has_premises: bool = False  # equations from elsewhere were put into its sides
 
     @cached_property
     def guesses(self) -> list[str]:
@@ -133,13 +135,27 @@ class Note:
         if not self.options.infer:
             return False
         equations = sum("=" in statement.signs for statement in reading.statements)
-        if len(reading.contents.formulas) > _FEW_FORMULAS or equations > _FEW_EQUATIONS:
+        is_long = len(reading.contents.formulas) > _FEW_FORMULAS or self._length > _TWO_PAGES
+        if is_long or equations > _FEW_EQUATIONS:
             return True
         links = self.links_where(lambda _: True)
         lost = {
             link.problem.at for link in links if isinstance(link, UnreadLink) and not link.broken
         }
         return len(lost | {problem.at for problem in reading.problems}) > _FEW_UNREAD
+
+    @property
+    def is_brief(self) -> bool:
+        """Then sides that differ in a way that no small edit explains are still a mistake."""
+        return (self._whole or self)._length <= _HALF_A_PAGE
+
+    @cached_property
+    def _length(self) -> int:
+        """Of its prose and its formulas, without spaces."""
+        document = self.reading.contents.document
+        formulas = (p for p in document.passages if p.kind in ("display", "inline"))
+        texts = [document.prose, *(document.maths[p.start : p.end] for p in formulas)]
+        return sum(len(word) for text in texts for word in text.split())
 
     def declares(self, link: Link) -> bool:
         """Whether `verify` comments speak of all its variables."""

@@ -67,7 +67,8 @@ def _is_put_in_everywhere(premise: Premise, link: Link) -> bool:
 
 
 def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
-    placed = PlacedLink(link.at, link.parsed, link.statement, link.position, None, miss.link)
+    place = link.at, link.parsed, link.statement, link.position
+    placed = PlacedLink(*place, None, miss.link, has_premises=bool(miss.premises))
     is_wary = calls_for_a_sign(note, link)
     quotes_in_passing = any(link.parsed.is_inline or is_constant(p.right) for p in miss.premises)
     if is_wary and (quotes_in_passing or is_a_doubtful_miss(note, placed)):

@@ -18,7 +18,10 @@ _FEWEST_ROWS = 2  # besides its own
 
 
 def is_among_steps(note: Note, placed: PlacedLink) -> bool:
-    """A link beside it holds, or its chain comes right again after one wrong side."""
+    """A link beside it holds, or its chain comes right again after one wrong side.
+
+    Only the second shows that a formula which opens the chain is the one that is meant.
+    """
     signs, seed = placed.parsed.relations, note.options.seed
     beside = {sign.start for sign in signs[max(placed.position - 1, 0) : placed.position + 2]}
     for other in note.links_where((beside - {placed.at}).__contains__):
@@ -26,7 +29,8 @@ def is_among_steps(note: Note, placed: PlacedLink) -> bool:
             first = min(other.position, placed.position)
             ends = placed.statement.sides[first], placed.statement.sides[first + 2]
             with suppress(Unreadable):
-                if link_holds(other.link, seed) or link_holds(other.link.with_sides(*ends), seed):
+                is_beside_a_step = not quotes(placed) and link_holds(other.link, seed)
+                if is_beside_a_step or link_holds(other.link.with_sides(*ends), seed):
                     return True
     return False
 
@@ -82,5 +86,8 @@ def is_called_a_rewriting(placed: PlacedLink) -> bool:
 
 def quotes(placed: PlacedLink) -> bool:
     """It opens its chain, and its truth turns on a formula from elsewhere, which may be stale."""
-    link = placed.link
-    return not placed.position and bool(link.definitions or link.nodes != placed.written)
+    return not placed.position and bool(placed.link.definitions or placed.has_premises)
+
+
+def works_out(link: Link) -> bool:
+    return differentiates(link) or works_out_an_operator(link)
