@@ -22,6 +22,8 @@ def all_verdicts(text):
         r"Sometimes $A = I$ is used. $$(A + B)^2 = A^2 + 2AB + B^2$$",
         r"$$\int_C e^{-x^2} dx = \sqrt{\pi}$$",
         r"$$x^\top y = y x^\top$$",
+        r"$$\sum_{i: y_i = h(x_i)} 2 w_i = 3 \sum_{i: y_i = h(x_i)} w_i$$",
+        r"$$\sum_{i=1}^n 2 w_i 1[y_i \ne h(x_i)] = 2 \sum_{i=1}^n w_i$$",
         r"$$m_k = \sum_{i: g_i = k} x_i$$ $$(m_1 - m_2)^2 = c (m_1 - m_2)^2$$",
     ],
 )
@@ -37,6 +39,13 @@ def test_a_wrong_link_does_not_hold_in_a_long_document(text):
             r"= \arg@_{c \in \mathcal{C}} [\log P(c) + \sum_j \log P(x_j | c)]$$",
             r"\max",
             r"\min",
+        ),
+        (
+            r"$$\nabla_\theta \sum_{a \in A} \pi_\theta(a|s) Q^\pi(s, a) = \sum_{a \in A}"
+            r"[\nabla_\theta \pi_\theta(a|s) Q^\pi(s, a)"
+            r"@ \pi_\theta(a|s) \nabla_\theta Q^\pi(s, a)]$$",
+            "+",
+            "-",
         ),
         (
             r"$$\max_{a \in A(s)} [r(s) + Q(s, a)] = @ + \max_{a \in A(s)} Q(s, a)$$",

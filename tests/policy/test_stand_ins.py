@@ -60,6 +60,12 @@ def verdicts(text):
             "-",
             "",
         ),
+        (
+            r"$$\sum_{y_i = G(x_i)} w_i a + \sum_{y_i \ne G(x_i)} w_i b"
+            r"= (b @ a) \sum_{i=1}^N w_i I(y_i \ne G(x_i)) + a \sum_{i=1}^N w_i$$",
+            "-",
+            "+",
+        ),
         (r"$$\sum_{x \in C} (x - m) = \sum_{x \in C} x @ |C| m$$", "-", "+"),
         (r"$$\sum_{i=0}^{\lg n - 1} 2^i = n @ 1$$", "-", "+"),
         (r"$$\sum_{i=1}^{n/2} (2i @ 1) = \frac{n^2}{4}$$", "-", "+"),

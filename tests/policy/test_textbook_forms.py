@@ -6,6 +6,11 @@ from tests.notes import check, verdicts
 
 # The @ stands for the right text, and then for the wrong one.
 FORMS = [
+    (r"$$(y - t) y (1 - y) = @ (t - y) y (1 - y)$$", "-", ""),
+    (r"$$2 (Q^\pi(s, a) - V^{\pi}(s)) = 2 Q^{\pi}(s, a) @ 2 V^\pi(s)$$", "-", "+"),
+    (r"$$\sum_{\substack{n=1 \\ n \text{ odd}}}^\infty \frac{1}{2^n} = \frac{@}{3}$$", "2", "1"),
+    (r"$$\sum_{n=1, n \text{ even}}^\infty \frac{1}{2^n} = \frac{@}{3}$$", "1", "4"),
+    (r"$$\frac{d}{dx} (x^2 y) = x^2 \frac{dy}{dx} @ 2 x y$$", "+", "-"),
     (r"$$\sum_{i=1}^{\lfloor n/2 \rfloor} (2i @ 1) = \lfloor n/2 \rfloor^2$$", "-", "+"),
     (r"$$\sum_{k=\lceil n/2 \rceil}^n 2 = 2 (n - \lceil n/2 \rceil @ 1)$$", "+", "-"),
     (r"$$(1 - r) \sum_{j=0}^{T-t} r^j = 1 - r^{T-t@}$$", "+1", ""),

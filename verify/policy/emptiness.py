@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from verify.context.facts import Open
+from verify.conventions.letters import Custom, looks_like
 from verify.conventions.phrases import Trait
 from verify.policy.commuting import needs_commuting
 from verify.policy.probes import sides_equal_to
 from verify.policy.special_cases import special_case
 from verify.syntax.printing import latex
 from verify.syntax.tree import Symbol
+from verify.syntax.trees import name_of
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Across, Compare, Entrywise, Input, Named, Op, Reduce, Slope
@@ -74,7 +76,10 @@ def empty_derivatives(link: Link, through_names: bool) -> list[Term]:
         chained = isinstance(written, Symbol) and link.chain.meanings.vocabulary.is_function(
             written
         )
-        arbitrary = isinstance(body.op, Named) and body.op.function is not None and bare
+        function = body.op.function if isinstance(body.op, Named) else None
+        # The arguments of Q(s, a) leave out its parameters.
+        is_fitted = looks_like(name_of(term.op.by), Custom.FITTED)
+        arbitrary = function is not None and (bare or (is_fitted and bool(function.open)))
         # What stands on one side only may be short for a formula in the target.
         lonely = through_names and any(
             t.variable and Open.VALUE in t.variable.open and link.is_on_one_side(t)

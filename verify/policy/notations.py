@@ -48,6 +48,8 @@ from verify.terms.operations import Entrywise, Input, Op
 def other_notations(link: Link) -> Iterator[Alternative]:
     for custom in customs(link):
         yield Alternative(f"it holds if {custom.supposed}.", partial(custom.of, link))
+    for slope in empty_derivatives(link, through_names=True):
+        yield Alternative(f"the sides differ, but {unrelated(slope)}", is_remote=True)
     for doubt in _doubts(link):
         yield Alternative(f"the sides differ, but {doubt}")
     if unit := _likely_unit(link):
@@ -58,7 +60,6 @@ def other_notations(link: Link) -> Iterator[Alternative]:
 
 def _doubts(link: Link) -> Iterator[str]:
     yield from _names_under_integrals(link)
-    yield from map(unrelated, empty_derivatives(link, through_names=True))
     yield from _matrix_functions(link)
     yield from _differentials(link)
     for tree in (*link.nodes, *(definition.body for definition in link.definitions)):

@@ -16,8 +16,9 @@ from verify.syntax.printing import latex
 from verify.syntax.tree import TWO, Add, Call, Integral, Node, Power, Product, Symbol, Transpose
 from verify.syntax.trees import as_name, free_names, free_values, is_zero, name_of
 from verify.terms.fingerprints import resolved
+from verify.terms.graph import Term
 from verify.terms.links import Link
-from verify.terms.operations import Compare
+from verify.terms.operations import Across, Compare, Op, Reduce
 
 _MOST_PAIRS = 6
 
@@ -75,10 +76,19 @@ def _passing_value(link: Link, seed: int) -> str | None:
 
 def _real_labels(link: Link) -> str | None:
     """A sum over the i with g_i = k is empty, if g_i may be any number."""
-    tests = (term for term in link.terms if term.op == Compare("="))
-    compared = (a.root for test in tests if any(b.range for b in test.args) for a in test.args)
+    tests = [term for term in link.terms if term.op in (Compare("="), Compare(r"\ne"))]
+    of_labels = (t for t in tests if t.op == Compare("=") and any(b.range for b in t.args))
+    compared = [a.root for test in of_labels for a in test.args]
+    compared += [part for test in tests if _is_never_met(test) for part in test.walk()]
     real = (term.variable for term in compared if term.variable and not term.range)
     return next((v.label for v in real if Open.DOMAIN in v.open and not v.space.is_discrete), None)
+
+
+def _is_never_met(test: Term) -> bool:
+    """Two drawn reals are never equal, unless one is picked from among the others."""
+    picks = (Across("max"), Across("min"), Op.MAXIMUM, Op.MINIMUM, Reduce("max"), Reduce("min"))
+    is_real = not any(side.range for side in test.args)
+    return is_real and not any(term.op in picks for term in test.walk())
 
 
 def _number_after_a_row(link: Link) -> str | None:

@@ -48,7 +48,7 @@ from verify.policy.narrowings import (
 )
 from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
-from verify.policy.probes import plainly_fails
+from verify.policy.probes import plainly_fails, sides_equal_to
 from verify.policy.relations import other_constants, other_hypotheses, renamed_constants
 from verify.policy.rereadings import in_base, rereadings
 from verify.policy.results import LinkResult, undecided
@@ -61,7 +61,7 @@ from verify.problems import Unreadable
 from verify.report import Report
 from verify.report_data import Diagnosis
 from verify.syntax.printing import latex
-from verify.syntax.tree import Transpose
+from verify.syntax.tree import ZERO, Transpose
 from verify.syntax.trees import is_zero, name_of
 from verify.terms.links import Link
 from verify.worlds.claims import along_domain
@@ -164,11 +164,23 @@ def _withheld(note: Note, placed: PlacedLink, alternatives: Iterator[Alternative
             holding = not alternative.link or _excuses(alternative.link(), note.options.seed)
         except Unreadable:
             holding = None
+        if holding and alternative.condition and _makes_both_zero(alternative, note.options.seed):
+            continue
         if holding is not False and (advice := _withheld(note, placed, iter(alternative.milder))):
             return advice
         if holding:
             return alternative.advice
     return None
+
+
+def _makes_both_zero(narrower: Alternative, seed: int) -> bool:
+    """Nobody rewrites y (1 - y) w as y (y - 1) w who knows y to be 0 or 1."""
+    link = narrower.link and narrower.link()
+    if not link or link.sign != "=" or not all(side.children for side in link.nodes):
+        return False
+    if not all(sides_equal_to(0, link, seed)):
+        return False
+    return link_holds(link.with_sides(link.nodes[0], ZERO), seed)
 
 
 def _excuses(link: Link, seed: int) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
+from verify.conventions.letters import Custom, is_a
 from verify.problems import MOST_ORDER, UnknownCommand, Unreadable
 from verify.syntax import brackets, limits, scripts
 from verify.syntax.cursor import Cursor
@@ -19,6 +20,7 @@ from verify.syntax.lexicon import (
     word,
     word_of,
 )
+from verify.syntax.parity import every_other, without_parity
 from verify.syntax.progressions import over_run
 from verify.syntax.tokens import (
     Token,
@@ -157,15 +159,19 @@ def _over(cursor: Cursor) -> Node:
     below, above, _ = scripts.take_scripts(cursor)
     if len(below) > 1 and word_of(below[0].text).split()[-1:] in _OVER_ALL:
         below = below[1:]
+    below, parity = without_parity(below)
     lower = members(brackets.condition(cursor, below)) if below else ()
     match lower:
         case [Product(factors)] if all(map(is_plain, factors)):
             lower = factors
+        case [Relation(["=" | r"\ne"], [Symbol(_, [Symbol(index, ()) as counter]), _])]:
+            is_a_test = not above and is_a(index, Custom.COMPARED_INDEX)  # \sum_{y_i = k}
+            lower = (counter, *lower) if is_a_test else lower
     upper = cursor.whole(above) if above else None
     body = _signed_product(cursor)
     lower = tuple(_as_written_in(body, limit) for limit in lower)
     made = cursor.since(token.start, Over(token.text[1:], body, lower, upper))
-    return _as_a_series(made)
+    return every_other(made, parity) if parity else _as_a_series(made)
 
 
 def _as_a_series(over: Over) -> Over:

@@ -11,7 +11,7 @@ from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
 from verify.syntax.lexicon import EITHER_SIGN, JOINTS, SIGNS, TRANSPOSES, is_name
 from verify.syntax.progressions import with_tail, without_dots
-from verify.syntax.scope import extend_sums
+from verify.syntax.scope import extend_sums, shorten_derivatives
 from verify.syntax.spectra import extreme_value
 from verify.syntax.spelling import join_words
 from verify.syntax.tokens import Token, closing, outside_brackets, spelled, step, text_at
@@ -49,7 +49,8 @@ class _Parser(Cursor):
             terms.append(self._term())
             terms = limits.under_one_bar(terms)
         if len(terms) > 1:
-            terms = extend_sums(without_dots(with_tail(limits.with_higher_terms(terms)), "sum"))
+            terms = without_dots(with_tail(limits.with_higher_terms(terms)), "sum")
+            terms = extend_sums(shorten_derivatives(terms))
         return terms[0] if len(terms) == 1 else self.since(start, Add(tuple(terms)))
 
     def _term(self) -> Node:

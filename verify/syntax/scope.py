@@ -1,4 +1,4 @@
-"""How far a sum runs: over later terms for as long as they use its index."""
+"""How far an operator runs, where the terms beside it show that."""
 
 from __future__ import annotations
 
@@ -11,7 +11,26 @@ from verify.syntax.vocabulary import built_in_function
 _Later = list[tuple[Node, set[str]]]  # the later terms, last first, with their free names
 
 
+def shorten_derivatives(terms: list[Node]) -> list[Node]:
+    """In \\nabla f g + f \\nabla g, as the product rule is written, the first ends with f."""
+    slopes = {slope for term in terms for slope in term.find(Derivative)}
+
+    def shortened(term: Node) -> Node:
+        match term:
+            case Derivative(Product([first, second], bracketed=False) as body, prefix=True):
+                is_a_rule = any(
+                    first in p.factors for t in terms for p in t.find(Product) if p != body
+                )
+                if is_a_rule and replace(term, body=second) in slopes and not term.bracketed:
+                    own = replace(term, body=first, end=first.end)
+                    return replace(body, factors=(own, second), start=term.start)
+        return term
+
+    return list(map(shortened, terms))
+
+
 def extend_sums(terms: list[Node]) -> list[Node]:
+    """Over later terms, for as long as they use its index."""
     done: _Later = []
     for term in reversed(terms):
         extended = _extended(term, done) if done else term

@@ -47,6 +47,8 @@ from verify.syntax.trees import free_values, is_plain, name_of
 _MARK = re.compile(
     r"\*+|\+|-|\\operatorname\{\w+\}|\(\\operatorname\{\w+\}\)|new|old|opt|\\odot|\\perp"
 )
+_OF_POLICIES = ("Q", "V", "A", "J", "P", "q", "v", "d", r"\rho")
+_POLICY = re.compile(r"\\pi(['_^].*)?")
 _MOST_SCRIPTS = 12
 
 
@@ -140,7 +142,8 @@ def _scripted_name(
     bracketed = above and above[0].text in "([" and closing(above, 0) == len(above) - 1
     inverse = text == "-1" and cursor.peek() == "(" and {name, marked} & vocabulary.functions.keys()
     own = vocabulary.owns(marked) and not text.lstrip("-").isdigit()
-    if _MARK.fullmatch(text) or inverse or own:
+    is_of_a_policy = name in _OF_POLICIES and _POLICY.fullmatch(text)
+    if _MARK.fullmatch(text) or inverse or own or is_of_a_policy:
         name, above = marked, []
     elif bracketed and not euler:
         upper, above = list(indices(cursor, above[1:-1], juxtaposed=False)), []

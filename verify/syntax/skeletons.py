@@ -107,6 +107,8 @@ class Skeletons:
                 return self._extreme(node, binders)
             case Call() if any(b.is_an_extremum for b in binders) and self._is_law(node):
                 return Apply("exp", (self._atom(node, binders),)).at(node)  # its sign matters
+            case Derivative(Over("sum") as over, [variable]) if _is_apart(variable, over):
+                return self._summed(replace(over, body=replace(node, body=over.body)), binders)
             case Derivative(body, [_]) if isinstance(body, _ALGEBRA | Call):
                 return self._differentiated(node, binders)
             case Power(Negate(Number()), exponent) if any(exponent.find(Symbol)):
@@ -165,7 +167,9 @@ class Skeletons:
 
         if any(isinstance(n, Transpose | Norm | Derivative) for n in node.body.walk()):
             return self._atom(node, binders)
-        slope_at = Derivative(moved(node.body), (_STEP,)).at(node)
+        if _STEP not in (body := moved(node.body)).walk():
+            return self._atom(node, binders)  # its author knows of a dependence that we do not
+        slope_at = Derivative(body, (_STEP,)).at(node)
         return Evaluated(slope_at, (equation(_STEP, ZERO),)).at(node)
 
     def _indices(self, node: Node, binders: Sequence[_Binder]) -> list[_Binder]:
@@ -186,3 +190,9 @@ class Skeletons:
         key = node, *(binder.key for binder in binders)
         label = self._labels.setdefault(key, Symbol(word(f"n{len(self._labels)}")))
         return Symbol(letter, (label, *(binder.counter for binder in binders)))
+
+
+def _is_apart(variable: Node, over: Over) -> bool:
+    """Whether a derivative in it may pass under the sum."""
+    limits = {symbol.name for limit in over.children[1:] for symbol in limit.find(Symbol)}
+    return limits.isdisjoint(symbol.name for symbol in variable.find(Symbol)) and bool(limits)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from verify.context.meanings import Meanings
 from verify.policy.customs import Customary
 
+WEIGHT = r"\chi"  # of a term, in place of its being there or not
+
 
 @dataclass(frozen=True)
 class StandIn:

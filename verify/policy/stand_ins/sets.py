@@ -8,13 +8,12 @@ from dataclasses import replace
 from verify.context.facts import Definition
 from verify.context.meanings import Meanings
 from verify.policy.customs import Customary
-from verify.policy.stand_ins.case import StandIn
+from verify.policy.stand_ins.case import WEIGHT, StandIn
 from verify.syntax.lexicon import word
 from verify.syntax.printing import latex
 from verify.syntax.tree import Bars, Call, Node, Over, Relation, Symbol
 from verify.syntax.trees import is_plain, members, product_of, subscripts_of
 
-_WEIGHT = r"\chi"
 _COUNTERS = "ijkl"
 _NUMBERS = r"\mathbb"
 
@@ -26,7 +25,7 @@ def any_sets(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
     hidden = {name for m in formulas if not m.head for name in meanings.reach(m.body)}
     names = meanings.reach(*sides)
     counters = [Symbol(name) for name in _COUNTERS if name not in names]
-    if not sums or not counters or letters & hidden or _WEIGHT in names:
+    if not sums or not counters or letters & hidden or WEIGHT in names:
         return []
     weighted = _Weighted(sums, counters)
     if not weighted.is_consistent:
@@ -95,4 +94,4 @@ def _parameters_of(place: Node) -> Sequence[Node]:
 
 def _weight(place: Node, counters: Sequence[Symbol]) -> Symbol:
     label = Symbol(word("in " + _name_of(place)))
-    return Symbol(_WEIGHT, (label, *_parameters_of(place), *counters))
+    return Symbol(WEIGHT, (label, *_parameters_of(place), *counters))
