@@ -307,9 +307,10 @@ class Search:
         if not visit:
             self.tried.append(instance)
         rng, styles = instance.rng(8, visit), self.judge.styles(instance)
-        limit = self.meter.work + work
+        limit, excluded = self.meter.work + work, self.outcomes[Outcome.EXCLUDED]
         for count in range(self.judge.points_a_visit):
-            if count >= 2 and self.meter.work > limit:
+            is_barred = self.claim.on_paper and self.outcomes[Outcome.EXCLUDED] - excluded == count
+            if count >= 2 and (is_barred or self.meter.work > limit):
                 return
             if count == 0 or self.claim.around_examples:
                 style = ORDINARY

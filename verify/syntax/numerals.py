@@ -37,7 +37,8 @@ def without_grouping_commas(tokens: Sequence[Token]) -> list[Token]:
     for at, token in enumerate(tokens):
         before = text_at(tokens, at - 1)
         if step(token) > 0:
-            lists.append(token.text != "{" or before in ("_", "^") or lists[-1])
+            is_a_bracket = token.text != "{" and not token.text.startswith(r"\begin")
+            lists.append(is_a_bracket or before in ("_", "^") or lists[-1])
         elif step(token) < 0 and lists[1:]:
             lists.pop()
         is_spaced = at + 1 < len(tokens) and token.end < tokens[at + 1].start
