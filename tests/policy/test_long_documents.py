@@ -379,6 +379,12 @@ def test_a_step_that_holds_does_not_show_that_the_formula_before_it_is_meant():
     assert verdicts(text.replace("@", "(3w + 2) / 2"))[0] == "refuted"
 
 
+def test_equations_that_fail_one_after_another_are_being_solved():
+    first = r"$$5x - 5x^6 = x - x^{11}$$"
+    assert verdicts(first) == ["refuted"]
+    assert verdicts(first + r" $$5 - 5x^5 = 1 - x^{10}$$") == ["inconclusive"] * 2
+
+
 def test_an_equation_that_is_posed_is_no_claim():
     assert verdicts(r"Solve this equation: $$\cos(x) = x$$") == ["inconclusive"]
     assert verdicts(r"We have $$\cos(x) = x$$") == ["refuted"]
@@ -391,6 +397,8 @@ def test_an_equation_that_is_posed_is_no_claim():
         r"Then $$\int_{-C} P(x, y) \, dx = -\int_C P(x, y) \, dx$$",
         r"Let $r(t) = 3t^2 - 1$ and $s = 5t$. We rewrite it as $$r(s) = 3 (s/5)^2 - 1$$",
         r"Let $X_t = a X_0 + b$. Hence $$E X_t = a E X_0 + b$$",
+        r"$$\langle x - h, x - h \rangle = \langle x, x \rangle - \langle h, h \rangle$$",
+        r"$$r^{20} + r^{16} + \cdots + r^4 = \frac{r^4 - r^{24}}{1 - r^4}$$",
         r"The cost is $$2n + n + \cdots + 1 = O(n)$$",
         r"At $t = \pi/4$ we get $y = 1 - x$. $$\frac{dy}{dx} = \frac12 (\tan t - \cot t)$$",
     ],

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 
 from verify.context.facts import Definition, Span
-from verify.engine.instance import Sides
 from verify.policy.account import resting_on
 from verify.policy.cases import is_of_another_case
 from verify.policy.circumstances import under_its_last_formula
@@ -25,7 +24,7 @@ from verify.policy.rearranging import by_rearranging
 from verify.policy.results import LinkResult
 from verify.policy.slips import Candidate, near_misses, slips_in
 from verify.policy.structures import speaks_of_groups
-from verify.policy.verdicts import check_link, is_ambiguous, link_holds, may_hold_otherwise
+from verify.policy.verdicts import is_ambiguous, link_holds, may_hold_otherwise, proof_of
 from verify.problems import Unreadable
 from verify.syntax.tree import Over
 
@@ -126,9 +125,9 @@ class Attempts:
 def _if_it_holds(note: Note, placed: PlacedLink, supposed: str = "") -> LinkResult | None:
     if not (placed.statement.equations or link_holds(placed.link, note.options.seed)):
         return None
-    found = check_link(note, placed, Sides())
-    holds = found.report.verdict == "holds" and can_fail(placed.link, note.options.seed)
-    return found.with_warning(supposed and f"this holds if {supposed}") if holds else None
+    if not ((found := proof_of(note, placed)) and can_fail(placed.link, note.options.seed)):
+        return None
+    return found.with_warning(supposed and f"this holds if {supposed}")
 
 
 def _by_its_last_formula(

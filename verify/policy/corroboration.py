@@ -14,7 +14,7 @@ from verify.context.facts import Open
 from verify.conventions.phrases import Trait
 from verify.policy.account import cited
 from verify.policy.arithmetic import is_arithmetic
-from verify.policy.equations import may_be_solved_for
+from verify.policy.equations import is_being_solved, may_be_solved_for
 from verify.policy.intent import SHARP, may_be_meant
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import sides_that_ignore
@@ -92,13 +92,14 @@ def _doubts(note: Note, placed: PlacedLink, found: LinkResult) -> Iterator[str]:
         words = None if note.is_hard_to_follow else unread_reason(note, placed)
         yield _UNREAD.format(cited(words, note.source)) if words else _REASON
     if not found.repair:
-        yield from _doubts_with_no_repair(placed, note.options.seed)
+        yield from _doubts_with_no_repair(note, placed)
 
 
-def _doubts_with_no_repair(placed: PlacedLink, seed: int) -> Iterator[str]:
+def _doubts_with_no_repair(note: Note, placed: PlacedLink) -> Iterator[str]:
+    seed = note.options.seed
     if puts_in_a_law(placed, seed):
         yield _OF_A_LAW
-    if may_be_solved_for(placed):
+    if may_be_solved_for(placed) or is_being_solved(note, placed):
         yield "the sides differ, but this may be an equation to solve."
     if name := _moves_one_side(placed.link, seed):
         yield _OF_A_NAME.format(name)

@@ -11,7 +11,7 @@ from verify.context.roles import is_free
 from verify.conventions.words import Cue
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
-from verify.policy.note import Note, PlacedLink
+from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import plainly_fails
 from verify.syntax.numerals import has_decimals
 from verify.syntax.reasons import Skip
@@ -70,6 +70,22 @@ def may_be_solved_for(placed: PlacedLink) -> bool:
     is_guessed = all(Open.VALUE in variable.open for variable in link.variables)
     is_lone = len(link.chain.nodes) == 2 and not has_operators
     return is_lone and is_single and is_guessed and is_set and has_decimals(*link.nodes)
+
+
+def is_being_solved(note: Note, placed: PlacedLink) -> bool:
+    """The equation before it or after it is in the same unknowns, and is no identity either."""
+    statements = note.reading.statements
+    place = statements.index(placed.parsed)
+    beside = (*statements[max(place - 1, 0) : place], *statements[place + 1 : place + 2])
+    others = note.links_where({parsed.relations[0].start for parsed in beside}.__contains__)
+    return _stands_free(placed) and any(_fails_alike(note, placed, other) for other in others)
+
+
+def _fails_alike(note: Note, placed: PlacedLink, other: AnyLink) -> bool:
+    if not (isinstance(other, PlacedLink) and _stands_free(other)):
+        return False
+    own, others = ({variable.name for variable in p.link.variables} for p in (placed, other))
+    return own == others and plainly_fails(other.link, note.options.seed)
 
 
 def _solutions_after(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
@@ -152,13 +168,9 @@ def _relates_members(link: Link) -> bool:
 
 def _is_in_a_system(note: Note, placed: PlacedLink) -> bool:
     """Another row of its display, in the same unknowns, is no identity either."""
-    names = {variable.name for variable in placed.link.variables}
-    return len(names) > 1 and any(
-        _stands_free(other)
-        and names == {variable.name for variable in other.link.variables}
-        and plainly_fails(other.link, note.options.seed)
-        for other in note.others_in_display(placed)
-    )
+    has_several = len({variable.name for variable in placed.link.variables}) > 1
+    others = note.others_in_display(placed)
+    return has_several and any(_fails_alike(note, placed, other) for other in others)
 
 
 def _is_solved_next(note: Note, placed: PlacedLink) -> bool:

@@ -15,12 +15,26 @@ from verify.syntax.tree import (
     Node,
     Power,
     Product,
+    Transpose,
 )
 
 
 def is_contrived(before: Node, after: Node) -> bool:
-    """Whether the edit leaves a part that anyone would have simplified, such as n - n."""
-    return sum(map(_is_idle, after.walk())) > sum(map(_is_idle, before.walk()))
+    """Whether the edit leaves a part that anyone would have simplified, such as n - n.
+
+    Or it changes one half of a square, whose author meant the two to be alike.
+    """
+    is_idler = sum(map(_is_idle, after.walk())) > sum(map(_is_idle, before.walk()))
+    return is_idler or sum(map(_is_a_square, after.walk())) < sum(map(_is_a_square, before.walk()))
+
+
+def _is_a_square(node: Node) -> bool:
+    match node:
+        case Apply("inner", [Add() as first, second]) | Product(
+            [Transpose(Add() as first), second]
+        ):
+            return first == second
+    return False
 
 
 def _is_idle(node: Node) -> bool:

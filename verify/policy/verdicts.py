@@ -74,6 +74,12 @@ def check_link(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:
     return result_of(note, placed, _report(note, placed, sides))
 
 
+def proof_of(note: Note, placed: PlacedLink) -> LinkResult | None:
+    """As `check_link`, but no time is spent on why a link does not hold."""
+    report = _report(note, placed, Sides(), explains=False)
+    return result_of(note, placed, report) if report.verdict == "holds" else None
+
+
 def result_of(note: Note, placed: PlacedLink, report: Report) -> LinkResult:
     link = placed.link
     whole = report.counterexample and in_own_symbols(link, report.counterexample)
@@ -256,7 +262,7 @@ def _unless_unsure(note: Note, placed: PlacedLink, solved: Report) -> Report:
     return solved
 
 
-def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
+def _report(note: Note, placed: PlacedLink, sides: Sides, explains: bool = True) -> Report:
     link, seed = placed.link, note.options.seed
     try:
         report, explain = search(link, seed, sides)
@@ -277,10 +283,12 @@ def _report(note: Note, placed: PlacedLink, sides: Sides) -> Report:
             if along.verdict != "refuted":
                 report = replace(along, warnings=[*along.warnings, warning])
         if report.verdict == "refuted" and (solved := on_solutions(note, placed)):
-            return _unless_unsure(note, placed, solved)
+            return _unless_unsure(note, placed, solved) if explains else solved
         if link.attained_in:
             report = attained(link, explain() if report.verdict == "refuted" else report)
             explain = partial(replace, report)
+        if report.verdict != "holds" and not explains:
+            return report
         if report.verdict == "holds":
             if met := _where_sides_meet(note, placed, link, report):
                 return met

@@ -70,6 +70,8 @@ def _expand(entries: Sequence[Node], gather: Callable[[Run], Node]) -> list[Node
         later = _counter_in(entries[last + 1], template, counter) if entries[last + 1 :] else None
         if later and high == Add((later, MINUS_ONE)):
             last, high = last + 1, later
+        elif (after := whole_number(later)) and (end := whole_number(high)) and after > end + 1:
+            raise Unreadable("the counter of this ellipsis does not step by one", dots.start)
         made = gather(Run(template, counter, start, high))
         edges = (entries[first], entries[last])
         entries[first : last + 1] = [
