@@ -43,3 +43,9 @@ def test_an_error_in_seeking_a_repair_costs_only_the_repair(monkeypatch):
     result = check(NOTE)
     assert outcomes(result) == [(2, "refuted"), (3, "holds"), (4, "refuted")]
     assert "no repair was sought" in result.claims[0].report.warnings[-1]
+
+
+def test_a_function_with_no_arguments_is_named_as_the_cause():
+    text = r"$$\mathsf{Top-Score} = \mathsf{Score}(2 \mathsf{Score})$$ $$\mathsf{Top-Score} = 1$$"
+    (remark,) = check(text).unread
+    assert "has no arguments here" in remark.message

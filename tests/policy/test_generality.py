@@ -24,6 +24,7 @@ def all_verdicts(text):
         r"$$x^\top y = y x^\top$$",
         r"$$\sum_{i: y_i = h(x_i)} 2 w_i = 3 \sum_{i: y_i = h(x_i)} w_i$$",
         r"$$\sum_{i=1}^n 2 w_i 1[y_i \ne h(x_i)] = 2 \sum_{i=1}^n w_i$$",
+        r"$$\sum_{y_i = G(x_i)} w_i + \sum_{y_i \ne G(x_i)} w_i = \sum_{i=2}^N w_i$$",
         r"$$m_k = \sum_{i: g_i = k} x_i$$ $$(m_1 - m_2)^2 = c (m_1 - m_2)^2$$",
     ],
 )

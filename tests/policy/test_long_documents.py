@@ -385,6 +385,11 @@ def test_equations_that_fail_one_after_another_are_being_solved():
     assert verdicts(first + r" $$5 - 5x^5 = 1 - x^{10}$$") == ["inconclusive"] * 2
 
 
+def test_bars_may_be_dropped_by_an_author_who_knows_the_sign():
+    assert verdicts(r"$$|(a + b) / 2 - a| = (b - a) / 2$$") == ["inconclusive"]
+    assert verdicts(r"$$|(a + b) / 2 - a| = (b - a) / 3$$") == ["refuted"]
+
+
 def test_an_equation_that_is_posed_is_no_claim():
     assert verdicts(r"Solve this equation: $$\cos(x) = x$$") == ["inconclusive"]
     assert verdicts(r"We have $$\cos(x) = x$$") == ["refuted"]

@@ -85,6 +85,8 @@ def test_a_formula_for_one_step_gives_the_next():
 def test_the_verdict_says_what_it_rests_on():
     (link,) = check(r"$$\sum_{i=0}^{\lg n - 1} 2^i = n - 1$$").claims
     assert link.report.warnings == ["this holds if n is a power of 2"]
+    (link,) = check(r"$$\sum_{i=0}^{\lg n - 1} 2^i = n + 1$$").claims
+    assert link.report.warnings == [r"L is \log_{2}(n)"]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +97,7 @@ def test_the_verdict_says_what_it_rests_on():
         r"$$\sum_{k=0}^\infty a_k \min(k, 10) = \sum_{k=0}^\infty k a_k$$",
         r"$$\sum_{x \in A} 2 f(x) = 2 \sum_{x \in B} f(x)$$",
         r"$$\sum_{j \in N(i)} 2 h_j = 2 \sum_{j \in N(k)} h_j$$",
+        r"$$f(t) \sin(\pi t) + 2 \sum_{k=0}^\infty f(k) = \sum_{k=0}^\infty 2 f(k)$$",
         r"$$\sum_{k=0}^\infty 2 a_k = 2 \sum_{k=0}^9 a_k$$",
         r"$$\sum_{k=0}^\infty (a_k + 2^{-k}) = \sum_{k=0}^\infty a_k + 2 - 2^{-20}$$",
         r"$$\sum_{k=0}^\infty (a_k - a_{k+1}) = a_0 + \lim_{n \to \infty} a_n$$",

@@ -23,11 +23,14 @@ from verify.syntax.printing import latex
 from verify.syntax.tree import (
     MINUS_ONE,
     ONE,
+    Add,
     AllOf,
     Apply,
+    Bars,
     Column,
     Integral,
     Joint,
+    Negate,
     Node,
     Norm,
     Over,
@@ -96,6 +99,19 @@ def ordered_limits(link: Link) -> Iterator[Alternative]:
             span, scope = (integral.start, integral.end), Scope(range(END))
             order = Condition(span=span, origin=Origin.GUESSED, scope=scope, relation=relation)
             yield _holds_if(latex(relation), partial(link.assuming, order))
+
+
+def known_signs(link: Link) -> Iterator[Alternative]:
+    """Whoever drops the bars of |b - a| knows which is the larger."""
+    left, right = link.nodes
+    is_guessed = any(Open.DOMAIN in variable.open for variable in link.variables)
+    if link.sign != "=" or not is_guessed or any(right.find(Bars)):
+        return
+    for bars in (found for found in left.find(Bars) if isinstance(found.inside, Add)):
+        for sign, value in ((r"\ge", bars.inside), (r"\le", Negate(bars.inside).at(bars))):
+            dropped: dict[Node, Node] = {bars: replace(value, bracketed=True)}
+            without = partial(link.with_sides, left.rewritten(dropped.get), right)
+            yield _holds_if(f"{latex(bars.inside)} {sign} 0", without)
 
 
 def unsaid_ranges(link: Link, seed: int) -> Iterator[Alternative]:

@@ -28,6 +28,7 @@ from verify.policy.premises import Premise, Substitution, premises
 from verify.policy.probes import has_values, plainly_fails
 from verify.policy.results import LinkResult
 from verify.policy.stand_ins import stand_ins
+from verify.policy.stand_ins.case import StandIn
 from verify.problems import contained
 from verify.report import Report
 from verify.syntax.differences import (
@@ -60,6 +61,7 @@ class Miss:
     read: Callable[[Node], Node] = _AS_WRITTEN  # from a side as it is written
     premises: Sequence[Premise] = ()
     skeletons: Skeletons | None = None
+    legend: str = ""
 
 
 class Prover:
@@ -168,7 +170,7 @@ class Prover:
         for case in cases:
             read = tuple(map(case.custom.read, sides))
             statement = replace(self._link.statement, sides=read, meanings=case.meanings)
-            if not (found := self._checked(statement, None, case.custom.read, not found)):
+            if not (found := self._checked(statement, None, case, not found)):
                 return []
         notes = [f"this holds if {case.custom.supposed}" for case in cases[:1]]
         return self._as_said_of(sides, found, notes)
@@ -191,13 +193,15 @@ class Prover:
         self,
         statement: Statement,
         skeletons: Skeletons | None,
-        reread: Callable[[Node], Node] = _AS_WRITTEN,
+        case: StandIn | None = None,
         may_be_a_slip: bool = True,
     ) -> Proof:
         note, seed, put = self._note, self._note.options.seed, self._put
         own = replace(
             statement, positions=(0,), equations=(), around=() if skeletons else self._sides
         )
+
+        reread, legend = (case.custom.read, case.legend) if case else (_AS_WRITTEN, "")
 
         def read(side: Node) -> Node:
             return skeletons.of(put(side)) if skeletons else reread(put(side))
@@ -215,7 +219,7 @@ class Prover:
             if not plainly_fails(link, seed) and has_values(link, seed) and holds(link, seed):
                 return [(link, search(link, seed)[0])] if can_fail(link, seed) else []
             if may_be_a_slip and link.nodes == tuple(map(read, self._sides)):
-                self.misses.append(Miss(link, read, put.premises, skeletons))
+                self.misses.append(Miss(link, read, put.premises, skeletons, legend))
         return []
 
     def _result(self, proof: Proof, used: Sequence[Premise]) -> LinkResult:

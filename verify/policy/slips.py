@@ -92,7 +92,7 @@ def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
         found = replace(found, assuming=(), whole=None, axes=())
     spans = (left.start, left.end), (right.start, right.end)
     found = replace(found, report=report, spans=spans, readings=(latex(left), latex(right)))
-    found = repaired(found, *repair)
+    found = repaired(found, *repair).with_warning(miss.legend)
     is_weak = repair[1].hides_a_name or may_be_meant(note, placed, found)
     is_weak |= is_wary and not is_telling(note, placed, repair[1])
     return None if is_weak else found

@@ -40,6 +40,7 @@ from verify.policy.hedges import hedged
 from verify.policy.memory import holds, search
 from verify.policy.narrowings import (
     also_narrowed,
+    known_signs,
     missing_definitions,
     narrowings,
     ordered_limits,
@@ -130,6 +131,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from (both for other in rereadings(link) for both in also_narrowed(other, is_symmetric))
     yield from traits_said_elsewhere(note, placed)
     yield from ordered_limits(link)
+    yield from known_signs(link)
     yield from unsaid_ranges(link, note.options.seed)
     yield from missing_definitions(link, note.options.seed)
     yield from said_in_passing(placed)

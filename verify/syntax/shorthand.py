@@ -18,10 +18,8 @@ _ENDS_OF_PROOFS = (r"\square", r"\Box")
 
 
 def as_meant(tokens: list[Token]) -> list[Token]:
-    at, mends = (
-        0,
-        (_sign_beside_dots, _label_of_a_relation, _lone_script, _sample, _choice, _remark),
-    )
+    mends = (_sign_beside_dots, _label_of_a_relation, _lone_script, _sample, _choice, _remark)
+    at = 0
     while at < len(tokens):
         with suppress(Unreadable):
             for mend in mends:

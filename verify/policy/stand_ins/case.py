@@ -14,3 +14,4 @@ WEIGHT = r"\chi"  # of a term, in place of its being there or not
 class StandIn:
     custom: Customary
     meanings: Meanings
+    legend: str  # for a counterexample, which has names that the note lacks

@@ -10,8 +10,9 @@ from verify.context.meanings import Meanings
 from verify.conventions.letters import Custom, is_a
 from verify.policy.customs import Customary
 from verify.policy.stand_ins.case import WEIGHT, StandIn
+from verify.syntax.printing import latex
 from verify.syntax.tree import ONE, Add, Indicator, Negate, Node, Over, Relation, Symbol
-from verify.syntax.trees import is_plain, is_relation, product_of, subscripts_of
+from verify.syntax.trees import equation, is_plain, is_relation, product_of, subscripts_of
 
 
 def any_outcomes(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
@@ -27,10 +28,11 @@ def any_outcomes(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
     (index,) = letters
     if any(index != over.limits[0] for over in sums if _test_of(over)):
         return []
-    ranged = (o for o in sums if o.upper and o.limits and index in o.limits[0].children[:1])
+    ranged = (o for o in sums if is_plain(o.upper) and o.limits == (equation(index, ONE),))
     whole = next(ranged, Over("sum", ONE, (index,)))
     read = partial(_weighted, set(tests[0].operands), index, whole)
-    return [StandIn(Customary("its sums run over the same terms", read), meanings)]
+    legend = f"{WEIGHT} stands for the test {' = '.join(map(latex, tests[0].operands))}: 1 if true"
+    return [StandIn(Customary("its sums run over the same terms", read), meanings, legend)]
 
 
 def _test_of(node: Node) -> Relation | None:
@@ -55,9 +57,8 @@ def _weighted(operands: set[Node], index: Node, whole: Over, side: Node) -> Node
         if not (test := _test_of(node)) or set(test.operands) != operands:
             return None
         if isinstance(node, Over):
-            return replace(whole, body=product_of([weight(test), node.body.rewritten(read)])).at(
-                node
-            )
+            body = product_of([weight(test), node.body.rewritten(read)])
+            return replace(whole, body=body).at(node)
         return weight(test)
 
     return side.rewritten(read)

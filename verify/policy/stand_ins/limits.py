@@ -51,4 +51,4 @@ def whole_limits(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
 
     own = meanings.changed([], meanings.named(_COUNT.name))
     own = replace(own, sizes={**own.sizes, _COUNT.name: 1})
-    return [StandIn(Customary(supposed, read), own)]
+    return [StandIn(Customary(supposed, read), own, f"L is {latex(counts[0])}")]

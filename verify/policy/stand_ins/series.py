@@ -10,7 +10,7 @@ from verify.context.facts import Definition, Variable
 from verify.context.meanings import Meanings
 from verify.context.sizes import Range, Size
 from verify.context.spaces import NUMBER, Space
-from verify.conventions.letters import Custom, looks_like
+from verify.conventions.letters import Custom, is_a, looks_like
 from verify.policy.customs import Customary
 from verify.policy.generalising import guessed_variable
 from verify.policy.stand_ins.case import StandIn
@@ -53,6 +53,7 @@ _MOST_SHIFT = 3
 _EARLY_MEMBERS = 2  # before the one numbered 0
 _FAR = Number("20")  # past every member that is not zero, even in a product of two series
 _SHIFTS = Space((), values=Range(Size(0), Size(3)))  # for the t of a_{t+k}
+_LEGEND = "the terms that are not shown are zero"
 _JUMPS = ("floor", "ceil", "mod", "min", "max", "sign", "binom")
 
 
@@ -65,27 +66,30 @@ def sequences_that_end(sides: Sequence[Node], meanings: Meanings) -> list[StandI
         return []
     members = (n for over in series for n in over.body.walk() if _moves_with(n, over))
     names = {name for name in map(_sequence_of, members) if _is_of_numbers(name, meanings)}
-    if not all(_vanishes(over.body, over, names) for over in series):
+    has_an_end = all(_vanishes(over.body, over, names) for over in series)
+    if not has_an_end or any(_needs_more(node, names) for node in nodes):
         return []
-    indices = [_index_of(node) for node in nodes if _sequence_of(node) in names]
-    if any(_needs_more(node, names) for node in nodes):
-        return []
-    counters = {symbol.name for node in nodes for symbol in bound_by(node)}
-    shifts = {name for index in indices for name in free_names(index)} - counters
-    shifts -= meanings.sizes.keys()
-    old = [meaning for name in names | shifts for meaning in meanings.named(name)]
-    new = [guessed_variable(Symbol(shift), (), _SHIFTS) for shift in sorted(shifts)]
-    numbers = (name for name in sorted(names) if not looks_like(name, Custom.MATRIX))
-    places = _places(-_EARLY_MEMBERS)
-    new += [guessed_variable(_member(name, at), (), NUMBER) for name in numbers for at in places]
-    own = meanings.changed(new, old)
+    own = _with_members(meanings, names, nodes)
     supposed = f"the late terms of {' and '.join(sorted(names))} are small enough"
     # Authors may take a_{-1} to be 0, or may have a limit wrong.
     cases = []
     for read in (partial(_cut_short, names, first) for first in (0, -_EARLY_MEMBERS)):
         cut = [replace(formula, body=read(formula.body)) for formula in formulas]
-        cases.append(StandIn(Customary(supposed, read), own.changed(cut, formulas)))
+        cases.append(StandIn(Customary(supposed, read), own.changed(cut, formulas), _LEGEND))
     return cases
+
+
+def _with_members(meanings: Meanings, names: set[str], nodes: Sequence[Node]) -> Meanings:
+    """Each member is a name of its own, and each free letter of a subscript a small count."""
+    indices = (_index_of(node) for node in nodes if _sequence_of(node) in names)
+    counters = {symbol.name for node in nodes for symbol in bound_by(node)}
+    shifts = {name for index in indices for name in free_names(index)} - counters
+    shifts -= meanings.sizes.keys()
+    new = [guessed_variable(Symbol(shift), (), _SHIFTS) for shift in sorted(shifts)]
+    numbers = (name for name in sorted(names) if not looks_like(name, Custom.MATRIX))
+    places = _places(-_EARLY_MEMBERS)
+    new += [guessed_variable(_member(name, at), (), NUMBER) for name in numbers for at in places]
+    return meanings.changed(new, [old for name in names | shifts for old in meanings.named(name)])
 
 
 def _is_a_series(over: Over) -> bool:
@@ -98,7 +102,8 @@ def _needs_more(node: Node, names: Collection[str]) -> bool:
         return node.operator == LIMIT or _largest_in(*node.children[1:]) > _MOST_SHIFT
     if _sequence_of(node) in names:
         index = _index_of(node)
-        return _largest_in(index) > _MOST_SHIFT or _largest_in(*index.find(Product)) > 2
+        is_far = _largest_in(index) > _MOST_SHIFT or _largest_in(*index.find(Product)) > 2
+        return is_far or not _is_whole(node)
     if isinstance(node, Derivative):  # u(c_k) moves with c_k
         return any("(" in name for name in names)
     jumps = isinstance(node, Apply) and node.function in _JUMPS
@@ -125,14 +130,21 @@ def _index_of(member: Node) -> Node:
 
 
 def _moves_with(node: Node, over: Over) -> bool:
-    if not _sequence_of(node):
-        return False
-    index = _index_of(node)
-    is_whole = all(
-        isinstance(part, Add | Negate | Product) or is_plain(part) or whole_number(part) is not None
+    is_a_member = bool(_sequence_of(node)) and _is_whole(node)
+    return is_a_member and any(counter in _index_of(node).walk() for counter in bound_by(over))
+
+
+def _is_whole(member: Node) -> bool:
+    """The t of a_t counts, but that of f(t) need not."""
+    index = _index_of(member)
+    is_an_argument = isinstance(member, Call) and index in member.arguments
+    letters = Custom.COMPARED_INDEX if is_an_argument else Custom.MAY_COUNT
+    return all(
+        isinstance(part, Add | Negate | Product)
+        or whole_number(part) is not None
+        or (is_plain(part) and is_a(part.name, letters))
         for part in index.walk()
     )
-    return is_whole and any(counter in index.walk() for counter in bound_by(over))
 
 
 def _is_of_numbers(name: str, meanings: Meanings) -> bool:

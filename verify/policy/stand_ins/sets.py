@@ -31,7 +31,8 @@ def any_sets(sides: Sequence[Node], meanings: Meanings) -> list[StandIn]:
     if not weighted.is_consistent:
         return []
     own = meanings.changed([], [m for name in letters for m in meanings.named(name)])
-    return [StandIn(Customary("its sets are finite", weighted.read), own)]
+    legend = f"{WEIGHT} is the weight of each point in a set: 1 for a member"
+    return [StandIn(Customary("its sets are finite", weighted.read), own, legend)]
 
 
 class _Weighted:
