@@ -18,6 +18,7 @@ from verify.syntax.numerals import has_decimals
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     ZERO,
+    Between,
     Call,
     Derivative,
     Fraction,
@@ -53,6 +54,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     if link.sign != "=":
         return
     left, right = link.nodes
+    if isinstance(right, Between) and right.body == left:
+        yield Alternative("the sides differ, but the left may leave out the ends of its integral.")
     if parsed.relations[placed.position].text == ":=":
         yield Alternative("the sides differ, but := makes a definition, which could not be used.")
     is_guessed = all(Open.VALUE in variable.open for variable in link.variables)

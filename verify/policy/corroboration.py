@@ -209,8 +209,14 @@ def _stands_alone(placed: PlacedLink) -> bool:
 def may_be_no_step(note: Note, link: AnyLink) -> bool:
     """Then a near miss shows nothing."""
     return calls_for_a_sign(note, link) and (
-        has_needless_brackets(note, link) or is_a_bare_relation(link)
+        has_needless_brackets(note, link) or is_a_bare_relation(link) or _is_a_consequence(link)
     )
+
+
+def _is_a_consequence(link: AnyLink) -> bool:
+    """A lone equation after an arrow follows from the one before, and is meant as no identity."""
+    is_lone = len(link.parsed.signs) == 1 and not isinstance(link.written[0], Derivative)
+    return is_lone and link.parsed.entry.statement.is_implied and not link.parsed.head
 
 
 def is_a_doubtful_miss(note: Note, placed: PlacedLink) -> bool:
