@@ -406,6 +406,8 @@ def test_an_equation_that_is_posed_is_no_claim():
         r"$$r^{20} + r^{16} + \cdots + r^4 = \frac{r^4 - r^{24}}{1 - r^4}$$",
         r"$$x (x^2 + 2) / 2 = x^3 / 2 + x = \left[ x^3 / 2 + x \right]_0^2$$",
         r"$$z = 1/2 \Rightarrow \sum_{x \in A} \frac{w(x)}{d} = \sum_{x \in A} w(x) d$$",
+        r"$$E_{kin}(q) = \sum_{i=1}^n E_{kin, i}(q)$$",
+        r"$$\sqrt{\pi} = -\frac12!$$",
         r"The cost is $$2n + n + \cdots + 1 = O(n)$$",
         r"At $t = \pi/4$ we get $y = 1 - x$. $$\frac{dy}{dx} = \frac12 (\tan t - \cot t)$$",
     ],

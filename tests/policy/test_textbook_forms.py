@@ -6,6 +6,11 @@ from tests.notes import check, verdicts
 
 # The @ stands for the right text, and then for the wrong one.
 FORMS = [
+    (
+        r"For $x = 0, \dots, n$, $$\binom{n}{x} = \frac{n (n-1) (n-2) \dots (n-x+1)}{@}$$",
+        "x!",
+        "x! + 1",
+    ),
     (r"$$(y - t) y (1 - y) = @ (t - y) y (1 - y)$$", "-", ""),
     (r"$$2 (Q^\pi(s, a) - V^{\pi}(s)) = 2 Q^{\pi}(s, a) @ 2 V^\pi(s)$$", "-", "+"),
     (r"$$\sum_{\substack{n=1 \\ n \text{ odd}}}^\infty \frac{1}{2^n} = \frac{@}{3}$$", "2", "1"),

@@ -37,7 +37,7 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     """`left` is the link's left side, whose operator is what the link works out."""
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _short_product)
     yield from (_moment_of_power, _short_function, _long_logarithm, _score_times)
-    yield from (_tight_entrywise, _short_sum, _long_bar, _product_to_a_dot)
+    yield from (_tight_entrywise, _short_sum, _long_bar, _product_to_a_dot, _signed_factorial)
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
     yield _long_derivative_in_a_sum
@@ -98,6 +98,14 @@ def _divisor_inside(node: Node) -> Node | None:
     match node:
         case Fraction(Apply(name, [inside], bare=True, bracketed=False), bottom, slash=True):
             return Apply(name, (Fraction(inside, bottom),))
+    return None
+
+
+def _signed_factorial(node: Node) -> Node | None:
+    """-\\frac12!"""
+    match node:
+        case Negate(Apply("factorial", [Fraction(bracketed=False) as half])):
+            return Apply("factorial", (Negate(half, bracketed=True),)).at(node)
     return None
 
 

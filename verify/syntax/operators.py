@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -78,6 +79,7 @@ _OF_ANGLES = commands("sin cos tan cot sec csc sinh cosh tanh")
 _INVERSES = {name: "arc" + name for name in ("sin", "cos", "tan")} | {
     name: "ar" + name for name in ("sinh", "cosh", "tanh")
 }
+_LABEL = re.compile(r"[a-w]{3}")  # E_{kin} is an energy, but E_{xyz} a mean
 _OVER_ALL = (["all"], ["every"], ["each"], ["for"])  # the last is how \forall is spelled
 
 
@@ -445,6 +447,8 @@ def _at_moment(cursor: Cursor) -> bool:
     below, end = argument(cursor.tokens, cursor.position + 2)
     if text == r"\mathbb{E}" or any(token.text == r"\sim" for token in below):
         return True
+    if text == "E" and _LABEL.match(spelled(below)):
+        return False
     own = [*cursor.vocabulary.values.get(text, ())]
     own += [pattern for pattern in cursor.vocabulary.functions.get(text, ()) if pattern]
     return not own and text_at(cursor.tokens, end) in ("[", "(", r"\{")

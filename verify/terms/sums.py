@@ -242,9 +242,10 @@ def _bind(
         return variable, [] if low.whole else [graph.make(_AT_MOST, low, variable)]
     span, low, high = _hull(builder, first, node.upper, bindings)
     variable = graph.bound(name, range=span)
-    if low.whole and high.whole and any(k < 0 for _, k in span.count.parts):
-        # A sum up to T - t is not claimed of a t past T + 1.
-        is_ordered = graph.make(_AT_MOST, graph.whole(0), graph.whole(span.count))
+    is_fixed = low.whole and high.whole
+    may_fall = any(k < 0 for _, k in span.count.parts) if is_fixed else name.startswith(r"\iota")
+    if may_fall:  # a sum up to T - t is not claimed of a later t, nor n ... (n - x + 1) of x = 0
+        is_ordered = graph.make(_AT_MOST, low, algebra.add(graph, high, graph.whole(1)))
         builder.required.append((variable, is_ordered))
     pairs = [
         pair for end, pair in ((low, (low, variable)), (high, (variable, high))) if not end.whole
