@@ -73,12 +73,17 @@ def may_be_solved_for(placed: PlacedLink) -> bool:
 
 
 def is_being_solved(note: Note, placed: PlacedLink) -> bool:
-    """The equation before it or after it is in the same unknowns, and is no identity either."""
+    """The equation before it or after it is in the same unknowns, and is no identity either.
+
+    One that gives an unknown its value ends the solving, and is checked against the other.
+    """
     statements = note.reading.statements
-    place = statements.index(placed.parsed)
+    place = sum(parsed.start < placed.parsed.start for parsed in statements)
     beside = (*statements[max(place - 1, 0) : place], *statements[place + 1 : place + 2])
-    others = note.links_where({parsed.relations[0].start for parsed in beside}.__contains__)
-    return _stands_free(placed) and any(_fails_alike(note, placed, other) for other in others)
+    unsolved = {parsed.relations[0].start for parsed in beside if not is_plain(parsed.sides[0])}
+    others = note.links_where(unsolved.__contains__)
+    is_open = _stands_free(placed) and not is_plain(placed.written[0])
+    return is_open and any(_fails_alike(note, placed, other) for other in others)
 
 
 def _fails_alike(note: Note, placed: PlacedLink, other: AnyLink) -> bool:
