@@ -414,3 +414,28 @@ def test_an_equation_that_is_posed_is_no_claim():
 )
 def test_a_likelier_meaning_keeps_a_link_from_being_refuted(text):
     assert "refuted" not in [link.report.verdict for link in check(PADDING + text).claims]
+
+
+@pytest.mark.parametrize(
+    ("meant", "wrong", "advice"),
+    [
+        (r"\frac12 = 0.0111\cdots", r"\frac14 = 0.0111\cdots", "base 2"),
+        (r"\frac14 + \frac18 = 0.011", r"\frac14 + \frac18 = 0.101", "base 2"),
+        ("101 + 11 = 1000", "101 + 11 = 1001", "base 2"),
+        (
+            r"\sum_{k=1}^{n+1} 3k - 2 = \sum_{k=1}^n 3k - 2 + (3n + 1)",
+            r"\sum_{k=1}^{n+1} 3k - 2 = \sum_{k=1}^n 3k - 2 - (3n + 3)",
+            "(3 k - 2) is meant",
+        ),
+        (
+            r"\sum_{j=1}^n a_j \langle v_j, v_i \rangle = a_i \langle v_i, v_i \rangle",
+            r"\sum_j a_j \langle v_j, v_i \rangle = -\langle \sum_j a_j v_j, v_i \rangle",
+            "orthonormal",
+        ),
+    ],
+)
+def test_a_habit_of_the_author_excuses_a_link_only_if_it_then_holds(meant, wrong, advice):
+    (link,) = check(f"{PADDING}$${meant}$$").claims
+    assert link.report.verdict == "inconclusive"
+    assert advice in link.report.reason
+    assert verdicts(f"{PADDING}$${wrong}$$") == ["refuted"]

@@ -274,3 +274,31 @@ def test_a_usual_result_holds_and_its_twin_does_not(text, right, wrong):
 )
 def test_what_an_author_may_well_mean_is_not_refuted(text):
     assert "refuted" not in verdicts(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"Define $a * b = a + b - 1$. Then $$(a * b) * c = a + b + c - 2$$", "holds"),
+        (r"Define $a * b = a + b - 1$. Then $$(a * b) * c = a + b + c - 1$$", "refuted"),
+        (r"Define $a * b = a - b$. Then $$(a * b) * c = a * (b * c)$$", "refuted"),
+        (r"Let $x \circ y = x + y + xy$. Then $$2x \circ y = y + 2x (1 + y)$$", "holds"),
+        (r"$$x \ast y := 2x + y$$ $$x \ast y = y \ast x$$", "refuted"),
+    ],
+)
+def test_a_sign_that_the_note_defines_stands_for_its_formula(text, expected):
+    assert verdicts(text) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Define $a * b = a - b$.\n\n# Next\n\n$$a * b = b * a$$", "an earlier section"),
+        (r"Define $a * b = \foo{a}{b}$. $$a * b = b * a$$", "was not read"),
+        ("Define $a * b = a^a + a b$. $$" + " * ".join("xyzxyzxyz") + " = x y$$", "too long"),
+    ],
+)
+def test_a_defined_sign_that_cannot_be_written_out_is_no_product(text, cause):
+    result = check(text)
+    assert not result.claims
+    assert any(cause in remark.message for remark in result.unread)

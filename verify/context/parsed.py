@@ -34,6 +34,7 @@ class Parsed:
     sides: tuple[Node, ...]
     loose: frozenset[int] = frozenset()  # the positions of the links that drop a constant
     varied: tuple[Symbol, ...] = ()  # what a constant or a proportion does not depend on
+    has_own_signs: bool = False  # such as a * that the note defines, which no excerpt may forget
 
     @property
     def signs(self) -> tuple[str, ...]:

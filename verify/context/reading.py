@@ -24,6 +24,7 @@ from verify.context.losses import define_losses
 from verify.context.meanings import Meanings
 from verify.context.means import with_bare_means
 from verify.context.mentions import Mention, Mentions
+from verify.context.operations import with_defined_operations
 from verify.context.outline import Outline
 from verify.context.parsed import Parsed, Parsing
 from verify.context.partials import with_partials
@@ -120,6 +121,7 @@ class _Reader:
             e for e in entries if contents.marked(Mark.SKIP, e.statement.relations[0].start)
         ]
         statements = list(map(with_strides, parsing.statements(entries, unheaded)))
+        statements = with_defined_operations(statements, outline)
         statements = [with_points(s, laws.get(outline.section(s.start), ())) for s in statements]
         statements = with_jacobians(list(map(with_counters_first, statements)), self._sentences)
         statements = with_constants(statements, self._sentences, contents.formulas)

@@ -57,6 +57,7 @@ class Cue(Enum):
     CONCLUDING = auto()
     CONTINUING = auto()  # opens a sentence that stays under the condition of the last
     REWRITING = auto()  # the formula restates what is already defined
+    DEFINING = auto()  # the formula may give a sign a new meaning
     NAMING = auto()  # the formula is what the words before it name
     CONNECTING = auto()  # between two statements of one display
     OTHERWISE = auto()
@@ -155,6 +156,7 @@ _CUES = {
         it/this/which reads,
         展开, 化简, 可得, 得到, 代入""",
     Cue.ARRIVING: "get, obtain, again, also, 可得, 得到",
+    Cue.DEFINING: "define, defines, defined, defining, operation, 定义, 运算",
     Cue.NAMING: "given/defined by/as, reads, of the form",
     Cue.CONNECTING: "and, where, with, so, thus, therefore, hence, then, i.e., 其, 且, 和, 而",
     Cue.OTHERWISE: "otherwise, other, else, elsewhere, o.w., ow, 其他, 其它, 否则",

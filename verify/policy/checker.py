@@ -42,6 +42,8 @@ class Checker:
 
     def _result(self, link: AnyLink, judge: Judge) -> LinkResult | None:
         """`judge` gives the verdict on an equation that the link would rest on."""
+        if link.parsed.has_own_signs:
+            return self._as_written(link)
         if found := self._proved(link, Prover.under_the_integral):
             return found
         found = self._as_written(link)

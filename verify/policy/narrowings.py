@@ -56,6 +56,7 @@ _USUAL = {
     "is positive": _POSITIVE,
     "sums to one": Space.of(T.SUMS_TO_ONE, T.POSITIVE),
     "has length one": Space.of(T.UNIT),
+    "is an orthonormal family": Space.of(T.ORTHONORMAL),
     "has orthonormal columns": Space.of(T.ORTHONORMAL_COLUMNS),
     "is orthogonal": Space.of(T.ORTHOGONAL, T.SQUARE),
     "is a projection": Space.of(T.IDEMPOTENT, T.SYMMETRIC),
@@ -84,6 +85,8 @@ def suits(link: Link, variable: Variable, space: Space) -> bool:
     if T.SQUARE in space.traits:
         squared = T.ORTHOGONAL in space.traits and Open.SIZES in variable.open
         return len(shape) == 2 and (squared or shape[0] == shape[1])
+    if T.ORTHONORMAL in space.traits and variable.ranges:
+        return len(shape) == len(variable.ranges) == 1
     if space.traits & {T.MATRIX, T.ORTHOGONAL, T.ORTHONORMAL, T.INVERTIBLE}:
         return len(shape) == 2
     if T.UNIT in space.traits:
@@ -239,6 +242,8 @@ def _makes_sense(link: Link, variable: Variable, space: Space, speaks_of_symmetr
     if space == _USUAL["has length one"]:  # nobody differentiates a length that is fixed
         varies = any(isinstance(t.op, Slope) and t.args[1].variable is variable for t in link.terms)
         return not (varies and any(t.op is Op.NORM for t in link.terms))
+    if T.ORTHONORMAL in space.traits:
+        return len(variable.ranges) == 1
     if T.IDEMPOTENT in space.traits:
         return is_a(variable.name, Custom.PROJECTION) or _is_square_on_the_left(link, variable)
     if T.SYMMETRIC in space.traits:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from verify.context.chance.notation import as_moment
 from verify.syntax.tree import (
@@ -41,7 +42,7 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
     yield _long_derivative_in_a_sum
-    yield lambda node: _long_sum(node) if node is left else None
+    yield partial(_long_sums, left)
     yield _sum_that_runs_on
 
 
@@ -236,11 +237,14 @@ def _long_derivative_in_a_sum(node: Node) -> Node | None:
     return replace(node, body=body) if body else None
 
 
-def _long_sum(node: Node) -> Node | None:
-    """\\sum_i a_i + 2"""
-    match node:
-        case Add([Over("sum") as first, *later]):
-            return _taking_in(first, later)
+def _long_sums(left: Node, node: Node) -> Node | None:
+    """\\sum_i a_i + 2 as the left side, and wherever the other repeats its terms."""
+    match left, node:
+        case Add([Over("sum") as model, *tail]), Add([Over("sum") as first, *later]):
+            is_alike = first.body == model.body and later[: len(tail)] == tail
+            if is_alike and (longer := _taking_in(first, tail)):
+                rest = later[len(tail) :]
+                return Add((longer, *rest)).at(node) if rest else longer
     return None
 
 

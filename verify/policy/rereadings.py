@@ -13,6 +13,7 @@ from verify.conventions.letters import Custom, is_a, looks_like
 from verify.policy.alternative import Alternative
 from verify.policy.reaches import Rereading, other_reaches
 from verify.syntax.lexicon import without_bold
+from verify.syntax.numerals import as_binary, has_decimals
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     MINUS_ONE,
@@ -200,6 +201,17 @@ def in_base(link: Link, base: int) -> Iterator[Alternative]:
 
     advice = rf"it holds if \log is to base {base}. If so, write \log_{{{base}}}."
     return if_read(link, reread, advice)
+
+
+def in_binary(link: Link) -> Iterator[Alternative]:
+    """Beside a numeral with a point, a whole one is an exponent or a count, and stays decimal."""
+    has_points = has_decimals(*link.nodes)
+
+    def reread(node: Node) -> Node | None:
+        is_whole = isinstance(node, Number) and "." not in node.digits
+        return None if has_points and is_whole else as_binary(node)
+
+    return if_read(link, reread, "it holds only if its numerals are in base 2.")
 
 
 def _escaped_determinant(node: Node) -> Node | None:

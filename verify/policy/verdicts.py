@@ -51,7 +51,7 @@ from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails, sides_equal_to
 from verify.policy.relations import other_constants, other_hypotheses, renamed_constants
-from verify.policy.rereadings import in_base, rereadings
+from verify.policy.rereadings import in_base, in_binary, rereadings
 from verify.policy.results import LinkResult, undecided
 from verify.policy.rounding import is_rounded, shows_its_digits
 from verify.policy.solving import attained, on_solutions
@@ -119,6 +119,8 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield from in_base(link, 2)
     if not (link.inputs or is_natural):
         yield from in_base(link, 10)
+    if not link.inputs:
+        yield from in_binary(link)
     yield from other_constants(link)
     yield from renamed_constants(link)
     yield from other_hypotheses(note, placed)

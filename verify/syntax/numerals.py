@@ -100,6 +100,26 @@ def gives_a_value(calculation: Node, result: Node) -> bool:
     return significant(shown) >= _PRECISE or isinstance(calculation, Add | Product | Fraction)
 
 
+def as_binary(node: Node) -> Node | None:
+    """What a numeral in ones and zeros is worth in base 2. Its last digits may repeat."""
+    match node:
+        case Number(digits) if len(digits) > 1 and set(digits) <= set("01."):
+            whole, _, places = digits.partition(".")
+            top, bottom = int(whole + places, 2), 2 ** len(places)
+        case Fraction(Number() as above, Number(nines) as below) if above.start == below.start:
+            if not (scale := re.fullmatch("(9+)(0*)", nines)):
+                return None
+            once, period = map(str, divmod(int(above.digits), int(scale[1])))
+            if set(once + period) - set("01"):
+                return None
+            cycle = 2 ** len(scale[1]) - 1
+            top, bottom = int(once, 2) * cycle + int(period, 2), cycle * 2 ** len(scale[2])
+        case _:
+            return None
+    value = Number(str(top)).at(node)
+    return Fraction(value, Number(str(bottom)).at(node)).at(node) if bottom > 1 else value
+
+
 def _digits(cursor: Cursor) -> str:
     digits = ""
     while starts_a_number(cursor) and not (cursor.peek() == "." and "." in digits):
