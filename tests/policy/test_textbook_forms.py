@@ -283,6 +283,18 @@ def test_what_an_author_may_well_mean_is_not_refuted(text):
         (r"Define $a * b = a + b - 1$. Then $$(a * b) * c = a + b + c - 1$$", "refuted"),
         (r"Define $a * b = a - b$. Then $$(a * b) * c = a * (b * c)$$", "refuted"),
         (r"Let $x \circ y = x + y + xy$. Then $$2x \circ y = y + 2x (1 + y)$$", "holds"),
+        (r"Define $a \cdot b = a + 2b$. Then $$a \cdot b = b \cdot a$$", "refuted"),
+        (r"Let $\langle x, y \rangle = 2 x^T y$. $$\langle x, x \rangle = 2 x^T x$$", "holds"),
+        (r"Let $\langle x, y \rangle = 2 x^T y$. $$\langle x, x \rangle = x^T x$$", "refuted"),
+        (r"Let $\langle x, y \rangle = 2 x^T y$. $$\|x\|^2 = \langle x, x \rangle$$", "holds"),
+        (
+            r"Let $x \in \mathbb{R}^n$. Define $\|x\| = \max_i |x_i|$. $$\|x\|^2 = x^T x$$",
+            "refuted",
+        ),
+        (
+            r"Let $x \in \mathbb{R}^n$. Define $\|x\| = \sum_i |x_i|$. $$\|2x\| = 2\|x\|_1$$",
+            "holds",
+        ),
         (r"$$x \ast y := 2x + y$$ $$x \ast y = y \ast x$$", "refuted"),
     ],
 )
@@ -302,3 +314,51 @@ def test_a_defined_sign_that_cannot_be_written_out_is_no_product(text, cause):
     result = check(text)
     assert not result.claims
     assert any(cause in remark.message for remark in result.unread)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [(r"\sqrt{\sum_i x_i^2}", "holds"), (r"\sum_i x_i^2", "refuted")],
+)
+def test_the_usual_norm_spelled_out_is_a_claim(formula, expected):
+    assert verdicts(rf"Let $x \in \mathbb{{R}}^n$. Define $$\|x\| = {formula}$$") == [expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        (r"$$\vec a \times \vec b = @ \vec b \times \vec a$$", "-", ""),
+        (r"$$(1, 2, 3) \times (4, 5, 6) = (-3, @, -3)$$", "6", "-6"),
+        (
+            r"$$\mathbf a \times (\mathbf b \times \mathbf c) = @$$",
+            r"(\mathbf a \cdot \mathbf c) \mathbf b - (\mathbf a \cdot \mathbf b) \mathbf c",
+            r"(\mathbf a \times \mathbf b) \times \mathbf c",
+        ),
+        (
+            r"For the cross product, $$a \cdot b \times c = c \cdot @$$",
+            r"a \times b",
+            r"b \times a",
+        ),
+    ],
+)
+def test_times_between_vectors_is_the_cross_product(text, right, wrong):
+    assert verdicts(text.replace("@", right)) == ["holds"]
+    assert verdicts(text.replace("@", wrong)) == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$f \circ g = g \circ f$$",
+        r"Let $*$ be a binary operation. $$a * b = b * a$$",
+        r"Let $p, q$ be quaternions. $$pq = qp$$",
+        r"$$\vec i \times (\vec i \times \vec j) = -(\vec i \cdot \vec i) \vec j$$",
+    ],
+)
+def test_a_product_of_things_that_we_cannot_draw_is_undecided(text):
+    assert verdicts(text) == ["inconclusive"]
+
+
+@pytest.mark.parametrize(("slope", "expected"), [("2x", "holds"), ("3x", "refuted")])
+def test_a_nabla_may_wear_an_arrow(slope, expected):
+    assert verdicts(rf"Let $f(x) = x^T x$. $$\vec\nabla f(x) = {slope}$$") == [expected]

@@ -1,20 +1,44 @@
-"""After "define a * b = a + b - ab", that sign stands for the formula, and is no product."""
+"""After "define a * b = a + b - ab", that notation stands for the formula.
+
+So it is with other products, with an inner product and with a norm, unless the formula may only
+spell out what they usually mean. That is a claim.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import pairwise
 
 from verify.context.outline import Outline
 from verify.context.parsed import Parsed
 from verify.conventions.words import Cue
 from verify.problems import Unreadable
+from verify.syntax.lexicon import JOINTS
 from verify.syntax.reasons import Skip
-from verify.syntax.tree import Add, Apply, Node, Product, Unparsed
-from verify.syntax.trees import free_values, is_plain, is_unparsed, product_of
+from verify.syntax.tree import (
+    Add,
+    Apply,
+    Bars,
+    Call,
+    Expectation,
+    Index,
+    Integral,
+    Node,
+    Norm,
+    Number,
+    Over,
+    Power,
+    Product,
+    Symbol,
+    Transpose,
+    Unparsed,
+)
+from verify.syntax.trees import bound_by, free_names, is_plain, is_unparsed, name_of, product_of
 
-_SIGNS = ("*", r"\odot")  # \circ is spelled as \odot
+_INNER, _NORM = "inner", "norm"
+_FREE = ("*", r"\odot")  # signs that people define at will. \circ is spelled as \odot
 _MOST_NODES = 500  # each use may multiply the size of a formula
 _STALE = "this sign was defined in an earlier section, and may or may not mean the same here"
 
@@ -22,7 +46,7 @@ _STALE = "this sign was defined in an earlier section, and may or may not mean t
 @dataclass(frozen=True)
 class _Operation:
     sign: str
-    operands: Sequence[Node]
+    operands: Sequence[str]
     formula: Node
     end: int  # of its section
 
@@ -30,8 +54,10 @@ class _Operation:
 def with_defined_operations(statements: Sequence[Parsed], outline: Outline) -> list[Parsed]:
     known, found = dict[str, _Operation](), []
     for statement in statements:
-        if operation := _defined_by(statement, outline):
+        if operation := _defined_by(statement, known.values(), outline):
             known[operation.sign] = operation
+            if operation.sign == _INNER:
+                known[_NORM] = _norm_of(operation)
             written = replace(statement.entry.statement, no_claim=Skip.OPERATION)
             found.append(replace(statement, entry=replace(statement.entry, statement=written)))
         else:
@@ -39,41 +65,94 @@ def with_defined_operations(statements: Sequence[Parsed], outline: Outline) -> l
     return found
 
 
-def _defined_by(statement: Parsed, outline: Outline) -> _Operation | None:
-    left = statement.sides[0]
-    is_said = statement.relations[0].text == ":=" or statement.clause.says(Cue.DEFINING)
-    is_said = is_said or statement.clause.follows(Cue.INTRODUCING)
-    if not (is_said and statement.signs[0] == "=" and isinstance(left, Product)):
+def _defined_by(
+    statement: Parsed, known: Iterable[_Operation], outline: Outline
+) -> _Operation | None:
+    left, clause = statement.sides[0], statement.clause
+    is_said = clause.says(Cue.DEFINING) or clause.follows(Cue.INTRODUCING)
+    if not (statement.relations[0].text == ":=" or (is_said and statement.signs[0] == "=")):
         return None
-    operands, formula = left.factors, statement.sides[1]
-    if not (len(operands) == len(set(operands)) == 2 and all(map(is_plain, operands))):
+    signs, names = _signs_of(left, statement), [name_of(part) for part in left.children]
+    are_letters = all(map(is_plain, left.children)) and len(set(names)) == len(names)
+    if not (len(signs) == 1 and (sign := signs[0]) and are_letters):
         return None
-    sign = _signs_in(left, statement)[0]
-    is_a_law = any(sign in _signs_in(product, statement) for product in formula.find(Product))
-    # diag(a) b only explains the usual sign, and for vectors alone.
-    is_usual = any(function.function == "diag" for function in formula.find(Apply))
-    uses_both = is_unparsed(formula) or set(operands) <= set(free_values(formula))
-    if not sign or is_a_law or is_usual or not uses_both:
-        return None
-    return _Operation(sign, operands, formula, outline.end(statement.start))
+    if any(sign in _signs_of(node, statement) for node in statement.sides[1].walk()):
+        return None  # a law, such as a * b = b * a
+    formula = reduce(_written_out, (o for o in known if o.sign != sign), statement).sides[1]
+    is_unread = is_unparsed(formula) and sign in _FREE
+    if is_unread or (set(names) <= free_names(formula) and _is_new(sign, names, formula)):
+        return _Operation(sign, names, formula, outline.end(statement.start))
+    return None
 
 
-def _signs_in(product: Product, statement: Parsed) -> list[str]:
-    """One for each joint, which is empty unless it is a sign that can be defined."""
-    typed = [token for token in statement.entry.statement.tokens if token.text in _SIGNS]
-    gaps = zip(product.factors, product.factors[1:], strict=False)
-    return [next((t.text for t in typed if a.end <= t.start < b.start), "") for a, b in gaps]
+def _norm_of(inner: _Operation) -> _Operation:
+    first, second = inner.operands
+
+    def alike(node: Node) -> Node | None:
+        return (
+            replace(node, name=first) if isinstance(node, Symbol) and node.name == second else None
+        )
+
+    return _Operation(_NORM, [first], Apply("sqrt", (inner.formula.rewritten(alike),)), inner.end)
+
+
+def _is_new(sign: str, operands: Sequence[str], formula: Node) -> bool:
+    """Whether it surely says more than a ⊙ b = diag(a) b, or ⟨x, y⟩ = ‖x‖ ‖y‖ cos θ."""
+    functions = {function.function for function in formula.find(Apply)}
+    if sign in _FREE:
+        return "diag" not in functions
+    nodes = list(formula.walk())
+    if functions & {"cos", "sin"} or any(
+        isinstance(n, Call | Integral | Expectation) for n in nodes
+    ):
+        return False
+    others = {s.name for s in formula.find(Symbol)} - {*operands}
+    others -= {
+        s.name for n in nodes if isinstance(n, Symbol) for i in n.indices for s in i.find(Symbol)
+    }
+    others -= {s.name for o in formula.find(Over) if o.upper for s in o.upper.find(Symbol)}
+    if sign == _NORM:
+        return bool(others) or not ("sqrt" in functions or any(formula.find(Power)))
+    if any(isinstance(node, Norm | Bars) for node in nodes):
+        return False
+    if sign == _INNER:
+        factors = (factor for product in formula.find(Product) for factor in product.factors)
+        return bool(others) or any(isinstance(factor, Number) for factor in factors)
+    is_of_arrays = any(
+        isinstance(n, Transpose) or (isinstance(n, Symbol) and n.indices) for n in nodes
+    )
+    return isinstance(formula, Add) and not (others or is_of_arrays)
+
+
+def _signs_of(node: Node, statement: Parsed) -> list[str]:
+    """A product has one for each joint, as it was typed. That of a juxtaposition is empty."""
+    match node:
+        case Apply("inner"):
+            return [_INNER]
+        case Norm(_, ""):
+            return [_NORM]
+        case Product(factors):
+            typed = [t for t in statement.entry.statement.tokens if t.text in JOINTS]
+            gaps = pairwise(factors)
+            return [
+                next((t.text for t in typed if a.end <= t.start < b.start), "") for a, b in gaps
+            ]
+    return []
 
 
 def _written_out(statement: Parsed, operation: _Operation) -> Parsed:
+    is_over = statement.start >= operation.end
+    if is_over and operation.sign not in _FREE:
+        return statement
+
     def read(node: Node) -> Node | None:
-        if not isinstance(node, Product):
-            return None
-        cuts = [i for i, s in enumerate(_signs_in(node, statement), 1) if s == operation.sign]
+        cuts = [i for i, s in enumerate(_signs_of(node, statement), 1) if s == operation.sign]
         if not cuts:
             return None
-        if node.start >= operation.end:
+        if is_over:
             raise Unreadable(_STALE, node.start)
+        if not isinstance(node, Product):
+            return _applied(operation, node, *(part.rewritten(read) for part in node.children))
         spans = zip([0, *cuts], [*cuts, len(node.factors)], strict=True)
         operands = (product_of(node.factors[a:b], node.joints[a : b - 1]) for a, b in spans)
         return reduce(partial(_applied, operation, node), (o.rewritten(read) for o in operands))
@@ -94,11 +173,21 @@ def _applied(operation: _Operation, place: Node, *operands: Node) -> Node:
     values = dict(zip(operation.operands, map(_as_one, operands), strict=True))
 
     def put(node: Node) -> Node:
-        return values.get(node) or node.mapped(put).at(place)
+        if not (isinstance(node, Symbol) and node.name in values):
+            return replace(
+                node.mapped(put), start=place.start, end=place.start
+            )  # it has no text here
+        value = values[node.name]
+        if node.indices and isinstance(value, Symbol):
+            return replace(value, indices=(*value.indices, *node.indices))
+        return Index(value, node.indices).at(place) if node.indices else value
 
     if is_unparsed(operation.formula):
         raise Unreadable("the formula that defines this sign was not read", place.start)
-    result = _as_one(put(operation.formula))
+    counters = {symbol.name for node in operation.formula.walk() for symbol in bound_by(node)}
+    if any(counters & free_names(operand) for operand in operands):
+        raise Unreadable("this uses the index of the sum that defines its notation", place.start)
+    result = _as_one(put(operation.formula)).at(place)
     if sum(1 for _ in result.walk()) > _MOST_NODES:
         raise Unreadable("this is too long once its defined sign is written out", place.start)
     return result

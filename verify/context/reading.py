@@ -11,6 +11,7 @@ from verify.context.clauses import Clause, Clauses
 from verify.context.constants import with_constants
 from verify.context.context import Context
 from verify.context.counting import Counting
+from verify.context.crosses import with_cross_products
 from verify.context.definitions import as_pattern
 from verify.context.dots import with_dots_as_derivatives
 from verify.context.entries import Contents, Entry, Mark, contents_of
@@ -122,6 +123,7 @@ class _Reader:
         ]
         statements = list(map(with_strides, parsing.statements(entries, unheaded)))
         statements = with_defined_operations(statements, outline)
+        statements = with_cross_products(statements, self._sentences, outline)
         statements = [with_points(s, laws.get(outline.section(s.start), ())) for s in statements]
         statements = with_jacobians(list(map(with_counters_first, statements)), self._sentences)
         statements = with_constants(statements, self._sentences, contents.formulas)

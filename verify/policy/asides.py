@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from verify.context.chance.notation import as_moment
+from verify.context.crosses import has_cross_products
 from verify.context.facts import Definition, Open
 from verify.context.primes import as_derivative
 from verify.context.sizes import ONE
@@ -211,7 +212,7 @@ def _doubtful_guesses(link: Link) -> Iterator[Alternative]:
             yield Alternative(f"the sides differ, but {name} is read as two symbols, one in bold.")
         if name not in subscripted:
             fixed = not any(link.graph.sizes.resolve(size).names for size in term.shape)
-            if fixed and Open.RANK in variable.open:
+            if fixed and Open.RANK in variable.open and not has_cross_products(link.nodes):
                 yield Alternative(f"the sides differ, but the shape of {name} is only a guess.")
         elif one_sided and name.islower() and name.upper() in names:
             yield Alternative(

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 
+from verify.context.crosses import has_cross_products
 from verify.context.facts import Definition, Open, Variable
 from verify.context.overloads import is_density, overload
 from verify.conventions.letters import Custom, core_of, is_a, looks_like
@@ -44,6 +46,8 @@ from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Entrywise, Input, Op
 
+_AXIS = re.compile(r"\\hat\{|(^|\{)[eijk](\}|$)")
+
 
 def other_notations(link: Link) -> Iterator[Alternative]:
     for custom in customs(link):
@@ -71,6 +75,9 @@ def _doubts(link: Link) -> Iterator[str]:
         yield f"the region {region} is read as the whole domain."
     yield from _constants_as_names(link)
     yield from _marks(link)
+    axes = (v.label for v in link.variables if Open.VALUE in v.open and _AXIS.search(v.name))
+    if has_cross_products(link.nodes) and (axis := next(axes, None)):
+        yield f"{axis} is read as any vector, and may be a unit vector along an axis."
     if _multiplies_shapes(link.nodes[0]):
         yield "it may be about the shapes of matrices."
     yield from _missing_arguments(link)

@@ -4,16 +4,28 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations, islice, permutations
+from itertools import chain, combinations, islice, pairwise, permutations
 
 from verify.context.chance.notation import stem_of
 from verify.context.facts import Open
 from verify.context.overloads import is_density
+from verify.conventions.letters import Custom, is_a
 from verify.policy.probes import plainly_fails
 from verify.problems import Unreadable
 from verify.syntax.lexicon import is_letter
 from verify.syntax.printing import latex
-from verify.syntax.tree import TWO, Add, Call, Integral, Node, Power, Product, Symbol, Transpose
+from verify.syntax.tree import (
+    TWO,
+    Add,
+    Call,
+    Integral,
+    Joint,
+    Node,
+    Power,
+    Product,
+    Symbol,
+    Transpose,
+)
 from verify.syntax.trees import as_name, free_names, free_values, is_zero, name_of
 from verify.terms.fingerprints import resolved
 from verify.terms.graph import Term
@@ -35,6 +47,8 @@ def special_case(link: Link, seed: int) -> str | None:
         return f"the sides agree only if {name} is a number, and no vector. Say which it is."
     if region := unknown_region(link):
         return f"the sides agree only if {region} is the whole domain. Give its limits."
+    if product := _swapped_maps(link):
+        return f"the sides agree entry by entry, but {product} may be a composition."
     return _confuses_variables(link) or _lends_an_argument(link)
 
 
@@ -99,6 +113,23 @@ def _number_after_a_row(link: Link) -> str | None:
             case [Transpose(Symbol()), Symbol(name) as last] if last in numbers and name.islower():
                 return name if is_letter(name) else None
     return None
+
+
+def _swapped_maps(link: Link) -> str | None:
+    """f \\circ g is read as f \\odot g, which is also g \\odot f."""
+    maps = {
+        v.symbol for v in link.variables if Open.RANK in v.open and is_a(v.name, Custom.FUNCTION)
+    }
+
+    def pairs(side: Node) -> set[tuple[Node, Node]]:
+        joined = (zip(pairwise(p.factors), p.joints, strict=True) for p in side.find(Product))
+        return {
+            pair for pair, joint in chain(*joined) if joint is Joint.ENTRYWISE and maps >= {*pair}
+        }
+
+    left, right = map(pairs, link.nodes)
+    swapped = (rf"{latex(f)} \circ {latex(g)}" for f, g in left - right if (g, f) in right)
+    return min(swapped, default=None)
 
 
 def unknown_region(link: Link) -> str | None:

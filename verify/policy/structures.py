@@ -8,7 +8,8 @@ from verify.source.files import Source
 
 _REACH = 3000  # characters to each side, since an exercise leans on those around it
 _GROUPS = re.compile(
-    r"\b(subgroups?|cosets?|(non-?)?abelian|non-?commutative|(quotient|symmetric|cyclic|dihedral) "
+    r"\b(subgroups?|cosets?|(non-?)?abelian|non-?commutative|binary operations?|quaternions?"
+    r"|(quotient|symmetric|cyclic|dihedral) "
     r"groups?|(be|is) a (finite )?group(?! of)|sous-groupes?|untergruppen?)\b|子群|陪集",
     re.I,
 )
@@ -16,7 +17,7 @@ _RESIDUES = re.compile(
     r"\b(modulo|modular arithmetic|congruences?|residue class(es)?|quadratic residues?"
     r"|(finite|galois|splitting) fields?|integral domains?|(quotient|polynomial|commutative) rings?"
     r"|(homo|endo|auto)morphisms?"
-    r"|boolean algebra|truth tables?|dual numbers?|quaternions?)\b|同余|有限域|同态"
+    r"|boolean algebra|truth tables?|dual numbers?)\b|同余|有限域|同态"
     r"|\bmod \$?(\d+|[mnp])\b|\\p?mod\b|\\equiv[^$]{1,40}\bmod\b"
     r"|(?-i:(\\mathbb\s*\{?[ZF]\}?|\\Z|\\F|ℤ|𝔽)(_\{?[\dnmpq]|/))",
     re.I,

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from verify.context.crosses import has_cross_products
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.policy.rereadings import if_read
@@ -43,10 +44,10 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("the sides differ, but the mark on its sign only asks if they are equal.")
     if part := _part_of_a_number(placed.parsed.entry.statement.tokens):
         yield Alternative(f"the sides differ, but {part} may be a whole or a fractional part.")
-    if _crosses_vectors(placed.parsed.entry.statement.tokens):
-        yield Alternative(
-            r"the sides differ, but \times may be a cross product, which is not read."
-        )
+    if _swaps_factors(placed.parsed.entry.statement.tokens) and not has_cross_products(
+        placed.written
+    ):
+        yield Alternative(r"the sides differ, but \times may be a cross product. If so, say so.")
     numbers = (maths[n.start : n.end] for side in placed.written for n in side.find(Number))
     if spaced := next(filter(_SPACED.search, numbers), None):
         yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
@@ -136,12 +137,11 @@ def _part_of_a_number(tokens: Sequence[Token]) -> str | None:
     return None
 
 
-def _crosses_vectors(tokens: Sequence[Token]) -> bool:
-    is_vector = re.compile(r"\\(mathbf|vec)\{\\?[a-z]+\}").fullmatch
+def _swaps_factors(tokens: Sequence[Token]) -> bool:
     pairs = {
         (before.text, after.text)
         for before, sign, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
         if sign.text == r"\times" and is_name(before.text) and is_name(after.text)
     }
     # Nobody who multiplies numbers has cause to write both a x b and b x a.
-    return any((is_vector(a) and is_vector(b)) or (a != b and (b, a) in pairs) for a, b in pairs)
+    return any(a != b and (b, a) in pairs for a, b in pairs)

@@ -128,7 +128,8 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from other_layouts(link)
     yield from immediate_derivatives(link)
     yield from other_shapes(link, _is_about_matrices(note, placed))
-    is_symmetric = _speaks_of_symmetry(note, placed.at)
+    # The matrix of an inner product that the note defines is symmetric, as a rule.
+    is_symmetric = _speaks_of_symmetry(note, placed.at) or placed.parsed.has_own_signs
     yield from narrowings(link, is_symmetric)
     yield from (both for other in rereadings(link) for both in also_narrowed(other, is_symmetric))
     yield from traits_said_elsewhere(note, placed)

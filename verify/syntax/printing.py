@@ -110,7 +110,7 @@ def latex(node: Node) -> str:
         case Product(factors, joints):
             first, *rest = (_wrapped(factor, Product | _LOOSE) for factor in factors)
             return first + "".join(
-                joint.value + (f"({text})" if joint is Joint.NONE and text[0].isdigit() else text)
+                joint.latex + (f"({text})" if joint is Joint.NONE and text[0].isdigit() else text)
                 for joint, text in zip(joints, rest, strict=True)
             )
         case Fraction(top, bottom):

@@ -23,7 +23,7 @@ class Skip(Enum):
     RECURRENCE = "a recurrence, or an update"
     SET = "a set"
     ENTRIES = "a name for the entries"
-    OPERATION = "the definition of a sign"
+    OPERATION = "the definition of an operation"
     REPEATED = "a definition, repeated"
     NO_RELATION = "a display with no `=` in it"
     TO_SOLVE = "an equation to solve"

@@ -293,7 +293,11 @@ def _font(command: Token, inside: Sequence[Token], depth: int) -> list[Token]:
     elif _decorates_one_name(command, inner):
         made = [Token(f"{command.text}{{{inner[0].text}}}", command.start, inner[0].end)]
         made += inner[1:]
-    elif command.text == r"\underline" or spelled(inner) == r"\cup":
+    elif (
+        command.text == r"\underline"
+        or spelled(inner) == r"\cup"
+        or (command.text, spelled(inner)) == (r"\vec", r"\nabla")
+    ):
         made = inner
     else:
         made = [command.respelled(f"{command.text}{{{spelled(inner)}}}")]

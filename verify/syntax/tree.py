@@ -134,6 +134,11 @@ class Joint(Enum):
     ENTRYWISE = r" \odot "
     KRONECKER = r" \otimes "
     OVER = r" \oslash "
+    VECTOR = "the cross product"
+
+    @property
+    def latex(self) -> str:
+        return (Joint.CROSS if self is Joint.VECTOR else self).value
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,10 @@ from verify.terms.operations import Blocks, Entrywise, MatrixPower, Op, Operatio
 from verify.terms.symmetry import is_symmetric
 
 _MOST_MATRIX_POWER = 64
-_LOOSEST_FIRST = (Joint.KRONECKER, Joint.OVER, Joint.ENTRYWISE, Joint.DOT, Joint.CROSS)
+_LOOSEST_FIRST = (
+    *(Joint.KRONECKER, Joint.OVER, Joint.ENTRYWISE),
+    *(Joint.DOT, Joint.CROSS, Joint.VECTOR),
+)
 
 
 def same_shape(graph: Graph, a: Term, b: Term) -> bool:
@@ -146,10 +149,25 @@ def _joined(graph: Graph, joint: Joint, a: Term, b: Term) -> Term:
         return entrywise(graph, Op.DIVIDE, "divide", a, b)
     if joint is Joint.KRONECKER:
         return kronecker(graph, a, b)
+    if joint is Joint.VECTOR:
+        return _cross(graph, a, b)
     if joint is Joint.ENTRYWISE:
         graph.oddities += 2 * (not a.shape or not b.shape)
         return entrywise(graph, Op.MULTIPLY, "multiply entry by entry", a, b)
     return multiply(graph, a, b, dot=joint is Joint.DOT)
+
+
+def _cross(graph: Graph, a: Term, b: Term) -> Term:
+    """With P a cyclic shift, it is P (a ⊙ P b - P a ⊙ b)."""
+    if not all(len(t.shape) == 1 and graph.sizes.agree(t.shape[0], Size(3)) for t in (a, b)):
+        found = f"{graph.describe(a)} and {graph.describe(b)}"
+        raise Misfit(f"a cross product needs two vectors of 3 entries, and not {found}")
+    rows = ([graph.whole(int(j == (i + 1) % 3)) for j in range(3)] for i in range(3))
+    shift = blocks(graph, [blocks(graph, row, 1) for row in rows], 0)
+    u, v = (lying(graph, term, "column") for term in (a, b))
+    ahead = graph.like(u, Op.MULTIPLY, u, multiply(graph, shift, v))
+    behind = graph.like(u, Op.MULTIPLY, multiply(graph, shift, u), v)
+    return lying(graph, multiply(graph, shift, add(graph, ahead, negate(graph, behind))), a.lie)
 
 
 def _juxtaposed(graph: Graph, factors: list[Term]) -> Term:
