@@ -362,3 +362,30 @@ def test_a_product_of_things_that_we_cannot_draw_is_undecided(text):
 @pytest.mark.parametrize(("slope", "expected"), [("2x", "holds"), ("3x", "refuted")])
 def test_a_nabla_may_wear_an_arrow(slope, expected):
     assert verdicts(rf"Let $f(x) = x^T x$. $$\vec\nabla f(x) = {slope}$$") == [expected]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [r"a \wedge b = b \wedge a", r"\min(s, t) = s \wedge t", r"s + t - \min(s, t) = s \vee t"],
+)
+def test_a_wedge_between_values_cuts_no_side_short(formula):
+    result = check(f"$${formula}$$")
+    assert not result.claims
+    assert "is not notation" in result.unread[0].message
+
+
+def test_a_wedge_between_relations_joins_them():
+    text = r"$$x + x = 2x \wedge (x + 1)^2 = x^2 + 2x - 1$$"
+    assert verdicts(text) == ["holds", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        (r"\frac64 = 3 : 2", "inconclusive"),
+        (r"3 \cdot 4 = 10 \sim 15", "inconclusive"),
+        (r"\frac64 = 3:", "refuted"),
+    ],
+)
+def test_a_ratio_or_a_range_is_not_taken_for_its_first_number(formula, expected):
+    assert verdicts(f"$${formula}$$") == [expected]

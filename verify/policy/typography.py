@@ -33,6 +33,7 @@ _SCALED = re.compile(
     r"((?:[kMGTcmnµμ]|\\mu ?)(?:[mgsVAWJNFHLBb]|Hz|Pa|eV|iB)"
     r"|min(?:ute)?s?|h(?:ou)?rs?|days|years|[mb]illion|thousand|per ?cent|degrees|dB|万|亿)\b"
 )
+_RUNS_ON = re.compile(r"\s*(:|\\colon\b|\\sim\b)\s*[\d(]")
 _SCIENTIFIC = re.compile(r"(?<![\d.])([2-9]|\d\d+)[eE][-+]?\d+")
 _ASKED = re.compile(r"\\(stackrel|overset)[{ ]*(\\text\{)?[?!][} {]*$")
 _ANY_INNER_PRODUCT = re.compile(r"\\langle\s*\\cdot")
@@ -61,6 +62,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     end = placed.written[1].end
     if not placed.link.inputs and (unit := _SCALED.match(note.source.text, end, end + 40)):
         yield Alternative(f"the sides differ, but the result is in {unit[1]}, and may be scaled.")
+    if _RUNS_ON.match(maths, end):
+        yield Alternative("the sides differ, but the right one may go on, as a ratio or a range.")
     if {"<", ">"} <= set(placed.parsed.signs) and placed.link.sign in "<>":
         yield Alternative(r"< and > may be brackets here. Write \langle and \rangle.")
     left = placed.written[0]

@@ -24,6 +24,7 @@ from verify.syntax.tokens import (
     step,
     text_at,
 )
+from verify.syntax.wedges import wedges_between_values
 
 _IGNORED = commands(
     ", ; : ! > / limits nolimits displaystyle textstyle scriptstyle nonumber notag thinspace "
@@ -87,10 +88,10 @@ _JOINED = {
 
 def respell(tokens: Sequence[Token]) -> list[Token]:
     has_modulus = re.search(r"\\[pb]?mod|[{ ]mod\}", spelled(tokens))
-    kept = lexicon.CONGRUENT if has_modulus else None
+    kept = (*([lexicon.CONGRUENT] if has_modulus else []), *wedges_between_values(tokens))
     plain = [
         token
-        if token.text == kept
+        if token.text in kept
         else token.respelled(lexicon.SYNONYMS.get(token.text, token.text))
         for token in tokens
     ]
