@@ -306,6 +306,7 @@ def test_a_sign_that_the_note_defines_stands_for_its_formula(text, expected):
     ("text", "cause"),
     [
         ("Define $a * b = a - b$.\n\n# Next\n\n$$a * b = b * a$$", "an earlier section"),
+        (r"Define $f * g = \int f(s) g(t - s) ds$. $$(f * g) h = f * (g h)$$", "was not read"),
         (r"Define $a * b = \foo{a}{b}$. $$a * b = b * a$$", "was not read"),
         ("Define $a * b = a^a + a b$. $$" + " * ".join("xyzxyzxyz") + " = x y$$", "too long"),
     ],
@@ -389,3 +390,14 @@ def test_a_wedge_between_relations_joins_them():
 )
 def test_a_ratio_or_a_range_is_not_taken_for_its_first_number(formula, expected):
     assert verdicts(f"$${formula}$$") == [expected]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Take a matrix-vector product. $$A \times (x + y) = A \times x + A \times y$$",
+        r"Define $A \odot B = [\foo]$. $$A \odot (B + C) = A \odot B + A \odot C$$",
+    ],
+)
+def test_a_sign_keeps_its_usual_meaning_where_no_other_is_given(text):
+    assert check(text).claims[-1].report.verdict == "holds"

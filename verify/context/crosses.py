@@ -22,7 +22,7 @@ from verify.syntax.tree import (
     Symbol,
 )
 
-_SAID = re.compile(r"\b(cross|vector) products?\b|叉乘|叉积|向量积")
+_SAID = re.compile(r"\bcross products?\b|叉乘|叉积")
 _MARKED = re.compile(r"\\vec\{|\\mathbf\{\\?[a-z]+\}")  # a bold capital may be a matrix
 
 

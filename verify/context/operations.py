@@ -47,7 +47,7 @@ _STALE = "this sign was defined in an earlier section, and may or may not mean t
 class _Operation:
     sign: str
     operands: Sequence[str]
-    formula: Node
+    formula: Node | None  # None if it cannot be written out
     end: int  # of its section
 
 
@@ -79,21 +79,27 @@ def _defined_by(
     if any(sign in _signs_of(node, statement) for node in statement.sides[1].walk()):
         return None  # a law, such as a * b = b * a
     formula = reduce(_written_out, (o for o in known if o.sign != sign), statement).sides[1]
-    is_unread = is_unparsed(formula) and sign in _FREE
-    if is_unread or (set(names) <= free_names(formula) and _is_new(sign, names, formula)):
-        return _Operation(sign, names, formula, outline.end(statement.start))
-    return None
+    end = outline.end(statement.start)
+    if _acts_on_functions(formula) or is_unparsed(formula):
+        # Only a star then has no usual meaning to fall back on. It may be a convolution.
+        return _Operation(sign, names, None, end) if sign == "*" else None
+    is_new = set(names) <= free_names(formula) and _is_new(sign, names, formula)
+    return _Operation(sign, names, formula, end) if is_new else None
+
+
+def _acts_on_functions(formula: Node) -> bool:
+    return any(isinstance(node, Call | Integral | Expectation) for node in formula.walk())
 
 
 def _norm_of(inner: _Operation) -> _Operation:
     first, second = inner.operands
 
     def alike(node: Node) -> Node | None:
-        return (
-            replace(node, name=first) if isinstance(node, Symbol) and node.name == second else None
-        )
+        is_second = isinstance(node, Symbol) and node.name == second
+        return Symbol(first, node.children).at(node) if is_second else None
 
-    return _Operation(_NORM, [first], Apply("sqrt", (inner.formula.rewritten(alike),)), inner.end)
+    root = inner.formula and Apply("sqrt", (inner.formula.rewritten(alike),))
+    return _Operation(_NORM, [first], root, inner.end)
 
 
 def _is_new(sign: str, operands: Sequence[str], formula: Node) -> bool:
@@ -101,27 +107,17 @@ def _is_new(sign: str, operands: Sequence[str], formula: Node) -> bool:
     functions = {function.function for function in formula.find(Apply)}
     if sign in _FREE:
         return "diag" not in functions
-    nodes = list(formula.walk())
-    if functions & {"cos", "sin"} or any(
-        isinstance(n, Call | Integral | Expectation) for n in nodes
-    ):
-        return False
-    others = {s.name for s in formula.find(Symbol)} - {*operands}
-    others -= {
-        s.name for n in nodes if isinstance(n, Symbol) for i in n.indices for s in i.find(Symbol)
-    }
-    others -= {s.name for o in formula.find(Over) if o.upper for s in o.upper.find(Symbol)}
+    indices = [index for symbol in formula.find(Symbol) for index in symbol.indices]
+    counts = [*indices, *(over.upper for over in formula.find(Over) if over.upper)]
+    others = free_names(formula).difference(operands, *map(free_names, counts))
     if sign == _NORM:
         return bool(others) or not ("sqrt" in functions or any(formula.find(Power)))
-    if any(isinstance(node, Norm | Bars) for node in nodes):
+    if any(isinstance(node, Norm | Bars) for node in formula.walk()):
         return False
     if sign == _INNER:
         factors = (factor for product in formula.find(Product) for factor in product.factors)
         return bool(others) or any(isinstance(factor, Number) for factor in factors)
-    is_of_arrays = any(
-        isinstance(n, Transpose) or (isinstance(n, Symbol) and n.indices) for n in nodes
-    )
-    return isinstance(formula, Add) and not (others or is_of_arrays)
+    return isinstance(formula, Add) and not (others or indices or any(formula.find(Transpose)))
 
 
 def _signs_of(node: Node, statement: Parsed) -> list[str]:
@@ -174,15 +170,14 @@ def _applied(operation: _Operation, place: Node, *operands: Node) -> Node:
 
     def put(node: Node) -> Node:
         if not (isinstance(node, Symbol) and node.name in values):
-            return replace(
-                node.mapped(put), start=place.start, end=place.start
-            )  # it has no text here
+            # It has no text of its own here.
+            return replace(node.mapped(put), start=place.start, end=place.start)
         value = values[node.name]
         if node.indices and isinstance(value, Symbol):
             return replace(value, indices=(*value.indices, *node.indices))
         return Index(value, node.indices).at(place) if node.indices else value
 
-    if is_unparsed(operation.formula):
+    if operation.formula is None:
         raise Unreadable("the formula that defines this sign was not read", place.start)
     counters = {symbol.name for node in operation.formula.walk() for symbol in bound_by(node)}
     if any(counters & free_names(operand) for operand in operands):
