@@ -401,3 +401,23 @@ def test_a_ratio_or_a_range_is_not_taken_for_its_first_number(formula, expected)
 )
 def test_a_sign_keeps_its_usual_meaning_where_no_other_is_given(text):
     assert check(text).claims[-1].report.verdict == "holds"
+
+
+@pytest.mark.parametrize("v", [r"\vec ", r"\mathbf "])
+def test_single_bars_around_a_vector_are_its_length(v):
+    lengths = rf"({v}a \cdot {v}b)^2 = |{v}a|^2 |{v}b|^2"
+    assert verdicts(rf"$${lengths} - |{v}a \times {v}b|^2$$") == ["holds"]
+    assert verdicts(rf"$${lengths}$$") == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "wrong"),
+    [("1 & 2 & 3", "6", "7"), (r"1&0&0 \\ 0&2&0 \\ 0&0&3", r"1 \\ 2 \\ 3", r"1 \\ 2 \\ 4")],
+)
+def test_times_after_a_row_or_a_matrix_is_no_cross_product(left, right, wrong):
+    def matrix(entries):
+        return rf"\begin{{bmatrix}} {entries} \end{{bmatrix}}"
+
+    product = matrix(left) + r" \times " + matrix(r"1 \\ 1 \\ 1")
+    assert verdicts(f"$${product} = {matrix(right)}$$") == ["holds"]
+    assert verdicts(f"$${product} = {matrix(wrong)}$$") == ["refuted"]

@@ -56,7 +56,9 @@ def as_cross_products(tree: Node, is_said: bool) -> Node:
         signs = [i + 1 for i, other in enumerate(product.joints) if other is not Joint.NONE]
         end = min((i for i in signs if i > at + 1), default=len(product.factors))
         pair = product.factors[at], product.factors[end - 1]
-        return Joint.VECTOR if all(_is_a_vector(f, is_said) for f in pair) else Joint.CROSS
+        if sum(isinstance(factor, Row) for factor in pair) == 1:
+            return Joint.CROSS  # a row times a column
+        return Joint.VECTOR if all(is_a_vector(f, is_said) for f in pair) else Joint.CROSS
 
     def read(node: Node) -> Node | None:
         if not isinstance(node, Product):
@@ -68,16 +70,20 @@ def as_cross_products(tree: Node, is_said: bool) -> Node:
     return tree.rewritten(read) if has_signs else tree
 
 
-def _is_a_vector(node: Node, is_said: bool) -> bool:
+def _is_an_array(entry: Node) -> bool:
+    return isinstance(entry, Row | Column) or is_a_vector(entry, is_said=False)
+
+
+def is_a_vector(node: Node, is_said: bool) -> bool:
     match node:
         case Symbol(name, indices):
             return bool(_MARKED.search(name)) or (is_said and ("mathbf" in name or not indices))
         case Row(entries) | Column(entries):
-            return len(entries) == 3
+            return len(entries) == 3 and not any(map(_is_an_array, entries))
         case Add(terms):
-            return all(_is_a_vector(term, is_said) for term in terms)
+            return all(is_a_vector(term, is_said) for term in terms)
         case Product(factors):
-            return _is_a_vector(factors[-1], is_said)
+            return is_a_vector(factors[-1], is_said)
         case Negate(inside) | Fraction(inside) | Derivative(body=inside):
-            return _is_a_vector(inside, is_said)
+            return is_a_vector(inside, is_said)
     return False

@@ -21,6 +21,7 @@ from verify.context.identities import with_identities
 from verify.context.jacobians import with_jacobians
 from verify.context.layouts import axes_in, layout_in
 from verify.context.ledger import unaccounted
+from verify.context.lengths import with_lengths
 from verify.context.losses import define_losses
 from verify.context.meanings import Meanings
 from verify.context.means import with_bare_means
@@ -124,6 +125,7 @@ class _Reader:
         statements = list(map(with_strides, parsing.statements(entries, unheaded)))
         statements = with_defined_operations(statements, outline)
         statements = with_cross_products(statements, self._sentences, outline)
+        statements = list(map(with_lengths, statements))
         statements = [with_points(s, laws.get(outline.section(s.start), ())) for s in statements]
         statements = with_jacobians(list(map(with_counters_first, statements)), self._sentences)
         statements = with_constants(statements, self._sentences, contents.formulas)

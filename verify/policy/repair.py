@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice
 
 from verify.context.crosses import as_cross_products, has_cross_products
+from verify.context.lengths import with_lengths
 from verify.context.parsed import Parsed
 from verify.context.reading import Reading
 from verify.policy.edits import Editor, atoms_of
@@ -185,6 +186,7 @@ def parsed_beside(text: str, reading: Reading, beside: Parsed) -> Node:
     tree = parse(reading.spell_out(found[0].tokens), beside.vocabulary)
     if has_cross_products(beside.sides):
         tree = as_cross_products(tree, beside.has_own_signs)
+    tree = with_lengths(replace(beside, sides=(tree, *beside.sides))).sides[0]
     local: dict[Node, Node] = {
         replace(node, holding=None): node for side in beside.sides for node in side.find(Derivative)
     }
