@@ -179,3 +179,22 @@ def test_a_constraint_after_a_bare_s_t_is_no_claim():
     text = r"$$\min_w \|w\|^2 \\ @ t_n (w^T x_n + b) \ge 1 \quad \forall n$$"
     assert not check(text.replace("@", r"s.t. \quad")).claims
     assert check(text.replace("@", "")).claims
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"So $2 \cdot 3 \cdot 4 = 6$ $\cdot 4$.", "holds"),
+        (r"So $2 \cdot 3 \cdot 4 = 6$ $\cdot 5$.", "refuted"),
+        (r"So $(2, 4) = 2$$\begin{pmatrix} 1 & 2 \end{pmatrix}$.", "holds"),
+        (r"So $(2, 4) = 2$$\begin{pmatrix} 1 & 3 \end{pmatrix}$.", "refuted"),
+        (r"So $3$ $\times$ $4$ $= 12$.", "holds"),
+        (r"So $3 +$ $4 = 8$.", "refuted"),
+        (r"So $3$ + $4 = 7$.", "inconclusive"),
+        (r"Take $\times$. $3 + 4 = 7$.", "holds"),
+        (r"So $2$$(3 + 4) = 14$.", "inconclusive"),
+        (r"So $3 + 4 = 14$ $(1)$.", "refuted"),
+    ],
+)
+def test_a_side_may_go_on_in_the_formula_beside_it(text, expected):
+    assert verdicts(text) == [expected]

@@ -13,7 +13,7 @@ from verify.conventions.words import Cue, cue_before, plain_words
 from verify.problems import Unreadable, contained, limit
 from verify.source.passages import Document, Passage, defines
 from verify.syntax.labels import labelled, signs_in_labels
-from verify.syntax.lexicon import RELATIONS
+from verify.syntax.lexicon import JOINTS, RELATIONS
 from verify.syntax.macros import Macros
 from verify.syntax.reasons import Skip, Skipped
 from verify.syntax.spelling import respell
@@ -213,6 +213,8 @@ class _Collector:
         for i, statement in enumerate([*statements(tokens), *labelled(expanded)]):
             opener = statement.tokens[0].text
             continues = not i and (opener in RELATIONS or (opener == "+" and touching))
+            if before and before.kind == passage.kind == "inline" and not (i or gap.strip(" ")):
+                continues |= self._is_one_side(before, statement)
             is_another_cell = "|" in gap and ("\n" in gap or statement.relations)
             is_next = not i and touching and not is_another_cell
             continues |= is_next and self._waits_for_a_side(before)
@@ -232,6 +234,13 @@ class _Collector:
     def _waits_for_a_side(self, before: Passage | None) -> bool:
         last = self._found.entries[-1] if self._found.entries else None
         return bool(last and last.passage is before and last.statement.tokens[-1].text == "=")
+
+    def _is_one_side(self, before: Passage, statement: Statement) -> bool:
+        """Whether a statement goes on from an inline formula that its author closed too early."""
+        opener, earlier = statement.tokens[0].text, self._found.formulas.get(before)
+        is_a_matrix = opener.startswith(r"\begin") and "matrix" in opener
+        is_open = bool(earlier and earlier[-1].text in ("+", "-", *JOINTS))
+        return is_open or opener in JOINTS or (is_a_matrix and not statement.relations)
 
     def _chain_before(self, passage: Passage, touching: bool) -> int | None:
         entries = self._found.entries

@@ -11,7 +11,7 @@ from verify.context.crosses import has_cross_products
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.policy.rereadings import if_read
-from verify.syntax.lexicon import SIGNS, is_letter, is_name
+from verify.syntax.lexicon import ARROWS, RELATIONS, SIGNS, is_letter, is_name
 from verify.syntax.printing import latex
 from verify.syntax.tokens import Token, tokenise
 from verify.syntax.tree import (
@@ -34,6 +34,7 @@ _SCALED = re.compile(
     r"|min(?:ute)?s?|h(?:ou)?rs?|days|years|[mb]illion|thousand|per ?cent|degrees|dB|万|亿)\b"
 )
 _RUNS_ON = re.compile(r"\s*(:|\\colon\b|\\sim\b)\s*[\d(]")
+_BEGUN = re.compile(r"[\d$] *[-+×·/] *\Z")
 _SCIENTIFIC = re.compile(r"(?<![\d.])([2-9]|\d\d+)[eE][-+]?\d+")
 _ASKED = re.compile(r"\\(stackrel|overset)[{ ]*(\\text\{)?[?!][} {]*$")
 _ANY_INNER_PRODUCT = re.compile(r"\\langle\s*\\cdot")
@@ -64,6 +65,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(f"the sides differ, but the result is in {unit[1]}, and may be scaled.")
     if _RUNS_ON.match(maths, end):
         yield Alternative("the sides differ, but the right one may go on, as a ratio or a range.")
+    if _touches_a_value(note, placed):
+        yield Alternative("the sides differ, but one may go on in the formula beside it.")
     if {"<", ">"} <= set(placed.parsed.signs) and placed.link.sign in "<>":
         yield Alternative(r"< and > may be brackets here. Write \langle and \rangle.")
     left = placed.written[0]
@@ -74,6 +77,20 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     pairs = any(n.function == "inner" for side in placed.written for n in side.find(Apply))
     if pairs and not placed.link.inputs and _ANY_INNER_PRODUCT.search(maths):
         yield Alternative("the sides differ, but the inner product may not be the dot product.")
+
+
+def _touches_a_value(note: Note, placed: PlacedLink) -> bool:
+    """As in $2$$(x + 1) = 2x + 2$, with not even a space between, or in 3 + $4 = 7$."""
+    left, right = placed.written
+    start = placed.parsed.entry.passage.outer[0]
+    if not placed.position and _BEGUN.search(note.source.text, max(start - 12, 0), start):
+        return placed.parsed.is_inline
+    for one, other in pairwise(note.reading.contents.document.passages):
+        if one.kind == other.kind == "inline" and one.outer[1] == other.outer[0]:
+            first, second = (note.reading.contents.formulas.get(p) for p in (one, other))
+            if first and second and (right.end == first[-1].end or left.start == second[0].start):
+                return not {first[-1].text, second[0].text} & {*RELATIONS, *ARROWS, ",", "."}
+    return False
 
 
 def _is_set_apart(maths: str, node: Node) -> bool:
