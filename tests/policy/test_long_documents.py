@@ -439,3 +439,10 @@ def test_a_habit_of_the_author_excuses_a_link_only_if_it_then_holds(meant, wrong
     assert link.report.verdict == "inconclusive"
     assert advice in link.report.reason
     assert verdicts(f"{PADDING}$${wrong}$$") == ["refuted"]
+
+
+def test_a_chain_that_lists_values_is_no_run_of_slips():
+    listed = "$$1 + 2i = -1 + 2i = -1 - 2i = 1 - 2i$$"
+    assert verdicts(PADDING + listed) == ["inconclusive"] * 3
+    slipped = "$$(a + b)^2 = a^2 - 2ab + b^2 = (b + a)^2 = (a + b)^2$$"
+    assert verdicts(PADDING + slipped) == ["refuted", "refuted", "holds"]

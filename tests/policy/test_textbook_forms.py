@@ -421,3 +421,15 @@ def test_times_after_a_row_or_a_matrix_is_no_cross_product(left, right, wrong):
     product = matrix(left) + r" \times " + matrix(r"1 \\ 1 \\ 1")
     assert verdicts(f"$${product} = {matrix(right)}$$") == ["holds"]
     assert verdicts(f"$${product} = {matrix(wrong)}$$") == ["refuted"]
+
+
+@pytest.mark.parametrize(("sign", "expected"), [("-", "inconclusive"), ("+", "refuted")])
+def test_a_slash_may_divide_the_angle_of_a_squared_sine(sign, expected):
+    assert verdicts(rf"$$1 {sign} \cos t = 2 \sin^2 t/2$$") == [expected]
+
+
+@pytest.mark.parametrize(("below", "holds"), [("1 - r", True), ("1 + r", False)])
+def test_a_lower_bound_does_not_send_a_series_to_infinity(below, holds):
+    result = check(rf"Let $r > 0.5$. $$1 + r + r^2 + \dots = \frac{{1}}{{{below}}}$$")
+    found = [link.report.verdict for link in result.claims]
+    assert ("refuted" if holds else "holds") not in found

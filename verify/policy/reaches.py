@@ -99,6 +99,9 @@ def _divisor_inside(node: Node) -> Node | None:
     match node:
         case Fraction(Apply(name, [inside], bare=True, bracketed=False), bottom, slash=True):
             return Apply(name, (Fraction(inside, bottom),))
+        case Fraction(Power(Apply(name, [inside]), power, bracketed=False), bottom, slash=True):
+            if power.start < inside.start and not inside.bracketed:  # \sin^2 x / 2
+                return Power(Apply(name, (Fraction(inside, bottom),)), power)
     return None
 
 

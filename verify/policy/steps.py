@@ -36,10 +36,24 @@ def is_among_steps(note: Note, placed: PlacedLink) -> bool:
 
 
 def is_among_failures(note: Note, placed: PlacedLink) -> bool:
-    """Slips are rare. Where every row of a display fails, it is a system, a table or misread."""
+    """Slips are rare. Where every row of a display fails, it is a system, a table or misread.
+
+    And where three links of a chain fail in a row, it lists values, such as those of a root.
+    """
     others, seed = note.others_in_display(placed), note.options.seed
+    near = (
+        o for o in others if o.parsed is placed.parsed and abs(o.position - placed.position) < 3
+    )
+    failing = {o.position - placed.position for o in near if _fails(o.link, seed)}
+    if any(pair <= failing for pair in ({-2, -1}, {-1, 1}, {1, 2})):
+        return True
     rows = {other.parsed.start for other in others} - {placed.parsed.start}
     return len(rows) >= _FEWEST_ROWS and all(plainly_fails(other.link, seed) for other in others)
+
+
+def _fails(link: Link, seed: int) -> bool:
+    """One that is claimed only under a condition cannot be probed at an ordinary point."""
+    return plainly_fails(link, seed) or (bool(link.where) and not link_holds(link, seed))
 
 
 def works_out_an_operator(link: Link) -> bool:

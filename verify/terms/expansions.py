@@ -49,7 +49,7 @@ def expanded(
             raise Misfit("a remainder beside a limit or an infinite series cannot be checked")
         gauges = [node.arguments[-1] for node in found]
         variable = _variable(builder, gauges, sides, targets)
-        target = _target(builder, variable, [node.arguments[0] for node in found], targets)
+        target = _target(builder, variable, found, targets)
         if len(found) == 1 and not _has_formula_in(builder, variable, sides, found[0]):
             raise Misfit(f"nothing here but the remainder has a formula in {variable.name}")
         value = limits.tending(builder, variable, target, TO, sides, bindings)
@@ -85,8 +85,8 @@ def _variable(
     return variable
 
 
-def _target(builder: Builder, variable: Symbol, gauges: Sequence[Node], targets: Targets) -> Node:
-    parts = [part for gauge in gauges for part in gauge.walk()]
+def _target(builder: Builder, variable: Symbol, rests: Sequence[Apply], targets: Targets) -> Node:
+    parts = [part for rest in rests for part in rest.arguments[0].walk()]
     said = targets.get(variable.name)
     if said == Infinity():
         return Infinity()
@@ -102,6 +102,9 @@ def _target(builder: Builder, variable: Symbol, gauges: Sequence[Node], targets:
     inverse = any(variable in free_values(part) for part in below)
     space = names.declared_space(builder, variable)
     grows = counts or inverse or (space and space.low.value > 0)
+    if grows and not (said or counts or inverse) and any(r.function == HIGHER_TERMS for r in rests):
+        # A series in r > 1/2 is no expansion at infinity.
+        raise Misfit(f"cannot tell where {variable.name} tends to here")
     if not said and not grows and limits.looks_like_a_count(variable):
         raise Misfit(f"cannot tell where {variable.name} tends to here")
     if not said:
