@@ -17,6 +17,7 @@ from verify.conventions.words import Cue
 from verify.problems import Unreadable
 from verify.syntax.lexicon import JOINTS
 from verify.syntax.reasons import Skip
+from verify.syntax.substitution import in_place
 from verify.syntax.tree import (
     Add,
     Apply,
@@ -166,7 +167,7 @@ def _written_out(statement: Parsed, operation: _Operation) -> Parsed:
 
 
 def _applied(operation: _Operation, place: Node, *operands: Node) -> Node:
-    values = dict(zip(operation.operands, map(_as_one, operands), strict=True))
+    values = dict(zip(operation.operands, (in_place(o, o) for o in operands), strict=True))
 
     def put(node: Node) -> Node:
         if not (isinstance(node, Symbol) and node.name in values):
@@ -182,11 +183,7 @@ def _applied(operation: _Operation, place: Node, *operands: Node) -> Node:
     counters = {symbol.name for node in operation.formula.walk() for symbol in bound_by(node)}
     if any(counters & free_names(operand) for operand in operands):
         raise Unreadable("this uses the index of the sum that defines its notation", place.start)
-    result = _as_one(put(operation.formula)).at(place)
+    result = in_place(put(operation.formula), place)
     if sum(1 for _ in result.walk()) > _MOST_NODES:
         raise Unreadable("this is too long once its defined sign is written out", place.start)
     return result
-
-
-def _as_one(node: Node) -> Node:
-    return replace(node, bracketed=isinstance(node, Add | Product))

@@ -27,11 +27,11 @@ def substituted(tree: Node, old: Node, new: Node, everywhere: bool) -> Node:
 
     def put(node: Node) -> Node:
         if letters := _letters_for(old, node) if everywhere else None:
-            return _in_place(new.rewritten(letters.get), node)
+            return in_place(new.rewritten(letters.get), node)
         if later := _at_another_step(old, new, node) if everywhere else None:
-            return _in_place(later, node)
+            return in_place(later, node)
         if node == old:
-            return _in_place(new, node)
+            return in_place(new, node)
         if isinstance(node, Symbol) or (not everywhere and _varies(node, names)):
             return node
         if isinstance(node, Over | Integral | Expectation | Derivative):
@@ -45,7 +45,7 @@ def substituted(tree: Node, old: Node, new: Node, everywhere: bool) -> Node:
     return put(tree)
 
 
-def _in_place(new: Node, place: Node) -> Node:
+def in_place(new: Node, place: Node) -> Node:
     return replace(new.at(place), bracketed=isinstance(new, Add | Product))
 
 
@@ -85,12 +85,12 @@ def _in_a_part(node: Node, old: Node, new: Node) -> Node:
             if term not in rest:
                 return node
             rest.remove(term)
-        return replace(node, terms=(_in_place(new, node), *rest))
+        return replace(node, terms=(in_place(new, node), *rest))
     if isinstance(node, Product) and isinstance(old, Product):
         at = _position(node.factors, old.factors)
         if at is not None and {*node.joints, *old.joints} == {Joint.NONE}:
             after = node.factors[at + len(old.factors) :]
-            return product_of([*node.factors[:at], _in_place(new, node), *after]).at(node)
+            return product_of([*node.factors[:at], in_place(new, node), *after]).at(node)
     return node
 
 

@@ -102,10 +102,10 @@ def _target(builder: Builder, variable: Symbol, rests: Sequence[Apply], targets:
     inverse = any(variable in free_values(part) for part in below)
     space = names.declared_space(builder, variable)
     grows = counts or inverse or (space and space.low.value > 0)
-    if grows and not (said or counts or inverse) and any(r.function == HIGHER_TERMS for r in rests):
-        # A series in r > 1/2 is no expansion at infinity.
-        raise Misfit(f"cannot tell where {variable.name} tends to here")
-    if not said and not grows and limits.looks_like_a_count(variable):
+    # A series in r > 1/2 is no expansion at infinity.
+    is_a_series = not (counts or inverse) and any(r.function == HIGHER_TERMS for r in rests)
+    is_unclear = is_a_series if grows else limits.looks_like_a_count(variable)
+    if not said and is_unclear:
         raise Misfit(f"cannot tell where {variable.name} tends to here")
     if not said:
         sentence = f"{variable.name} is read as tending to {'infinity' if grows else '0'}"
