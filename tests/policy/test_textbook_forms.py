@@ -383,7 +383,7 @@ def test_a_wedge_between_relations_joins_them():
 @pytest.mark.parametrize(
     ("formula", "expected"),
     [
-        (r"\frac64 = 3 : 2", "inconclusive"),
+        (r"\frac64 = 3 : (1 + 1)", "inconclusive"),
         (r"3 \cdot 4 = 10 \sim 15", "inconclusive"),
         (r"\frac64 = 3:", "refuted"),
     ],

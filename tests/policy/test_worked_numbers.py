@@ -83,3 +83,16 @@ def test_rounding_that_changes_the_value_does_not_hold(text):
 @pytest.mark.parametrize("text", [r"\frac53 \approx 2", r"\sqrt{6} = 2.44\ldots"])
 def test_a_result_may_be_short(text):
     assert verdicts(f"$${text}$$") == ["holds"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "meant", "wrong"),
+    [
+        ("(-8)^{1/3} = @", "-2", "2"),
+        ("1.000 + 2.500 = @", "3500", "3600"),
+        (r"\frac{5.4}{2.1} = @", "10", "11"),
+    ],
+)
+def test_numbers_that_hold_in_another_notation_are_not_refuted(formula, meant, wrong):
+    assert verdicts(f"$${formula.replace('@', meant)}$$") == ["inconclusive"]
+    assert verdicts(f"$${formula.replace('@', wrong)}$$") == ["refuted"]

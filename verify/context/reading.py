@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from verify.context.adjoints import Speller, adjoint_speller
+from verify.context.callables import as_they_are_used
 from verify.context.clauses import Clause, Clauses
 from verify.context.constants import with_constants
 from verify.context.context import Context
@@ -47,12 +48,12 @@ from verify.context.variations import join_variations, with_differentials
 from verify.context.widths import give_layers_one_width
 from verify.context.worded import defined_in_words, takes_an_argument, unread_steps
 from verify.conventions.letters import Custom, is_a
-from verify.conventions.phrases import CURVATURES, FORMULAS, LOGISTIC, Trait
+from verify.conventions.phrases import FORMULAS, LOGISTIC, Trait
 from verify.problems import Unreadable, contained
 from verify.source.passages import Document
 from verify.syntax.parser import parse_condition
 from verify.syntax.reasons import Skip, Skipped
-from verify.syntax.tokens import Token, text_at
+from verify.syntax.tokens import Token
 from verify.syntax.tree import Call, Node, Symbol, Unparsed
 from verify.syntax.trees import free_names, free_values, name_of, unwrapped
 from verify.syntax.vocabulary import Pattern
@@ -107,7 +108,7 @@ class _Reader:
         contents, outline = self._contents, self._outline
         found = Mentions(contents, self._sentences, outline, self._clauses)
         entries = self._with_relations([e for e in contents.entries if e not in found.declaring])
-        mentions = self._functions_only_if_called(found.found, entries)
+        mentions = as_they_are_used(found.found, entries, outline)
         entries = with_primes_as_transposes(with_dots_as_derivatives(entries, mentions))
         entries = list(map(with_bare_means, with_subscripts_as_derivatives(entries)))
         described = (m.symbol.name for m in mentions if m.symbol and m.space != Space())
@@ -230,30 +231,6 @@ class _Reader:
                 self._skipped.append(Skipped(entry.start, Skip.NO_RELATION))
         return kept
 
-    def _functions_only_if_called(
-        self, mentions: Sequence[Mention], entries: Sequence[Entry]
-    ) -> list[Mention]:
-        """ "The loss function L" may never be given an argument."""
-        called = {name for entry in entries for name in _before_brackets(entry.statement.tokens)}
-        found = []
-        for mention in mentions:
-            space = mention.space
-            worded = takes_an_argument(mention)
-            is_called = mention.symbol and mention.symbol.name in called
-            curved = is_called and space.traits & CURVATURES and space.parameters is None
-            if (space.is_function and space.parameters is None) or worded or curved:
-                if is_called:
-                    kept = space.traits - {Trait.SCALAR, Trait.VECTOR, Trait.MATRIX, Trait.SQUARE}
-                    space = replace(space, traits=kept | {Trait.FUNCTION}, shape=None)
-                    mention = replace(mention, space=space)
-                else:
-                    space = space.without([Trait.FUNCTION]).narrowed(
-                        Space.of(Trait.UNKNOWN) if worded else Space()
-                    )
-                    mention = replace(mention, space=space, formula="", free=False)
-            found.append(mention)
-        return found
-
     def _guessed(self, functions: Sequence[tuple[int, Symbol]]) -> Iterator[Mention]:
         for at, symbol in functions:
             space = Space.of(Trait.FUNCTION)
@@ -325,17 +302,3 @@ def _unattached(mention: Mention, counting: Counting) -> Mention:
     of_arrays = mention.space.limits.traits - {Trait.WHOLE, Trait.NONZERO, Trait.UNKNOWN}
     misplaced = is_size and of_arrays and mention.space.rank is None
     return replace(mention, symbol=None) if misplaced else mention
-
-
-def _before_brackets(tokens: Sequence[Token]) -> Iterator[str]:
-    """The names that a bracket follows, past any primes and short scripts."""
-    for at, token in enumerate(tokens):
-        end = at + 1
-        while text_at(tokens, end) in ("'", "_", "^"):
-            braced = text_at(tokens, end + 1) == "{" and tokens[end].text != "'"
-            closers = (
-                i + 1 for i in range(end, min(end + 12, len(tokens))) if tokens[i].text == "}"
-            )
-            end = next(closers, end + 2) if braced else end + 1 + (tokens[end].text != "'")
-        if text_at(tokens, end) in ("(", "[") and text_at(tokens, at - 1) not in ("_", "^"):
-            yield token.text

@@ -11,7 +11,6 @@ from verify.context.facts import Definition, Span
 from verify.policy.account import resting_on
 from verify.policy.cases import is_of_another_case
 from verify.policy.circumstances import under_its_last_formula
-from verify.policy.commuting import needs_commuting
 from verify.policy.convergence import where_it_converges
 from verify.policy.corroboration import may_be_no_step
 from verify.policy.customs import customs
@@ -23,8 +22,8 @@ from verify.policy.parts import Miss, Prover
 from verify.policy.rearranging import by_rearranging
 from verify.policy.results import LinkResult
 from verify.policy.slips import Candidate, near_misses, slips_in
-from verify.policy.structures import speaks_of_groups
 from verify.policy.verdicts import is_ambiguous, link_holds, may_hold_otherwise, proof_of
+from verify.policy.wider_objects import too_narrow
 from verify.problems import Unreadable
 from verify.syntax.tree import Over
 
@@ -53,8 +52,7 @@ class Attempts:
         if needs_every_fact(link.written, self._whole):
             return False
         if isinstance(link, PlacedLink):
-            among_groups = speaks_of_groups(note.source, link.at)
-            return not (is_ambiguous(note, link) or needs_commuting(link.link, among_groups))
+            return not (is_ambiguous(note, link) or too_narrow(note, link))
         return not link.broken or note.is_hard_to_follow
 
     def _proofs_then_refutations(self) -> Iterator[Found]:

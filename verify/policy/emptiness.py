@@ -19,7 +19,7 @@ from verify.worlds.claims import quick_value
 from verify.worlds.inputs import identifier
 
 
-def empty_reason(link: Link, seed: int, among_groups: bool = False) -> str | None:
+def empty_reason(link: Link, seed: int) -> str | None:
     if empty := empty_derivatives(link, through_names=False):
         return f"the sides agree, but {unrelated(empty[0])}"
     complex_ones = [v.label for v in link.variables if Trait.COMPLEX in v.space.traits]
@@ -44,7 +44,7 @@ def empty_reason(link: Link, seed: int, among_groups: bool = False) -> str | Non
     empty = [term for own in slopes for term in own if _is_empty(term)]
     if all(slopes) and empty and _is_zero(link, seed):
         return f"both sides are zero, and {unrelated(empty[0])}"
-    return special_case(link, seed) or needs_commuting(link, among_groups)
+    return special_case(link, seed) or needs_commuting(link, seed)
 
 
 def _is_zero(link: Link, seed: int) -> bool:

@@ -11,8 +11,10 @@ from verify.syntax.tree import (
     Add,
     Apply,
     Fraction,
+    Integral,
     Negate,
     Node,
+    Over,
     Power,
     Product,
     Transpose,
@@ -26,6 +28,13 @@ def is_contrived(before: Node, after: Node) -> bool:
     """
     is_idler = sum(map(_is_idle, after.walk())) > sum(map(_is_idle, before.walk()))
     return is_idler or sum(map(_is_a_square, after.walk())) < sum(map(_is_a_square, before.walk()))
+
+
+def is_circular(before: Node, after: Node, other: Node) -> bool:
+    """Whether the edit puts in all that the other side's limit, sum or integral is taken of."""
+    core = other.body if isinstance(other, Over | Integral) else other
+    is_shared = isinstance(before, type(other)) and isinstance(core, Add | Fraction)
+    return is_shared and core in after.walk() and core not in before.walk()
 
 
 def _is_a_square(node: Node) -> bool:

@@ -16,7 +16,7 @@ from verify.policy.emptiness import empty_reason
 from verify.policy.faithfulness import can_fail
 from verify.policy.memory import remembered
 from verify.policy.note import Note, PlacedLink
-from verify.policy.plausibility import is_contrived
+from verify.policy.plausibility import is_circular, is_contrived
 from verify.policy.probes import MOST_WORK, Probes
 from verify.policy.results import Fit, LinkResult, Repair
 from verify.policy.typed_sides import Edit
@@ -95,6 +95,7 @@ class Search:
         # Any number can be mended into a formula, as the 12 of x^2 = 12 can.
         before, after = (own.nodes[self._side] for own in (self._link, mended))
         lost |= not any(before.find(Symbol)) and any(after.find(Symbol))
+        lost |= is_circular(before, after, self._link.nodes[1 - self._side])
         lost |= not _values_called(self._link) <= _values_called(mended)
         # Some edit or other turns one number into another.
         by_chance = not any(before.find(Symbol)) or is_contrived(before, after)

@@ -81,7 +81,7 @@ def _may_be_a_convolution(node: Node) -> bool:
 def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from other_reaches(link.nodes[0])
     yield from (_entry_of_inverse, _standard_deviation, _row_as_column, _mixed_number)
-    yield from (_escaped_determinant, _mean_divergence, _in_degrees)
+    yield from (_escaped_determinant, _mean_divergence, _in_degrees, _odd_root)
     if link.chain.meanings.chance.usage.says("jacobian"):
         yield _size_of_determinant
     if not link.same_shape:
@@ -320,6 +320,16 @@ def _in_degrees(node: Node) -> Node | None:
             return replace(node, arguments=(Fraction(*parts).at(angle),))
         case Apply("arcsin" | "arccos" | "arctan", [ratio]) if not any(ratio.find(Symbol)):
             return Fraction(Product((Number("180"), node), (Joint.NONE,)), Symbol(r"\pi")).at(node)
+    return None
+
+
+def _odd_root(node: Node) -> Node | None:
+    """(-8)^{1/3}"""
+    match node:
+        case Power(Negate(Number() as size), Fraction(top, bottom) as exponent):
+            if (whole_number(bottom) or 0) % 2 and (count := whole_number(top)):
+                root = Power(size, exponent).at(node)
+                return Negate(root).at(node) if count % 2 else root
     return None
 
 

@@ -12,7 +12,7 @@ from verify.policy.alternative import Alternative
 from verify.problems import Unreadable
 from verify.syntax.differences import Pair, innermost_parts
 from verify.syntax.numerals import has_decimals, shown_in, significant
-from verify.syntax.tree import Add, Fraction, Number, Power, Product
+from verify.syntax.tree import Add, Fraction, Negate, Number, Power, Product
 from verify.terms.links import Link
 from verify.worlds.claims import quick_value
 
@@ -136,7 +136,8 @@ def _rounded_in(link: Link) -> set[str]:
     fewest = _ROUNDED - (divides and any("." in digits for digits in right))
     long = {n for n in left | right if len(n.lstrip("0").replace(".", "")) >= fewest}
     found = {digits for digits in long | (right - left) if "." in digits}
-    if (shown := shown_in(link.nodes[1])) and shown is not link.nodes[1]:
+    result = link.nodes[1].operand if isinstance(link.nodes[1], Negate) else link.nodes[1]
+    if (shown := shown_in(result)) and shown is not result:
         found.add(shown.digits)
     return found
 

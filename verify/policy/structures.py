@@ -30,12 +30,15 @@ def speaks_of_few_digits(words: str) -> bool:
     return bool(_FEW_DIGITS.search(words))
 
 
+def is_said_near(words: re.Pattern[str], source: Source, at: int) -> bool:
+    return bool(words.search(source.text, max(at - _REACH, 0), at + _REACH))
+
+
 def speaks_of_groups(source: Source, at: int) -> bool:
     """Whose elements need not commute."""
-    return bool(_GROUPS.search(source.text, max(at - _REACH, 0), at + _REACH))
+    return is_said_near(_GROUPS, source, at)
 
 
 def speaks_of_other_algebra(source: Source, at: int) -> bool:
     """Of groups, rings or residues, where 2 + 3 may be 0."""
-    found = _RESIDUES.search(source.text, max(at - _REACH, 0), at + _REACH)
-    return bool(found) or speaks_of_groups(source, at)
+    return is_said_near(_RESIDUES, source, at) or speaks_of_groups(source, at)

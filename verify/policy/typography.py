@@ -25,6 +25,7 @@ from verify.syntax.tree import (
     Product,
     Symbol,
 )
+from verify.syntax.trees import product_of
 
 _SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
 _UNIT = re.compile(r"\\%|°|\\degree|\^\s*\{?\s*\\circ\s*\}?")
@@ -36,6 +37,8 @@ _SCALED = re.compile(
 _RUNS_ON = re.compile(r"\s*(:|\\colon\b|\\sim\b)\s*[\d(]")
 _BEGUN = re.compile(r"[\d$] *[-+×·/] *\Z")
 _SCIENTIFIC = re.compile(r"(?<![\d.])([2-9]|\d\d+)[eE][-+]?\d+")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_FACTORS = re.compile(r"([1-9]\d*)\.([1-9]\d*)")
 _ASKED = re.compile(r"\\(stackrel|overset)[{ ]*(\\text\{)?[?!][} {]*$")
 _ANY_INNER_PRODUCT = re.compile(r"\\langle\s*\\cdot")
 
@@ -124,6 +127,14 @@ def _other_spellings(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
         digits = re.sub(r"[{}]", "", typed(node)).replace(",", ".")
         return Number(digits).at(node) if is_grouped and digits.count(".") == 1 else None
 
+    def in_thousands(node: Node) -> Node | None:
+        is_grouped = isinstance(node, Number) and _THOUSANDS.fullmatch(typed(node))
+        return Number(typed(node).replace(".", "")).at(node) if is_grouped else None
+
+    def with_point_as_times(node: Node) -> Node | None:
+        found = isinstance(node, Number) and _FACTORS.fullmatch(typed(node))
+        return product_of([Number(f).at(node) for f in found.groups()]).at(node) if found else None
+
     def in_base_ten(node: Node) -> Node | None:
         if isinstance(node, Apply) and node.function == "logbase" and "lg" in typed(node)[:3]:
             return replace(node, arguments=(node.arguments[0].rewritten(in_base_ten), Number("10")))
@@ -137,6 +148,8 @@ def _other_spellings(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
         (as_a_vector, "its columns of two are vectors, and no binomial coefficients"),
         (without_unit, "its degree or percent sign is only a label"),
         (with_decimal_comma, "its comma is a decimal point"),
+        (in_thousands, "its points only mark thousands"),
+        (with_point_as_times, "its points multiply"),
         (in_base_ten, r"\lg is to base 10"),
     ):
         yield from if_read(placed.link, reread, f"it holds if {meant}.")

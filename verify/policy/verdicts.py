@@ -56,8 +56,8 @@ from verify.policy.results import LinkResult, undecided
 from verify.policy.rounding import is_rounded, shows_its_digits
 from verify.policy.solving import attained, on_solutions
 from verify.policy.strictness import as_equality, meeting_point
-from verify.policy.structures import speaks_of_groups
 from verify.policy.typography import said_by_typing
+from verify.policy.wider_objects import too_narrow
 from verify.problems import Unreadable
 from verify.report import Report
 from verify.report_data import Diagnosis
@@ -297,7 +297,7 @@ def _report(note: Note, placed: PlacedLink, sides: Sides, explains: bool = True)
         if report.verdict == "holds":
             if met := _where_sides_meet(note, placed, link, report):
                 return met
-            reason = empty_reason(link, seed, speaks_of_groups(note.source, placed.at))
+            reason = empty_reason(link, seed) or too_narrow(note, placed)
         else:
             others = (
                 _alternatives(note, placed) if report.verdict == "refuted" else rereadings(link)

@@ -24,6 +24,7 @@ from verify.syntax.tree import (
     Evaluated,
     Expectation,
     Fraction,
+    Infinity,
     Integral,
     Moment,
     Negate,
@@ -113,6 +114,8 @@ class Skeletons:
                 return self._differentiated(node, binders)
             case Power(Negate(Number()), exponent) if any(exponent.find(Symbol)):
                 return self._atom(node, binders)  # it has no value for arbitrary exponents
+            case Infinity():
+                raise Unreadable("infinity is no quantity", node.start)
             case Unparsed(problem) if binders:
                 raise problem
         if isinstance(node, _ALGEBRA | Row | Column):

@@ -492,6 +492,8 @@ def _word(run: str, bracket: bool, words: Collection[str], variables: Collection
         return lexicon.word(run)
     if all(letter in variables for letter in run):
         return ""
+    if bracket and run in ("Re", "Im"):
+        return lexicon.word(run)
     of_chance = run in ("KL", "Pr") or (len(run) > 2 and lexicon.word(run) in lexicon.MOMENTS)
     of_chance |= len(run) > 2 and run.istitle() and run != "Exp" and run.lower() in SPELLED
     if bracket and (run.lower() in lexicon.NAMED_FUNCTIONS or of_chance):

@@ -212,8 +212,8 @@ def _separates(row: list[Token], i: int, related: bool) -> bool:
             return False
         new = relations_in(rest) or is_remark(rest) or as_condition(text, trimmed(rest), True)
         return bool(new and related) or not before or before in ",;:." or is_prose(before)
-    if text == ":":
-        return related
+    if text == ":":  # between numbers it is a ratio, a quotient or a range
+        return related and not (after.isdigit() and (before.isdigit() or before == ")"))
     if text == ".":
         touches = i + 1 < len(row) and row[i].end == row[i + 1].start and after != r"\quad"
         return (

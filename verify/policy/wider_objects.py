@@ -1,0 +1,98 @@
+"""Links that hold for the objects that are drawn, where the words around them mean wider ones."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from verify.context.facts import Open
+from verify.policy.as_numbers import taken_for_numbers
+from verify.policy.commuting import needs_commuting
+from verify.policy.note import Note, PlacedLink
+from verify.policy.probes import plainly_fails
+from verify.policy.structures import is_said_near, speaks_of_groups
+from verify.problems import Unreadable
+from verify.syntax.limits import LIMIT
+from verify.syntax.tree import Add, Call, Negate, Node, Norm, Over, Product, Relation, Symbol
+from verify.syntax.trees import free_names
+from verify.terms.links import Link
+from verify.terms.operations import Slope
+
+_OPERATORS = re.compile(r"\b(operators?|commutators?|observables?)\b|算符", re.I)
+_ANY_NORM = re.compile(
+    r"\b(any|every|arbitrary|general|be a) (vector )?norm\b|\bnormed \w* ?spaces?\b|赋范", re.I
+)
+_USUAL_NORM = re.compile(r"\b(inner|dot|scalar)[- ]products?\b|euclid|hilbert|内积", re.I)
+_SETS = re.compile(r"\b(be|are|two|any|all) (\w+ )?((sub)?sets|events)\b|集合|事件", re.I)
+_NO_JUMPS = re.compile(r"\b(continuous|differentiable|smooth)|(?<!不)(连续|可导|可微)", re.I)
+
+
+def too_narrow(note: Note, placed: PlacedLink) -> str | None:
+    """The reason to doubt that it holds."""
+    link, seed = placed.link, note.options.seed
+    among_groups = speaks_of_groups(note.source, placed.at)
+    among_operators = is_said_near(_OPERATORS, note.source, placed.at)
+    if reason := needs_commuting(link, seed, among_groups, among_operators):
+        return reason
+    reason = _meant_wider(note, placed) or taken_for_numbers(note, placed)
+    return None if reason and plainly_fails(link, seed) else reason
+
+
+def _meant_wider(note: Note, placed: PlacedLink) -> str | None:
+    link, seed = placed.link, note.options.seed
+
+    def said(words: re.Pattern[str]) -> bool:
+        return is_said_near(words, note.source, placed.at)
+
+    if said(_ANY_NORM) and not said(_USUAL_NORM) and _needs_the_usual_norm(link, seed):
+        return (
+            r"it holds for the Euclidean norm, but not for every norm. Write \|x\|_2 if so meant."
+        )
+    if _subtracts_capitals(link) and said(_SETS):
+        return "it holds for numbers, but its capitals may be sets. Say which they are."
+    if (name := _needs_no_jump(link)) and not said(_NO_JUMPS):
+        return f"it holds if {name} is continuous. Say so if that is meant."
+    return None
+
+
+def _needs_the_usual_norm(link: Link, seed: int) -> bool:
+    def other(node: Node) -> Node | None:
+        is_plain = isinstance(node, Norm) and not node.order
+        return Norm(node.children[0].rewritten(other), "1").at(node) if is_plain else None
+
+    sides = tuple(side.rewritten(other) for side in link.nodes)
+    with suppress(Unreadable):
+        return sides != link.nodes and plainly_fails(link.with_sides(*sides), seed)
+    return False
+
+
+def _subtracts_capitals(link: Link) -> bool:
+    """Between sets, a union does not undo a difference."""
+    nodes = [node for side in link.nodes for node in side.walk()]
+    unknown = {v.name for v in link.variables if Open.RANK in v.open and v.name.isupper()}
+    is_of_sets = all(
+        isinstance(n, Add | Negate | Product) or (isinstance(n, Symbol) and n.name in unknown)
+        for n in nodes
+    )
+    return is_of_sets and any(isinstance(node, Negate) for node in nodes)
+
+
+def _needs_no_jump(link: Link) -> str | None:
+    """A function with no formula, which the two sides approach in different ways."""
+    if any(isinstance(term.op, Slope) for term in link.terms):
+        return None  # a derivative takes continuity for granted
+    left, right = (_approaches(side, frozenset()) for side in link.nodes)
+    drawn = {v.name for v in link.variables if v.space.is_function}
+    shared = drawn & {name for name, _ in left} & {name for name, _ in right}
+    return min(shared & {name for name, _ in left ^ right}, default=None)
+
+
+def _approaches(node: Node, moving: frozenset[Relation]) -> set[tuple[str, frozenset[str]]]:
+    """Each function that is called, with the arrows of the limits that move its arguments."""
+    if isinstance(node, Over) and node.operator == LIMIT:
+        moving |= {tends for tends in node.limits if isinstance(tends, Relation)}
+    found = {pair for child in node.children for pair in _approaches(child, moving)}
+    if isinstance(node, Call):
+        own = (t.sign for t in moving if free_names(t.operands[0]) & free_names(node))
+        found.add((node.function.name, frozenset(own)))
+    return found
