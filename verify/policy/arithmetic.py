@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from math import gcd
+
 from verify.context.facts import Definition
 from verify.policy.note import Note, PlacedLink
 from verify.policy.semblance import is_random
 from verify.policy.structures import speaks_of_few_digits, speaks_of_other_algebra
 from verify.syntax.printing import latex
-from verify.syntax.tree import Column, Negate, Node, Number, Product, Row, Symbol
-from verify.syntax.trees import free_values, is_constant
+from verify.syntax.tree import ONE, Column, Fraction, Negate, Node, Number, Product, Row, Symbol
+from verify.syntax.trees import free_values, is_constant, whole_number
 from verify.terms.links import Link
 
 
@@ -16,7 +18,15 @@ def is_arithmetic(note: Note, placed: PlacedLink) -> bool:
     link = placed.link
     is_closed = link.same_shape and not (link.inputs or link.indices or link.definitions)
     leans = is_random(link) or _has_a_given_value(link) or _counts_otherwise(note, placed)
-    return is_closed and not leans and any(map(_calculates, link.nodes))
+    is_a_test = len(link.chain.nodes) == 2 and all(map(_is_in_lowest_terms, link.nodes))
+    return is_closed and not (leans or is_a_test) and any(map(_calculates, link.nodes))
+
+
+def _is_in_lowest_terms(side: Node) -> bool:
+    """Whoever comes to 1/9 = 1/3 sees that it is false, and has been testing something."""
+    parts = side.children if isinstance(side, Fraction) else (side, ONE)
+    top, bottom = map(whole_number, parts)
+    return top is not None and bottom is not None and gcd(top, bottom) == 1
 
 
 def _calculates(side: Node) -> bool:

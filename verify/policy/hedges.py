@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from verify.context.clauses import Stance
@@ -11,9 +12,15 @@ from verify.conventions.words import Cue, has_cue, plain_words
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
+from verify.policy.structures import other_arithmetic
 from verify.syntax.tree import Call, Node, Over
 from verify.terms.links import Link
 from verify.worlds.limits import asymptotics_of
+
+_LENGTH_OF_A_QUIZ = 600  # characters from its question to its last choice
+_QUIZ = re.compile(r"\bwhich (one )?of (the following|these)\b|下列.{0,20}(正确|成立)", re.I)
+_UNTICKED = re.compile(r"\s*[-*+] \[ \]")
+_CROSS = re.compile("[❌✗✘]")
 
 
 def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
@@ -21,11 +28,13 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     line = maths[maths.rfind("\n", 0, placed.at) + 1 :].partition("\n")[0]
     words = [*parsed.clause.sentence, *plain_words(line if r"\text" in line else "")]
     # A textbook warns of mistakes. A short note is written to have them checked.
-    if note.is_hard_to_follow and has_cue(words, Cue.DISOWNING):
+    if note.is_hard_to_follow and (has_cue(words, Cue.DISOWNING) or _is_disowned(note, placed)):
         yield Alternative(
             "the sides differ, but the words around it may say so too. If they do, put "
             "<!-- verify: wrong --> above it."
         )
+    if not placed.link.inputs and (kind := other_arithmetic(note.source, placed.at)):
+        yield Alternative(f'the sides differ, but "{kind}" may mean another arithmetic.')
     is_cut_short = has_cue(words, Cue.EXPANDING) and not _goes_on(placed.link)
     if is_cut_short or has_cue(words, Cue.NEGLECTING):
         advice = "the sides differ, but its words may leave a part out."
@@ -42,6 +51,16 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         if start <= other.start < parsed.start and _is_put_in(other, *placed.written):
             words_of_it = cited(other.entry.span, note.source)
             yield Alternative(f"the sides differ, but this may use {words_of_it}.")
+
+
+def _is_disowned(note: Note, placed: PlacedLink) -> bool:
+    """It is struck out, or is one choice in a quiz."""
+    text, (start, end) = note.source.text, placed.parsed.entry.passage.outer
+    before, after = text[text.rfind("\n", 0, start) + 1 : start], text[end:].partition("\n")[0]
+    is_struck = before.count("~~") % 2 == 1 and "~~" in after
+    asked = max(note.reading.context.outline.start(placed.at), start - _LENGTH_OF_A_QUIZ)
+    is_a_choice = _UNTICKED.match(before) or _QUIZ.search(text, asked, start)
+    return bool(is_struck or is_a_choice or _CROSS.search(before[-4:] + after[:4]))
 
 
 def _restates_in_a_case(placed: PlacedLink) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from verify.context.facts import Definition
 from verify.policy.note import Note, PlacedLink
 from verify.policy.results import LinkResult
@@ -11,10 +13,26 @@ from verify.syntax.trees import is_zero
 
 SHARP = {"scale", "sign"}  # diagnoses that sides with nothing to do with each other seldom get
 _UNMEANT = {"sign", "transpose"}  # nobody varies an example so
+_A_SENTENCE = 200  # characters
+_VERB, _NOUN = "(drop|ignor|omit|absorb|discard|disregard)", "(constant|factor|coefficient)"
+_DROPPED = re.compile(
+    rf"\b({_VERB}[^.]{{0,30}}{_NOUN}|{_NOUN}[^.]{{0,40}}{_VERB})"
+    r"|(省略|忽略|去掉|略去).{0,8}(常数|系数)|(常数|系数).{0,12}(省略|忽略|去掉|略去)",
+    re.I,
+)
 
 
 def may_be_meant(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
-    return _divides_through(placed, found) or _gives_a_new_meaning(note, placed, found)
+    return any(
+        way(note, placed, found) for way in (_drops_a_factor, _gives_a_new_meaning)
+    ) or _divides_through(placed, found)
+
+
+def _drops_a_factor(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+    """The sentence before it or after it says that constants do not matter."""
+    start, end = placed.parsed.entry.passage.outer
+    is_said = _DROPPED.search(note.source.text, max(start - _A_SENTENCE, 0), end + _A_SENTENCE)
+    return bool(is_said and found.report.diagnosis and "scale" in found.report.diagnosis.kinds)
 
 
 def _divides_through(placed: PlacedLink, found: LinkResult) -> bool:

@@ -38,6 +38,7 @@ from verify.syntax.tree import (
     Over,
     Power,
     Product,
+    Row,
     Symbol,
     Transpose,
 )
@@ -81,6 +82,19 @@ def _doubts(link: Link) -> Iterator[str]:
     if _multiplies_shapes(link.nodes[0]):
         yield "it may be about the shapes of matrices."
     yield from _missing_arguments(link)
+    for power in (found for side in link.nodes for found in side.find(Power)):
+        if isinstance(power.base, Row) and power.base.has_commas:
+            yield f"{latex(power)} is read entry by entry, and may be another product."
+    for hat in _estimates_without_an_index(link):
+        yield f"{hat} is read as one number, and may differ from term to term."
+
+
+def _estimates_without_an_index(link: Link) -> Iterator[str]:
+    """The \\hat y of \\sum_i (y_i - \\hat y)^2"""
+    summed = {s for side in link.nodes for over in side.find(Over) for s in over.body.find(Symbol)}
+    hats = {rf"\hat{{{symbol.name}}}" for symbol in summed if symbol.indices}
+    free = {v.name for v in link.variables if Open.RANK in v.open and not v.rank}
+    yield from sorted(hats & free)
 
 
 def _matrix_functions(link: Link) -> Iterator[str]:

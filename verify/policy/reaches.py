@@ -39,6 +39,7 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _short_product)
     yield from (_moment_of_power, _short_function, _long_logarithm, _score_times)
     yield from (_tight_entrywise, _short_sum, _long_bar, _product_to_a_dot, _signed_factorial)
+    yield _long_slash
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
     yield _long_derivative_in_a_sum
@@ -118,6 +119,15 @@ def _short_slash(node: Node) -> Node | None:
     match node:
         case Fraction(top, Product([first, *others], joints, bracketed=False), slash=True):
             return Product((Fraction(top, first), *others), joints)
+    return None
+
+
+def _long_slash(node: Node) -> Node | None:
+    """5! / 3! 2!"""
+    match node:
+        case Product([Fraction(top, bottom, slash=True, bracketed=False), *others], joints):
+            if set(joints) == {Joint.NONE} and not any(node.find(Symbol)):
+                return Fraction(top, product_of((bottom, *others))).at(node)
     return None
 
 

@@ -13,10 +13,10 @@ from verify.conventions.letters import Custom, is_a, looks_like
 from verify.policy.alternative import Alternative
 from verify.policy.reaches import Rereading, other_reaches
 from verify.syntax.lexicon import without_bold
-from verify.syntax.numerals import as_binary, has_decimals
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     MINUS_ONE,
+    ONE,
     TWO,
     WHOLE_AXIS,
     Add,
@@ -110,6 +110,7 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
         yield _upper_index
     if vectors:
         yield _entrywise_dot
+    yield _entrywise_star
 
 
 def read_again(link: Link, reread: Rereading) -> Link:
@@ -192,28 +193,6 @@ def _negative_root(defined: set[str], node: Node) -> Node | None:
     return None
 
 
-def in_base(link: Link, base: int) -> Iterator[Alternative]:
-    def reread(node: Node) -> Node | None:
-        if isinstance(node, Apply) and node.function == "log":
-            inside = node.arguments[0].rewritten(reread)
-            return Apply("logbase", (inside, Number(str(base)).at(node))).at(node)
-        return None
-
-    advice = rf"it holds if \log is to base {base}. If so, write \log_{{{base}}}."
-    return if_read(link, reread, advice)
-
-
-def in_binary(link: Link) -> Iterator[Alternative]:
-    """Beside a numeral with a point, a whole one is an exponent or a count, and stays decimal."""
-    has_points = has_decimals(*link.nodes)
-
-    def reread(node: Node) -> Node | None:
-        is_whole = isinstance(node, Number) and "." not in node.digits
-        return None if has_points and is_whole else as_binary(node)
-
-    return if_read(link, reread, "it holds only if its numerals are in base 2.")
-
-
 def _escaped_determinant(node: Node) -> Node | None:
     """\\log \\|K\\|, whose bars were escaped for Markdown"""
     match node:
@@ -280,6 +259,14 @@ def _entrywise_dot(node: Node) -> Node | None:
     return None
 
 
+def _entrywise_star(node: Node) -> Node | None:
+    """* between two tables, as a program would take it"""
+    match node:
+        case Product([Column(), Column()], [Joint.CROSS]):
+            return replace(node, joints=(Joint.ENTRYWISE,))
+    return None
+
+
 def _row_as_column(node: Node) -> Node | None:
     """W_{k,:}"""
     if isinstance(node, Symbol) and node.indices[1:] == (WHOLE_AXIS,):
@@ -301,9 +288,10 @@ def _of_a_pair(function: str, node: Node) -> Node | None:
 
 def _carried_on(right: Node, node: Node) -> Node | None:
     """The 7 of 3 + 4 = 7 + 2 = 9, as it is keyed into a calculator"""
-    goes_on = isinstance(node, Add | Product) or (isinstance(node, Fraction) and node.slash)
+    is_a_root = isinstance(node, Apply) and node.function == "sqrt"
+    goes_on = is_a_root or isinstance(node, Add | Product | Fraction | Power)
     first = node.children[0] if node is right and goes_on else None
-    return first if isinstance(first, Number) else None
+    return first if isinstance(first, Number) and first != ONE else None
 
 
 def _angles_as_tuple(node: Node) -> Node | None:
@@ -315,12 +303,21 @@ def _angles_as_tuple(node: Node) -> Node | None:
 def _in_degrees(node: Node) -> Node | None:
     """\\cos 60"""
     match node:
-        case Apply("sin" | "cos" | "tan" | "cot" | "sec" | "csc", [Number() as angle]):
+        case Apply("sin" | "cos" | "tan" | "cot" | "sec" | "csc", [angle]) if _is_in_whole_numbers(
+            angle
+        ):
             parts = Product((angle, Symbol(r"\pi")), (Joint.NONE,)), Number("180")
             return replace(node, arguments=(Fraction(*parts).at(angle),))
         case Apply("arcsin" | "arccos" | "arctan", [ratio]) if not any(ratio.find(Symbol)):
             return Fraction(Product((Number("180"), node), (Joint.NONE,)), Symbol(r"\pi")).at(node)
     return None
+
+
+def _is_in_whole_numbers(angle: Node) -> bool:
+    """Or is one number"""
+    terms = angle.terms if isinstance(angle, Add) else ()
+    sizes = (term.operand if isinstance(term, Negate) else term for term in terms)
+    return isinstance(angle, Number) or (bool(terms) and all(map(whole_number, sizes)))
 
 
 def _odd_root(node: Node) -> Node | None:

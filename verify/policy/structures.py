@@ -22,12 +22,25 @@ _RESIDUES = re.compile(
     r"|(?-i:(\\mathbb\s*\{?[ZF]\}?|\\Z|\\F|ℤ|𝔽)(_\{?[\dnmpq]|/))",
     re.I,
 )
+_BESIDE = 200  # characters to each side, for words that a whole chapter may use
+_OTHER_ARITHMETIC = re.compile(
+    r"\b(remainder(?! term| of the)|floating[- ]point|(over|under)flow|two'?s complement"
+    r"|hexadecimal|octal|xor|clock arithmetic|interval arithmetic|elliptic curves?"
+    r"|homogeneous coordinates)\b|余数|浮点|溢出|[八六]进制|异或|齐次坐标",
+    re.I,
+)
 _FEW_DIGITS = re.compile(r"\b(binary|boolean|base[- ]\w+|modular)\b|二进制", re.I)
 
 
 def speaks_of_few_digits(words: str) -> bool:
     """In binary 1.1 is three halves, in a Boolean algebra 1 + 1 is 1, and modulo 2 it is 0."""
     return bool(_FEW_DIGITS.search(words))
+
+
+def other_arithmetic(source: Source, at: int) -> str | None:
+    """The words beside a calculation under which 127 + 1 or 17 / 5 has another value."""
+    found = _OTHER_ARITHMETIC.search(source.text, max(at - _BESIDE, 0), at + _BESIDE)
+    return found[0] if found else None
 
 
 def is_said_near(words: re.Pattern[str], source: Source, at: int) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +13,7 @@ from verify.engine.instance import Sides
 from verify.errors import InvalidClaim
 from verify.evaluate.functions import UsersError
 from verify.policy.alternative import Alternative
+from verify.policy.angles import other_angles
 from verify.policy.arithmetic import is_arithmetic
 from verify.policy.asides import said_beside, said_in_passing
 from verify.policy.backward import (
@@ -23,6 +23,7 @@ from verify.policy.backward import (
     unknown_losses,
     without_a_path,
 )
+from verify.policy.bases import other_bases
 from verify.policy.chance import other_laws
 from verify.policy.circumstances import (
     larger_sizes,
@@ -51,7 +52,7 @@ from verify.policy.notations import other_notations
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails, sides_equal_to
 from verify.policy.relations import other_constants, other_hypotheses, renamed_constants
-from verify.policy.rereadings import in_base, in_binary, rereadings
+from verify.policy.rereadings import rereadings
 from verify.policy.results import LinkResult, undecided
 from verify.policy.rounding import is_rounded, shows_its_digits
 from verify.policy.solving import attained, on_solutions
@@ -67,8 +68,6 @@ from verify.syntax.trees import is_zero, name_of
 from verify.terms.links import Link
 from verify.worlds.claims import along_domain
 from verify.worlds.examples import at_one_index, axes_of, in_own_symbols
-
-_BASE_TWO = re.compile(r"\\log_\{?2|\bbits\b|base[- ](2|two)")
 
 
 def check_link(note: Note, placed: PlacedLink, sides: Sides) -> LinkResult:
@@ -112,15 +111,8 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from larger_sizes(link)
     yield from other_laws(note, placed)
     yield from other_notations(link)
-    typed = note.reading.contents.document.maths[slice(*placed.parsed.entry.span)]
-    is_natural = "ln" in typed and "log" not in typed
-    is_usual = not link.inputs or "log" in typed or _BASE_TWO.search(note.source.text, 0, placed.at)
-    if is_usual and not is_natural:
-        yield from in_base(link, 2)
-    if not (link.inputs or is_natural):
-        yield from in_base(link, 10)
-    if not link.inputs:
-        yield from in_binary(link)
+    yield from other_bases(note, placed)
+    yield from other_angles(link)
     yield from other_constants(link)
     yield from renamed_constants(link)
     yield from other_hypotheses(note, placed)

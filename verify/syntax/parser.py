@@ -165,12 +165,24 @@ class _Parser(Cursor):
             )
         if self.accept(r"\sqrt"):
             degree = self.whole(self.inside()) if self.peek() == "[" else None
-            inside = brackets.bracket(self) if self.peek() == "(" else self.whole(self.argument())
+            inside = self._radicand()
             root = Apply("root", (inside, degree)) if degree else Apply("sqrt", (inside,))
             return self.since(start, root)
         if found := brackets.enclosed(self):
             return found
         raise self.unexpected()
+
+    def _radicand(self) -> Node:
+        """The bar of \\sqrt 25 covers one digit, but nobody means it to."""
+        if self.peek() == "(":
+            return brackets.bracket(self)
+        start = self.position
+        found = self.argument()
+        while self.tokens[start].text.isdigit() and self.peek().isdigit():
+            if self.here != found[-1].end:
+                break
+            found.append(self.take())
+        return self.whole(found)
 
     def _open_idle_braces(self) -> None:
         """Braces do not show, so they group only where their author plainly meant them to."""

@@ -1,0 +1,83 @@
+"""Sides that differ as they are read, where the author has made no mistake."""
+
+import pytest
+
+from tests.notes import verdicts
+from tests.policy.test_long_documents import PADDING
+
+SQUARE = r"(a + b)^2 = a^2 - 2ab + b^2"
+TABLE = r"\begin{{bmatrix}} {} \\ 0 & 1 \end{{bmatrix}}"
+SLOPE = r"$$\frac{\partial}{\partial w} (y - wx)^2 = @(y - wx) x$$"
+
+
+@pytest.mark.parametrize(
+    ("formula", "meant", "wrong"),
+    [
+        (r"\frac{\pi}{2} = @", "90", "80"),
+        (r"400^\circ - 10^\circ = @^\circ", "30", "40"),
+        (r"\theta = \frac{5\pi}{4} + \pi = \frac{@\pi}{4}", "", "5"),
+        (r"\arctan(\frac{1}{-1}) = @^\circ", "135", "45"),
+        (r"\cos(30 + 30) = \frac{1}{@}", "2", "3"),
+        (r"\frac{d}{dx} \log x = \frac{@}{x \ln 10}", "1", "-1"),
+        (r"5! / 3! 2! = @", "10", "12"),
+        (
+            TABLE.format("1 & 3") + "*" + TABLE.format("1 & 3") + "=" + TABLE.format("1 & @"),
+            "9",
+            "7",
+        ),
+    ],
+)
+def test_a_reading_excuses_only_what_holds_under_it(formula, meant, wrong):
+    assert verdicts(f"{PADDING}$${formula.replace('@', meant)}$$") == ["inconclusive"]
+    assert verdicts(f"{PADDING}$${formula.replace('@', wrong)}$$") == ["refuted"]
+
+
+@pytest.mark.parametrize("formula", [r"9 + @ = \sqrt{25} = 5", r"@ - 8 = \frac{8}{2} = 4"])
+def test_a_calculation_may_be_carried_on(formula):
+    assert verdicts(f"$${formula.replace('@', '16')}$$") == ["inconclusive", "holds"]
+    assert verdicts(f"$${formula.replace('@', '17')}$$") == ["refuted", "holds"]
+
+
+def test_a_root_covers_all_the_digits_that_touch():
+    assert verdicts(r"$$\sqrt 25 + 1 = 6$$ $$\sqrt 25 = 5 \sqrt 2$$") == ["holds", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (f"@${SQUARE}$@", "~~"),
+        (f"@ $${SQUARE}$$", "❌"),
+        (f"- @ ${SQUARE}$", "[ ]"),
+        (f"@\n\nA. $${SQUARE}$$", "Which of the following is right?"),
+        (r"@ $$3 \cdot 4 = 13$$", "Find the error:"),
+        ("We get $$2 + 3 = 4$$ @", "which is impossible."),
+        ("We get $$17 / 5 = 3$$ @", "with remainder 2."),
+        ("@ $$127 + 1 = -128$$", "With overflow,"),
+        (SLOPE.replace("@", "-") + "\n\n@", "We ignore the factor of 2."),
+    ],
+)
+def test_words_and_marks_may_take_a_formula_back(text, words):
+    assert verdicts(PADDING + text.replace("@", words)) == ["inconclusive"]
+    assert verdicts(PADDING + text.replace("@", "")) == ["refuted"]
+
+
+def test_a_dropped_factor_excuses_no_sign():
+    text = SLOPE.replace("@", "2") + "\n\nWe will ignore the factor of 2."
+    assert verdicts(PADDING + text) == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "(0, 1)^2 = (-1, 0)",
+        r"\sum_{i=1}^n (y_i - \bar y)^2 = \sum_{i=1}^n (y_i - \hat y)^2"
+        r" + \sum_{i=1}^n (\hat y - \bar y)^2",
+    ],
+)
+def test_notation_with_a_second_meaning_is_not_refuted(formula):
+    assert verdicts(f"{PADDING}$${formula}$$") == ["inconclusive"]
+
+
+def test_two_fractions_in_lowest_terms_are_being_compared():
+    assert verdicts(PADDING + r"$$\frac19 = \frac13$$") == ["inconclusive"]
+    assert verdicts(PADDING + r"$$\frac69 = \frac13$$") == ["refuted"]

@@ -1,0 +1,54 @@
+"""Alternatives for a worked angle, which has two units and many names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from verify.policy.alternative import Alternative
+from verify.syntax.tree import Add, Apply, Fraction, Negate, Node, Number, Product, Symbol
+from verify.syntax.trees import is_constant, product_of
+from verify.terms.links import Link
+
+_PI = Symbol(r"\pi")
+_ARITHMETIC = Number | Negate | Add | Product | Fraction
+_ANGLES = r"angle|\barg|phase|radian|degree|角|相位"
+
+
+def other_angles(link: Link) -> Iterator[Alternative]:
+    if link.inputs or link.sizes or link.sign != "=" or any(side.shape for side in link.sides):
+        return
+    left, right = link.nodes
+    for radians, degrees in ((left, right), (right, left)):
+        if _is_a_share_of_pi(radians) and is_constant(degrees):
+            turned = Fraction(product_of((degrees, _PI)), Number("180")).at(degrees)
+            advice = r"it holds if one side is in degrees. If so, write ^\circ."
+            yield Alternative(advice, partial(link.with_sides, radians, turned))
+    if any(_may_lose_its_quadrant(node) for node in link.nodes):
+        advice = r"it holds up to a half turn, which \arctan cannot tell apart."
+        yield Alternative(advice, partial(_up_to_turns, link, 2))
+    if all(map(_is_a_share_of_pi, link.nodes)) and _is_about_angles(link):
+        yield Alternative("it holds up to whole turns.", partial(_up_to_turns, link, 1))
+
+
+def _is_a_share_of_pi(side: Node) -> bool:
+    return _PI in side.walk() and all(isinstance(n, _ARITHMETIC) or n == _PI for n in side.walk())
+
+
+def _may_lose_its_quadrant(side: Node) -> bool:
+    """The angle of a point with a negative coordinate"""
+    return isinstance(side, Apply) and side.function == "arctan" and any(side.find(Negate))
+
+
+def _is_about_angles(link: Link) -> bool:
+    in_degrees = any(Number("180") in side.walk() for side in link.nodes)
+    is_named = link.chain.nodes[0] in map(Symbol, (r"\theta", r"\phi", r"\varphi"))
+    return in_degrees or is_named or link.chain.meanings.chance.usage.says(_ANGLES)
+
+
+def _up_to_turns(link: Link, per_turn: int) -> Link:
+    """The cosine of the difference is 1 just where that is a whole number of turns."""
+    left, right = link.nodes
+    gap = Add((left, Negate(right)), bracketed=True).at(left)
+    scaled = product_of((Number(str(per_turn)), gap)).at(left)
+    return link.with_sides(Apply("cos", (scaled,)).at(left), Number("1").at(right))
