@@ -81,3 +81,9 @@ def test_notation_with_a_second_meaning_is_not_refuted(formula):
 def test_two_fractions_in_lowest_terms_are_being_compared():
     assert verdicts(PADDING + r"$$\frac19 = \frac13$$") == ["inconclusive"]
     assert verdicts(PADDING + r"$$\frac69 = \frac13$$") == ["refuted"]
+
+
+def test_rows_that_all_fail_are_being_solved_even_in_a_short_note():
+    rows = r"\frac{9 - Ub}{3} &= \frac{Ub}{6} \\ 6 (9 - Ub) &= 3 Ub \\ 54 - 6 Ub &= 3 Ub"
+    text = "$$U = c d$$\n\n" + rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$"
+    assert set(verdicts(text)) == {"inconclusive"}

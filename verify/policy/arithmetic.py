@@ -9,7 +9,18 @@ from verify.policy.note import Note, PlacedLink
 from verify.policy.semblance import is_random
 from verify.policy.structures import speaks_of_few_digits, speaks_of_other_algebra
 from verify.syntax.printing import latex
-from verify.syntax.tree import ONE, Column, Fraction, Negate, Node, Number, Product, Row, Symbol
+from verify.syntax.tree import (
+    ONE,
+    ZERO,
+    Column,
+    Fraction,
+    Negate,
+    Node,
+    Number,
+    Product,
+    Row,
+    Symbol,
+)
 from verify.syntax.trees import free_values, is_constant, whole_number
 from verify.terms.links import Link
 
@@ -24,8 +35,9 @@ def is_arithmetic(note: Note, placed: PlacedLink) -> bool:
 
 def _is_in_lowest_terms(side: Node) -> bool:
     """Whoever comes to 1/9 = 1/3 sees that it is false, and has been testing something."""
-    parts = side.children if isinstance(side, Fraction) else (side, ONE)
-    top, bottom = map(whole_number, parts)
+    if not isinstance(side, Fraction):
+        return side in (ZERO, ONE)
+    top, bottom = map(whole_number, side.children)
     return top is not None and bottom is not None and gcd(top, bottom) == 1
 
 

@@ -99,7 +99,8 @@ def _doubts_with_no_repair(note: Note, placed: PlacedLink) -> Iterator[str]:
     seed = note.options.seed
     if puts_in_a_law(placed, seed):
         yield _OF_A_LAW
-    if may_be_solved_for(placed) or is_being_solved(note, placed):
+    is_a_row = len(placed.parsed.signs) == 1 and placed.guesses and is_among_failures(note, placed)
+    if is_a_row or may_be_solved_for(placed) or is_being_solved(note, placed):
         yield "the sides differ, but this may be an equation to solve."
     if name := _moves_one_side(placed.link, seed):
         yield _OF_A_NAME.format(name)
