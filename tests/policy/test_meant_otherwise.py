@@ -86,4 +86,4 @@ def test_two_fractions_in_lowest_terms_are_being_compared():
 def test_rows_that_all_fail_are_being_solved_even_in_a_short_note():
     rows = r"\frac{9 - Ub}{3} &= \frac{Ub}{6} \\ 6 (9 - Ub) &= 3 Ub \\ 54 - 6 Ub &= 3 Ub"
     text = "$$U = c d$$\n\n" + rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$"
-    assert set(verdicts(text)) == {"inconclusive"}
+    assert verdicts(text) == ["inconclusive", "holds", "holds"]
