@@ -87,3 +87,16 @@ def test_rows_that_all_fail_are_being_solved_even_in_a_short_note():
     rows = r"\frac{9 - Ub}{3} &= \frac{Ub}{6} \\ 6 (9 - Ub) &= 3 Ub \\ 54 - 6 Ub &= 3 Ub"
     text = "$$U = c d$$\n\n" + rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$"
     assert verdicts(text) == ["inconclusive", "holds", "holds"]
+
+
+@pytest.mark.parametrize(
+    ("words", "verdict"),
+    [
+        ("Hence", "refuted"),
+        ("In the second case", "inconclusive"),
+        ("Quindi nel secondo caso, che è simile, abbiamo", "inconclusive"),
+    ],
+)
+def test_a_second_formula_with_the_other_sign_may_be_another_case(words, verdict):
+    first, second = r"$$S = \log(a + b) - \exp(a b)$$", r"$$S = \exp(a b) - \log(a + b)$$"
+    assert verdicts(f"{PADDING}{first}\n\n{words}\n\n{second}") == [verdict]

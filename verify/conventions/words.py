@@ -228,7 +228,7 @@ _CUES = {
     Cue.SUBSTITUTING: "substitute/substituting, plug/plugging, replace/replacing, inserting, 代入",
     Cue.ALTERING: """version, variant, convention/conventions, alternative/alternatively, instead,
         some/many/most/other authors/books/texts/textbooks/libraries/papers/tutorials/people,
-        one of these/two/three, as in the, from here/now on, and now,
+        one of these/two/three, second/other/opposite case, as in the, from here/now on, and now,
         careful, modified, 另一种, 变体, 改进, 改为""",
     Cue.ZERO: "to zero/0, equal zero/0",
     Cue.HOLDING: "held, hold, holding, kept, keep, keeping, treat, treating, treated",

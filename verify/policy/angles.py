@@ -11,6 +11,7 @@ from verify.syntax.trees import is_constant, product_of
 from verify.terms.links import Link
 
 _PI = Symbol(r"\pi")
+_USUAL_NAMES = Symbol(r"\theta"), Symbol(r"\phi"), Symbol(r"\varphi")
 _ARITHMETIC = Number | Negate | Add | Product | Fraction
 _ANGLES = r"angle|\barg|phase|radian|degree|角|相位"
 
@@ -42,7 +43,7 @@ def _may_lose_its_quadrant(side: Node) -> bool:
 
 def _is_about_angles(link: Link) -> bool:
     in_degrees = any(Number("180") in side.walk() for side in link.nodes)
-    is_named = link.chain.nodes[0] in map(Symbol, (r"\theta", r"\phi", r"\varphi"))
+    is_named = link.chain.nodes[0] in _USUAL_NAMES
     return in_degrees or is_named or link.chain.meanings.chance.usage.says(_ANGLES)
 
 

@@ -6,6 +6,7 @@ import re
 
 from verify.context.facts import Definition
 from verify.policy.note import Note, PlacedLink
+from verify.policy.reasons import is_in_another_language
 from verify.policy.results import LinkResult
 from verify.policy.steps import is_called_a_rewriting
 from verify.syntax.tree import Call, Derivative, Number, Symbol
@@ -53,6 +54,8 @@ def _gives_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> b
         return False
     if any(map(placed.statement.meanings.chance.usage.is_law, placed.written[1].walk())):
         return False
+    if is_in_another_language(note, placed):
+        return True
     if not any(note.is_near(definition, placed.at) for definition in definitions):
         return True
     if all(

@@ -12,18 +12,19 @@ from verify.conventions.words import Cue, cue_at, words_in
 from verify.policy.note import AnyLink, Note
 
 _REACH = 300  # characters before a formula
-# Korean, Cyrillic, kana, and the commonest small words of French, Spanish and German.
+_PAGE = 1500  # characters to each side
+_FEWEST_FOREIGN = 3  # since English has its "et al."
+# Korean, Cyrillic, kana, and the commonest small words of other European languages.
 _FOREIGN = re.compile(
     r"[\uac00-\ud7af\u0400-\u04ff\u3040-\u30ff]{2,}"
-    r"|\b(les|une|est|et|donc|du|los|las|que|und|ist)\b"
+    r"|\b(les|une|est|et|donc|du|los|las|que|und|ist"
+    r"|che|della|abbiamo|quindi|è|não|uma|então|het|een|och|og|att|się|olur|için)\b"
 )
 
 
 def unread_reason(note: Note, link: AnyLink) -> Span | None:
     """As in "the noise has mean zero, so". Mere algebra needs no such words."""
-    document, end = note.reading.contents.document, link.parsed.entry.passage.outer[0]
-    earlier = (p.outer[1] for p in document.passages if p.kind == "display" and p.outer[1] <= end)
-    start = max(end - _REACH, note.reading.context.outline.start(end), *earlier)
+    document, (start, end) = note.reading.contents.document, _leading_words(note, link)
     if found := _FOREIGN.search(document.prose, start, end):
         return found.start(), end
     words = words_in(document.prose, start, end)
@@ -37,6 +38,19 @@ def unread_reason(note: Note, link: AnyLink) -> Span | None:
         if length and not any(first in span for span in read):
             return first, words[at + length - 1][2]
     return None
+
+
+def is_in_another_language(note: Note, link: AnyLink) -> bool:
+    """Then we miss its "in the other case"."""
+    start, end = link.parsed.entry.passage.outer
+    prose = note.reading.contents.document.prose
+    return len(_FOREIGN.findall(prose, max(start - _PAGE, 0), end + _PAGE)) >= _FEWEST_FOREIGN
+
+
+def _leading_words(note: Note, link: AnyLink) -> Span:
+    document, end = note.reading.contents.document, link.parsed.entry.passage.outer[0]
+    earlier = (p.outer[1] for p in document.passages if p.kind == "display" and p.outer[1] <= end)
+    return max(end - _REACH, note.reading.context.outline.start(end), *earlier), end
 
 
 def _is_imposed(fact: Fact) -> bool:
