@@ -100,3 +100,87 @@ def test_rows_that_all_fail_are_being_solved_even_in_a_short_note():
 def test_a_second_formula_with_the_other_sign_may_be_another_case(words, verdict):
     first, second = r"$$S = \log(a + b) - \exp(a b)$$", r"$$S = \exp(a b) - \log(a + b)$$"
     assert verdicts(f"{PADDING}{first}\n\n{words}\n\n{second}") == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("formula", "verdict"),
+    [
+        ("Nul(-4 - A) = Nul(4 + A)", "inconclusive"),
+        ("Nul(2A + 2B) = 2 Nul(A + B)", "inconclusive"),
+        ("abc(a + b) = a^2 bc + a b^2 c", "holds"),
+        ("abc(a + b) = a^2 bc - a b^2 c", "refuted"),
+        ("mgh(1 - x) = mgh(x - 1)", "refuted"),
+    ],
+)
+def test_a_word_before_a_bracket_is_no_product_of_its_letters(formula, verdict):
+    assert verdicts(f"$${formula}$$") == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("chain", "verdict"),
+    [
+        (r"y (w^T x + b) = y w^T x + y b \ge 1", "inconclusive"),
+        (r"\sum_j c x_j + c b = c (\sum_j x_j + b) \le 0", "inconclusive"),
+        (r"a^2 - 2ab + b^2 = (a - b)^2 \le 0", "refuted"),
+        (r"a^2 - 2ab + b^2 = (a - b)^2 \ge 1", "refuted"),
+    ],
+)
+def test_a_bound_on_what_is_linear_in_a_free_symbol_is_a_condition(chain, verdict):
+    assert verdicts(f"$${chain}$$") == ["holds", verdict]
+
+
+@pytest.mark.parametrize(
+    ("words", "verdict"), [("With a temperature $T$ we get", "inconclusive"), ("So", "refuted")]
+)
+def test_a_symbol_that_words_bring_in_makes_another_version(words, verdict):
+    first, second = r"$$s = \frac{1}{1 + e^{-z}}$$", r"$$s = \frac{1}{1 + e^{-z/T}}$$"
+    assert verdicts(f"Let $T > 0$.\n\n{first}\n\n{words}\n\n{second}") == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("side", "verdict"), [(r"\sin a + \cos b", "inconclusive"), ("a^2 - 2ab + b^2", "refuted")]
+)
+def test_a_display_after_words_goes_on_only_if_it_is_nearly_right(side, verdict):
+    assert verdicts(f"$$(a + b)^2 = (b + a)^2$$\n\nand then\n\n$$= {side}$$") == ["holds", verdict]
+
+
+@pytest.mark.parametrize(("variance", "verdict"), [(36, "holds"), (6, "refuted")])
+def test_a_normal_law_may_name_its_deviation(variance, verdict):
+    law = r"Let $X \sim N(\mu = 10, \sigma = 6)$."
+    assert verdicts(rf"{law} $$\mathrm{{Var}}(X) = {variance}$$") == [verdict]
+
+
+def test_a_count_of_members_that_pass_a_test_may_rest_on_their_values():
+    chain = r"\sum_{j=1}^n 1 = \sum_{j=1}^{n} (2 - 1) = \sum_{j=1}^n [s_j \le s_n]"
+    assert verdicts(f"{PADDING}$${chain}$$") == ["holds", "inconclusive"]
+
+
+@pytest.mark.parametrize(
+    ("law", "variance", "verdict"),
+    [
+        (r"\sigma", r"\sigma^2", "inconclusive"),
+        (r"\sigma", r"2 \sigma^2", "refuted"),
+        (r"\sigma^2", r"\sigma^4", "refuted"),
+    ],
+)
+def test_a_bare_sigma_may_be_the_deviation(law, variance, verdict):
+    text = rf"Let $X \sim N(\mu, {law})$. $$\mathrm{{Var}}(X) = {variance}$$"
+    assert verdicts(text) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict"),
+    [
+        ("Growth:", "Decay:", "inconclusive"),
+        ("**Growth**", "**Decay**", "inconclusive"),
+        ("a)", "b)", "inconclusive"),
+        ("The gain is", "and the loss is", "inconclusive"),
+        ("We find", "or", "inconclusive"),
+        ("Model:", "Simplified:", "refuted"),
+        ("Step 1:", "Step 2:", "refuted"),
+        ("The gain is", "which is", "refuted"),
+    ],
+)
+def test_formulas_that_are_listed_side_by_side_are_versions(first, second, verdict):
+    text = f"{first}\n\n$$y = a e^{{k t}}$$\n\n{second}\n\n$$y = a e^{{-k t}}$$"
+    assert verdicts(text) == [verdict]

@@ -86,6 +86,7 @@ class Cue(Enum):
     TELLING_OF_A_LAW = auto()  # does so for a step with a moment or a probability
     SUBSTITUTING = auto()
     ALTERING = auto()  # leads to another version of a formula
+    RECASTING = auto()  # labels the same formula in another form
     ZERO = auto()
     HOLDING = auto()
     FIXED = auto()
@@ -230,6 +231,9 @@ _CUES = {
         some/many/most/other authors/books/texts/textbooks/libraries/papers/tutorials/people,
         one of these/two/three, second/other/opposite case, as in the, from here/now on, and now,
         careful, modified, 另一种, 变体, 改进, 改为""",
+    Cue.RECASTING: """form, notation, step, rule, result, answer, claim, proof, solution, check,
+        final/finally, vector/vectorised/vectorized, matrix, index, componentwise/elementwise,
+        compactly, explicitly, equivalent, simplified, factored, closed, 形式, 即, 结果""",
     Cue.ZERO: "to zero/0, equal zero/0",
     Cue.HOLDING: "held, hold, holding, kept, keep, keeping, treat, treating, treated",
     Cue.FIXED: "fixed, constant, constants, frozen",

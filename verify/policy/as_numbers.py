@@ -9,6 +9,7 @@ from verify.context.facts import Open, Variable
 from verify.conventions.letters import Custom, is_a
 from verify.errors import InvalidClaim
 from verify.policy.commuting import is_a_number
+from verify.policy.lettered import advice_on, word_read_as_letters
 from verify.policy.memory import holds
 from verify.policy.note import Note, PlacedLink
 from verify.problems import Unreadable
@@ -21,6 +22,9 @@ def taken_for_numbers(note: Note, placed: PlacedLink) -> str | None:
     """The reason to doubt that it holds."""
     link = placed.link
     numbers = {v.name for v in link.variables if Open.RANK in v.open and _is_one_number(link, v)}
+    word = word_read_as_letters(note, placed)
+    if word and _fails_as_a_call(link, word[-1], note.options.seed):
+        return f"the sides agree, but {advice_on(word)}"
     for name in _before_lone_letters(note, placed):
         if name in numbers and _fails_as_a_call(link, name, note.options.seed):
             return f"it holds if {name} is a factor, but it may be a function. Say which it is."

@@ -13,6 +13,7 @@ from verify.context.chance.model import Supposed
 from verify.context.chance.notation import stem_of
 from verify.context.facts import Definition, Property
 from verify.context.setting import Kind, Setting
+from verify.conventions.laws import NORMAL
 from verify.conventions.letters import Custom, looks_like
 from verify.conventions.phrases import Trait
 from verify.policy.account import cited
@@ -57,8 +58,11 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         chance = replace(meanings.chance, facts=[*meanings.chance.facts, fact])
         return link.under(replace(meanings, chance=chance))
 
-    rates = any(isinstance(t.op, LogDensity | Average) and t.op.law.has_rate for t in link.terms)
-    if rates and not usage.says(r"\brate\b|\bscale\b"):
+    laws = {term.op.law for term in link.terms if isinstance(term.op, LogDensity | Average)}
+    if NORMAL in laws or any((n := meanings.chance.named(s)) and n.law is NORMAL for s in spaces):
+        advice = "it holds if its normal law is given by the deviation. Write the variance."
+        yield Alternative(advice, partial(supposing, Supposed.DEVIATION))
+    if any(law.has_rate for law in laws) and not usage.says(r"\brate\b|\bscale\b"):
         advice = 'it holds if the parameter of the law is its scale. Say "rate" or "scale".'
         yield Alternative(advice, partial(supposing, Supposed.SCALE))
     lonely = (term for term in link.inputs if link.is_on_one_side(term))

@@ -27,6 +27,7 @@ from verify.policy.semblance import (
     is_random,
     may_be_misread,
     puts_in_a_law,
+    tests_a_guess,
 )
 from verify.policy.steps import (
     has_an_operator,
@@ -69,6 +70,7 @@ _UNREAD = (
 _OF_A_DOMAIN = "one side has no value at some points, but its domain is a guess. Declare it."
 _OF_DIGITS = "the sides differ only slightly, and may rest on digits that are not shown."
 _OF_A_NAME = "the sides differ, but only one depends on {}, whose formula may be missing."
+_OF_A_START = "the sides differ, but this may not go on from the last display. Repeat its start."
 _OF_A_LAW = "the sides differ, but this may put in values of a law that was not read."
 
 
@@ -102,6 +104,8 @@ def _doubts_with_no_repair(note: Note, placed: PlacedLink) -> Iterator[str]:
     is_a_row = len(placed.parsed.signs) == 1 and placed.guesses and is_among_failures(note, placed)
     if is_a_row or may_be_solved_for(placed) or is_being_solved(note, placed):
         yield "the sides differ, but this may be an equation to solve."
+    if placed.guesses and _runs_across_words(note, placed):
+        yield _OF_A_START
     if name := _moves_one_side(placed.link, seed):
         yield _OF_A_NAME.format(name)
 
@@ -133,6 +137,8 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     left, right = link.nodes
     kinds = set(report.diagnosis.kinds if report.diagnosis else ())
     if _may_be_misread(note, placed) or may_be_meant(note, placed, found):
+        return False
+    if tests_a_guess(link) and (not found.repair or found.repair.fit is Fit.LOOSE):
         return False
     if report.method == "solving":
         return False  # the equations that were solved may be another example's

@@ -13,6 +13,7 @@ from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import plainly_fails
+from verify.syntax.lexicon import BOUNDS
 from verify.syntax.numerals import has_decimals
 from verify.syntax.reasons import Skip
 from verify.syntax.substitution import substituted
@@ -22,10 +23,12 @@ from verify.syntax.tree import (
     Fraction,
     Integral,
     Negate,
+    Node,
     Number,
     Over,
     Product,
     Symbol,
+    Transpose,
 )
 from verify.syntax.trees import free_names, free_values, is_constant, is_plain, name_of, shifted
 from verify.terms.links import Link
@@ -35,6 +38,8 @@ _MOST_BETWEEN = 3  # statements to each side, in which an equation is still bein
 
 def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     link = placed.link
+    if link.sign in BOUNDS and (name := _unbounded_by(link)):
+        yield Alternative(f'it fails, but may be a condition on {name}. If so, say "suppose".')
     if link.sign != "=":
         return
     if _is_solved_next(note, placed):
@@ -186,3 +191,27 @@ def _is_solved_next(note: Note, placed: PlacedLink) -> bool:
     after = next(later, None) if name in free_names(right) else None
     defines = after and after.defined and after.defined.name == name
     return bool(after and defines and name not in free_names(after.sides[1]))
+
+
+def _unbounded_by(link: Link) -> str | None:
+    """The b of w^T x + b >= 0. No number in the place of the 0 would make that true for all b."""
+    if not any(map(is_constant, link.nodes)):
+        return None
+    free = (v for v in link.variables if Open.VALUE in v.open and not v.space.is_function)
+    return next((v.label for v in free if any(_degree(n, v.name) == 1 for n in link.nodes)), None)
+
+
+def _degree(node: Node, name: str) -> float:
+    """Infinite where the name is not merely added and multiplied."""
+    match node:
+        case Symbol() if node.name == name:
+            return 1
+        case Add() | Negate() | Transpose():
+            return max(_degree(child, name) for child in node.children)
+        case Product():
+            return sum(_degree(factor, name) for factor in node.factors)
+        case Over("sum", body=body):
+            return _degree(body, name)
+        case Fraction(top, bottom) if name not in free_names(bottom):
+            return _degree(top, name)
+    return float("inf") if name in free_names(node) else 0

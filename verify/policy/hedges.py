@@ -13,6 +13,7 @@ from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.policy.structures import other_arithmetic
+from verify.policy.versions import is_another_version
 from verify.syntax.tree import Call, Node, Over
 from verify.terms.links import Link
 from verify.worlds.limits import asymptotics_of
@@ -44,7 +45,7 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if is_a_case or has_cue(words, Cue.NARROWING):
         advice = "the sides differ, but its words may claim it for some cases only. Name those."
         yield Alternative(advice, is_remote=not is_a_case)
-    if parsed.head and not placed.position and has_cue(parsed.clause.before, Cue.ALTERING):
+    if is_another_version(note, placed):
         yield Alternative('the sides differ, but this may be another version. If so, say "let".')
     start = note.reading.context.outline.start(placed.at)
     for other in note.reading.statements:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from verify.context.facts import Definition
 from verify.policy.note import Note, PlacedLink
 from verify.policy.reasons import is_in_another_language
 from verify.policy.results import LinkResult
 from verify.policy.steps import is_called_a_rewriting
-from verify.syntax.tree import Call, Derivative, Number, Symbol
+from verify.policy.versions import first_formulas
+from verify.syntax.tree import Derivative, Number
 from verify.syntax.trees import is_zero
 
 SHARP = {"scale", "sign"}  # diagnoses that sides with nothing to do with each other seldom get
@@ -24,9 +24,8 @@ _DROPPED = re.compile(
 
 
 def may_be_meant(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
-    return any(
-        way(note, placed, found) for way in (_drops_a_factor, _gives_a_new_meaning)
-    ) or _divides_through(placed, found)
+    is_said = _drops_a_factor(note, placed, found) or _gives_a_new_meaning(note, placed, found)
+    return is_said or _divides_through(placed, found)
 
 
 def _drops_a_factor(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
@@ -46,11 +45,8 @@ def _divides_through(placed: PlacedLink, found: LinkResult) -> bool:
 
 def _gives_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     """Whether a second formula for a name may be another example, which differs just a little."""
-    name = placed.written[0]
-    own = name.function if isinstance(name, Call) else name
-    old = placed.statement.meanings.named(own.name) if isinstance(own, Symbol) else ()
-    definitions = [meaning for meaning in old if isinstance(meaning, Definition)]
-    if placed.position or not definitions or not note.is_hard_to_follow:
+    definitions = first_formulas(placed)
+    if not definitions or not note.is_hard_to_follow:
         return False
     if any(map(placed.statement.meanings.chance.usage.is_law, placed.written[1].walk())):
         return False

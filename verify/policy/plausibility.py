@@ -17,6 +17,7 @@ from verify.syntax.tree import (
     Over,
     Power,
     Product,
+    Relation,
     Transpose,
 )
 
@@ -56,6 +57,8 @@ def _is_idle(node: Node) -> bool:
             return base == ONE
         case Fraction(top, bottom):
             return bottom in (ONE, top)
+        case Relation(_, [left, right]):
+            return left == right
         case Add(terms):
             return any(Negate(term) in terms for term in terms)
         case Product(factors):

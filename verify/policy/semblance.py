@@ -31,6 +31,7 @@ from verify.syntax.tree import (
     Symbol,
 )
 from verify.syntax.trees import is_constant, name_of
+from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Average, Compare, Slope, Weights
 
@@ -90,9 +91,17 @@ def _has_an_idle_symbol(link: Link, seed: int) -> bool:
     """As a guessed real y is in `1[y = k]`. Nobody writes on both sides what changes neither."""
     if any(isinstance(term.op, Slope) for term in link.terms):
         return False
+    return any(not link.is_on_one_side(t) and ignores(link, t, seed) for t in _tested(link))
+
+
+def tests_a_guess(link: Link) -> bool:
+    """How many members of a family pass a test turns on which values they may take."""
+    return any(term.shape for term in _tested(link))
+
+
+def _tested(link: Link) -> list[Term]:
     guessed = (t for t in link.inputs if t.variable and Open.DOMAIN in t.variable.open)
-    tested = (t for t in guessed if any(isinstance(c.op, Compare) and t in c for c in link.terms))
-    return any(not link.is_on_one_side(term) and ignores(link, term, seed) for term in tested)
+    return [t for t in guessed if any(isinstance(c.op, Compare) and t in c for c in link.terms)]
 
 
 def _uses_a_passing_value(placed: PlacedLink) -> bool:

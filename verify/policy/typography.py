@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from verify.context.crosses import has_cross_products
 from verify.policy.alternative import Alternative
+from verify.policy.lettered import advice_on, word_read_as_letters
 from verify.policy.note import Note, PlacedLink
 from verify.policy.rereadings import if_read
 from verify.syntax.lexicon import ARROWS, RELATIONS, SIGNS, is_letter, is_name
@@ -47,6 +48,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     maths = note.reading.contents.document.maths
     if _ASKED.search(maths, max(placed.at - 30, 0), placed.at):
         yield Alternative("the sides differ, but the mark on its sign only asks if they are equal.")
+    if word := word_read_as_letters(note, placed):
+        yield Alternative(f"the sides differ, but {advice_on(word)}")
     if part := _part_of_a_number(placed.parsed.entry.statement.tokens):
         yield Alternative(f"the sides differ, but {part} may be a whole or a fractional part.")
     if _swaps_factors(placed.parsed.entry.statement.tokens) and not has_cross_products(

@@ -30,6 +30,7 @@ class Supposed(Flag):
     INDEPENDENT = auto()  # all variables are
     DISCRETE = auto()
     SCALE = auto()  # stands where we read a rate
+    DEVIATION = auto()  # stands where we read a variance
     ABBREVIATED = auto()  # a density that lacks its parameter still depends on it
     FIXED = auto()  # the symbols that only their letters make random
 

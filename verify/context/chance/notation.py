@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeGuard
 
@@ -11,6 +12,7 @@ from verify.conventions.letters import core_of
 from verify.syntax.lexicon import ENTROPIES, MOMENTS, without_bold, word, word_of
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
+    TWO,
     Apply,
     Call,
     Dots,
@@ -23,9 +25,17 @@ from verify.syntax.tree import (
     Symbol,
     once_a_node,
 )
-from verify.syntax.trees import is_relation, members, random_arguments, shifted, subscripts_of
+from verify.syntax.trees import (
+    is_relation,
+    members,
+    name_of,
+    random_arguments,
+    shifted,
+    subscripts_of,
+)
 from verify.syntax.vocabulary import built_in_function
 
+_DEVIATIONS = {r"\sigma", "sd", "std"}
 _INFORMATIONS = ("I", r"\mathbb{I}", r"\operatorname{MI}")
 _COMPLEMENTS = ("c", "C", r"\mathcal{C}")
 _NEGATED = re.compile(r"\\bar\{([A-H])\}|([A-H])\^\{[cC]\}|([ABCEF])'")
@@ -97,12 +107,25 @@ def named_law(node: Node, after_sim: bool = False) -> NamedLaw | None:
         return None
     if len(arguments) == 1 and len(law.parameters) == 2:  # U([0, 1])
         arguments = members(arguments[0])
-    values = tuple(a.operands[1] if is_relation(a, "=") else a for a in arguments)
+    values = _in_usual_form(law, arguments)
     if len(values) == len(law.parameters):
         return NamedLaw(law, values)
     if len(values) != len(law.parameters) + 1:
         return None
     return NamedLaw(law, values[1:], None if isinstance(values[0], Dots) else values[0])
+
+
+def _in_usual_form(law: Law, arguments: Sequence[Node]) -> tuple[Node, ...]:
+    """The \\sigma = 6 of a normal law is the root of its variance."""
+
+    def value_of(argument: Node) -> Node:
+        if not is_relation(argument, "="):
+            return argument
+        name, value = name_of(argument.operands[0]), argument.operands[1]
+        is_a_root = law is NORMAL and (word_of(name) or name).lower() in _DEVIATIONS
+        return Power(value, TWO).at(value) if is_a_root else value
+
+    return tuple(map(value_of, arguments))
 
 
 def density_at(named: NamedLaw, point: Node, place: Node) -> Call:

@@ -11,7 +11,10 @@ from verify.context.chance.notation import NamedLaw
 from verify.context.sizes import ONE, Range, Shape, Size
 from verify.context.spaces import Space
 from verify.conventions.laws import NORMAL, Law, Support
+from verify.conventions.letters import Custom, is_a
 from verify.problems import Misfit
+from verify.syntax.tree import TWO, Number, Power
+from verify.syntax.trees import name_of
 from verify.terms import algebra, built_in, integrals, limits
 from verify.terms.builder import Bindings, Builder
 from verify.terms.chance.degrees import degree_in
@@ -40,7 +43,15 @@ def given(builder: Builder, named: NamedLaw, bindings: Bindings) -> Given:
     )
     if named.law.has_rate and says_scale != (Supposed.SCALE in chance.supposed):
         values[-1] = algebra.divide(builder.graph, builder.graph.whole(1), values[-1])
+    if Supposed.DEVIATION in chance.supposed and _may_give_a_deviation(builder, named):
+        values[-1] = builder.term(Power(named.parameters[-1], TWO), bindings)
     return Given(named.law, tuple(values))
+
+
+def _may_give_a_deviation(builder: Builder, named: NamedLaw) -> bool:
+    spread, usage = named.parameters[-1], builder.meanings.chance.usage
+    is_said = isinstance(spread, Number) and usage.says("standard deviation|标准差")
+    return named.law is NORMAL and (is_said or is_a(name_of(spread), Custom.DEVIATION))
 
 
 def density(builder: Builder, law: Given, point: Term) -> Term:
