@@ -184,3 +184,15 @@ def test_a_bare_sigma_may_be_the_deviation(law, variance, verdict):
 def test_formulas_that_are_listed_side_by_side_are_versions(first, second, verdict):
     text = f"{first}\n\n$$y = a e^{{k t}}$$\n\n{second}\n\n$$y = a e^{{-k t}}$$"
     assert verdicts(text) == [verdict]
+
+
+@pytest.mark.parametrize(("end", "verdict"), [("", "inconclusive"), ("^6", "refuted")])
+def test_a_sum_with_no_upper_limit_may_end_anywhere(end, verdict):
+    text = rf"For $k = 1, \dots, 6$, $$\sum_{{k=1}}{end} \frac16 = \frac36$$"
+    assert verdicts(text) == [verdict]
+
+
+@pytest.mark.parametrize(("letter", "verdict"), [("i", "inconclusive"), ("t", "refuted")])
+def test_an_inner_product_may_conjugate_a_lone_i(letter, verdict):
+    column = rf"\begin{{pmatrix}} {letter} \\ 0 \end{{pmatrix}}"
+    assert verdicts(rf"$$\langle {column}, {column} \rangle = -{letter}^2$$") == [verdict]

@@ -42,7 +42,14 @@ from verify.syntax.tree import (
     Symbol,
     Transpose,
 )
-from verify.syntax.trees import is_constant, is_plain, is_relation, name_of, subscripts_of
+from verify.syntax.trees import (
+    free_values,
+    is_constant,
+    is_plain,
+    is_relation,
+    name_of,
+    subscripts_of,
+)
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Entrywise, Input, Op
@@ -85,8 +92,29 @@ def _doubts(link: Link) -> Iterator[str]:
     for power in (found for side in link.nodes for found in side.find(Power)):
         if isinstance(power.base, Row) and power.base.has_commas:
             yield f"{latex(power)} is read entry by entry, and may be another product."
+    if unit := _unit_in_an_inner_product(link):
+        yield f"{unit} may be the imaginary unit, which an inner product conjugates."
+    if _has_a_sum_with_no_end(link):
+        yield "a sum has a first term and no last one. Give its upper limit."
     for hat in _estimates_without_an_index(link):
         yield f"{hat} is read as one number, and may differ from term to term."
+
+
+def _unit_in_an_inner_product(link: Link) -> str | None:
+    """As an entry of a vector that is written out."""
+    inner = (a for side in link.nodes for a in side.find(Apply) if a.function == "inner")
+    tables = (v for product in inner for v in product.arguments if isinstance(v, Row | Column))
+    names = (symbol.name for table in tables for symbol in free_values(table))
+    return next((name for name in names if is_a(name, Custom.IMAGINARY)), None)
+
+
+def _has_a_sum_with_no_end(link: Link) -> bool:
+    """On one side only, so that the other says how many terms it has."""
+    sums = ([over for over in side.find(Over) if over.operator == "sum"] for side in link.nodes)
+    left, right = sums
+    starts = (limit for over in left + right if over.upper is None for limit in over.limits)
+    is_open = any(is_relation(s, "=") and is_constant(s.operands[1]) for s in starts)
+    return is_open and not (left and right)
 
 
 def _estimates_without_an_index(link: Link) -> Iterator[str]:
