@@ -196,3 +196,33 @@ def test_a_sum_with_no_upper_limit_may_end_anywhere(end, verdict):
 def test_an_inner_product_may_conjugate_a_lone_i(letter, verdict):
     column = rf"\begin{{pmatrix}} {letter} \\ 0 \end{{pmatrix}}"
     assert verdicts(rf"$$\langle {column}, {column} \rangle = -{letter}^2$$") == [verdict]
+
+
+@pytest.mark.parametrize(("slope", "verdict"), [(r"\cos x", "holds"), (r"-\cos x", "refuted")])
+def test_the_argument_of_a_function_ends_before_its_differential(slope, verdict):
+    assert verdicts(rf"$$y = \sin x$$ $$dy = {slope} dx$$") == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("The square of $3 + 1 = 16$.", "inconclusive"),
+        (r"$$\text{magnitude of } 3 - 7 = 4$$", "inconclusive"),
+        ("We make use of $3 + 1 = 16$.", "refuted"),
+        (r"$$\text{and so } 3 - 7 = 4$$", "refuted"),
+    ],
+)
+def test_words_may_be_part_of_the_left_side(text, verdict):
+    assert verdicts(text) == [verdict]
+
+
+@pytest.mark.parametrize(("unit", "verdict"), [("mM", "inconclusive"), ("aM", "refuted")])
+def test_letters_after_a_number_may_be_a_scaled_unit(unit, verdict):
+    given = r"Let $m, a, M \in \mathbb{R}$."
+    assert verdicts(rf"{given} $$4 \cdot 5 \, {unit} = 2 \cdot 10^{{-2}} \, M$$") == [verdict]
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [("h(s)", "inconclusive"), ("e^s", "refuted")])
+def test_a_symmetry_may_be_that_of_a_function_with_no_formula(factor, verdict):
+    text = f"Let $h$ be a function. $$g(s) = s (s - 1) {factor}$$ Then $$g(s) = g(1 - s)$$"
+    assert verdicts(text) == [verdict]

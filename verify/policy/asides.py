@@ -64,6 +64,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("two free names are equated, which can only be a condition.")
     if isinstance(left, Call) and (name := _lacks_a_formula(link, left)):
         yield Alternative(f"the sides differ, but this may be the definition of {name}.")
+    if name := _needs_a_symmetry(link):
+        yield Alternative(f"the sides differ, but this may state a property of {name}.")
     if name := _is_spelled_out(link):
         yield Alternative(f"the sides differ, but a definition of {name} is probably missing.")
     old = link.chain.meanings.meaning(left) if isinstance(left, Symbol) else None
@@ -156,6 +158,16 @@ def _lacks_a_formula(link: Link, call: Call) -> str | None:
     unknown = (term.variable for term in link.inputs if term not in link.sides[1])
     own = (v for v in unknown if v and v.space.is_function and v.name == call.function.name)
     return next((variable.label for variable in own if variable.open), None)
+
+
+def _needs_a_symmetry(link: Link) -> str | None:
+    """g(s) = g(1 - s), where the formula for g holds a function that has none."""
+    left, right = link.nodes
+    if not (isinstance(left, Call) and isinstance(right, Call) and left.function == right.function):
+        return None
+    is_law = link.chain.meanings.chance.usage.is_law(left)
+    arbitrary = (v.label for v in link.variables if v.space.is_function)
+    return next(arbitrary, None) if link.definitions and not is_law else None
 
 
 def said_beside(note: Note, placed: PlacedLink) -> Iterator[Alternative]:

@@ -60,7 +60,9 @@ def _is_idle(node: Node) -> bool:
         case Relation(_, [left, right]):
             return left == right
         case Add(terms):
-            return any(Negate(term) in terms for term in terms)
+            inner = (t.operand for t in terms if isinstance(t, Negate))
+            taken = (own.terms if isinstance(own, Add) else (own,) for own in inner)
+            return any(term in terms for own in taken for term in own)
         case Product(factors):
             return any(
                 Fraction(ONE, a) == b or Fraction(ONE, b) == a for a, b in combinations(factors, 2)

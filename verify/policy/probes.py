@@ -87,7 +87,8 @@ def _is_far_apart(link: Link, seed: int) -> bool:
         left, right = Probes(link, seed, _WORK_FOR_A_GLANCE).values()
         if change := along_domain(link):
             left, right = change(left), change(right)
-        return bool(np.isfinite(left + right).all()) and not np.allclose(left, right, 1e-2, 1e-3)
+        is_finite = np.isfinite(left).all() and np.isfinite(right).all()
+        return bool(is_finite) and not np.allclose(left, right, 1e-2, 1e-3)
     return False
 
 
@@ -200,6 +201,5 @@ class Probes:
 
 
 def _close(a: np.ndarray, b: np.ndarray) -> bool:
-    return bool(
-        np.allclose(a, b, rtol=1e-4, atol=1e-6 * max(1.0, np.abs(a).max(initial=0)))
-    ) and math.isfinite(np.sum(a))
+    scale = np.abs(a).max(initial=1.0)
+    return math.isfinite(scale) and bool(np.allclose(a, b, rtol=1e-4, atol=1e-6 * scale))

@@ -12,6 +12,7 @@ from verify.policy.alternative import Alternative
 from verify.policy.lettered import advice_on, word_read_as_letters
 from verify.policy.note import Note, PlacedLink
 from verify.policy.rereadings import if_read
+from verify.policy.units import scaled_unit
 from verify.syntax.lexicon import ARROWS, RELATIONS, SIGNS, is_letter, is_name
 from verify.syntax.printing import latex
 from verify.syntax.tokens import Token, tokenise
@@ -30,11 +31,10 @@ from verify.syntax.trees import product_of
 
 _SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
 _UNIT = re.compile(r"\\%|°|\\degree|\^\s*\{?\s*\\circ\s*\}?")
-_SCALED = re.compile(
-    r"(?:[\s$~{]|\\[ ,;:]|\\(?:text|mathrm|rm)\b)+"
-    r"((?:[kMGTcmnµμ]|\\mu ?)(?:[mgsVAWJNFHLBb]|Hz|Pa|eV|iB)"
-    r"|min(?:ute)?s?|h(?:ou)?rs?|days|years|[mb]illion|thousand|per ?cent|degrees|dB|万|亿)\b"
+_ACTING = re.compile(
+    r"\b(\w+ (of|close to|near)|twice|half|minus|plus|times)[ ~]*(\}[\s&]*|\$|\\\()\s*\Z", re.I
 )
+_OF_A_CLAIM = re.compile(r"(proof|expansion|use|because|instead|case|view|light|version) ", re.I)
 _RUNS_ON = re.compile(r"\s*(:|\\colon\b|\\sim\b)\s*[\d(]")
 _BEGUN = re.compile(r"[\d$] *[-+×·/] *\Z")
 _SCIENTIFIC = re.compile(r"(?<![\d.])([2-9]|\d\d+)[eE][-+]?\d+")
@@ -67,8 +67,10 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if any(maths.startswith("%", n.end) for side in placed.written for n in side.find(Number)):
         yield Alternative("the sides differ, but % starts a comment, and may mean a percentage.")
     end = placed.written[1].end
-    if not placed.link.inputs and (unit := _SCALED.match(note.source.text, end, end + 40)):
-        yield Alternative(f"the sides differ, but the result is in {unit[1]}, and may be scaled.")
+    if unit := scaled_unit(note, placed):
+        yield Alternative(f"the sides differ, but a value is in {unit}, and may be scaled.")
+    if not placed.position and (words := _words_that_act_on_it(note, placed)):
+        yield Alternative(f'the sides differ, but "{words}" may be part of the left one.')
     if _RUNS_ON.match(maths, end):
         yield Alternative("the sides differ, but the right one may go on, as a ratio or a range.")
     if _touches_a_value(note, placed):
@@ -83,6 +85,13 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     pairs = any(n.function == "inner" for side in placed.written for n in side.find(Apply))
     if pairs and not placed.link.inputs and _ANY_INNER_PRODUCT.search(maths):
         yield Alternative("the sides differ, but the inner product may not be the dot product.")
+
+
+def _words_that_act_on_it(note: Note, placed: PlacedLink) -> str | None:
+    """As "the square of" does, in the same line."""
+    start = placed.written[0].start
+    found = _ACTING.search(note.source.text, max(start - 40, 0), start)
+    return found[1] if found and not _OF_A_CLAIM.match(found[1]) else None
 
 
 def _touches_a_value(note: Note, placed: PlacedLink) -> bool:

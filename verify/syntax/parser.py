@@ -107,6 +107,9 @@ class _Parser(Cursor):
     def adjacent(self) -> Node:
         start, factors = self.here, [self._signed_factor()]
         while self.starts_factor() and not operators.starts_operator(self):
+            names = {symbol.name for factor in factors for symbol in factor.find(Symbol)}
+            if operators.at_differential(self) and self.peek(1) in names:
+                break  # \cos x dx
             factors.append(self.factor())
         return self._multiplied(factors, start)
 
