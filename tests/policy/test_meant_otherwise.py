@@ -19,6 +19,8 @@ SLOPE = r"$$\frac{\partial}{\partial w} (y - wx)^2 = @(y - wx) x$$"
         (r"\arctan(\frac{1}{-1}) = @^\circ", "135", "45"),
         (r"\cos(30 + 30) = \frac{1}{@}", "2", "3"),
         (r"\frac{d}{dx} \log x = \frac{@}{x \ln 10}", "1", "-1"),
+        (r"\sin 30^0 = @", "0.5", "0.7"),
+        (r"\log_2 8 \cdot 4 = @", "5", "7"),
         (r"5! / 3! 2! = @", "10", "12"),
         (
             TABLE.format("1 & 3") + "*" + TABLE.format("1 & 3") + "=" + TABLE.format("1 & @"),
@@ -226,3 +228,25 @@ def test_letters_after_a_number_may_be_a_scaled_unit(unit, verdict):
 def test_a_symmetry_may_be_that_of_a_function_with_no_formula(factor, verdict):
     text = f"Let $h$ be a function. $$g(s) = s (s - 1) {factor}$$ Then $$g(s) = g(1 - s)$$"
     assert verdicts(text) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        (r"$$\nabla^2 (x^2 + y^2) = 4$$", "inconclusive"),
+        (r"Let $x \in \mathbb{R}^3$. $$\nabla^2 \|x\|^2 = 6$$", "inconclusive"),
+        (r"Let $x \in \mathbb{R}^3$. $$\nabla^2 \|x\|^2 = 6 I$$", "refuted"),
+        (r"$$u = x^2$$ $$du = 2x$$", "inconclusive"),
+        (r"$$u = x^2$$ $$du = 3x \, dx$$", "refuted"),
+        (r"$$0.\dot{3} = \frac13$$", "holds"),
+        (r"$$0.\dot{1}2\dot{3} = \frac{123}{999}$$", "holds"),
+        (r"$$0.\dot{3} = \frac14$$", "refuted"),
+    ],
+)
+def test_marks_that_schools_use_otherwise(text, verdict):
+    assert verdicts(text) == [verdict]
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("$$x = 3$$", "inconclusive"), ("", "refuted")])
+def test_an_equation_may_use_again_the_unknown_of_the_one_before(last, verdict):
+    assert verdicts(f"$$x = 2$$\n\n$$3x - 1 = 8$$\n\n{last}")[0] == verdict

@@ -50,9 +50,10 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if earlier := _equation_restated(note, placed):
         words = cited(earlier.entry.span, note.source)
         yield Alternative(f"the sides differ, but this may rewrite one side of {words}.")
+    if _stands_free(placed) or _takes_old_values(placed):
+        yield from _solutions_after(note, placed)
     if not _stands_free(placed):
         return
-    yield from _solutions_after(note, placed)
     if _is_linear_in_one_unknown(link):
         yield Alternative("the sides differ, but this may be an equation to solve.")
     if _scales_its_left_side(link):
@@ -102,10 +103,11 @@ def _solutions_after(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     """An equation is known by its "so x = 1/3"."""
     link, outline = placed.link, note.reading.context.outline
     later = [s for s in note.reading.statements if placed.at < s.start < outline.end(placed.at)]
+    unknowns = [symbol for side in link.nodes for symbol in free_values(side)]
     for parsed in later[:_MOST_BETWEEN]:
         name, value = parsed.sides[0], parsed.sides[-1]
         is_found = parsed.signs[0] == "=" and not parsed.clause.looks_ahead
-        if is_found and is_plain(name) and name in (v.symbol for v in link.variables):
+        if is_found and is_plain(name) and name in unknowns:
             sides = [substituted(side, name, value, everywhere=False) for side in link.nodes]
             words = cited(parsed.entry.span, note.source)
             advice = f"the sides differ, but this may be the equation that {words} solves."
@@ -149,6 +151,11 @@ def _stands_free(placed: PlacedLink) -> bool:
     link = placed.link
     is_guessed = all(Open.VALUE in variable.open for variable in link.variables)
     return len(link.chain.nodes) == 2 and is_guessed and is_free(placed.parsed, link.chain.meanings)
+
+
+def _takes_old_values(placed: PlacedLink) -> bool:
+    """A lone equation, all of whose letters were given numbers before it."""
+    return len(placed.parsed.signs) == 1 and not (placed.link.inputs or placed.parsed.head)
 
 
 def _is_linear_in_one_unknown(link: Link) -> bool:

@@ -39,6 +39,7 @@ from verify.syntax.tree import (
     Power,
     Product,
     Row,
+    Sign,
     Symbol,
     Transpose,
 )
@@ -94,6 +95,8 @@ def _doubts(link: Link) -> Iterator[str]:
             yield f"{latex(power)} is read entry by entry, and may be another product."
     if unit := _unit_in_an_inner_product(link):
         yield f"{unit} may be the imaginary unit, which an inner product conjugates."
+    if _may_be_a_laplacian(link):
+        yield r"\nabla^2 is read as the Hessian, and may be the Laplacian. If so, write its trace."
     if _has_a_sum_with_no_end(link):
         yield "a sum has a first term and no last one. Give its upper limit."
     for hat in _estimates_without_an_index(link):
@@ -106,6 +109,14 @@ def _unit_in_an_inner_product(link: Link) -> str | None:
     tables = (v for product in inner for v in product.arguments if isinstance(v, Row | Column))
     names = (symbol.name for table in tables for symbol in free_values(table))
     return next((name for name in names if is_a(name, Custom.IMAGINARY)), None)
+
+
+def _may_be_a_laplacian(link: Link) -> bool:
+    """It comes to a number, and acts on a function of several."""
+    found = (d for d in link.nodes[0].find(Derivative) if d.sign is Sign.NABLA and d.order == 2)
+    has_several = not link.same_shape or {"x", "y"} <= {term.label for term in link.inputs}
+    is_bare = any(not link.same_shape or not second.variables for second in found)
+    return is_bare and has_several and not link.sides[1].shape
 
 
 def _has_a_sum_with_no_end(link: Link) -> bool:
@@ -150,6 +161,10 @@ def _differentials(link: Link) -> Iterator[str]:
                 f"d{name} is read as a differential, and may be the name of a gradient. If so, "
                 f"declare it."
             )
+    left, right = link.nodes
+    is_a_slope = isinstance(left, Differential) and not any(right.find(Differential))
+    if is_a_slope and any(right.find(Symbol)) and not any(term.shape for term in link.inputs):
+        yield f"{latex(left)} is read as a differential, and may be short for a derivative."
     for side in (s for s in link.nodes if isinstance(s, Product) and any(s.find(Integral))):
         if isinstance(spare := side.factors[-1], Differential):
             yield f"{latex(spare)} belongs to no integral."

@@ -39,7 +39,7 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _short_product)
     yield from (_moment_of_power, _short_function, _long_logarithm, _score_times)
     yield from (_tight_entrywise, _short_sum, _long_bar, _product_to_a_dot, _signed_factorial)
-    yield _long_slash
+    yield from (_long_slash, _logarithm_past_a_dot)
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
     yield _long_derivative_in_a_sum
@@ -218,6 +218,17 @@ def _long_logarithm(node: Node) -> Node | None:
             case Apply("log", [inside], bare=True), Apply("exp") if not factor.bracketed:
                 whole = Apply("log", (product_of((inside, *factors[at + 1 :])),))
                 return product_of((*factors[:at], whole))
+    return None
+
+
+def _logarithm_past_a_dot(node: Node) -> Node | None:
+    """\\log x \\cdot y"""
+    match node:
+        case Product(
+            [Apply("log" | "logbase", [inside, *base], bare=True) as first, last], [joint]
+        ):
+            if joint is not Joint.NONE and not first.bracketed:
+                return replace(first, arguments=(product_of((inside, last)).at(node), *base))
     return None
 
 

@@ -12,6 +12,7 @@ from verify.context.meanings import Meanings
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.policy.alternative import Alternative
 from verify.policy.reaches import Rereading, other_reaches
+from verify.syntax.inverses import as_odd_arccot
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
@@ -19,6 +20,7 @@ from verify.syntax.tree import (
     ONE,
     TWO,
     WHOLE_AXIS,
+    ZERO,
     Add,
     Applied,
     Apply,
@@ -81,7 +83,7 @@ def _may_be_a_convolution(node: Node) -> bool:
 def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from other_reaches(link.nodes[0])
     yield from (_entry_of_inverse, _standard_deviation, _row_as_column, _mixed_number)
-    yield from (_escaped_determinant, _mean_divergence, _in_degrees, _odd_root)
+    yield from (_escaped_determinant, _mean_divergence, _in_degrees, _odd_root, as_odd_arccot)
     if link.chain.meanings.chance.usage.says("jacobian"):
         yield _size_of_determinant
     if not link.same_shape:
@@ -303,9 +305,11 @@ def _angles_as_tuple(node: Node) -> Node | None:
 def _in_degrees(node: Node) -> Node | None:
     """\\cos 60"""
     match node:
-        case Apply("sin" | "cos" | "tan" | "cot" | "sec" | "csc", [angle]) if _is_in_whole_numbers(
-            angle
-        ):
+        case Apply("sin" | "cos" | "tan" | "cot" | "sec" | "csc", [typed]):
+            is_marked = isinstance(typed, Power) and typed.exponent == ZERO  # 30^0
+            angle = typed.children[0] if is_marked else typed
+            if not _is_in_whole_numbers(angle):
+                return None
             parts = Product((angle, Symbol(r"\pi")), (Joint.NONE,)), Number("180")
             return replace(node, arguments=(Fraction(*parts).at(angle),))
         case Apply("arcsin" | "arccos" | "arctan", [ratio]) if not any(ratio.find(Symbol)):

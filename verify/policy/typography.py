@@ -35,6 +35,7 @@ _ACTING = re.compile(
     r"\b(\w+ (of|close to|near)|twice|half|minus|plus|times)[ ~]*(\}[\s&]*|\$|\\\()\s*\Z", re.I
 )
 _OF_A_CLAIM = re.compile(r"(proof|expansion|use|because|instead|case|view|light|version) ", re.I)
+_INVERTED = re.compile(r"\\(log|ln|lg|exp)(_\w|_\{\w+\})?\^\{-1\}")
 _RUNS_ON = re.compile(r"\s*(:|\\colon\b|\\sim\b)\s*[\d(]")
 _BEGUN = re.compile(r"[\d$] *[-+×·/] *\Z")
 _SCIENTIFIC = re.compile(r"(?<![\d.])([2-9]|\d\d+)[eE][-+]?\d+")
@@ -50,6 +51,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("the sides differ, but the mark on its sign only asks if they are equal.")
     if word := word_read_as_letters(note, placed):
         yield Alternative(f"the sides differ, but {advice_on(word)}")
+    if found := _INVERTED.search(maths, placed.written[0].start, placed.written[1].end):
+        yield Alternative(f"the sides differ, but {found[0]} may be the inverse function.")
     if part := _part_of_a_number(placed.parsed.entry.statement.tokens):
         yield Alternative(f"the sides differ, but {part} may be a whole or a fractional part.")
     if _swaps_factors(placed.parsed.entry.statement.tokens) and not has_cross_products(

@@ -20,7 +20,7 @@ ALPHABETS = commands("mathbb mathcal mathfrak")
 # These take the adjacent factors as their argument, as in \log 2\pi.
 FUNCTIONS = commands(
     "exp log ln lg sin cos tan cot sec csc sinh cosh tanh coth sech arcsin arccos arctan arsinh "
-    "arcosh artanh det tr diag sign erf gcd lcm"
+    "arcosh artanh arccot arcsec arccsc arcoth arsech det tr diag sign erf gcd lcm"
 )
 # These need brackets, and give way to a function of the same name in the note.
 NAMED_FUNCTIONS = frozenset({"softmax", "sigmoid", "relu", "softplus", "logit", "logsumexp", "abs"})
@@ -117,6 +117,8 @@ _SYNONYMS = {
     r"\tan": "tg",
     r"\cot": "ctg",
     r"\arctan": "arctg",
+    r"\arccot": "arcctg",
+    r"\arcoth": "arccoth",
     r"\arsinh": "arcsinh asinh",
     r"\arcosh": "arccosh acosh",
     r"\artanh": "arctanh atanh",

@@ -27,7 +27,7 @@ _PRECISE = 3  # digits, which nobody gives of a rough estimate
 _ARITHMETIC = Number | Negate | Add | Product | Fraction | Power | Apply
 _CONSTANTS = (Symbol("e"), Symbol(r"\pi"))
 _GROUPED = re.compile(r"(?<![\d.,_^])[1-9]\d{0,2}((,|\{,\})\d{3})+(?!\d|,\d)")
-_REPEATING = re.compile(r"\\bar\{(\d+)\}")
+_REPEATING = re.compile(r"\\(?:bar|dot)\{(\d+)\}")
 _DEGREES = (r"\degree", r"^\odot", r"^{\odot}")  # \circ is spelled as \odot
 
 
@@ -130,12 +130,18 @@ def _digits(cursor: Cursor) -> str:
 def _repeating(cursor: Cursor, shown: Number) -> Node | None:
     point = "." in shown.digits
     skipped = int(not point and cursor.peek() == ".")
-    if not ((point or skipped) and cursor.peek(skipped).startswith(r"\bar{")):
+    if not ((point or skipped) and cursor.peek(skipped).startswith((r"\bar{", r"\dot{"))):
         return None
     if not (period := _REPEATING.fullmatch(cursor.peek(skipped))):
         raise Unreadable("only digits can repeat in a decimal", cursor.here)
     cursor.position += skipped + 1
-    return _with_period(cursor, shown, period[1])
+    digits = period[1]
+    if period[0].startswith(r"\dot"):  # a second dot marks the period's last digit
+        digits += _digits(cursor) if cursor.peek().isdigit() else ""
+        if last := _REPEATING.fullmatch(cursor.peek()):
+            cursor.take()
+            digits += last[1]
+    return _with_period(cursor, shown, digits)
 
 
 def _trailing_off(cursor: Cursor, shown: Number) -> Node | None:

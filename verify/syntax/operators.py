@@ -10,6 +10,7 @@ from verify.conventions.letters import Custom, is_a
 from verify.problems import MOST_ORDER, UnknownCommand, Unreadable
 from verify.syntax import brackets, limits, scripts
 from verify.syntax.cursor import Cursor
+from verify.syntax.inverses import INVERSES, in_usual_functions
 from verify.syntax.lexicon import (
     BIG_OPERATORS,
     FUNCTIONS,
@@ -76,9 +77,6 @@ from verify.syntax.trees import (
 _INTEGRALS = {r"\int": 1, r"\iint": 2}
 _D = ("d", r"\dd")
 _OF_ANGLES = commands("sin cos tan cot sec csc sinh cosh tanh")
-_INVERSES = {name: "arc" + name for name in ("sin", "cos", "tan")} | {
-    name: "ar" + name for name in ("sinh", "cosh", "tanh")
-}
 _LABEL = re.compile(r"[a-w]{3}")  # E_{kin} is an energy, but E_{xyz} a mean
 _OVER_ALL = (["all"], ["every"], ["each"], ["for"])  # the last is how \forall is spelled
 
@@ -124,8 +122,8 @@ def _function(cursor: Cursor) -> Node:
         return cursor.since(token.start, Call(head, (brackets.bracket(cursor),)))
     if primes or (below and name != "log"):
         raise Unreadable(f"`{token.text}` cannot take this script", token.start)
-    if spelled(above) == "-1" and name in _INVERSES:
-        name, above = _INVERSES[name], []
+    if spelled(above) == "-1" and name in INVERSES:
+        name, above = INVERSES[name], []
     bare = cursor.peek() not in ("(", "[", r"\{") and not _at_braced_argument(cursor)
     inside = _bare_argument(cursor, token) if bare else brackets.bracket(cursor)
     listed = name in ("max", "min", "gcd", "lcm") and isinstance(inside, Row | Set)
@@ -134,7 +132,7 @@ def _function(cursor: Cursor) -> Node:
         return cursor.since(token.start, replace(over_run(name, run), bracketed=True))
     if below or name == "lg":
         name, values = "logbase", (*values, cursor.whole(below) if below else TWO.at(inside))
-    made = cursor.since(token.start, Apply(name, values, bare=bare))
+    made = in_usual_functions(cursor.since(token.start, Apply(name, values, bare=bare)))
     return scripts.raised(cursor, made, above) if above else made
 
 
