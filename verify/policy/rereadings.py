@@ -12,6 +12,7 @@ from verify.context.meanings import Meanings
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.policy.alternative import Alternative
 from verify.policy.reaches import Rereading, other_reaches
+from verify.policy.shorthands import other_shorthands
 from verify.syntax.inverses import as_odd_arccot
 from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
@@ -82,7 +83,8 @@ def _may_be_a_convolution(node: Node) -> bool:
 
 def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from other_reaches(link.nodes[0])
-    yield from (_entry_of_inverse, _standard_deviation, _row_as_column, _mixed_number)
+    yield from (_entry_of_inverse, _standard_deviation, _row_as_column)
+    yield from other_shorthands(link)
     yield from (_escaped_determinant, _mean_divergence, _in_degrees, _odd_root, as_odd_arccot)
     if link.chain.meanings.chance.usage.says("jacobian"):
         yield _size_of_determinant
@@ -202,14 +204,6 @@ def _escaped_determinant(node: Node) -> Node | None:
             return replace(node, arguments=(Bars(inside).at(norm),))
         case Power(Norm(inside, "") as norm, Fraction() | Negate()):
             return replace(node, base=Bars(inside).at(norm))
-    return None
-
-
-def _mixed_number(node: Node) -> Node | None:
-    """1\\frac{1}{2}"""
-    match node:
-        case Product([Number(), Fraction(Number(), Number(), slash=False)], [Joint.NONE]):
-            return Add(node.factors, bracketed=True)
     return None
 
 

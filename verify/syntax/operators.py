@@ -280,7 +280,9 @@ def _is_derivative(top: list[Token], bottom: list[Token]) -> bool:
     if not all(head in (r"\partial", *_D) for head in heads) or len(bottom) < 2:
         return False
     sums = any(token.text in "+-" for _, token in outside_brackets(bottom))
-    return heads[0] == r"\partial" or not (sums or bottom[1].text in "_^" or text_at(top, 1) == "_")
+    repeats = text_at(top, 1) == "^" and len(bottom) > 3 and spelled(top[:3]) == spelled(bottom[:3])
+    has_scripts = (bottom[1].text in "_^" and not repeats) or text_at(top, 1) == "_"
+    return heads[0] == r"\partial" or not (sums or has_scripts)
 
 
 def _fraction(cursor: Cursor) -> Node:

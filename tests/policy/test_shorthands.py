@@ -1,0 +1,29 @@
+"""Shorthands of school mathematics excuse a link only if it holds as they may be meant."""
+
+import pytest
+
+from tests.notes import verdicts
+
+GIVEN = "$$f(x) = x^3$$ $$g(x) = 2x + 1$$ "
+
+
+@pytest.mark.parametrize(
+    ("side", "meant", "wrong"),
+    [
+        (r"1\frac12 \cdot 2", "3", "5"),
+        (r"\log2(8)", "3", "7"),
+        (r"-7 \bmod 3", "2", "1"),
+        ("2n!", "2n (2n - 1)!", "3n (2n - 1)!"),
+        (r"f \circ g(x)", "(2x + 1)^3", "(2x - 1)^3"),
+        ("g^2(x)", "4x + 3", "4x + 2"),
+        ("f^2(x)", "6x", "5x"),
+    ],
+)
+def test_a_shorthand(side, meant, wrong):
+    assert verdicts(f"{GIVEN}$${side} = {meant}$$") == ["inconclusive"]
+    assert verdicts(f"{GIVEN}$${side} = {wrong}$$") == ["refuted"]
+
+
+@pytest.mark.parametrize(("value", "verdict"), [("6x", "holds"), ("3x", "refuted")])
+def test_the_order_of_a_derivative_may_stand_on_the_lower_d(value, verdict):
+    assert verdicts(rf"$$y = x^3$$ $$\frac{{d^2 y}}{{d^2 x}} = {value}$$") == [verdict]
