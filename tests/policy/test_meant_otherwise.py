@@ -250,3 +250,16 @@ def test_marks_that_schools_use_otherwise(text, verdict):
 @pytest.mark.parametrize(("last", "verdict"), [("$$x = 3$$", "inconclusive"), ("", "refuted")])
 def test_an_equation_may_use_again_the_unknown_of_the_one_before(last, verdict):
     assert verdicts(f"$$x = 2$$\n\n$$3x - 1 = 8$$\n\n{last}")[0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("law", "words", "claim"),
+    [
+        ("Geom(p)", "be the number of failures", r"E[X] = \frac{1 - p}{p}"),
+        ("U(1, 6)", "be a die roll", r"\mathrm{Var}(X) = \frac{35}{12}"),
+        (r"N(0, \tau)", "be drawn with precision", r"\mathrm{Var}(X) = \frac{1}{\tau}"),
+    ],
+)
+def test_words_may_give_a_law_another_form(law, words, claim):
+    assert verdicts(rf"Let $X \sim {law}$ {words}. $${claim}$$") == ["inconclusive"]
+    assert verdicts(rf"Let $X \sim {law}$. $${claim}$$") == ["refuted"]

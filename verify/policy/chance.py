@@ -43,6 +43,12 @@ _LAW_WORDS = re.compile(
 _DENIED = re.compile(r"\b(?:not|non|no|nor|sub)\b(?:[ -]\w+){1,3}")
 _SUBSET = re.compile(r"\\su[bp]set|[A-Z]\s*=\s*\\\{")  # or its outcomes are listed
 _OF_A_MODEL = "generative|graphical model|latent|hidden variable|生成模型|隐变量|图模型"
+_OTHER_FORMS = {  # words under which a law has other values or parameters than were read
+    "geometric": r"\bfailures before\b|\bnumber of failures\b",
+    "uniform": r"\bdiscrete uniform\b|\b(die|dice) rolls?\b|\bfair die\b",
+    "Laplace": r"\brate\b",
+    "normal": r"\bwith precision\b",
+}
 _SAY_SO = "If that is meant, say so."
 
 
@@ -76,6 +82,9 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
                 f"it holds under {cited(fact, note.source)}. If that is meant here too, say so."
             )
             yield Alternative(advice, partial(stating, fact))
+    for name in (named.law.name for space in spaces if (named := meanings.chance.named(space))):
+        if name in _OTHER_FORMS and usage.says(_OTHER_FORMS[name]):
+            yield Alternative(f"the sides differ, but the {name} law may be meant in another form.")
     for doubt in _unread(note, placed, setting):
         yield Alternative(f"the sides differ, but {doubt}", is_remote=True)
     events = (a for side in link.nodes for call in side.find(Call) for a in call.arguments)
