@@ -60,8 +60,8 @@ def _is_idle(node: Node) -> bool:
         case Relation(_, [left, right]):
             return left == right
         case Add(terms):
-            inner = (t.operand for t in terms if isinstance(t, Negate))
-            taken = (own.terms if isinstance(own, Add) else (own,) for own in inner)
+            negated = (term.operand for term in terms if isinstance(term, Negate))
+            taken = (own.terms if isinstance(own, Add) else (own,) for own in negated)
             return any(term in terms for own in taken for term in own)
         case Product(factors):
             return any(
