@@ -263,3 +263,8 @@ def test_an_equation_may_use_again_the_unknown_of_the_one_before(last, verdict):
 def test_words_may_give_a_law_another_form(law, words, claim):
     assert verdicts(rf"Let $X \sim {law}$ {words}. $${claim}$$") == ["inconclusive"]
     assert verdicts(rf"Let $X \sim {law}$. $${claim}$$") == ["refuted"]
+
+
+@pytest.mark.parametrize(("arrow", "found"), [(r"\implies", []), ("", ["refuted"])])
+def test_a_plus_after_an_arrow_adds_nothing_to_the_display_before(arrow, found):
+    assert verdicts(rf"$$3 \cdot 4$$ $${arrow} +2 \cdot 6 = 12$$") == found

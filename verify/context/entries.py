@@ -212,7 +212,8 @@ class _Collector:
         )
         for i, statement in enumerate([*statements(tokens), *labelled(expanded)]):
             opener = statement.tokens[0].text
-            continues = not i and (opener in RELATIONS or (opener == "+" and touching))
+            adds = opener == "+" and touching and not statement.is_implied
+            continues = not i and (opener in RELATIONS or adds)
             if before and before.kind == passage.kind == "inline" and not (i or gap.strip(" ")):
                 continues |= self._is_one_side(before, statement)
             is_another_cell = "|" in gap and ("\n" in gap or statement.relations)

@@ -206,9 +206,8 @@ def _doubtful_moments(link: Link) -> Iterator[Alternative]:
 
 def _doubtful_guesses(link: Link) -> Iterator[Alternative]:
     names = {without_bold(v.name) for v in link.variables}
-    subscripted = {
-        without_bold(s.name) for node in link.nodes for s in node.find(Symbol) if s.indices
-    }
+    trees = (*link.nodes, *(definition.body for definition in link.definitions))
+    subscripted = {without_bold(s.name) for tree in trees for s in tree.find(Symbol) if s.indices}
     overs = (over for node in link.nodes for over in node.find(Over))
     summed = {symbol.name for over in overs for symbol in bound_by(over)}
     for part in sorted(filter(str.islower, subscripted)):
