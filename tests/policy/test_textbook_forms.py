@@ -48,6 +48,17 @@ FORMS = [
     (r"$$1 + r + r^2 + \cdots + r^{n-1} = \frac{1 - r^{@}}{1 - r}$$", "n", "n+1"),
     (r"$$(x^n \sin x)' = n x^{n-1} \sin x @ x^n \cos x$$", "+", "-"),
     (r"$$\left(\frac{f(t)}{g(t)}\right)' = \frac{f'(t) g(t) @ f(t) g'(t)}{g(t)^2}$$", "-", "+"),
+    (r"$$y = f(x) = x^2$$ $$f'(x) = @ x$$", "2", "3"),
+    (r"Let $z = f(x, y) = x^2 y$. Then $$f(3, 2) = @$$", "18", "12"),
+    (r"$$a = g(z) = \frac{1}{1 + e^{-z}}$$ $$\frac{da}{dz} = a (1 @ a)$$", "-", "+"),
+    (r"$$\nabla (x^2 y) = \begin{pmatrix} @ x y \\ x^2 \end{pmatrix}$$", "2", "3"),
+    (
+        r"Let $f(x, y) = x^2 y + y^3$. "
+        r"$$\nabla^2 f(1, 2) = \begin{pmatrix} 4 & 2 \\ 2 & @ \end{pmatrix}$$",
+        "12",
+        "6",
+    ),
+    (r"$$\frac{d}{dx} \cosec x = @ \cosec x \cot x$$", "-", ""),
     (r"$$(e^{2x})'' = @ e^{2x}$$", "4", "2"),
     (r"$$P(X > x) = 1 @ P(X \le x)$$", "-", "+"),
     (r"$$P(A) + P(A^c) = @$$", "1", "2"),
@@ -433,3 +444,25 @@ def test_a_lower_bound_does_not_send_a_series_to_infinity(below, holds):
     result = check(rf"Let $r > 0.5$. $$1 + r + r^2 + \dots = \frac{{1}}{{{below}}}$$")
     found = [link.report.verdict for link in result.claims]
     assert ("refuted" if holds else "holds") not in found
+
+
+def test_the_middle_of_a_chain_is_a_claim_once_it_has_a_formula():
+    assert verdicts(r"Let $f(x) = (x + 1)^2$. $$y = f(x) = x^2 + x + 1$$") == ["refuted"]
+
+
+def test_a_function_named_in_the_middle_does_not_take_a_later_formula():
+    text = r"$$y = g(z) = e^z$$ $$g'(z) = g(z)$$ Now let $g(z) = z^2$. $$g'(z) = 2z$$"
+    assert verdicts(text) == ["holds", "holds"]
+
+
+@pytest.mark.parametrize(("power", "expected"), [("1", "holds"), ("2", "inconclusive")])
+def test_a_squared_nabla_that_comes_to_zero_may_be_the_laplacian(power, expected):
+    text = rf"$$\nabla^2 \frac{{1}}{{\sqrt{{x^2 + y^2 + z^2}}^{power}}} = 0$$"
+    assert verdicts(text.replace("^1", "")) == [expected]
+
+
+@pytest.mark.parametrize(("corner", "expected"), [("4", "inconclusive"), ("2 + 2", "refuted")])
+def test_a_matrix_of_numerals_may_be_under_a_row_operation(corner, expected):
+    before = rf"\begin{{bmatrix}} 1 & 2 \\ 3 & {corner} \end{{bmatrix}}"
+    after = r"\begin{bmatrix} 1 & 2 \\ 0 & -2 \end{bmatrix}"
+    assert verdicts(f"$${before} = {after}$$") == [expected]

@@ -44,6 +44,18 @@ TWINS = [
         r"$$\vec a \cdot \vec b = \vec b \cdot \vec a$$",
     ),
     (r"$$\max(f + g) = \max f + \max g$$", "of one number", r"$$\max(f, g) = \max(g, f)$$"),
+    ("$$O(n) - O(n) = 0$$", "remainder is zero", "$$O(n) - O(n) = O(n)$$"),
+    ("$$1 + h + O(h^2) = 1 + h$$", "remainder is zero", "$$1 + h + O(h^2) = e^h$$"),
+    (r"$$\ln e^{2 \pi i} = 2 \pi i$$", "imaginary unit", r"$$\ln e^{2 \pi x} = 2 \pi x$$"),
+    (r"$$(e^{2 \pi i})^x = e^{2 \pi i x}$$", "imaginary unit", r"$$(e^{i x})^n = e^{i n x}$$"),
+    (r"$$\nabla (x^2 + y^2) = 2x$$", r"\nabla_{x}", r"$$\nabla (x^2 + y^2) = (2x, 2y)$$"),
+    (r"$$\nabla (x y) = y$$", r"\nabla_{x}", r"$$\nabla (x^T y) = y$$"),
+    (r"$$\nabla^2 (x^2 + y^2) = 2$$", r"\nabla_{x}", r"$$\nabla^2 (x^2 + y^2) = 4$$"),
+    (
+        r"Let $f(x, y) = x^2 y$. $$\nabla f = 2xy$$",
+        "a column of 2",
+        r"Let $f(x, y) = x^2 y$. $$\nabla f = (2xy, x^2)$$",
+    ),
     ("$$2 x(t) * h(t) = 2 x(t) h(t)$$", "convolution", "$$2 f(x) * g(x) = 2 f(x) g(x)$$"),
 ]
 

@@ -13,7 +13,18 @@ from verify.policy.lettered import advice_on, word_read_as_letters
 from verify.policy.memory import holds
 from verify.policy.note import Note, PlacedLink
 from verify.problems import Unreadable
-from verify.syntax.tree import Apply, Bars, Call, Joint, Node, Norm, Product, Symbol
+from verify.syntax.tree import (
+    Apply,
+    Bars,
+    Call,
+    Fraction,
+    Joint,
+    Node,
+    Norm,
+    Power,
+    Product,
+    Symbol,
+)
 from verify.syntax.trees import free_names, name_of, product_of
 from verify.terms.links import Link
 
@@ -28,7 +39,7 @@ def taken_for_numbers(note: Note, placed: PlacedLink) -> str | None:
     for name in _before_lone_letters(note, placed):
         if name in numbers and _fails_as_a_call(link, name, note.options.seed):
             return f"it holds if {name} is a factor, but it may be a function. Say which it is."
-    if unit := _unit_in_a_modulus(link):
+    if unit := _unit_that_is_no_real(link):
         return f"the sides agree for real {unit}, but it may be the imaginary unit."
     vectors = sorted(name for name in numbers if r"\vec{" in name)
     if vectors[1:] and any(_multiplies(n, vectors) for side in link.nodes for n in side.walk()):
@@ -75,12 +86,29 @@ def _fails_as_a_call(link: Link, name: str, seed: int) -> bool:
     return False
 
 
-def _unit_in_a_modulus(link: Link) -> str | None:
-    moduli = (n for side in link.nodes for n in side.walk() if isinstance(n, Bars | Norm))
-    inside = link.chain.meanings.reach(*moduli)
+def _unit_that_is_no_real(link: Link) -> str | None:
+    """In a modulus, or in a phase of which a logarithm or a root is taken."""
+    nodes = [node for side in link.nodes for node in side.walk()]
+    moduli = (node for node in nodes if isinstance(node, Bars | Norm))
+    phases = (p for node in nodes if _has_branches(node) for p in _exponents(node.children[0]))
+    inside = link.chain.meanings.reach(*moduli, *phases)
     free = (t.variable for t in link.inputs if t.variable and not t.range)
     units = (v.name for v in free if Open.VALUE in v.open and is_a(v.label, Custom.IMAGINARY))
     return next((name for name in units if name in inside), None)
+
+
+def _has_branches(node: Node) -> bool:
+    if isinstance(node, Power):
+        parts = list(node.exponent.walk())
+        is_real = any(name_of(part) and not is_a(name_of(part), Custom.SIZE) for part in parts)
+        return is_real or any(isinstance(part, Fraction) for part in parts)
+    return isinstance(node, Apply) and node.function in ("log", "sqrt")
+
+
+def _exponents(node: Node) -> list[Node]:
+    """Of e"""
+    calls = [call.children[0] for call in node.find(Apply) if call.function == "exp"]
+    return calls + [power.exponent for power in node.find(Power) if name_of(power.base) == "e"]
 
 
 def _multiplies(node: Node, names: list[str]) -> bool:

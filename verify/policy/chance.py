@@ -46,7 +46,7 @@ _OF_A_MODEL = "generative|graphical model|latent|hidden variable|生成模型|�
 _OTHER_FORMS = {  # words under which a law has other values or parameters than were read
     "geometric": r"\bfailures before\b|\bnumber of failures\b",
     "uniform": r"\bdiscrete uniform\b|\b(die|dice) rolls?\b|\bfair die\b",
-    "Laplace": r"\brate\b",
+    "Laplace": r"(?<!learning )\brate\b",
     "normal": r"\bwith precision\b",
 }
 _SAY_SO = "If that is meant, say so."

@@ -19,6 +19,7 @@ from verify.syntax.tree import (
     Apply,
     Bars,
     Column,
+    Derivative,
     Expectation,
     Fraction,
     Moment,
@@ -27,10 +28,11 @@ from verify.syntax.tree import (
     Number,
     Over,
     Product,
+    Sign,
     Symbol,
     Transpose,
 )
-from verify.syntax.trees import equation
+from verify.syntax.trees import equation, is_zero
 from verify.terms.links import Link
 
 _OTHER_CENTRES = r"median|\bmode\b|quantile|estimat|sample mean|中位|众数|估计"
@@ -49,6 +51,9 @@ def customs(link: Link) -> Iterator[Customary]:
     yield from imaginary_units(link)
     yield from _named_moments(link)
     yield from _harmonic_numbers(link)
+    is_a_number = not link.same_shape or any(map(is_zero, link.nodes))
+    if is_a_number and any(_laplacian(node) for side in link.nodes for node in side.walk()):
+        yield Customary(r"\nabla^2 is the Laplacian", partial(_rewritten, _laplacian))
     if any(_empty_entropy(node) for side in link.nodes for node in side.walk()):
         yield Customary(r"0 \log 0 is 0", partial(_rewritten, _empty_entropy))
 
@@ -104,6 +109,11 @@ def _harmonic_numbers(link: Link) -> Iterator[Customary]:
     for name in (v.name for v in link.variables if is_said and is_a(v.name, Custom.HARMONIC)):
         read = partial(_rewritten, partial(summed, name))
         yield Customary(f"{name}_n is the nth harmonic number", read)
+
+
+def _laplacian(node: Node) -> Node | None:
+    is_second = isinstance(node, Derivative) and node.sign is Sign.NABLA and node.order == 2
+    return Apply("tr", (node,)).at(node) if is_second else None
 
 
 def _empty_entropy(node: Node) -> Node | None:

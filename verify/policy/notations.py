@@ -33,6 +33,7 @@ from verify.syntax.tree import (
     Fraction,
     Integral,
     Joint,
+    Negate,
     Node,
     Number,
     Over,
@@ -89,6 +90,8 @@ def _doubts(link: Link) -> Iterator[str]:
         yield f"{axis} is read as any vector, and may be a unit vector along an axis."
     if _multiplies_shapes(link.nodes[0]):
         yield "it may be about the shapes of matrices."
+    if link.same_shape and _is_a_matrix_of_numerals(link.nodes[0]) and _is_a_table(link.nodes[1]):
+        yield r"this may be a row operation. If so, write \sim."
     yield from _missing_arguments(link)
     for power in (found for side in link.nodes for found in side.find(Power)):
         if isinstance(power.base, Row) and power.base.has_commas:
@@ -261,6 +264,17 @@ def _multiplies_shapes(side: Node) -> bool:
     factors = side.factors if isinstance(side, Product) else ()
     pairs = [f.factors for f in factors if isinstance(f, Product) and f.joints == (Joint.CROSS,)]
     return len(pairs) == len(factors) > 1 and all(a[1] == b[0] for a, b in pairwise(pairs))
+
+
+def _is_a_table(side: Node) -> bool:
+    rows = side.entries if isinstance(side, Column) else ()
+    return len(rows) > 1 and all(isinstance(row, Row) and row.entries[1:] for row in rows)
+
+
+def _is_a_matrix_of_numerals(side: Node) -> bool:
+    """It has nothing left to work out."""
+    is_bare = all(isinstance(node, Column | Row | Negate | Number) for node in side.walk())
+    return _is_a_table(side) and is_bare
 
 
 def _changed_variable(link: Link) -> Call | None:

@@ -6,14 +6,28 @@ import re
 from contextlib import suppress
 
 from verify.context.facts import Open
+from verify.errors import InvalidClaim
 from verify.policy.as_numbers import taken_for_numbers
 from verify.policy.commuting import needs_commuting
+from verify.policy.memory import holds
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
 from verify.policy.structures import is_said_near, speaks_of_groups
 from verify.problems import Unreadable
-from verify.syntax.limits import LIMIT
-from verify.syntax.tree import Add, Call, Negate, Node, Norm, Over, Product, Relation, Symbol
+from verify.syntax.limits import BIG_O, LIMIT, LITTLE_O
+from verify.syntax.tree import (
+    ZERO,
+    Add,
+    Apply,
+    Call,
+    Negate,
+    Node,
+    Norm,
+    Over,
+    Product,
+    Relation,
+    Symbol,
+)
 from verify.syntax.trees import free_names
 from verify.terms.links import Link
 from verify.terms.operations import Slope
@@ -52,6 +66,8 @@ def _meant_wider(note: Note, placed: PlacedLink) -> str | None:
         return "it holds for numbers, but its capitals may be sets. Say which they are."
     if (name := _needs_no_jump(link)) and not said(_NO_JUMPS):
         return f"it holds if {name} is continuous. Say so if that is meant."
+    if _drops_its_remainder(link, seed):
+        return r"the sides agree only if the remainder is zero. Keep it, or write \approx."
     return None
 
 
@@ -96,3 +112,18 @@ def _approaches(node: Node, moving: frozenset[Relation]) -> set[tuple[str, froze
         own = (t.sign for t in moving if free_names(t.operands[0]) & free_names(node))
         found.add((node.function.name, frozenset(own)))
     return found
+
+
+def _drops_its_remainder(link: Link, seed: int) -> bool:
+    """One on the left may bound the gap to the right side. With no gap, it has just been lost."""
+
+    def without(node: Node) -> Node | None:
+        is_one = isinstance(node, Apply) and node.function in (BIG_O, LITTLE_O)
+        return ZERO.at(node) if is_one else None
+
+    left, right = link.nodes
+    bare = left.rewritten(without)
+    is_lone = bare != left and right.rewritten(without) == right
+    with suppress(Unreadable, InvalidClaim):
+        return is_lone and link.sign == "=" and holds(link.with_sides(bare, right), seed)
+    return False

@@ -43,6 +43,7 @@ from verify.terms.operations import (
 )
 
 _VARIABLES = Input | Named | Bound
+_WHICH_VARIABLE = r"cannot tell in which variable this gradient is. Write \nabla_x"
 
 
 def derivative(builder: Builder, node: Derivative, bindings: Bindings) -> Term:
@@ -52,6 +53,11 @@ def derivative(builder: Builder, node: Derivative, bindings: Bindings) -> Term:
             body = bare_call(body)
         if isinstance(body, Call):
             return calls.at_argument(builder, body, bindings, False, node.order)
+        if axes := _coordinates(builder, body):
+            value, *points = (builder.term(part, bindings) for part in (body, *axes))
+            if any(term.shape for term in (value, *points)):
+                raise Misfit(_WHICH_VARIABLE)
+            return slopes.in_coordinates(builder, value, points, node.order)
         variables = (_only_variable(builder, body, bindings),) * node.order
     if regrouped := _transposed_gradient(builder, node, bindings):
         return regrouped
@@ -82,6 +88,17 @@ def _transposed_gradient(builder: Builder, node: Derivative, bindings: Bindings)
     return builder.term(gradient, bindings)
 
 
+def _coordinates(builder: Builder, body: Node) -> list[Symbol]:
+    """Those of x, y and z that it holds, if they are several and the first is a number."""
+    reached = builder.meanings.reach(body)
+    if any(looks_like(name, Custom.FITTED) for name in reached):
+        return []
+    axes = (Symbol(name).at(body) for name in "xyz" if name in reached)
+    spaces = {axis: names.declared_space(builder, axis) for axis in axes}
+    real = [(axis, s) for axis, s in spaces.items() if s and not (s.values or s.is_function)]
+    return [axis for axis, _ in real] if real[1:] and not real[0][1].shape else []
+
+
 def _only_variable(builder: Builder, body: Node, bindings: Bindings) -> Node:
     heads = {call.function for call in body.find(Call)}
     written = [symbol for symbol in dict.fromkeys(free_symbols(body)) if symbol not in heads]
@@ -91,7 +108,7 @@ def _only_variable(builder: Builder, body: Node, bindings: Bindings) -> Node:
     for custom in (Custom.FITTED, Custom.POSITION):
         real = [symbol for symbol in real if looks_like(symbol.name, custom)] or real
     if len(real) != 1:
-        raise Misfit(r"cannot tell in which variable this gradient is. Write \nabla_x")
+        raise Misfit(_WHICH_VARIABLE)
     return real[0]
 
 

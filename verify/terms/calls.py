@@ -244,11 +244,11 @@ def at_argument(
     ]
     model = definition.head if definition and definition.head and not node.arguments else node
     whole = replace(node, arguments=tuple(arguments), separators=model.separators)
-    is_gradient = order == 1 and not entrywise and len(arguments) == len(usual)
+    is_gradient = not entrywise and len(arguments) == len(usual)
     if definition and is_gradient and _takes_coordinates(definition):
-        parts = [_in_argument(builder, whole, i, bindings, False, 1) for i in range(len(usual))]
-        if not any(part.shape for part in parts):
-            return algebra.lying(builder.graph, algebra.blocks(builder.graph, parts, 0), "either")
+        value, points = _at_points(builder, whole, bindings)
+        if not any(term.shape for term in (value, *points)):
+            return slopes.in_coordinates(builder, value, points, order)
     if len(real) != 1:
         raise Misfit(
             f"cannot tell in which variable {latex(node.function)} is differentiated. "
@@ -264,15 +264,30 @@ def _takes_coordinates(definition: Definition) -> bool:
     return is_listed and all(is_a(n, Custom.COORDINATE) and not is_a(n, Custom.TIME) for n in names)
 
 
+def _at_points(builder: Builder, node: Call, bindings: Bindings) -> tuple[Term, list[Term]]:
+    """A call, and for each of its arguments a term that varies alone."""
+    points: dict[str, Term] = {}
+    for place in range(len(node.arguments)):
+        name = f"{_POINT}{len(bindings) + place}"
+        points[name] = builder.graph.named(Named(name), _real_at(builder, node, place, bindings))
+    whole = replace(node, arguments=tuple(Symbol(name).at(node) for name in points))
+    return call(builder, whole, {**bindings, **points}), list(points.values())
+
+
+def _real_at(builder: Builder, node: Call, place: int, bindings: Bindings) -> Term:
+    """The argument at a place, as a value that can be varied."""
+    definition = overload(builder.meanings, replace(node, function=unprimed(node.function)))
+    array = builder.term(node.arguments[place], bindings)
+    if array.range and definition and (name := parameter_name(definition.parameters[place])):
+        array = _as_parameter(builder, name, array)
+    return builder.graph.like(array, Op.REAL, array) if array.range else array
+
+
 def _in_argument(
     builder: Builder, node: Call, place: int, bindings: Bindings, entrywise: bool, order: int
 ) -> Term:
-    definition = overload(builder.meanings, replace(node, function=unprimed(node.function)))
     graph, arguments = builder.graph, list(node.arguments)
-    array = builder.term(arguments[place], bindings)
-    if array.range and definition and (name := parameter_name(definition.parameters[place])):
-        array = _as_parameter(builder, name, array)
-    array = graph.like(array, Op.REAL, array) if array.range else array
+    array = _real_at(builder, node, place, bindings)
     arguments[place] = placeholder = Symbol(f"{_POINT}{len(bindings)}").at(node)
     whole = replace(node, arguments=tuple(arguments))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from verify.context.facts import Jacobians
@@ -44,6 +45,15 @@ def by(
         f"the derivative of {graph.describe(body)} by {graph.describe(target)} has more than two "
         "axes. State it for entries, with subscripts"
     )
+
+
+def in_coordinates(builder: Builder, body: Term, coordinates: Sequence[Term], order: int) -> Term:
+    """The gradient of a number in several numbers, or with order 2 its Hessian."""
+    graph, partials = builder.graph, [by(builder, body, one) for one in coordinates]
+    if order == 1:
+        return algebra.lying(graph, algebra.blocks(graph, partials, 0), "either")
+    rows = ([by(builder, partial, one) for one in coordinates] for partial in partials)
+    return algebra.blocks(graph, [algebra.blocks(graph, row, 1) for row in rows], 0)
 
 
 def jacobian(builder: Builder, body: Term, target: Term, slope: Slope = _TOTAL) -> Term:
