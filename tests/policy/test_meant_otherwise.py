@@ -233,8 +233,9 @@ def test_a_symmetry_may_be_that_of_a_function_with_no_formula(factor, verdict):
 @pytest.mark.parametrize(
     ("text", "verdict"),
     [
-        (r"$$\nabla^2 (x^2 + y^2) = 4$$", "inconclusive"),
-        (r"Let $x \in \mathbb{R}^3$. $$\nabla^2 \|x\|^2 = 6$$", "inconclusive"),
+        (r"$$\nabla^2 (x^2 + y^2) = 4$$", "holds"),
+        (r"$$\nabla^2 (x^2 + y^2) = 5$$", "inconclusive"),
+        (r"Let $x \in \mathbb{R}^3$. $$\nabla^2 \|x\|^2 = 6$$", "holds"),
         (r"Let $x \in \mathbb{R}^3$. $$\nabla^2 \|x\|^2 = 6 I$$", "refuted"),
         (r"$$u = x^2$$ $$du = 2x$$", "inconclusive"),
         (r"$$u = x^2$$ $$du = 3x \, dx$$", "refuted"),

@@ -59,6 +59,12 @@ FORMS = [
         "6",
     ),
     (r"$$\frac{d}{dx} \cosec x = @ \cosec x \cot x$$", "-", ""),
+    (r"$$s = s(t) = 5t^2$$ $$s'(t) = @ t$$", "10", "5"),
+    (r"$$\min_w J(w) = \|Xw - y\|^2$$ $$\nabla_w J(w) = @ X^T (Xw - y)$$", "2", ""),
+    (r"Let $J(w, b) = w^2 b$. $$\nabla J(w, b) = (@ w b, w^2)$$", "2", "3"),
+    (r"$$F = (x^2, xy, z)$$ $$\nabla \cdot F = @ x + 1$$", "3", "2"),
+    (r"$$r(t) = \langle t, t^2, t^3 \rangle$$ $$r'(t) = \langle 1, @ t, 3t^2 \rangle$$", "2", "3"),
+    (r"Let $y = x^3$. By the chain rule, $$y' = @ x^2$$", "3", "2"),
     (r"$$(e^{2x})'' = @ e^{2x}$$", "4", "2"),
     (r"$$P(X > x) = 1 @ P(X \le x)$$", "-", "+"),
     (r"$$P(A) + P(A^c) = @$$", "1", "2"),
@@ -364,7 +370,6 @@ def test_times_between_vectors_is_the_cross_product(text, right, wrong):
         r"$$f \circ g = g \circ f$$",
         r"Let $*$ be a binary operation. $$a * b = b * a$$",
         r"Let $p, q$ be quaternions. $$pq = qp$$",
-        r"$$\vec i \times (\vec i \times \vec j) = -(\vec i \cdot \vec i) \vec j$$",
     ],
 )
 def test_a_product_of_things_that_we_cannot_draw_is_undecided(text):
@@ -466,3 +471,21 @@ def test_a_matrix_of_numerals_may_be_under_a_row_operation(corner, expected):
     before = rf"\begin{{bmatrix}} 1 & 2 \\ 3 & {corner} \end{{bmatrix}}"
     after = r"\begin{bmatrix} 1 & 2 \\ 0 & -2 \end{bmatrix}"
     assert verdicts(f"$${before} = {after}$$") == [expected]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        r"\mathbf{i} \times \mathbf{j} = @ \mathbf{k}",
+        r"\vec i \times (\vec j \times \vec i) = @ (\vec i \cdot \vec i) \vec j",
+        r"(2\hat i + 3\hat j) \cdot (\hat j - \hat i) = @ 1",
+    ],
+)
+def test_marked_letters_may_be_unit_vectors(formula):
+    assert verdicts(f"$${formula.replace('@', '')}$$") == ["holds"]
+    assert verdicts(f"$${formula.replace('@', '-')}$$") != ["holds"]
+
+
+def test_the_value_of_a_minimum_defines_no_function():
+    result = check(r"Let $f(x) = x^2 + 1$. $$\min_x f(x) = x_0^2$$ $$f(2) = 5$$")
+    assert [link.report.verdict for link in result.claims] == ["holds"]

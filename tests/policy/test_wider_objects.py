@@ -56,6 +56,27 @@ TWINS = [
         "a column of 2",
         r"Let $f(x, y) = x^2 y$. $$\nabla f = (2xy, x^2)$$",
     ),
+    (
+        r"Let $F(x) = Ax$. $$\nabla \cdot F(x) = A^T$$",
+        "",
+        r"$$\nabla_x \cdot (Ax) = \operatorname{tr} A$$",
+    ),
+    ("For matrices, $$e^{A+B} = e^A e^B$$", "not for matrices", "For areas, $$e^{A+B} = e^A e^B$$"),
+    (
+        r"Let $y$ be a function of $x$. $$\frac{d}{dx}(xy) = y$$",
+        "said to depend on x",
+        r"Let $y$ be a function of $x$. $$\frac{d}{dx}(xy) = y + x \frac{dy}{dx}$$",
+    ),
+    (
+        r"Here $u$ depends on $t$. $$\frac{d}{dt}(u t^2) = 2ut$$",
+        "said to depend on t",
+        r"Here $u$ depends on $s$. $$\frac{d}{dt}(u t^2) = 2ut$$",
+    ),
+    (
+        r"Differentiating implicitly, $$\frac{d}{dx}(x^2 + y^2) = 2x$$",
+        "said to depend on x",
+        r"Differentiating implicitly, $$\frac{\partial}{\partial x}(x^2 + y^2) = 2x$$",
+    ),
     ("$$2 x(t) * h(t) = 2 x(t) h(t)$$", "convolution", "$$2 f(x) * g(x) = 2 f(x) g(x)$$"),
 ]
 

@@ -13,7 +13,9 @@ from verify.syntax.tokens import Token, text_at
 from verify.syntax.tree import Derivative, Sign, Symbol
 from verify.syntax.trees import unprimed
 
-_OF_CALCULUS = "derivativ|differential eq|differentiat|solution"
+_OF_CALCULUS = (
+    "derivativ|differential eq|differentiat|solution|(chain|product|quotient) rule|导数|求导"
+)
 
 
 def with_primes_as_transposes(entries: Sequence[Entry]) -> list[Entry]:

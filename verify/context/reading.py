@@ -19,6 +19,7 @@ from verify.context.entries import Contents, Entry, Mark, contents_of
 from verify.context.excerpts import excerpt
 from verify.context.facts import END, Condition, Definition, Fact, Origin, Scope, Span
 from verify.context.identities import with_identities
+from verify.context.inner_definitions import with_inner_definitions
 from verify.context.jacobians import with_jacobians
 from verify.context.layouts import axes_in, layout_in
 from verify.context.ledger import unaccounted
@@ -27,7 +28,6 @@ from verify.context.losses import define_losses
 from verify.context.meanings import Meanings
 from verify.context.means import with_bare_means
 from verify.context.mentions import Mention, Mentions
-from verify.context.middle_names import with_middle_names
 from verify.context.operations import with_defined_operations
 from verify.context.outline import Outline
 from verify.context.parsed import Parsed, Parsing
@@ -109,7 +109,7 @@ class _Reader:
         contents, outline = self._contents, self._outline
         found = Mentions(contents, self._sentences, outline, self._clauses)
         entries = self._with_relations([e for e in contents.entries if e not in found.declaring])
-        entries = with_middle_names(entries, outline)
+        entries = with_inner_definitions(entries, outline)
         mentions = as_they_are_used(found.found, entries, outline)
         entries = with_primes_as_transposes(with_dots_as_derivatives(entries, mentions))
         entries = list(map(with_bare_means, with_subscripts_as_derivatives(entries)))

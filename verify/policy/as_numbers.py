@@ -25,7 +25,7 @@ from verify.syntax.tree import (
     Product,
     Symbol,
 )
-from verify.syntax.trees import free_names, name_of, product_of
+from verify.syntax.trees import exponents_in, free_names, name_of, product_of
 from verify.terms.links import Link
 
 
@@ -90,7 +90,7 @@ def _unit_that_is_no_real(link: Link) -> str | None:
     """In a modulus, or in a phase of which a logarithm or a root is taken."""
     nodes = [node for side in link.nodes for node in side.walk()]
     moduli = (node for node in nodes if isinstance(node, Bars | Norm))
-    phases = (p for node in nodes if _has_branches(node) for p in _exponents(node.children[0]))
+    phases = (p for node in nodes if _has_branches(node) for p in exponents_in(node.children[0]))
     inside = link.chain.meanings.reach(*moduli, *phases)
     free = (t.variable for t in link.inputs if t.variable and not t.range)
     units = (v.name for v in free if Open.VALUE in v.open and is_a(v.label, Custom.IMAGINARY))
@@ -103,12 +103,6 @@ def _has_branches(node: Node) -> bool:
         is_real = any(name_of(part) and not is_a(name_of(part), Custom.SIZE) for part in parts)
         return is_real or any(isinstance(part, Fraction) for part in parts)
     return isinstance(node, Apply) and node.function in ("log", "sqrt")
-
-
-def _exponents(node: Node) -> list[Node]:
-    """Of e"""
-    calls = [call.children[0] for call in node.find(Apply) if call.function == "exp"]
-    return calls + [power.exponent for power in node.find(Power) if name_of(power.base) == "e"]
 
 
 def _multiplies(node: Node, names: list[str]) -> bool:

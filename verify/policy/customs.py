@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -28,6 +29,7 @@ from verify.syntax.tree import (
     Number,
     Over,
     Product,
+    Row,
     Sign,
     Symbol,
     Transpose,
@@ -35,6 +37,7 @@ from verify.syntax.tree import (
 from verify.syntax.trees import equation, is_zero
 from verify.terms.links import Link
 
+_AXIS = re.compile(r"(?:\\(?:mathbf|hat|vec)\{)+([ijk])\}+")
 _OTHER_CENTRES = r"median|\bmode\b|quantile|estimat|sample mean|中位|众数|估计"
 
 
@@ -51,6 +54,7 @@ def customs(link: Link) -> Iterator[Customary]:
     yield from imaginary_units(link)
     yield from _named_moments(link)
     yield from _harmonic_numbers(link)
+    yield from _unit_vectors(link)
     is_a_number = not link.same_shape or any(map(is_zero, link.nodes))
     if is_a_number and any(_laplacian(node) for side in link.nodes for node in side.walk()):
         yield Customary(r"\nabla^2 is the Laplacian", partial(_rewritten, _laplacian))
@@ -109,6 +113,23 @@ def _harmonic_numbers(link: Link) -> Iterator[Customary]:
     for name in (v.name for v in link.variables if is_said and is_a(v.name, Custom.HARMONIC)):
         read = partial(_rewritten, partial(summed, name))
         yield Customary(f"{name}_n is the nth harmonic number", read)
+
+
+def _unit_vectors(link: Link) -> Iterator[Customary]:
+    free = (v.symbol for v in link.variables if Open.VALUE in v.open)
+    axes = {s: "ijk".index(found[1]) for s in free if (found := _AXIS.fullmatch(latex(s)))}
+    if len(set(axes.values())) > 1:
+        supposed = f"{' and '.join(map(latex, axes))} are unit vectors along the axes"
+        for count in range(max(axes.values()) + 1, 4):
+            yield Customary(supposed, partial(_rewritten, partial(_along, axes, count)))
+
+
+def _along(axes: Mapping[Symbol, int], count: int, node: Node) -> Node | None:
+    if not isinstance(node, Symbol) or node not in axes:
+        return None
+    return Row(tuple(ONE if i == axes[node] else ZERO for i in range(count)), has_commas=True).at(
+        node
+    )
 
 
 def _laplacian(node: Node) -> Node | None:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from verify.context.facts import Open
+from verify.conventions.letters import Custom, is_a
 from verify.errors import InvalidClaim
 from verify.policy.as_numbers import taken_for_numbers
 from verify.policy.commuting import needs_commuting
@@ -20,15 +22,17 @@ from verify.syntax.tree import (
     Add,
     Apply,
     Call,
+    Derivative,
     Negate,
     Node,
     Norm,
     Over,
     Product,
     Relation,
+    Sign,
     Symbol,
 )
-from verify.syntax.trees import free_names
+from verify.syntax.trees import exponents_in, free_names, name_of
 from verify.terms.links import Link
 from verify.terms.operations import Slope
 
@@ -38,6 +42,8 @@ _ANY_NORM = re.compile(
 )
 _USUAL_NORM = re.compile(r"\b(inner|dot|scalar)[- ]products?\b|euclid|hilbert|内积", re.I)
 _SETS = re.compile(r"\b(be|are|two|any|all) (\w+ )?((sub)?sets|events)\b|集合|事件", re.I)
+_MATRICES = re.compile(r"\bmatri(x|ces)\b|矩阵", re.I)
+_COMMUTING = re.compile(r"\bcommut|\bdiagonal|交换", re.I)
 _NO_JUMPS = re.compile(r"\b(continuous|differentiable|smooth)|(?<!不)(连续|可导|可微)", re.I)
 
 
@@ -66,6 +72,11 @@ def _meant_wider(note: Note, placed: PlacedLink) -> str | None:
         return "it holds for numbers, but its capitals may be sets. Say which they are."
     if (name := _needs_no_jump(link)) and not said(_NO_JUMPS):
         return f"it holds if {name} is continuous. Say so if that is meant."
+    if said(_MATRICES) and not said(_COMMUTING) and _splits_an_exponential(link):
+        return "it holds for numbers, but not for matrices. Say which they are."
+    for name, by in _held_constant(link):
+        if said(_dependence(name, by)):
+            return f"it holds if {name} is constant, but it is said to depend on {by}."
     if _drops_its_remainder(link, seed):
         return r"the sides agree only if the remainder is zero. Keep it, or write \approx."
     return None
@@ -127,3 +138,35 @@ def _drops_its_remainder(link: Link, seed: int) -> bool:
     with suppress(Unreadable, InvalidClaim):
         return is_lone and link.sign == "=" and holds(link.with_sides(bare, right), seed)
     return False
+
+
+def _splits_an_exponential(link: Link) -> bool:
+    """One side has a sum of two undescribed capitals in an exponent, and the other has none."""
+    unknown = {
+        v.name
+        for v in link.variables
+        if Open.RANK in v.open and is_a(v.name, Custom.MATRIX) and not is_a(v.name, Custom.NUMBER)
+    }
+
+    def joins(side: Node) -> bool:
+        sums = (add for exponent in exponents_in(side) for add in exponent.find(Add))
+        return any(len(free_names(add) & unknown) > 1 for add in sums)
+
+    return sum(map(joins, link.nodes)) == 1
+
+
+def _held_constant(link: Link) -> Iterator[tuple[str, str]]:
+    """Each free name under a total derivative, with its variable. Not one whose slope is shown."""
+    slopes = [d for side in link.nodes for d in side.find(Derivative) if d.sign is Sign.TOTAL]
+    free = {v.name for v in link.variables if not v.space.is_function}
+    free -= {name_of(slope.body) for slope in slopes}
+    for slope in slopes:
+        by = name_of(slope.variables[0])
+        yield from ((name, by) for name in sorted(free_names(slope.body) & free - {by}))
+
+
+def _dependence(name: str, by: str) -> re.Pattern[str]:
+    own, other = (rf"(?<![A-Za-z]){re.escape(text)}(?![A-Za-z])" for text in (name, by))
+    verb = r"(is|be|are|as) (an? )?(\w+ )?functions? of|depends? on"
+    said = rf"{own}(\W+and\W+\w+)?\W+({verb})\W+{other}|{own}\s*=\s*{own}\({other}\)"
+    return re.compile(said + (r"|\b[Ii]mplicit(ly| diff)" if (name, by) == ("y", "x") else ""))

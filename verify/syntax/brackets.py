@@ -70,9 +70,12 @@ def enclosed(cursor: Cursor) -> Node | None:
         if len(pair) == 1:  # a physicist's average
             laws = conditioned(cursor, cursor.argument())[0] if cursor.accept("_") else ()
             return cursor.since(start, Expectation(Moment.MEAN, pair[0], laws))
+        if len(pair) == 3:
+            return cursor.since(start, Row(pair, has_commas=True))
         if len(pair) != 2:
             raise Unreadable(
-                "angle brackets are read only as an average, or an inner product", start
+                "angle brackets are read only as an average, an inner product or a vector of three",
+                start,
             )
         return cursor.since(start, Apply("inner", pair))
     if text in (r"\begin{cases}", r"\begin{dcases}"):

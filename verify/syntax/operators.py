@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from verify.conventions.letters import Custom, is_a
+from verify.conventions.letters import Custom, is_a, looks_like
 from verify.problems import MOST_ORDER, UnknownCommand, Unreadable
 from verify.syntax import brackets, limits, scripts
 from verify.syntax.cursor import Cursor
@@ -368,6 +368,9 @@ def _gradient(cursor: Cursor) -> Node:
         made = Derivative(body, variables, Sign.NABLA, order, prefix=prefix)
         return cursor.since(token.start, made)
 
+    is_in_space = all(looks_like(name_of(v), Custom.POSITION) for v in variables)
+    if order == 1 and is_in_space and cursor.accept(r"\cdot"):  # the divergence
+        return cursor.since(token.start, Apply("tr", (of(cursor.factor()),)))
     if score := _logarithm_of_a_law(cursor):
         return of(score, prefix=True)
     if below or not is_name(cursor.peek()):

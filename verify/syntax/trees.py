@@ -180,3 +180,9 @@ def shifted(index: Node) -> tuple[str, int] | None:
         else:
             return None
     return "".join(letters), total
+
+
+def exponents_in(node: Node) -> list[Node]:
+    """Those of e."""
+    calls = [call.children[0] for call in node.find(Apply) if call.function == "exp"]
+    return calls + [power.exponent for power in node.find(Power) if name_of(power.base) == "e"]

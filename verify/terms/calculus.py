@@ -55,7 +55,7 @@ def derivative(builder: Builder, node: Derivative, bindings: Bindings) -> Term:
             return calls.at_argument(builder, body, bindings, False, node.order)
         if axes := _coordinates(builder, body):
             value, *points = (builder.term(part, bindings) for part in (body, *axes))
-            if any(term.shape for term in (value, *points)):
+            if any(term.shape for term in points):
                 raise Misfit(_WHICH_VARIABLE)
             return slopes.in_coordinates(builder, value, points, node.order)
         variables = (_only_variable(builder, body, bindings),) * node.order

@@ -245,9 +245,9 @@ def at_argument(
     model = definition.head if definition and definition.head and not node.arguments else node
     whole = replace(node, arguments=tuple(arguments), separators=model.separators)
     is_gradient = not entrywise and len(arguments) == len(usual)
-    if definition and is_gradient and _takes_coordinates(definition):
+    if definition and is_gradient and _takes_coordinates(builder, definition):
         value, points = _at_points(builder, whole, bindings)
-        if not any(term.shape for term in (value, *points)):
+        if not any(term.shape for term in points):
             return slopes.in_coordinates(builder, value, points, order)
     if len(real) != 1:
         raise Misfit(
@@ -257,11 +257,17 @@ def at_argument(
     return _in_argument(builder, whole, real[0], bindings, entrywise, order)
 
 
-def _takes_coordinates(definition: Definition) -> bool:
-    """As f(x, y) and f(x_1, x_2) do. The gradient of u(x, t) leaves the time out."""
+def _takes_coordinates(builder: Builder, definition: Definition) -> bool:
+    """As f(x, y) and f(x_1, x_2) do, and J(w, b) beside a vector of two entries.
+
+    The gradient of u(x, t) leaves the time out.
+    """
     names = [p.name if isinstance(p, Symbol) else "" for p in definition.parameters]
     is_listed = definition.head is not None and set(definition.head.separators) == {","}
-    return is_listed and all(is_a(n, Custom.COORDINATE) and not is_a(n, Custom.TIME) for n in names)
+    tables = (n for side in builder.sides for n in side.walk() if isinstance(n, Row | Column))
+    is_shown = any(len(table.entries) == len(names) for table in tables)
+    are_usual = all(is_a(n, Custom.COORDINATE) and not is_a(n, Custom.TIME) for n in names)
+    return is_listed and (are_usual or is_shown)
 
 
 def _at_points(builder: Builder, node: Call, bindings: Bindings) -> tuple[Term, list[Term]]:

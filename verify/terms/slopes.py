@@ -48,8 +48,15 @@ def by(
 
 
 def in_coordinates(builder: Builder, body: Term, coordinates: Sequence[Term], order: int) -> Term:
-    """The gradient of a number in several numbers, or with order 2 its Hessian."""
+    """The gradient in several numbers, or with order 2 the Hessian. A field has its Jacobian."""
     graph, partials = builder.graph, [by(builder, body, one) for one in coordinates]
+    if body.shape and (order > 1 or body.shape[1:]):
+        raise Misfit("this derivative has more than two axes. State it for entries")
+    if body.shape:
+        by_rows = algebra.blocks(graph, [algebra.lying(graph, p, "column") for p in partials], 1)
+        is_by_rows = builder.meanings.jacobians in (Jacobians.NUMERATOR, Jacobians.MIXED)
+        builder.has_jacobians = True
+        return by_rows if is_by_rows else algebra.transpose(graph, by_rows)
     if order == 1:
         return algebra.lying(graph, algebra.blocks(graph, partials, 0), "either")
     rows = ([by(builder, partial, one) for one in coordinates] for partial in partials)

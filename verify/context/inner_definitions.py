@@ -1,0 +1,81 @@
+"""Definitions that do not open their statement: y = f(x) = x^2, and \\min_w J(w) = w^2."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from verify.context.chance.notation import as_moment
+from verify.context.entries import Entry
+from verify.context.names import head_of
+from verify.context.outline import Outline
+from verify.context.overloads import is_density
+from verify.conventions.letters import Custom, looks_like
+from verify.problems import contained
+from verify.syntax.tokens import Token, argument, text_at
+from verify.syntax.tree import Call, Symbol
+from verify.syntax.trees import is_plain
+from verify.syntax.vocabulary import built_in_function
+
+_EXTREMES = {r"\min", r"\max"}
+
+
+def with_inner_definitions(entries: Sequence[Entry], outline: Outline) -> list[Entry]:
+    """Each becomes a statement, unless its section has given the function a formula already."""
+    found: list[Entry] = []
+    defined: set[tuple[int, Symbol]] = set()
+    for entry in entries:
+        head, section, parts = _head(entry), outline.section(entry.start), list[Entry]()
+        with contained(entry.start, []):  # its sides will report the same fault
+            parts = _halves(entry) if head else _objective(entry)
+        function = _function_defined_by(parts[-1]) if parts else None
+        if not function or (section, function) in defined:
+            parts = [entry]
+        elif head == function:  # y = y(x) only says what y depends on
+            parts = parts[1:]
+        found += parts
+        if isinstance(head, Call):
+            defined.add((section, head.function))
+    return found
+
+
+def _head(entry: Entry) -> Symbol | Call | None:
+    with contained(entry.start, []):
+        return head_of(entry.statement, (), ())
+    return None
+
+
+def _part(entry: Entry, tokens: list[Token]) -> Entry:
+    return replace(entry, statement=replace(entry.statement, tokens=tokens))
+
+
+def _halves(entry: Entry) -> list[Entry]:
+    """The first link and the others, which share a side."""
+    statement = entry.statement
+    if [sign.text for sign in statement.relations[:2]] != ["=", "="] or statement.problem:
+        return []
+    first, second = map(statement.tokens.index, statement.relations[:2])
+    return [_part(entry, statement.tokens[:second]), _part(entry, statement.tokens[first + 1 :])]
+
+
+def _objective(entry: Entry) -> list[Entry]:
+    """Less its leading min or max, if no other side has one."""
+    first, *rest = tokens = entry.statement.tokens
+    if first.text not in _EXTREMES or any(token.text in _EXTREMES for token in rest):
+        return []
+    start = argument(tokens, 2)[1] if text_at(tokens, 1) == "_" else 1
+    return [_part(entry, tokens[start:])] if tokens[start:] else []
+
+
+def _function_defined_by(entry: Entry) -> Symbol | None:
+    """Its formula holds each parameter, and not the function itself."""
+    head = _head(entry)
+    if not isinstance(head, Call) or not head.arguments or head.square or as_moment(head):
+        return None
+    name, body = head.function.name, {token.text for token in entry.statement.sides[1]}
+    if "'" in name or name in body or is_density(name) or built_in_function(head.function):
+        return None
+    names = [p.name if is_plain(p) else "" for p in head.arguments]
+    # H(X) and I(X, Y) have their values from the law.
+    is_a_function = looks_like(name, Custom.FUNCTION) or not any(map(str.isupper, names))
+    return head.function if is_a_function and set(names) <= body else None
