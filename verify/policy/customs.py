@@ -127,9 +127,8 @@ def _unit_vectors(link: Link) -> Iterator[Customary]:
 def _along(axes: Mapping[Symbol, int], count: int, node: Node) -> Node | None:
     if not isinstance(node, Symbol) or node not in axes:
         return None
-    return Row(tuple(ONE if i == axes[node] else ZERO for i in range(count)), has_commas=True).at(
-        node
-    )
+    entries = tuple(ONE if i == axes[node] else ZERO for i in range(count))
+    return Row(entries, has_commas=True).at(node)
 
 
 def _laplacian(node: Node) -> Node | None:

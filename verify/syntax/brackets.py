@@ -73,10 +73,7 @@ def enclosed(cursor: Cursor) -> Node | None:
         if len(pair) == 3:
             return cursor.since(start, Row(pair, has_commas=True))
         if len(pair) != 2:
-            raise Unreadable(
-                "angle brackets are read only as an average, an inner product or a vector of three",
-                start,
-            )
+            raise Unreadable("angle brackets are read only around up to three entries", start)
         return cursor.since(start, Apply("inner", pair))
     if text in (r"\begin{cases}", r"\begin{dcases}"):
         return _cases(cursor)
