@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.notes import check, verdicts
+from tests.notes import check, read, verdicts
 
 # The @ stands for the right text, and then for the wrong one.
 FORMS = [
@@ -65,6 +65,11 @@ FORMS = [
     (r"$$F = (x^2, xy, z)$$ $$\nabla \cdot F = @ x + 1$$", "3", "2"),
     (r"$$r(t) = \langle t, t^2, t^3 \rangle$$ $$r'(t) = \langle 1, @ t, 3t^2 \rangle$$", "2", "3"),
     (r"Let $y = x^3$. By the chain rule, $$y' = @ x^2$$", "3", "2"),
+    (r"$$\text{minimize} \quad f(w) = \|Xw - y\|^2$$ $$\nabla f(w) = @ X^T (Xw - y)$$", "2", ""),
+    (r"Let $g(z)$ denote $\frac{1}{1 + e^{-z}}$. $$g'(z) = g(z) (1 @ g(z))$$", "-", "+"),
+    (r"Let $u$ be $x^2 + 1$. $$\frac{du}{dx} = @ x$$", "2", "3"),
+    (r"Write $r$ for $y - Xw$. $$\nabla_w r^T r = @ 2 X^T r$$", "-", ""),
+    (r"We define $m$ as $\frac{a + b}{2}$, the midpoint. $$m - a = \frac{b @ a}{2}$$", "-", "+"),
     (r"$$(e^{2x})'' = @ e^{2x}$$", "4", "2"),
     (r"$$P(X > x) = 1 @ P(X \le x)$$", "-", "+"),
     (r"$$P(A) + P(A^c) = @$$", "1", "2"),
@@ -489,3 +494,17 @@ def test_marked_letters_may_be_unit_vectors(formula):
 def test_the_value_of_a_minimum_defines_no_function():
     result = check(r"Let $f(x) = x^2 + 1$. $$\min_x f(x) = x_0^2$$ $$f(2) = 5$$")
     assert [link.report.verdict for link in result.claims] == ["holds"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Let $A$ be $(n + 1) \times n$.",
+        "Let $x$ be $n + 1$-dimensional.",
+        "Let $X$ be $N(0, 1/2)$.",
+        "It may be that $u$ be $x + 1$.",
+        r"$$\arg\min_w J(w) = w^*$$",
+    ],
+)
+def test_words_that_describe_a_name_do_not_define_it(text):
+    assert not read(text).reading.origins

@@ -9,6 +9,7 @@ from enum import Enum
 from functools import cached_property
 
 from verify.context.facts import END, Jacobians, Layout, Origin, Scope, Span
+from verify.context.spoken import spoken_sign
 from verify.conventions.words import Cue, cue_before, plain_words
 from verify.problems import Unreadable, contained, limit
 from verify.source.passages import Document, Passage, defines
@@ -205,6 +206,12 @@ class _Collector:
         if before and tokens and gap.strip() == "=":  # $a$ = $b$
             sign = before.outer[1] + gap.index("=")
             tokens = [Token("=", sign, sign + 1), *tokens]
+        elif before and (
+            word := spoken_sign(
+                self._document, (before, passage), (found.formulas.get(before, []), tokens)
+            )
+        ):
+            tokens, gap, touching = [word, *tokens], "", True
         # In "the numerator $= 0$" the words are the left side.
         words = plain_words(gap)
         is_named = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,12 +13,12 @@ from verify.context.outline import Outline
 from verify.context.overloads import is_density
 from verify.conventions.letters import Custom, looks_like
 from verify.problems import contained
-from verify.syntax.tokens import Token, argument, text_at
+from verify.syntax.tokens import Token, argument, spelled, text_at
 from verify.syntax.tree import Call, Symbol
-from verify.syntax.trees import is_plain
+from verify.syntax.trees import is_plain, name_of
 from verify.syntax.vocabulary import built_in_function
 
-_EXTREMES = {r"\min", r"\max"}
+_EXTREME = re.compile(r"\\(arg)?(min|max)|\\operatorname\{(min|max)imi[sz]e\}", re.I)
 
 
 def with_inner_definitions(entries: Sequence[Entry], outline: Outline) -> list[Entry]:
@@ -59,12 +60,21 @@ def _halves(entry: Entry) -> list[Entry]:
 
 
 def _objective(entry: Entry) -> list[Entry]:
-    """Less its leading min or max, if no other side has one."""
-    first, *rest = tokens = entry.statement.tokens
-    if first.text not in _EXTREMES or any(token.text in _EXTREMES for token in rest):
+    """Less its leading min or max, if the other side is a formula in the variable, and no value."""
+    tokens = entry.statement.tokens
+    if [at for at, token in enumerate(tokens) if _EXTREME.fullmatch(token.text)] != [0]:
         return []
     start = argument(tokens, 2)[1] if text_at(tokens, 1) == "_" else 1
-    return [_part(entry, tokens[start:])] if tokens[start:] else []
+    rest = _part(entry, tokens[start:])
+    head = _head(rest) if tokens[start:] else None
+    names = set(map(name_of, head.arguments)) if isinstance(head, Call) else set()
+    return [rest] if names and names & _unmarked(rest.statement.sides[1]) else []
+
+
+def _unmarked(side: list[Token]) -> set[str]:
+    """Not the x of x_0 or x^*, which may be the best point."""
+    marks = ((t.text, spelled(side[at + 1 : at + 4])) for at, t in enumerate(side))
+    return {text for text, after in marks if not after.startswith(("_", "^*", "^{*"))}
 
 
 def _function_defined_by(entry: Entry) -> Symbol | None:
