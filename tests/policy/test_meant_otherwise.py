@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.notes import verdicts
+from tests.notes import check, verdicts
 from tests.policy.test_long_documents import PADDING
 
 SQUARE = r"(a + b)^2 = a^2 - 2ab + b^2"
@@ -269,3 +269,36 @@ def test_words_may_give_a_law_another_form(law, words, claim):
 @pytest.mark.parametrize(("arrow", "found"), [(r"\implies", []), ("", ["refuted"])])
 def test_a_plus_after_an_arrow_adds_nothing_to_the_display_before(arrow, found):
     assert verdicts(rf"$$3 \cdot 4$$ $${arrow} +2 \cdot 6 = 12$$") == found
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("5 - 3 = 2", "5 + 3 = 8", ["holds", "inconclusive", "holds"]),
+        ("5 - 3 = 2", "5 + 3 = 9", ["holds", "inconclusive", "refuted"]),
+        ("5 - 3", "8", ["refuted"]),
+    ],
+)
+def test_rows_that_each_come_to_a_number_may_list_solutions(first, second, expected):
+    text = rf"$$\begin{{aligned}} x &= {first} \\ x &= {second} \end{{aligned}}$$"
+    assert verdicts(text) == expected
+
+
+@pytest.mark.parametrize(("factor", "expected"), [("3", "holds"), ("2", "refuted")])
+def test_a_nabla_takes_in_the_power_of_a_name(factor, expected):
+    text = rf"Let $r = \sqrt{{x^2 + y^2}}$. $$\nabla r^3 = {factor} r^2 \nabla r$$"
+    assert verdicts(text) == [expected]
+
+
+def test_a_counterexample_in_arbitrary_quantities_shows_the_letters_of_the_note():
+    left, right = (rf"\sum_{{n = 0}} \frac{{x^n}}{{(n {sign} x)^2}}" for sign in "+-")
+    (link,) = check(f"$${left} = {right}$$").claims
+    assert "n" in link.report.counterexample.inputs
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"), [(r"\text{The first term:} \\", "inconclusive"), ("", "refuted")]
+)
+def test_words_between_rows_may_turn_to_one_term(words, expected):
+    rows = rf"(x + 1)^2 + 3x \\ {words} = (x + 1)^2"
+    assert verdicts(rf"$$\begin{{array}}{{l}} {rows} \end{{array}}$$") == [expected]

@@ -39,7 +39,7 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _short_product)
     yield from (_moment_of_power, _short_function, _long_logarithm, _score_times)
     yield from (_tight_entrywise, _short_sum, _long_bar, _product_to_a_dot, _signed_factorial)
-    yield from (_long_slash, _logarithm_past_a_dot)
+    yield from (_long_slash, _logarithm_past_a_dot, _power_of_gradient)
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
     yield _long_derivative_in_a_sum
@@ -78,6 +78,14 @@ def _power_inside(node: Node) -> Node | None:
             exponent.start > inside.start
         ):
             return Apply("log", (Power(inside, exponent),))
+    return None
+
+
+def _power_of_gradient(node: Node) -> Node | None:
+    """\\nabla L^2"""
+    match node:
+        case Derivative(Power(base, exponent, bracketed=False), ()):
+            return Power(replace(node, body=base, bracketed=True), exponent).at(node)
     return None
 
 

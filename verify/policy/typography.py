@@ -42,6 +42,7 @@ _SCIENTIFIC = re.compile(r"(?<![\d.])([2-9]|\d\d+)[eE][-+]?\d+")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _FACTORS = re.compile(r"([1-9]\d*)\.([1-9]\d*)")
 _ASKED = re.compile(r"\\(stackrel|overset)[{ ]*(\\text\{)?[?!][} {]*$")
+_WORDS = re.compile(r"(?<![\\{A-Za-z])[A-Za-z]{2,} [A-Za-z]{2,}|\\\w*text\w*\s*\{")
 _ANY_INNER_PRODUCT = re.compile(r"\\langle\s*\\cdot")
 
 
@@ -64,6 +65,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
     if any(_is_set_apart(maths, node) for side in placed.written for node in side.walk()):
         yield Alternative("the sides differ, but what follows a gap may be no part of the formula.")
+    if _turns_to_one_term(note, placed):
+        yield Alternative("the sides differ, but the words between them may turn to one term.")
     yield from _other_spellings(maths, placed)
     if any(_runs_on_in_braces(maths, n) for side in placed.written for n in side.find(Apply)):
         yield Alternative("the sides differ, but braces do not show, and may be closed too late.")
@@ -193,3 +196,11 @@ def _swaps_factors(tokens: Sequence[Token]) -> bool:
     }
     # Nobody who multiplies numbers has cause to write both a x b and b x a.
     return any(a != b and (b, a) in pairs for a, b in pairs)
+
+
+def _turns_to_one_term(note: Note, placed: PlacedLink) -> bool:
+    """One side is a term of the other, and a row or a line of words parts them."""
+    left, right = placed.written
+    terms = [term for side in (left, right) if isinstance(side, Add) for term in side.terms]
+    between = note.source.text[left.end : right.start]
+    return (left in terms or right in terms) and bool(_WORDS.search(between))

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 
 from verify.context.facts import Definition
+from verify.context.parsed import Parsed
 from verify.conventions.words import Cue, has_cue, plain_words
 from verify.policy.note import Note, PlacedLink
 from verify.source.passages import Passage
 from verify.syntax.tree import Call
-from verify.syntax.trees import name_of
+from verify.syntax.trees import free_names, name_of
 
 _LONGEST_LABEL = 4  # words
 _LABEL = re.compile(r".*[:：]\W*|.*\*\*|\W*[a-h]\)")
@@ -29,12 +30,30 @@ def is_another_version(note: Note, placed: PlacedLink) -> bool:
     parsed = placed.parsed
     if parsed.head and not placed.position and has_cue(parsed.clause.before, Cue.ALTERING):
         return True
+    if _starts_another_calculation(note, placed):
+        return True
     starts = [old.span[0] for old in first_formulas(placed) if old.span[0] < placed.at]
     passages = note.reading.contents.document.passages
     first = next((p for p in passages if starts and p.covers(max(starts))), None)
     if first is None or first == parsed.entry.passage:
         return False
     return _brings_in_a_symbol(note, placed, first) or _is_listed_with(note, placed, first)
+
+
+def _starts_another_calculation(note: Note, placed: PlacedLink) -> bool:
+    """After a row has worked a name out to a number, the next row works out another value."""
+    rows = (note.reading.origins.get(old) for old in first_formulas(placed))
+    return any(
+        row
+        and row.entry.passage is placed.parsed.entry.passage
+        and _is_worked_out(row)
+        and _is_worked_out(placed.parsed)
+        for row in rows
+    )
+
+
+def _is_worked_out(row: Parsed) -> bool:
+    return len(row.sides) > 2 and all(free_names(side) <= {r"\pi", "e"} for side in row.sides[1:])
 
 
 def _brings_in_a_symbol(note: Note, placed: PlacedLink, first: Passage) -> bool:

@@ -384,6 +384,8 @@ def _gradient(cursor: Cursor) -> Node:
         variables = (form.factors[-1],) * order
         return of(form, prefix=True)
     body = cursor.factor()
+    if isinstance(body, Power) and isinstance(body.base, Symbol):
+        return of(body)
     # In \nabla f(x)^T it is the gradient that is transposed.
     if isinstance(body, Transpose | Power | Index) and isinstance(body.base, Call | Symbol):
         return replace(body, base=of(body.base), start=token.start)

@@ -61,7 +61,8 @@ class _Binder:
         self.counter = Symbol(_COUNTERS[len(around)])
         self.is_an_extremum = isinstance(node, Over) and node.operator in _EXTREMA
         scope = replace(node, operator="sum") if isinstance(node, Over) else node
-        self.key = self.anonymous(replace(scope, body=ONE), "own")
+        self.empty = replace(scope, body=ONE)
+        self.key = self.anonymous(self.empty, "own")
 
     def anonymous(self, node: Node, mark: str) -> Node:
         """The tree with no trace of which letter is bound."""
@@ -86,13 +87,14 @@ class Skeletons:
         self._reach, self._moment, self._is_law = reach, moment, is_law
         self._written = {node for side in sides for node in side.walk()}
         self._labels: dict[tuple[Node, ...], Symbol] = {}
+        self._spelled: dict[str, Node] = {}  # by the name of each label, as it was first written
 
     def of(self, side: Node) -> Node:
         return self._of(side, ())
 
     def spelled(self, label: str) -> str:
         """What the quantity with this label stands for."""
-        named = (key[0] for key, own in self._labels.items() if own.name in label)
+        named = (node for name, node in self._spelled.items() if name in label)
         return next(map(latex, named), label)
 
     def _of(self, node: Node, binders: Sequence[_Binder]) -> Node:
@@ -132,7 +134,9 @@ class Skeletons:
         binder = _Binder(node, binders)
         body = replace(self._of(node.body, (*binders, binder)), bracketed=False)
         given = self._indices(replace(node, body=ONE), binders)
-        weight = Apply("exp", (self._named("w", binder.key, [*given, binder]).at(node),))
+        weight = Apply(
+            "exp", (self._named("w", binder.key, [*given, binder], binder.empty).at(node),)
+        )
 
         def over(operator: str, term: Node) -> Node:
             return Over(operator, term, (binder.counter,)).at(node)
@@ -185,13 +189,14 @@ class Skeletons:
         head = node.function if isinstance(node, Call) else node
         own = name_of(head) if isinstance(head, Symbol) and not built_in_function(head) else ""
         letter = own or ("G" if isinstance(node, Derivative) else "a")
-        return self._named(letter.rstrip("'"), node, self._indices(node, binders)).at(node)
+        return self._named(letter.rstrip("'"), node, self._indices(node, binders), node).at(node)
 
-    def _named(self, letter: str, node: Node, binders: Sequence[_Binder]) -> Symbol:
+    def _named(self, letter: str, node: Node, binders: Sequence[_Binder], written: Node) -> Symbol:
         for number, binder in enumerate(binders):
             node = binder.anonymous(node, str(number))
         key = node, *(binder.key for binder in binders)
         label = self._labels.setdefault(key, Symbol(word(f"n{len(self._labels)}")))
+        self._spelled.setdefault(label.name, written)
         return Symbol(letter, (label, *(binder.counter for binder in binders)))
 
 
