@@ -302,3 +302,35 @@ def test_a_counterexample_in_arbitrary_quantities_shows_the_letters_of_the_note(
 def test_words_between_rows_may_turn_to_one_term(words, expected):
     rows = rf"(x + 1)^2 + 3x \\ {words} = (x + 1)^2"
     assert verdicts(rf"$$\begin{{array}}{{l}} {rows} \end{{array}}$$") == [expected]
+
+
+@pytest.mark.parametrize(
+    ("doubted", "advice", "wrong"),
+    [
+        (
+            r"For $i, j = 1, \dots, N$: $$a_j = b_j + c_j^2$$ $$a_i = b_i - c_i^2$$",
+            "another version",
+            r"For $i, j = 1, \dots, N$: $$a_j = b_j + c_j^2$$ Hence $$a_i = b_i - c_i^2$$",
+        ),
+        (
+            r"$$\sum_{i \in A} d_i = \sum_i d_i x_i = d^T x$$",
+            "only some",
+            r"$$\sum_{i \in A} (d_i + 1)^2 = \sum_{i \in A} (d_i^2 - 2 d_i + 1)$$",
+        ),
+        (
+            r"$$\sum_{k=1}^\infty P(X \ge k) = \sum_{k=0}^\infty P(X > k)$$",
+            "whole values",
+            r"$$P(X > a) = 1 + P(X \le a)$$",
+        ),
+    ],
+)
+def test_what_the_author_takes_for_granted_about_indices(doubted, advice, wrong):
+    report = check(doubted).claims[0].report
+    assert report.verdict == "inconclusive"
+    assert advice in report.reason
+    assert verdicts(wrong) == ["refuted"]
+
+
+def test_a_slip_in_the_step_that_defines_a_name_is_refuted_once():
+    chain = "T(n) = 2(n/2) + n = 4 T(n/4) + 2n = 8 T(n/8) + 3n"
+    assert verdicts(f"$${chain}$$") == ["refuted", "inconclusive"]

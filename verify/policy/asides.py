@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from verify.context.chance.notation import as_moment
 from verify.context.crosses import has_cross_products
@@ -13,6 +14,8 @@ from verify.conventions.words import Cue
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
+from verify.policy.probes import plainly_fails
+from verify.problems import Unreadable
 from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import without_bold
 from verify.syntax.numerals import has_decimals
@@ -180,6 +183,17 @@ def said_beside(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         if is_beside and quoted in parts and is_constant(parsed.sides[-1]):
             words = cited(parsed.entry.span, note.source)
             yield Alternative(f"the sides differ, but it may rest on {words}.")
+
+
+def said_by_a_broken_chain(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """A chain defines its name by its first step. If the next one fails, that may be mistyped."""
+    own = [d for d in placed.link.definitions if note.reading.origins.get(d) is placed.parsed]
+    if own and placed.position > 1:
+        with suppress(Unreadable):
+            if plainly_fails(placed.link.chain.link(1), note.options.seed):
+                yield Alternative(
+                    f"the sides differ, but its formula for {own[0].label} may be the slip."
+                )
 
 
 def _doubtful_moments(link: Link) -> Iterator[Alternative]:

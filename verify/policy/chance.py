@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -22,7 +22,7 @@ from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import ignores
 from verify.policy.semblance import is_random
 from verify.syntax.printing import latex
-from verify.syntax.tree import Add, Call, Node, Over, Symbol
+from verify.syntax.tree import Add, Call, Node, Over, Relation, Symbol
 from verify.syntax.trees import (
     bound_by,
     free_names,
@@ -71,6 +71,12 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if any(law.has_rate for law in laws) and not usage.says(r"\brate\b|\bscale\b"):
         advice = 'it holds if the parameter of the law is its scale. Say "rate" or "scale".'
         yield Alternative(advice, partial(supposing, Supposed.SCALE))
+    unsaid = [space for space in spaces if setting.kind(space) in (Kind.ATOMIC, Kind.SMOOTH)]
+    if (unsaid or not spaces) and _suggests_whole_values(placed.written):
+        name = unsaid[0] if unsaid else "a variable"
+        yield Alternative(
+            f"the sides differ, but {name} may be meant to take whole values. Say so."
+        )
     lonely = (term for term in link.inputs if link.is_on_one_side(term))
     if not spaces or (
         not is_random(link) and all(ignores(link, t, note.options.seed) for t in lonely)
@@ -87,13 +93,6 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
             yield Alternative(f"the sides differ, but the {name} law may be meant in another form.")
     for doubt in _unread(note, placed, setting):
         yield Alternative(f"the sides differ, but {doubt}", is_remote=True)
-    events = (a for side in link.nodes for call in side.find(Call) for a in call.arguments)
-    is_summed = any(is_relation(e, "=") and isinstance(e.operands[0], Add) for e in events)
-    unsaid = [space for space in spaces if setting.kind(space) in (Kind.ATOMIC, Kind.SMOOTH)]
-    if is_summed and unsaid:
-        yield Alternative(
-            f"the sides differ, but {unsaid[0]} may be meant to take whole values. Say which."
-        )
     if pair := _said_to_be_alike(link):
         yield Alternative(f"the sides differ, but this may say that {pair} have the same law.")
     if law := _summed_over_its_label(link):
@@ -136,6 +135,16 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if guessed and usage.random - usage.guessed:
         advice = f"it holds if {' and '.join(guessed)} is no random variable. {_SAY_SO}"
         yield Alternative(advice, partial(supposing, Supposed.FIXED))
+
+
+def _suggests_whole_values(sides: Sequence[Node]) -> bool:
+    """As P(X + Y = n) does, and P(X > k) under a sum over k."""
+    calls = (call for side in sides for call in side.find(Call))
+    events = [a for call in calls for a in call.arguments if isinstance(a, Relation)]
+    counters = {s for side in sides for over in side.find(Over) for s in bound_by(over)}
+    is_summed = any(is_relation(e, "=") and isinstance(e.operands[0], Add) for e in events)
+    bounds = (event for event in events if not is_relation(event, "="))
+    return is_summed or any(counters.intersection(event.operands) for event in bounds)
 
 
 def _given_a_parameter(link: Link) -> Iterator[Alternative]:

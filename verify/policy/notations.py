@@ -100,6 +100,8 @@ def _doubts(link: Link) -> Iterator[str]:
         yield f"{unit} may be the imaginary unit, which an inner product conjugates."
     if _may_be_a_laplacian(link):
         yield r"\nabla^2 is read as the Hessian, and may be the Laplacian. If so, write its trace."
+    if part := _set_of_one_sum(link):
+        yield f"{part} is read as all indices, and may be only some."
     if _has_a_sum_with_no_end(link):
         yield "a sum has a first term and no last one. Give its upper limit."
     for hat in _estimates_without_an_index(link):
@@ -120,6 +122,17 @@ def _may_be_a_laplacian(link: Link) -> bool:
     has_several = not link.same_shape or {"x", "y"} <= {term.label for term in link.inputs}
     is_bare = any(not link.same_shape or not second.variables for second in found)
     return is_bare and has_several and not link.sides[1].shape
+
+
+def _set_of_one_sum(link: Link) -> str | None:
+    """The A of a sum over i in A, where the other side sums with no such set."""
+    sums = [list(side.find(Over)) for side in link.nodes]
+    left, right = (
+        {latex(t.operands[1]) for over in own for t in over.limits if is_relation(t, r"\in")}
+        for own in sums
+    )
+    is_lone = all(sums) and not (left and right)
+    return min(filter(str.isalpha, left | right), default=None) if is_lone else None
 
 
 def _has_a_sum_with_no_end(link: Link) -> bool:

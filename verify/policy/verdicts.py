@@ -15,7 +15,7 @@ from verify.evaluate.functions import UsersError
 from verify.policy.alternative import Alternative
 from verify.policy.angles import other_angles
 from verify.policy.arithmetic import is_arithmetic
-from verify.policy.asides import said_beside, said_in_passing
+from verify.policy.asides import said_beside, said_by_a_broken_chain, said_in_passing
 from verify.policy.backward import (
     as_total,
     immediate_derivatives,
@@ -133,6 +133,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from said_by_typing(note, placed)
     yield from hedged(note, placed)
     yield from said_beside(note, placed)
+    yield from said_by_a_broken_chain(note, placed)
     yield from as_an_equation(note, placed)
 
 

@@ -9,8 +9,8 @@ from verify.context.parsed import Parsed
 from verify.conventions.words import Cue, has_cue, plain_words
 from verify.policy.note import Note, PlacedLink
 from verify.source.passages import Passage
-from verify.syntax.tree import Call
-from verify.syntax.trees import free_names, name_of
+from verify.syntax.tree import Call, Symbol
+from verify.syntax.trees import free_names, is_plain, name_of
 
 _LONGEST_LABEL = 4  # words
 _LABEL = re.compile(r".*[:：]\W*|.*\*\*|\W*[a-h]\)")
@@ -30,7 +30,7 @@ def is_another_version(note: Note, placed: PlacedLink) -> bool:
     parsed = placed.parsed
     if parsed.head and not placed.position and has_cue(parsed.clause.before, Cue.ALTERING):
         return True
-    if _starts_another_calculation(note, placed):
+    if _starts_another_calculation(note, placed) or _is_of_another_member(placed):
         return True
     starts = [old.span[0] for old in first_formulas(placed) if old.span[0] < placed.at]
     passages = note.reading.contents.document.passages
@@ -50,6 +50,15 @@ def _starts_another_calculation(note: Note, placed: PlacedLink) -> bool:
         and _is_worked_out(placed.parsed)
         for row in rows
     )
+
+
+def _is_of_another_member(placed: PlacedLink) -> bool:
+    """A formula for J_i, after one for J_j, may be for an i that is no such j."""
+    left, before = placed.written[0], placed.parsed.clause.before
+    is_led = has_cue(before[-_LONGEST_LABEL:], Cue.REWRITING, Cue.RECASTING)
+    letters = set(filter(is_plain, left.indices)) if isinstance(left, Symbol) else set()
+    slots = (set(old.slots) for old in first_formulas(placed))
+    return not is_led and any(own and letters and own.isdisjoint(letters) for own in slots)
 
 
 def _is_worked_out(row: Parsed) -> bool:
