@@ -456,8 +456,16 @@ def test_a_lower_bound_does_not_send_a_series_to_infinity(below, holds):
     assert ("refuted" if holds else "holds") not in found
 
 
-def test_the_middle_of_a_chain_is_a_claim_once_it_has_a_formula():
-    assert verdicts(r"Let $f(x) = (x + 1)^2$. $$y = f(x) = x^2 + x + 1$$") == ["refuted"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Let $f(x) = (x + 1)^2$. $$y = f(x) = x^2 + x + 1$$",
+        "<!-- verify\nf(x) = (x + 1)^2\n-->\n\n# Later\n\n$$y = f(x) = x^2 + x + 1$$",
+        r"Let $\sigma$ be the sigmoid. $$a = \sigma(z) = \frac{1}{1 + e^z}$$",
+    ],
+)
+def test_the_middle_of_a_chain_is_a_claim_once_it_has_a_formula(text):
+    assert verdicts(text) == ["refuted"]
 
 
 def test_a_function_named_in_the_middle_does_not_take_a_later_formula():

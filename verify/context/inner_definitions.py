@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from verify.context.chance.notation import as_moment
 from verify.context.entries import Entry
+from verify.context.mentions import Mention
 from verify.context.names import head_of
 from verify.context.outline import Outline
 from verify.context.overloads import is_density
@@ -21,16 +22,20 @@ from verify.syntax.vocabulary import built_in_function
 _EXTREME = re.compile(r"\\(arg)?(min|max)|\\operatorname\{(min|max)imi[sz]e\}", re.I)
 
 
-def with_inner_definitions(entries: Sequence[Entry], outline: Outline) -> list[Entry]:
-    """Each becomes a statement, unless its section has given the function a formula already."""
+def with_inner_definitions(
+    entries: Sequence[Entry], mentions: Sequence[Mention], outline: Outline
+) -> list[Entry]:
+    """Each becomes a statement, unless the function has a formula that is surely meant there."""
     found: list[Entry] = []
-    defined: set[tuple[int, Symbol]] = set()
+    defined = {(outline.section(m.at), m.symbol) for m in mentions if m.formula}
+    lasting = (e for e in entries if e.passage.kind == "comment" or outline.is_notation(e.start))
+    everywhere = {head.function for head in map(_head, lasting) if isinstance(head, Call)}
     for entry in entries:
         head, section, parts = _head(entry), outline.section(entry.start), list[Entry]()
         with contained(entry.start, []):  # its sides will report the same fault
             parts = _halves(entry) if head else _objective(entry)
         function = _function_defined_by(parts[-1]) if parts else None
-        if not function or (section, function) in defined:
+        if not function or function in everywhere or (section, function) in defined:
             parts = [entry]
         elif head == function:  # y = y(x) only says what y depends on
             parts = parts[1:]

@@ -109,7 +109,8 @@ class _Reader:
         contents, outline = self._contents, self._outline
         found = Mentions(contents, self._sentences, outline, self._clauses)
         entries = self._with_relations([e for e in contents.entries if e not in found.declaring])
-        entries = with_inner_definitions(entries, outline)
+        if self._infer:
+            entries = with_inner_definitions(entries, found.found, outline)
         mentions = as_they_are_used(found.found, entries, outline)
         entries = with_primes_as_transposes(with_dots_as_derivatives(entries, mentions))
         entries = list(map(with_bare_means, with_subscripts_as_derivatives(entries)))
