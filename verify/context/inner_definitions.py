@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from verify.context.chance.notation import as_moment
 from verify.context.entries import Entry
@@ -51,17 +50,14 @@ def _head(entry: Entry) -> Symbol | Call | None:
     return None
 
 
-def _part(entry: Entry, tokens: list[Token]) -> Entry:
-    return replace(entry, statement=replace(entry.statement, tokens=tokens))
-
-
 def _halves(entry: Entry) -> list[Entry]:
     """The first link and the others, which share a side."""
     statement = entry.statement
     if [sign.text for sign in statement.relations[:2]] != ["=", "="] or statement.problem:
         return []
-    first, second = map(statement.tokens.index, statement.relations[:2])
-    return [_part(entry, statement.tokens[:second]), _part(entry, statement.tokens[first + 1 :])]
+    tokens = statement.tokens
+    first, second = map(tokens.index, statement.relations[:2])
+    return [entry.with_tokens(tokens[:second]), entry.with_tokens(tokens[first + 1 :])]
 
 
 def _objective(entry: Entry) -> list[Entry]:
@@ -70,7 +66,7 @@ def _objective(entry: Entry) -> list[Entry]:
     if [at for at, token in enumerate(tokens) if _EXTREME.fullmatch(token.text)] != [0]:
         return []
     start = argument(tokens, 2)[1] if text_at(tokens, 1) == "_" else 1
-    rest = _part(entry, tokens[start:])
+    rest = entry.with_tokens(tokens[start:])
     head = _head(rest) if tokens[start:] else None
     names = set(map(name_of, head.arguments)) if isinstance(head, Call) else set()
     return [rest] if names and names & _unmarked(rest.statement.sides[1]) else []

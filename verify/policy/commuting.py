@@ -35,7 +35,7 @@ def needs_commuting(
     numbers = [v for v in link.variables if Open.RANK in v.open and is_a_number(link, v)]
     counts = {s.name for n in nodes if isinstance(n, Power) for s in n.exponent.find(Symbol)}
     is_a_word = among_groups and not any(isinstance(side, Add) for side in link.nodes)
-    letters = [v for v in numbers if _is_a_capital(v) or (is_a_word and v.name not in counts)]
+    letters = [v for v in numbers if is_a_capital(v) or (is_a_word and v.name not in counts)]
     letters += [v for v in numbers if v not in letters and v.name in blocks and v.name.isupper()]
     letters += [v for v in numbers if v not in letters and among_operators and r"\hat{" in v.name]
     names = {variable.name for variable in letters}
@@ -62,5 +62,5 @@ def is_a_number(link: Link, variable: Variable) -> bool:
     return all(size == ONE for size in sizes) and not variable.space.is_function
 
 
-def _is_a_capital(variable: Variable) -> bool:
+def is_a_capital(variable: Variable) -> bool:
     return is_a(variable.name, Custom.MATRIX) and not is_a(variable.name, Custom.NUMBER)

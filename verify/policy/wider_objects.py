@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from verify.context.facts import Open
-from verify.conventions.letters import Custom, is_a
 from verify.errors import InvalidClaim
 from verify.policy.as_numbers import taken_for_numbers
-from verify.policy.commuting import needs_commuting
+from verify.policy.commuting import is_a_capital, needs_commuting
 from verify.policy.memory import holds
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
@@ -72,7 +71,7 @@ def _meant_wider(note: Note, placed: PlacedLink) -> str | None:
         return "it holds for numbers, but its capitals may be sets. Say which they are."
     if (name := _needs_no_jump(link)) and not said(_NO_JUMPS):
         return f"it holds if {name} is continuous. Say so if that is meant."
-    if said(_MATRICES) and not said(_COMMUTING) and _splits_an_exponential(link):
+    if _splits_an_exponential(link) and said(_MATRICES) and not said(_COMMUTING):
         return "it holds for numbers, but not for matrices. Say which they are."
     for name, by in _held_constant(link):
         if said(_dependence(name, by)):
@@ -142,11 +141,7 @@ def _drops_its_remainder(link: Link, seed: int) -> bool:
 
 def _splits_an_exponential(link: Link) -> bool:
     """One side has a sum of two undescribed capitals in an exponent, and the other has none."""
-    unknown = {
-        v.name
-        for v in link.variables
-        if Open.RANK in v.open and is_a(v.name, Custom.MATRIX) and not is_a(v.name, Custom.NUMBER)
-    }
+    unknown = {v.name for v in link.variables if Open.RANK in v.open and is_a_capital(v)}
 
     def joins(side: Node) -> bool:
         sums = (add for exponent in exponents_in(side) for add in exponent.find(Add))

@@ -265,9 +265,8 @@ def _takes_coordinates(builder: Builder, definition: Definition) -> bool:
     names = [p.name if isinstance(p, Symbol) else "" for p in definition.parameters]
     is_listed = definition.head is not None and set(definition.head.separators) == {","}
     tables = (n for side in builder.sides for n in side.walk() if isinstance(n, Row | Column))
-    is_shown = any(len(table.entries) == len(names) for table in tables)
     are_usual = all(is_a(n, Custom.COORDINATE) and not is_a(n, Custom.TIME) for n in names)
-    return is_listed and (are_usual or is_shown)
+    return is_listed and (are_usual or any(len(table.entries) == len(names) for table in tables))
 
 
 def _at_points(builder: Builder, node: Call, bindings: Bindings) -> tuple[Term, list[Term]]:

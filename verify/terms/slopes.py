@@ -28,8 +28,7 @@ def by(
     if order(body) >= MOST_ORDER:
         raise Misfit(f"derivatives nest past the limit of {MOST_ORDER} here")
     slopes = jacobian(builder, body, target, slope)
-    layout = None if hessian else builder.meanings.jacobians
-    numerator = layout is Jacobians.NUMERATOR
+    numerator = not hessian and builder.meanings.jacobians is Jacobians.NUMERATOR
     if not body.shape:
         slopes = algebra.lying(graph, slopes, target.lie)
         return (
@@ -38,9 +37,9 @@ def by(
     if not target.shape:
         return algebra.lying(graph, slopes, "row" if body.lie == "row" else "either")
     if len(body.shape) == len(target.shape) == 1:
-        builder.has_jacobians |= not (transposed or hessian)
-        by_rows = transposed or numerator or layout is Jacobians.MIXED
-        return slopes if by_rows else algebra.transpose(graph, slopes)
+        if transposed:
+            return slopes
+        return algebra.transpose(graph, slopes) if hessian else _in_layout(builder, slopes)
     raise Misfit(
         f"the derivative of {graph.describe(body)} by {graph.describe(target)} has more than two "
         "axes. State it for entries, with subscripts"
@@ -53,14 +52,19 @@ def in_coordinates(builder: Builder, body: Term, coordinates: Sequence[Term], or
     if body.shape and (order > 1 or body.shape[1:]):
         raise Misfit("this derivative has more than two axes. State it for entries")
     if body.shape:
-        by_rows = algebra.blocks(graph, [algebra.lying(graph, p, "column") for p in partials], 1)
-        is_by_rows = builder.meanings.jacobians in (Jacobians.NUMERATOR, Jacobians.MIXED)
-        builder.has_jacobians = True
-        return by_rows if is_by_rows else algebra.transpose(graph, by_rows)
+        columns = [algebra.lying(graph, partial, "column") for partial in partials]
+        return _in_layout(builder, algebra.blocks(graph, columns, 1))
     if order == 1:
         return algebra.lying(graph, algebra.blocks(graph, partials, 0), "either")
     rows = ([by(builder, partial, one) for one in coordinates] for partial in partials)
     return algebra.blocks(graph, [algebra.blocks(graph, row, 1) for row in rows], 0)
+
+
+def _in_layout(builder: Builder, by_rows: Term) -> Term:
+    """A Jacobian with a row for each output, as the note lays it out."""
+    builder.has_jacobians = True
+    is_by_rows = builder.meanings.jacobians in (Jacobians.NUMERATOR, Jacobians.MIXED)
+    return by_rows if is_by_rows else algebra.transpose(builder.graph, by_rows)
 
 
 def jacobian(builder: Builder, body: Term, target: Term, slope: Slope = _TOTAL) -> Term:
