@@ -27,3 +27,26 @@ def test_a_shorthand(side, meant, wrong):
 @pytest.mark.parametrize(("value", "verdict"), [("6x", "holds"), ("3x", "refuted")])
 def test_the_order_of_a_derivative_may_stand_on_the_lower_d(value, verdict):
     assert verdicts(rf"$$y = x^3$$ $$\frac{{d^2 y}}{{d^2 x}} = {value}$$") == [verdict]
+
+
+WHOLE = "Let $[x]$ be the greatest integer in $x$."
+REST = r"Write $\{x\}$ for the fractional part."
+
+
+@pytest.mark.parametrize(
+    ("said", "right", "wrong"),
+    [
+        (WHOLE, "[2.7] + [-1.5] = 0", "[2.7] + [-1.5] = 1.2"),
+        (REST, r"\left\{ x + 1 \right\} = \{x\}", r"\{x + y\} = \{x\} + \{y\}"),
+        (f"{WHOLE} {REST}", r"[x] + \{x\} + 1 = x + 1", r"[x] - \{x\} + 1 = x + 1"),
+        (r"The floor function is $\lfloor x \rfloor$.", "[a + b] c = ac + bc", "[a + b] c = ac"),
+    ],
+)
+def test_brackets_take_the_part_of_a_number_that_the_words_say(said, right, wrong):
+    assert verdicts(f"{said} $${right}$$") == ["holds"]
+    assert "holds" not in verdicts(f"{said} $${wrong}$$")
+
+
+def test_the_words_on_a_whole_part_may_follow_it():
+    said = r"$$[x] + [x + \frac12] = [2x]$$ where $[\cdot]$ is the integer part."
+    assert verdicts(said) == ["holds"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
@@ -78,6 +79,11 @@ class Contents:
 
     def marked(self, kind: Mark, at: int) -> list[Marker]:
         return [marker for marker in self.markers if marker.kind is kind and at in marker.covers]
+
+    def respell(self, spelled: Callable[[Sequence[Token]], list[Token]]) -> None:
+        """For notation of the whole note, which its excerpts must keep."""
+        self.entries = [e.with_tokens(spelled(e.statement.tokens)) for e in self.entries]
+        self.formulas = {passage: spelled(tokens) for passage, tokens in self.formulas.items()}
 
 
 def contents_of(document: Document) -> Contents:

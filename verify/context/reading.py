@@ -46,6 +46,7 @@ from verify.context.subscripts import with_subscripts_as_derivatives
 from verify.context.summation import with_counters_first, with_implied_sums
 from verify.context.ties import tying_conditions
 from verify.context.variations import join_variations, with_differentials
+from verify.context.whole_parts import spell_out_parts
 from verify.context.widths import give_layers_one_width
 from verify.context.worded import defined_in_words, takes_an_argument, unread_steps
 from verify.conventions.letters import Custom, is_a
@@ -84,6 +85,7 @@ def read(document: Document, infer: bool) -> Reading:
     contents = contents_of(document)
     give_layers_one_width(contents)
     join_variations(contents)
+    spell_out_parts(contents)
     return _Reader(contents, infer).reading()
 
 

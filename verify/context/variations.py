@@ -21,8 +21,7 @@ def join_variations(contents: Contents) -> None:
         if token.text == r"\delta" and text_at(tokens, at + 1) not in ("_", "^")
     ]
     if len(following) > 1 and all(map(is_name, following)):
-        contents.entries = [e.with_tokens(_joined(e.statement.tokens)) for e in contents.entries]
-        contents.formulas = {key: _joined(tokens) for key, tokens in contents.formulas.items()}
+        contents.respell(_joined)
 
 
 def _joined(tokens: Sequence[Token]) -> list[Token]:
