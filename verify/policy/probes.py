@@ -15,7 +15,14 @@ from verify.terms import slopes
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.relations import LOOSE
-from verify.worlds.claims import along_domain, claim_of, is_large, quick_value, traced_value
+from verify.worlds.claims import (
+    along_domain,
+    claim_of,
+    is_large,
+    quick_frame,
+    quick_value,
+    traced_value,
+)
 from verify.worlds.frames import Frame
 from verify.worlds.inputs import identifier
 from verify.worlds.limits import asymptotics_of
@@ -111,6 +118,11 @@ class Probes:
             }
         self.large = is_large(link, self._sizes)
         self._point = {name: self._draw(name) for name in claim.inputs}
+        self._shapes = self._shapes_in(link)
+
+    def _shapes_in(self, link: Link) -> dict[str, tuple[int, ...]]:
+        frame = quick_frame(link, self._sizes, [0] * len(link.inputs))
+        return {term.label: frame.shape(term) for term in link.inputs}
 
     def redrawn(self, term: Term) -> list[np.ndarray]:
         """The values, once this input is drawn anew."""
@@ -145,6 +157,9 @@ class Probes:
         if not known or any(index.label not in indices for index in link.indices):
             return False
         point = [self._point[label] for label in labels]
+        # An edit can tie two sizes, and the point then has arrays of other shapes.
+        if not self._shapes_in(link).items() <= self._shapes.items():
+            return False
         try:
             if link.maximise:
                 return self._same_peak(link, point)
@@ -152,8 +167,7 @@ class Probes:
             key = (*(index.label for index in link.indices), right.shape)
             if key not in self._left or link.sign in LOOSE:  # which compares the gap with itself
                 self._left[key] = self._value(link, 1 - edited, point)
-        # An edit can tie two sizes, and the point then has arrays that do not broadcast.
-        except (InvalidClaim, ArithmeticError, ValueError):
+        except (InvalidClaim, ArithmeticError):
             return False
         left = self._left[key]
         if left.shape != right.shape:
