@@ -77,6 +77,11 @@ TWINS = [
         "said to depend on x",
         r"Differentiating implicitly, $$\frac{\partial}{\partial x}(x^2 + y^2) = 2x$$",
     ),
+    (r"$$\Theta(n) - \Theta(n) = 0$$", "as orders", r"$$\Theta (a + b) = \Theta a + \Theta b$$"),
+    ("$$D(fg) = (Df) g$$", "an operator", "$$D(f + g) = Df + Dg$$"),
+    (r"$$\delta(xy) = y \delta x$$", "an operator", "$$c(xy) = y c x$$"),
+    (r"$$\frac{Dy}{Dx} = \frac{y}{x}$$", "an operator", r"$$\frac{Ay}{Ax} = \frac{y}{x}$$"),
+    (r"$$\nabla (r \cos\theta) = -r \sin\theta$$", "", r"$$\nabla (r \theta^2) = 2 r \theta$$"),
     ("$$2 x(t) * h(t) = 2 x(t) h(t)$$", "convolution", "$$2 f(x) * g(x) = 2 f(x) g(x)$$"),
 ]
 
@@ -105,3 +110,12 @@ def test_an_adjective_does_not_make_a_number_of_a_function(word):
 
 def test_a_step_before_a_sum_in_brackets_stays_a_factor():
     assert verdicts("Let $h > 0$. $$h(x + y) = hx + hy$$") == ["holds"]
+
+
+@pytest.mark.parametrize(
+    ("said", "verdict"),
+    [("For all real $x$,", "refuted"), (r"For $x \ne 0$,", "inconclusive"), ("Recall:", "holds")],
+)
+def test_a_logarithm_does_not_make_positive_what_was_just_called_real(said, verdict):
+    assert verdicts(rf"{said} $$\ln x^2 = 2 \ln x$$") == [verdict]
+    assert verdicts(rf"{said} $$\ln x^2 = 2 \ln |x|$$") == ["holds"]

@@ -14,6 +14,8 @@ class Custom(Enum):
     COMPARED_INDEX = auto()  # "i = j" beside a formula is a condition on it
     SIZE = auto()  # may be the number of terms in a sum
     FUNCTION = auto()  # is called by a bracket after it
+    OPERATOR = auto()  # may act on what follows it, as a derivative does
+    ORDER = auto()  # of growth, with a bracket after it
     DENSITY = auto()  # names many functions, which their arguments tell apart
     MATRIX = auto()  # is a matrix among matrices
     HARMONIC = auto()  # with a subscript
@@ -57,6 +59,8 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.COMPARED_INDEX: _letters("ijklmn"),
     Custom.SIZE: _letters("dkmnCDKMNT"),
     Custom.FUNCTION: _letters("fghpqFGLJPQ", "pi sigma phi varphi psi ell"),
+    Custom.OPERATOR: _letters("D", "delta"),
+    Custom.ORDER: _letters(greek="Theta Omega"),
     Custom.DENSITY: _letters("pqPQ", "pi") | {"Pr"},
     Custom.MATRIX: _letters(ascii_uppercase, "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"),
     Custom.NUMBER: _letters("NZTJLCKE", "lambda alpha eta epsilon varepsilon gamma Delta"),

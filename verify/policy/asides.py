@@ -13,6 +13,7 @@ from verify.context.sizes import ONE
 from verify.conventions.words import Cue
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
+from verify.policy.as_numbers import sides_with_an_order
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import plainly_fails
 from verify.problems import Unreadable
@@ -42,8 +43,6 @@ from verify.syntax.trees import (
 )
 from verify.terms.links import Link
 
-_ORDERS = (r"\Theta", r"\Omega")
-
 
 def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     link, parsed = placed.link, placed.parsed
@@ -52,8 +51,7 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(
             f"the sides differ, but this may be claimed only for some value of {term.label}."
         )
-    has_formula = any(definition.name in _ORDERS for definition in link.definitions)
-    if not has_formula and any(_is_an_order(n) for side in placed.written for n in side.walk()):
+    if any(sides_with_an_order(placed)):
         yield Alternative(r"the sides differ, but \Theta and \Omega as orders are not read.")
     if link.sign != "=":
         return
@@ -126,13 +124,6 @@ def _states_independence(link: Link) -> bool:
         return False
     one, other = (set(law.arguments) for law in laws)
     return one < other or other < one
-
-
-def _is_an_order(node: Node) -> bool:
-    match node:
-        case Call(Symbol(name, ())) | Product([Symbol(name, ()), *_]) if name in _ORDERS:
-            return isinstance(node, Call) or node.children[1].bracketed
-    return False
 
 
 def _is_spelled_out(link: Link) -> str | None:

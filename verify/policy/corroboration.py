@@ -85,7 +85,8 @@ def weighed(note: Note, placed: PlacedLink, found: LinkResult) -> LinkResult:
 
 
 def _doubts(note: Note, placed: PlacedLink, found: LinkResult) -> Iterator[str]:
-    if _lacks_a_value(found) and placed.guesses and not found.repair:
+    are_real = all(Trait.REAL in variable.space.traits for variable in placed.link.variables)
+    if _lacks_a_value(found) and placed.guesses and not (are_real or found.repair):
         yield _OF_A_DOMAIN
     if note.is_hard_to_follow and is_nearly_right(placed.link):
         yield _OF_DIGITS

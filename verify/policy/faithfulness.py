@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations
 
@@ -49,21 +49,32 @@ def is_faithful(link: Link, whole: Meanings, seed: int) -> bool:
     cases = {d.symbol: d.parameters for d in link.definitions if d.head and is_constant(d.body)}
     calls = (call for side in link.nodes for call in side.find(Call))
     one_case = any(cases.get(call.function, call.arguments) != call.arguments for call in calls)
-    return not (one_case or _flattens_arrays(link, whole) or _squares_a_matrix(link, whole))
+    narrowings = (_flattens_arrays, _squares_a_matrix, _drops_a_sign)
+    return not (one_case or any(narrows(link, whole) for narrows in narrowings))
+
+
+def _just_described(link: Link, whole: Meanings, names: Iterable[str]) -> Iterator[Variable]:
+    """What was said further back may be stale."""
+    at = link.nodes[0].start
+    variables = (m for name in names for m in whole.named(name) if isinstance(m, Variable))
+    return (v for v in variables if any(abs(at - fact.span[0]) < _NEARBY for fact in v.facts))
+
+
+def _drops_a_sign(link: Link, whole: Meanings) -> bool:
+    """Whoever calls x real, or not zero, means the negative ones too."""
+    names = (v.name for v in link.variables if Open.BOUNDS in v.open)
+    spaces = (variable.space for variable in _just_described(link, whole, names))
+    return any(s.low == NO_LOW and s.traits & {Trait.REAL, Trait.NONZERO} for s in spaces)
 
 
 def _squares_a_matrix(link: Link, whole: Meanings) -> bool:
-    """What was just called n by p has no inverse. Further back, that may be stale."""
-    resolve, at = link.graph.sizes.resolve, link.nodes[0].start
+    """What was just called n by p has no inverse."""
+    resolve = link.graph.sizes.resolve
     matrices = (v for v in link.variables if v.space.rank == 2)
     names = [v.name for v in matrices if len(set(map(resolve, v.space.shape or ()))) == 1]
     return any(
-        len(set(m.space.shape or ())) == 2
-        and Open.SIZES not in m.open
-        and any(abs(at - fact.span[0]) < _NEARBY for fact in m.facts)
-        for name in names
-        for m in whole.named(name)
-        if isinstance(m, Variable)
+        len(set(v.space.shape or ())) == 2 and Open.SIZES not in v.open
+        for v in _just_described(link, whole, names)
     )
 
 

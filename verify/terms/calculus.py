@@ -105,7 +105,8 @@ def _only_variable(builder: Builder, body: Node, bindings: Bindings) -> Node:
     real = [s for s in written if (space := names.declared_space(builder, s)) and not space.values]
     if real == [body]:
         raise Misfit(rf"{latex(body)} has no formula to take the gradient of. Write \nabla_x (...)")
-    for custom in (Custom.FITTED, Custom.POSITION):
+    angles = {f.children[0] for f in body.find(Apply) if f.function in ("sin", "cos")}
+    for custom in () if angles.intersection(real) else (Custom.FITTED, Custom.POSITION):
         real = [symbol for symbol in real if looks_like(symbol.name, custom)] or real
     if len(real) != 1:
         raise Misfit(_WHICH_VARIABLE)
