@@ -198,3 +198,17 @@ def test_a_constraint_after_a_bare_s_t_is_no_claim():
 )
 def test_a_side_may_go_on_in_the_formula_beside_it(text, expected):
     assert verdicts(text) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("meant", "wrong"),
+    [
+        (r"(a + b) + c = a + (b + c)  \mathbf(1.10)", r"(a + b) + c = a - (b + c)  \mathbf(1.10)"),
+        (r"0^0 = 0 \text{ or } 1", "2^0 = 0"),
+        (r"3 \cdot 4 = 13?", r"3 \cdot 4 = 13."),
+        (r"\frac12 \log 3 = 0.79251", r"\frac12 \log 3 = 0.89251"),
+    ],
+)
+def test_a_tag_a_choice_or_a_last_digit_is_no_gross_mistake(meant, wrong):
+    assert verdicts(f"$${meant}$$") == ["inconclusive"]
+    assert verdicts(f"$${wrong}$$") == ["refuted"]

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.policy.rereadings import if_read
+from verify.policy.rounding import is_nearly_right
+from verify.problems import Unreadable
 from verify.syntax.numerals import as_binary, has_decimals
 from verify.syntax.tree import Apply, Node, Number
 from verify.terms.links import Link
@@ -43,7 +46,11 @@ def _in_base(link: Link, base: int, maths: str | None) -> Iterator[Alternative]:
         return Apply("logbase", (inside, Number(str(base)).at(node))).at(node)
 
     advice = rf"it holds if \log is to base {base}. If so, write \log_{{{base}}}."
-    return if_read(link, reread, advice)
+    for other in if_read(link, reread, advice):
+        yield other
+        with suppress(Unreadable):
+            if other.link and is_nearly_right(other.link()):
+                yield Alternative(rf"the sides differ only slightly if \log is to base {base}.")
 
 
 def _in_binary(link: Link) -> Iterator[Alternative]:

@@ -37,6 +37,7 @@ _ACTING = re.compile(
 _OF_A_CLAIM = re.compile(r"(proof|expansion|use|because|instead|case|view|light|version) ", re.I)
 _INVERTED = re.compile(r"\\(log|ln|lg|exp)(_\w|_\{\w+\})?\^\{-1\}")
 _RUNS_ON = re.compile(r"\s*(:|\\colon\b|\\sim\b)\s*[\d(]")
+_OFFERS = re.compile(r"(\s|\\q?quad|\\[ ,;])*(\\text\w*\s*\{\s*)?(or\b|或|\?|？)")
 _BEGUN = re.compile(r"[\d$] *[-+×·/] *\Z")
 _SCIENTIFIC = re.compile(r"(?<![\d.])([2-9]|\d\d+)[eE][-+]?\d+")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
@@ -79,6 +80,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(f'the sides differ, but "{words}" may be part of the left one.')
     if _RUNS_ON.match(maths, end):
         yield Alternative("the sides differ, but the right one may go on, as a ratio or a range.")
+    if _OFFERS.match(maths, end) and not placed.link.inputs:
+        yield Alternative("the sides differ, but the right one may be only one choice, or a guess.")
     if _touches_a_value(note, placed):
         yield Alternative("the sides differ, but one may go on in the formula beside it.")
     if {"<", ">"} <= set(placed.parsed.signs) and placed.link.sign in "<>":
@@ -162,7 +165,16 @@ def _other_spellings(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
         is_binomial = isinstance(node, Apply) and node.function == "binom"
         return Column(node.children).at(node) if is_binomial and r"\\" in typed(node) else None
 
+    def without_a_tag(node: Node) -> Node | None:
+        if not (isinstance(node, Product) and node.joints[-1] is Joint.NONE):
+            return None
+        *rest, last = node.factors
+        is_last = any(last.end == side.end for side in placed.written)
+        is_apart = isinstance(last, Number) and last.bracketed and rest[-1].end < last.start
+        return product_of(rest, node.joints[:-1]).at(node) if is_last and is_apart else None
+
     for reread, meant in (
+        (without_a_tag, r"its last number in brackets is a label. Write \tag for one"),
         (as_a_vector, "its columns of two are vectors, and no binomial coefficients"),
         (without_unit, "its degree or percent sign is only a label"),
         (with_decimal_comma, "its comma is a decimal point"),
