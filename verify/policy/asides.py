@@ -11,11 +11,12 @@ from verify.context.facts import Definition, Open
 from verify.context.primes import as_derivative
 from verify.context.sizes import ONE
 from verify.conventions.words import Cue
+from verify.errors import InvalidClaim
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.as_numbers import sides_with_an_order
+from verify.policy.memory import search
 from verify.policy.note import Note, PlacedLink
-from verify.policy.probes import plainly_fails
 from verify.problems import Unreadable
 from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import without_bold
@@ -180,8 +181,8 @@ def said_by_a_broken_chain(note: Note, placed: PlacedLink) -> Iterator[Alternati
     """A chain defines its name by its first step. If the next one fails, that may be mistyped."""
     own = [d for d in placed.link.definitions if note.reading.origins.get(d) is placed.parsed]
     if own and placed.position > 1:
-        with suppress(Unreadable):
-            if plainly_fails(placed.link.chain.link(1), note.options.seed):
+        with suppress(Unreadable, InvalidClaim):
+            if search(placed.link.chain.link(1), note.options.seed)[0].verdict == "refuted":
                 yield Alternative(
                     f"the sides differ, but its formula for {own[0].label} may be the slip."
                 )
