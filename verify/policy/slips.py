@@ -71,10 +71,12 @@ def _refutation(note: Note, link: AnyLink, miss: Miss) -> LinkResult | None:
     placed = PlacedLink(*place, None, miss.link, has_premises=bool(miss.premises))
     is_wary = calls_for_a_sign(note, link)
     quotes_in_passing = any(link.parsed.is_inline or is_constant(p.right) for p in miss.premises)
-    if is_wary and (quotes_in_passing or is_a_doubtful_miss(note, placed)):
+    if is_wary and quotes_in_passing:
         return None
     searches = (Search(note, link.parsed, link.position, miss.link, s, miss.read) for s in (1, 0))
     if not (repair := next(filter(None, (s.first(only_slips=True) for s in searches)), None)):
+        return None
+    if is_wary and is_a_doubtful_miss(note, placed):  # only now, since it checks other links
         return None
     report, explain = search(miss.link, note.options.seed)
     if report.verdict != "refuted" or may_hold_otherwise(note, placed):
