@@ -9,11 +9,11 @@ from verify.problems import Unreadable
 from verify.syntax import application, brackets, limits, numerals, operators, scripts
 from verify.syntax.cursor import Cursor
 from verify.syntax.ellipsis import expand
+from verify.syntax.joining import join_words
 from verify.syntax.lexicon import EITHER_SIGN, JOINTS, SIGNS, TRANSPOSES, is_name
 from verify.syntax.progressions import with_tail, without_dots
 from verify.syntax.scope import extend_sums, shorten_derivatives
 from verify.syntax.spectra import extreme_value
-from verify.syntax.spelling import join_words
 from verify.syntax.tokens import Token, closing, outside_brackets, spelled, step, text_at
 from verify.syntax.tree import (
     Add,

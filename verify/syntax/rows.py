@@ -21,7 +21,6 @@ from verify.syntax.lexicon import (
     is_prose,
     word_of,
 )
-from verify.syntax.spelling import is_remark
 from verify.syntax.tokens import (
     Token,
     argument,
@@ -233,3 +232,15 @@ def outside_or_opening(tokens: Sequence[Token]) -> Iterator[tuple[int, Token]]:
         if not depth:
             yield i, token
         depth += step(token)
+
+
+def is_remark(tokens: Sequence[Token]) -> bool:
+    """Whether a stretch beside a formula is a label or a reason, and no mathematics."""
+    text = spelled(tokens)
+    numbered = re.fullmatch(r"(\\dots)*[(\[][\d.*a-z-]{0,8}[)\]]", text) and re.search(
+        r"[\d*]", text
+    )
+    lone_word = re.fullmatch(r"\(?(\\operatorname\{\w+\})+\)?", text)
+    # The words of \text{$X, Y$ independent} start where their command does.
+    opening = [*tokens[:2], *(token for token in tokens if token.start < tokens[0].start)]
+    return bool(not text or numbered or lone_word or any(is_prose(t.text) for t in opening))

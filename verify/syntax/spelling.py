@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from verify.conventions.laws import SPELLED
-from verify.conventions.letters import Custom, is_a
 from verify.conventions.words import Cue, is_cue
 from verify.problems import MOST_NESTING, Unreadable
 from verify.syntax import lexicon
-from verify.syntax.lexicon import commands, is_letter, is_name, is_prose
+from verify.syntax.bars import with_bars_as_meant
+from verify.syntax.joining import append_joined, join_words
+from verify.syntax.lexicon import commands, is_letter, is_name
 from verify.syntax.numerals import without_grouping_commas
 from verify.syntax.shorthand import as_meant, counted
 from verify.syntax.tokens import (
@@ -21,7 +21,6 @@ from verify.syntax.tokens import (
     closing,
     outside_brackets,
     spelled,
-    step,
     text_at,
 )
 from verify.syntax.wedges import wedges_between_values
@@ -68,22 +67,6 @@ _SIDED = {
     "l": {"|": r"\lvert", r"\|": r"\lVert", "<": r"\langle"},
     "r": {"|": r"\rvert", r"\|": r"\rVert", ">": r"\rangle"},
 }
-_JOINED = {
-    (":", "="): ":=",
-    ("=", ":"): ":=",
-    ("<", "="): r"\le",
-    (">", "="): r"\ge",
-    ("=", "="): "=",
-    ("=", ">"): r"\implies",
-    (r"\not", "="): r"\ne",
-    (r"\not", r"\in"): r"\notin",
-    (r"\arg", r"\max"): r"\argmax",
-    (r"\arg", r"\min"): r"\argmin",
-    (r"\\", r"\\"): r"\\",
-    (".", "*"): r"\odot",  # as in MATLAB and Julia
-    (r"\lvert", r"\lvert"): r"\lVert",
-    (r"\rvert", r"\rvert"): r"\rVert",
-}
 
 
 def respell(tokens: Sequence[Token]) -> list[Token]:
@@ -96,7 +79,7 @@ def respell(tokens: Sequence[Token]) -> list[Token]:
         for token in tokens
     ]
     plain = _with_bare_words(without_grouping_commas(plain))
-    return _doubled_bars(_conditioning_bars(as_meant(_respell(plain, 0))))
+    return with_bars_as_meant(as_meant(_respell(plain, 0)))
 
 
 def _with_bare_words(tokens: list[Token]) -> list[Token]:
@@ -137,26 +120,8 @@ def _respell(tokens: Sequence[Token], depth: int) -> list[Token]:
     while at < len(tokens):
         found, at = _next(tokens, at, depth)
         for token in found:
-            _append(out, token)
+            append_joined(out, token)
     return out
-
-
-def _append(out: list[Token], token: Token) -> None:
-    last = text_at(out, len(out) - 1)
-    if (last, token.text) in _JOINED:
-        out[-1] = Token(_JOINED[last, token.text], out[-1].start, token.end)
-    elif token.text == "." and last in lexicon.FUNCTIONS:
-        pass  # Julia's mark of a function that acts on each entry
-    elif token.text in (".", r"\cdot") and spelled(out[-2:]) == token.text * 2:
-        out[-2:] = [Token(r"\dots", out[-2].start, token.end)]
-    elif token.text in (".", r"\dots") and last == r"\dots":
-        out[-1] = Token(last, out[-1].start, token.end)
-    elif token.text == "}" and last == "{" and text_at(out, len(out) - 2) not in (r"\frac", "}"):
-        del out[-2 if text_at(out, len(out) - 2) in ("^", "_") else -1 :]
-    elif token.text.isdigit() and re.fullmatch(r"\d\{,\}", spelled(out[-4:])):
-        out[-3:] = [Token(".", out[-3].start, out[-1].end), token]  # a decimal comma
-    else:
-        out.append(token)
 
 
 def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], int]:
@@ -388,127 +353,3 @@ def _annotated(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token
         return [*inner, script, left, *_respell(label, depth + 1), right], at
     related = any(token.text in lexicon.RELATIONS for _, token in outside_brackets(inner))
     return (inner if related or len(inner) < 2 else [left, *inner, right]), at
-
-
-def _conditioning_bars(tokens: list[Token]) -> list[Token]:
-    """The lone bar of p(x \\| y) was escaped, lest Markdown take it for a table."""
-    for at, name in enumerate(tokens):
-        if is_a(name.text, Custom.DENSITY) and text_at(tokens, at + 1) == "(":
-            with suppress(Unreadable):
-                inside = tokens[at + 2 : closing(tokens, at + 1)]
-                bars = [at + 2 + i for i, t in outside_brackets(inside) if t.text == r"\|"]
-                if len(bars) == 1:
-                    tokens[bars[0]] = tokens[bars[0]].respelled("|")
-    return tokens
-
-
-def _doubled_bars(tokens: Sequence[Token]) -> list[Token]:
-    """Read `||x||` as a norm, but `|a||b|` as two absolute values."""
-    out: list[Token] = []
-    open_bars, at = [False], 0
-    while at < len(tokens):
-        token = tokens[at]
-        at += 1
-        if token.text == r"\right.":
-            _close_lone_brace(out, token)
-            continue
-        if token.text == "|" and text_at(tokens, at) == "|" and not open_bars[-1]:
-            token, at = Token(r"\|", token.start, tokens[at].end), at + 1
-        elif token.text == "|":
-            open_bars[-1] = not open_bars[-1]
-        elif step(token) > 0:
-            open_bars.append(False)
-        elif step(token) < 0 and len(open_bars) > 1:
-            open_bars.pop()
-        out.append(token)
-    return out
-
-
-def _close_lone_brace(out: list[Token], end: Token) -> None:
-    """`\\left\\{ \\begin{array} ... \\right.` is another way to write cases."""
-    depth = 0
-    for i in reversed(range(len(out))):
-        depth += step(out[i])
-        if depth == 1:
-            inside = out[i + 1 :]
-            if out[i].text != r"\{" or not any(token.text == r"\\" for token in inside):
-                return
-            if inside[0].text.startswith(r"\begin{"):
-                skip = argument(inside, 1)[1] if inside[0].text == r"\begin{array}" else 1
-                inside = inside[skip:-1]
-            out[i:] = [out[i].respelled(r"\begin{cases}"), *inside, end.respelled(r"\end{cases}")]
-            return
-
-
-def join_words(
-    tokens: Sequence[Token], words: Collection[str], variables: Collection[str] = ()
-) -> list[Token]:
-    """Make one token of each run of letters that spells an operator or one of the note's words."""
-    out: list[Token] = []
-    at = script_end = 0
-    while at < len(tokens):
-        if tokens[at].text == "_" and at >= script_end:
-            script_end = _after_script(tokens, at + 1)
-        following = text_at(tokens, at + 1)
-        if (
-            tokens[at].text == r"\Delta"
-            and r"\Delta" not in variables
-            and lexicon.is_name(following)
-        ):
-            out.append(Token(lexicon.CHANGE + following, tokens[at].start, tokens[at + 1].end))
-            at += 2
-            continue
-        end = at
-        while is_letter(text_at(tokens, end)) and (
-            end == at or tokens[end - 1].end == tokens[end].start
-        ):
-            end += 1
-            if end - at == 12:
-                break
-        under_a_d = spelled(tokens[max(at - 4, 0) : at]) == "{d}{"
-        for stop in range(end, at + 1, -1) if at >= script_end and not under_a_d else ():
-            bracket = text_at(tokens, stop) in ("(", "[", r"\{")
-            if name := _word(spelled(tokens[at:stop]), bracket, words, variables):
-                _append(out, Token(name, tokens[at].start, tokens[stop - 1].end))
-                at = stop
-                break
-        else:
-            _append(out, tokens[at])
-            at += 1
-    return out
-
-
-def _after_script(tokens: Sequence[Token], at: int) -> int:
-    depth = 0
-    for end in range(at, len(tokens)):
-        depth += {"{": 1, "}": -1}.get(tokens[end].text, 0)
-        if depth <= 0:
-            return end + 1
-    return len(tokens)
-
-
-def _word(run: str, bracket: bool, words: Collection[str], variables: Collection[str]) -> str:
-    if run in words:
-        return lexicon.word(run)
-    if all(letter in variables for letter in run):
-        return ""
-    if bracket and run in ("Re", "Im"):
-        return lexicon.word(run)
-    of_chance = run in ("KL", "Pr") or (len(run) > 2 and lexicon.word(run) in lexicon.MOMENTS)
-    of_chance |= len(run) > 2 and run.istitle() and run != "Exp" and run.lower() in SPELLED
-    if bracket and (run.lower() in lexicon.NAMED_FUNCTIONS or of_chance):
-        return lexicon.word(run)
-    known = run if not bracket or run[1:] != run[1:].lower() else run.lower()
-    return lexicon.OPERATOR_WORDS.get(known, "") if bracket or run != "tr" else ""
-
-
-def is_remark(tokens: Sequence[Token]) -> bool:
-    """Whether a stretch beside a formula is a label or a reason, and no mathematics."""
-    text = spelled(tokens)
-    numbered = re.fullmatch(r"(\\dots)*[(\[][\d.*a-z-]{0,8}[)\]]", text) and re.search(
-        r"[\d*]", text
-    )
-    lone_word = re.fullmatch(r"\(?(\\operatorname\{\w+\})+\)?", text)
-    # The words of \text{$X, Y$ independent} start where their command does.
-    opening = [*tokens[:2], *(token for token in tokens if token.start < tokens[0].start)]
-    return bool(not text or numbered or lone_word or any(is_prose(t.text) for t in opening))

@@ -22,6 +22,7 @@ from verify.syntax.rows import (
     CONTINUES,
     as_condition,
     is_condition,
+    is_remark,
     opened,
     opens_a_remark,
     outside_or_opening,
@@ -29,7 +30,6 @@ from verify.syntax.rows import (
     rows_of,
     trimmed,
 )
-from verify.syntax.spelling import is_remark
 from verify.syntax.tokens import (
     Token,
     closing,
