@@ -446,3 +446,10 @@ def test_a_chain_that_lists_values_is_no_run_of_slips():
     assert verdicts(PADDING + listed) == ["inconclusive"] * 3
     slipped = "$$(a + b)^2 = a^2 - 2ab + b^2 = (b + a)^2 = (a + b)^2$$"
     assert verdicts(PADDING + slipped) == ["refuted", "refuted", "holds"]
+
+
+def test_a_step_that_quotes_a_formula_is_not_refuted_by_a_repair_that_brings_in_a_factor():
+    step = r"$$v u_i = (c_1 u_1 + \dots + c_n u_n) u_i = c_i u_i^2$$"
+    assert "refuted" not in verdicts(PADDING + r"$$c_i = \frac{v u_i}{u_i u_i}$$ " + step)
+    slip = r"$$v u_i = -c_i u_i u_i = c_i u_i^2$$"
+    assert "refuted" in verdicts(PADDING + r"$$c_i = \frac{v u_i}{u_i u_i}$$ " + slip)

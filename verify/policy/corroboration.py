@@ -141,6 +141,8 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return False
     if tests_a_guess(link) and (not found.repair or found.repair.fit is Fit.LOOSE):
         return False
+    if found.repair and _fits_by_chance(placed, found.repair):
+        return False
     if report.method == "solving":
         return False  # the equations that were solved may be another example's
     is_closed = is_arithmetic(note, placed) and not (_is_a_name(left) or _lacks_a_value(found))
@@ -177,10 +179,19 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     )
 
 
+def _fits_by_chance(placed: PlacedLink, repair: Repair) -> bool:
+    """Where a step needs some factor or formula, one from outside its display may be stale."""
+    display, link = placed.parsed.entry.passage, placed.link
+    leans = not all(display.covers(definition.span[0]) for definition in link.definitions)
+    return leans and repair.fit is Fit.LOOSE and not works_out(link)
+
+
 def is_telling(note: Note, placed: PlacedLink, repair: Repair) -> bool:
     """The more easily a repair fits by chance, the more surely its link must be a step."""
     guesses_arrays = any(v.rank and v.open & Open.SHAPE for v in placed.link.variables)
     if repair.hides_a_name or (repair.fit is Fit.LOOSE and guesses_arrays):
+        return False
+    if _fits_by_chance(placed, repair):
         return False
     is_sharp = repair.fit is Fit.SHARP or (repair.fit is Fit.FINE and not quotes(placed))
     if is_sharp and not is_said_in_passing(placed):
