@@ -119,3 +119,13 @@ def test_a_step_before_a_sum_in_brackets_stays_a_factor():
 def test_a_logarithm_does_not_make_positive_what_was_just_called_real(said, verdict):
     assert verdicts(rf"{said} $$\ln x^2 = 2 \ln x$$") == [verdict]
     assert verdicts(rf"{said} $$\ln x^2 = 2 \ln |x|$$") == ["holds"]
+
+
+@pytest.mark.parametrize(
+    "regions", [(r"\Gamma", r"\Lambda", r"\Delta"), ("X", "X_1", "X_2"), ("C", "A", "B")]
+)
+def test_named_regions_are_not_all_the_whole_line(regions):
+    whole, one, other = (rf"\int_{{{region}}} e^{{-x^2}} dx" for region in regions)
+    assert verdicts(f"$${whole} = {one} + {other}$$") == ["inconclusive"]
+    assert verdicts(f"$${one} + {other} = 2 {whole}$$") == ["inconclusive"]
+    assert verdicts(f"$${one} + {one} = 2 {one}$$") == ["holds"]

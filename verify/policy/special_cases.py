@@ -12,7 +12,7 @@ from verify.context.overloads import is_density
 from verify.conventions.letters import Custom, is_a
 from verify.policy.probes import plainly_fails
 from verify.problems import Unreadable
-from verify.syntax.lexicon import is_letter
+from verify.syntax.lexicon import GREEK, is_letter
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     TWO,
@@ -21,12 +21,11 @@ from verify.syntax.tree import (
     Integral,
     Joint,
     Node,
-    Power,
     Product,
     Symbol,
     Transpose,
 )
-from verify.syntax.trees import as_name, free_names, free_values, is_zero, name_of
+from verify.syntax.trees import as_name, free_values, is_zero, name_of
 from verify.terms.fingerprints import resolved
 from verify.terms.graph import Term
 from verify.terms.links import Link
@@ -133,13 +132,20 @@ def _swapped_maps(link: Link) -> str | None:
 
 
 def unknown_region(link: Link) -> str | None:
-    """The C of an integral over C, if one side alone has it. X and Ω are names for everything."""
-    left, right = ({i.low for i in side.find(Integral) if not i.high} for side in link.nodes)
-    variables = {stem_of(i.variable).lower() for side in link.nodes for i in side.find(Integral)}
-    regions = (low for low in left ^ right if low and not isinstance(low, Power))
-    names = {name for region in regions for name in free_names(region) if is_letter(name)}
-    parts = (name for name in names if name.isupper() and name.lower() not in (*variables, *"rx"))
-    return min(parts, default=None)
+    """The C of an integral over C, if one side alone has it. X and Ω are names for everything.
+
+    But two regions of one variable in one side cannot both be.
+    """
+    left, right = ([i for i in side.find(Integral) if not i.high] for side in link.nodes)
+    lonely = {i.low for i in left} ^ {i.low for i in right}
+    wholes = {stem_of(i.variable).lower() for i in (*left, *right)} | {"r", "x", r"\omega"}
+    named = [low for low in lonely if isinstance(low, Symbol)]
+    parts = [s for s in named if s.name in GREEK or (is_letter(s.name) and s.name.isupper())]
+    parts = [part for part in parts if part.name.lower() not in wholes]
+    for one, other in chain(permutations(left, 2), permutations(right, 2)):
+        if one.variable == other.variable and other.low not in (None, one.low):
+            parts += [region for region in named if region == one.low]
+    return min(map(latex, parts), default=None)
 
 
 def _confuses_variables(link: Link) -> str | None:

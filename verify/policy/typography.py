@@ -30,6 +30,7 @@ from verify.syntax.tree import (
 from verify.syntax.trees import product_of
 
 _SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
+_PADDED = re.compile(r"(?:^|[-+=|(]) *(0\d{2,})")
 _UNIT = re.compile(r"\\%|°|\\degree|\^\s*\{?\s*\\circ\s*\}?")
 _ACTING = re.compile(
     r"\b(\w+ (of|close to|near)|twice|half|minus|plus|times)[ ~]*(\}[\s&]*|\$|\\\()\s*\Z", re.I
@@ -64,6 +65,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     numbers = (maths[n.start : n.end] for side in placed.written for n in side.find(Number))
     if spaced := next(filter(_SPACED.search, numbers), None):
         yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
+    if digits := _PADDED.search(maths[placed.written[0].start : placed.written[1].end]):
+        yield Alternative(f"the sides differ, but {digits[1]} may be a string of digits.")
     if any(_is_set_apart(maths, node) for side in placed.written for node in side.walk()):
         yield Alternative("the sides differ, but what follows a gap may be no part of the formula.")
     if _turns_to_one_term(note, placed):
