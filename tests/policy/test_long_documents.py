@@ -453,3 +453,17 @@ def test_a_step_that_quotes_a_formula_is_not_refuted_by_a_repair_that_brings_in_
     assert "refuted" not in verdicts(PADDING + r"$$c_i = \frac{v u_i}{u_i u_i}$$ " + step)
     slip = r"$$v u_i = -c_i u_i u_i = c_i u_i^2$$"
     assert "refuted" in verdicts(PADDING + r"$$c_i = \frac{v u_i}{u_i u_i}$$ " + slip)
+
+
+@pytest.mark.parametrize(
+    ("doubted", "asserted"),
+    [
+        ("Prove or disprove these.\n\n1. @", "We have proved these.\n\n1. @"),
+        ("Decide whether each is right.\n\n(a) Six is even.\n\n(b) @", "Two facts.\n\n(b) @"),
+        ("@\n\n**False.** Try 1.", "@\n\nNo term is lost."),
+    ],
+)
+def test_what_is_put_up_to_be_judged_is_not_asserted(doubted, asserted):
+    slip = "$(a + b)^2 = a^2 - 2ab + b^2$"
+    assert verdicts(PADDING + doubted.replace("@", slip)) == ["inconclusive"]
+    assert verdicts(PADDING + asserted.replace("@", slip)) == ["refuted"]

@@ -20,6 +20,14 @@ from verify.worlds.limits import asymptotics_of
 
 _LENGTH_OF_A_QUIZ = 600  # characters from its question to its last choice
 _QUIZ = re.compile(r"\bwhich (one )?of (the following|these)\b|下列.{0,20}(正确|成立)", re.I)
+_LENGTH_OF_A_TASK = 4000  # each of whose items may be followed by its answer
+_TASK = re.compile(
+    r"\b(disprove|true (or|/) false|true/false|(decide|determine|check|state|say) (whether|if)"
+    r"|counter-?examples?)\b|判断",
+    re.I,
+)
+_ITEM = re.compile(r"\s*(\\item(\[.*\])?|[-*+]|\(?\w{1,3}[.)])[\s*]*")
+_DENIAL = re.compile(r"[\W_]*((answer|solution|ans)[\W_]*)?(false|no|not true)[*_}]*[.,:!]", re.I)
 _UNTICKED = re.compile(r"\s*[-*+] \[ \]")
 _CROSS = re.compile("[❌✗✘]")
 
@@ -55,13 +63,16 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 
 
 def _is_disowned(note: Note, placed: PlacedLink) -> bool:
-    """It is struck out, or is one choice in a quiz."""
+    """It is struck out, is one choice in a quiz, or is put up to be judged."""
     text, (start, end) = note.source.text, placed.parsed.entry.passage.outer
     before, after = text[text.rfind("\n", 0, start) + 1 : start], text[end:].partition("\n")[0]
     is_struck = before.count("~~") % 2 == 1 and "~~" in after
-    asked = max(note.reading.context.outline.start(placed.at), start - _LENGTH_OF_A_QUIZ)
+    section = note.reading.context.outline.start(placed.at)
+    asked, set_at = (max(section, start - n) for n in (_LENGTH_OF_A_QUIZ, _LENGTH_OF_A_TASK))
     is_a_choice = _UNTICKED.match(before) or _QUIZ.search(text, asked, start)
-    return bool(is_struck or is_a_choice or _CROSS.search(before[-4:] + after[:4]))
+    is_an_item = _ITEM.fullmatch(before) and _TASK.search(text, set_at, start)
+    is_judged = len(placed.parsed.signs) == 1 and (is_an_item or _DENIAL.match(text, end))
+    return bool(is_struck or is_a_choice or is_judged or _CROSS.search(before[-4:] + after[:4]))
 
 
 def _restates_in_a_case(placed: PlacedLink) -> bool:
