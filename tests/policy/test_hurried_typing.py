@@ -213,3 +213,24 @@ def test_a_side_may_go_on_in_the_formula_beside_it(text, expected):
 def test_a_tag_a_choice_or_a_last_digit_is_no_gross_mistake(meant, wrong):
     assert verdicts(f"$${meant}$$") == ["inconclusive"]
     assert verdicts(f"$${wrong}$$") == ["refuted"]
+
+
+def test_a_name_that_is_given_in_words_does_not_run_on_into_the_next_formula():
+    result = check(r"$$y = \text{the response}$$ $$x = 2 + z$$ $$2 y = 4 + 2 z$$")
+    assert [remark.message for remark in result.definitions] == ["x := 2 + z"]
+    assert "holds" not in [link.report.verdict for link in result.claims]
+    assert verdicts("$$y =$$ $$2 + z$$ $$2 y = 4 + 2 z$$") == ["holds"]
+
+
+def test_blank_entries_may_be_left_out():
+    product = r"\begin{bmatrix} 1 & 2 \\ 3 & 4 \end{bmatrix}^2"
+    claim = rf"$${product} = \begin{{bmatrix}} 7 & \\ & @ \end{{bmatrix}}$$"
+    assert verdicts(claim.replace("@", "22")) == ["inconclusive"]
+    assert verdicts(claim.replace("@", "20")) == ["refuted"]
+
+
+def test_a_condition_on_a_function_binds_whatever_its_argument():
+    claim = r"Prove that $$\int_0^1 f(x) dx > \frac34$$"
+    said = r"Let $f: [0, 1] \to [0, 1]$ be continuous"
+    assert verdicts(rf"{said}, such that $f(f(x)) = 1$. {claim}") == ["inconclusive"]
+    assert verdicts(f"{said}. {claim}") == ["refuted"]

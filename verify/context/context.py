@@ -28,7 +28,7 @@ from verify.context.facts import (
     Property,
     Variable,
 )
-from verify.context.meanings import Meanings, variables_in
+from verify.context.meanings import Meanings, tied_by
 from verify.context.outline import Outline
 from verify.context.overloads import is_density, parameter_name
 from verify.context.sizes import Size, size_name, size_of
@@ -293,7 +293,7 @@ def _speaks_of(
     first = relation.children[0]
     if is_relation(relation, "=") and isinstance(first, Symbol):
         return first.name in names or size_name(first) in meanings.sizes
-    tied = variables_in(relation, meanings) or set(own) - meanings.sizes.keys()
+    tied = tied_by(relation, meanings) or set(own) - meanings.sizes.keys()
     needed = min(len(tied), 2 if is_relation(relation, "=") else 1)
     return len(tied & {without_bold(name) for name in names}) >= needed
 

@@ -15,7 +15,7 @@ from verify.conventions.words import Cue, cue_before, plain_words
 from verify.problems import Unreadable, contained, limit
 from verify.source.passages import Document, Passage, defines
 from verify.syntax.labels import labelled, signs_in_labels
-from verify.syntax.lexicon import JOINTS, RELATIONS
+from verify.syntax.lexicon import JOINTS, RELATIONS, is_prose
 from verify.syntax.macros import Macros
 from verify.syntax.reasons import Skip, Skipped
 from verify.syntax.spelling import respell
@@ -246,8 +246,13 @@ class _Collector:
                 found.entries.append(Entry(statement, passage))
 
     def _waits_for_a_side(self, before: Passage | None) -> bool:
+        """Not so in `y = \\text{the response}`, whose words are its side."""
         last = self._found.entries[-1] if self._found.entries else None
-        return bool(last and last.passage is before and last.statement.tokens[-1].text == "=")
+        if not (last and last.passage is before and last.statement.tokens[-1].text == "="):
+            return False
+        sign = last.statement.tokens[-1]
+        later = (token for token in self._found.formulas[before] if token.start > sign.start)
+        return not any(is_prose(token.text) for token in later)
 
     def _is_one_side(self, before: Passage, statement: Statement) -> bool:
         """Whether a statement goes on from an inline formula that its author closed too early."""

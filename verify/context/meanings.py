@@ -14,6 +14,7 @@ from verify.syntax.printing import latex
 from verify.syntax.tree import Call, Node, Power, Symbol, once_a_node
 from verify.syntax.trees import (
     as_name,
+    free_names,
     free_symbols,
     free_values,
     is_written_above,
@@ -165,6 +166,16 @@ def spellings(node: Node) -> frozenset[str]:
         found |= {symbol.name, symbol.name.rstrip("'"), f"{symbol.name}^{{2}}"}
         found.add(bold(symbol.name) if symbol.indices else without_bold(symbol.name))
     return frozenset(found)
+
+
+def tied_by(condition: Node, meanings: Meanings) -> set[str]:
+    """Its variables, but for the x of f(-x) = f(x) or f(f(x)) = 1, which stands for any."""
+    calls = [c for c in condition.find(Call) if not meanings.chance.usage.is_law(c)]
+    repeated = (c for c in calls if sum(c.function == other.function for other in calls) > 1)
+    arguments = {name for c in repeated for part in c.arguments for name in free_names(part)}
+    functions = {call.function.name for call in calls}
+    found = variables_in(condition, meanings)
+    return found - (arguments - functions) if found & functions else found
 
 
 def variables_in(node: Node, meanings: Meanings) -> set[str]:

@@ -22,7 +22,7 @@ from verify.context.facts import (
     UnreadCondition,
     Variable,
 )
-from verify.context.meanings import variables_in
+from verify.context.meanings import tied_by
 from verify.context.parsed import Parsed
 from verify.context.spaces import Space
 from verify.conventions.phrases import Trait
@@ -188,7 +188,7 @@ def _may_bind(condition: Condition, link: Link) -> bool:
         if namesakes and not any(v.rank or v.pattern for v in namesakes):
             return False
     used = {stem_of(Symbol(name)) for name in meanings.reach(*link.nodes)}
-    own = {stem_of(Symbol(name)) for name in variables_in(condition.relation, meanings)}
+    own = {stem_of(Symbol(name)) for name in tied_by(condition.relation, meanings)}
     parts = list(condition.relation.walk())
     derived = any(isinstance(n, Derivative) or (as_moment(n) and is_random(link)) for n in parts)
     return own <= used or (derived and len(own - used) <= 1 < len(own))

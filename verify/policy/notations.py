@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -70,6 +71,22 @@ def other_notations(link: Link) -> Iterator[Alternative]:
         advice = f"the sides differ, but {unit} may be the imaginary unit, and no real number."
         yield Alternative(advice, is_remote=_can_be_read_in_parts(link))
     yield from rounding_doubts(link)
+    yield from _without_blank_entries(link)
+
+
+def _without_blank_entries(link: Link) -> Iterator[Alternative]:
+    """A blank in a matrix is a zero, or else an entry that its author did not work out."""
+
+    def shown(entry: Node) -> Node:
+        if isinstance(entry, Row | Column):
+            return entry.mapped(shown)
+        return (ZERO if entry == ZERO and entry.start == entry.end else ONE).at(entry)
+
+    left, right = link.nodes
+    if isinstance(right, Column) and ZERO in (mask := shown(right)).walk():
+        masked = Product((replace(left, bracketed=True), mask), (Joint.ENTRYWISE,)).at(left)
+        advice = "it holds if the blank entries are left out, and no zeros."
+        yield Alternative(advice, partial(link.with_sides, masked, right))
 
 
 def _doubts(link: Link) -> Iterator[str]:

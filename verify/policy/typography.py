@@ -41,6 +41,7 @@ _RUNS_ON = re.compile(r"\s*(:|\\colon\b|\\sim\b)\s*[\d(]")
 _OFFERS = re.compile(r"(\s|\\q?quad|\\[ ,;])*(\\text\w*\s*\{\s*)?(or\b|或|\?|？)")
 _BEGUN = re.compile(r"[\d$] *[-+×·/] *\Z")
 _SCIENTIFIC = re.compile(r"(?<![\d.])([2-9]|\d\d+)[eE][-+]?\d+")
+_ONE_COMMA = re.compile(r"\{?(\d+)\{?,\}? ?(\d+)\}?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _FACTORS = re.compile(r"([1-9]\d*)\.([1-9]\d*)")
 _ASKED = re.compile(r"\\(stackrel|overset)[{ ]*(\\text\{)?[?!][} {]*$")
@@ -147,9 +148,8 @@ def _other_spellings(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
         return None
 
     def with_decimal_comma(node: Node) -> Node | None:
-        is_grouped = isinstance(node, Number) and typed(node).count(",") == 1
-        digits = re.sub(r"[{}]", "", typed(node)).replace(",", ".")
-        return Number(digits).at(node) if is_grouped and digits.count(".") == 1 else None
+        found = isinstance(node, Number) and _ONE_COMMA.fullmatch(typed(node))
+        return Number(".".join(found.groups())).at(node) if found else None
 
     def in_thousands(node: Node) -> Node | None:
         is_grouped = isinstance(node, Number) and _THOUSANDS.fullmatch(typed(node))

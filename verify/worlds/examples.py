@@ -114,6 +114,8 @@ def at_one_index(example: Counterexample, axes: Axes) -> Counterexample:
     """The first values of the free indices at which the sides differ, as inputs like any other."""
     if not axes or isinstance(example.expected, dict) or isinstance(example.claimed, dict):
         return example
+    if not np.size(example.expected):  # the shapes differ, and an index has no values
+        return example
     differs = example.differs if isinstance(example.differs, np.ndarray) else None
     found = np.argwhere(False if differs is None else differs)
     at = tuple(found[0][: len(axes)]) if len(found) else (0,) * len(axes)

@@ -81,7 +81,7 @@ def _reshapings(
         return (axes for count in (1, 2, 3) for axes in combinations(long, count))
 
     def reduced(how: Any, axes: Any, longer: np.ndarray, shorter: np.ndarray) -> Any:
-        return np.squeeze(how(longer, axes)), np.squeeze(shorter)
+        return np.squeeze(how(longer, axes) if longer.size else longer), np.squeeze(shorter)
 
     for order in permutations(range(len(given))) if len(wanted) == len(given) <= 5 else ():
         text = "it is transposed" if len(given) == 2 else "its axes are in another order"

@@ -84,6 +84,8 @@ class JointLaw:
 
     def density(self, asked: Asked) -> Term:
         """Of its targets and tests, given the rest."""
+        if any(target.role not in self.factors for target in asked.targets):
+            raise Misfit("this law is not one of those that the link is about")  # in a condition
         if stated := self._stated_density(asked):
             return stated
         found = self._ratio(
