@@ -231,6 +231,6 @@ def test_blank_entries_may_be_left_out():
 
 def test_a_condition_on_a_function_binds_whatever_its_argument():
     claim = r"Prove that $$\int_0^1 f(x) dx > \frac34$$"
-    said = r"Let $f: [0, 1] \to [0, 1]$ be continuous"
-    assert verdicts(rf"{said}, such that $f(f(x)) = 1$. {claim}") == ["inconclusive"]
+    said = r"Let $f: [0, 1] \to [0, 1]$ be continuous (not necessarily differentiable)"
+    assert verdicts(rf"{said} such that $f(f(x)) = 1$. {claim}") == ["inconclusive"]
     assert verdicts(f"{said}. {claim}") == ["refuted"]

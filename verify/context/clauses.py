@@ -207,10 +207,8 @@ def _stance(words: Sequence[str], first: int, position: int) -> tuple[Stance, in
 
 def _is_denied(words: Sequence[str], first: int, cue: int, position: int) -> bool:
     """As in "we do not assume that", "no need for" and "drop the assumption that"."""
-    opening = max(
-        (i + 1 for i in range(first, cue) if words[i] in (",", ";", ":", "but", INLINE)),
-        default=first,
-    )
+    ends = (",", ";", ":", ")", "but", INLINE)  # a "not" in brackets stays in them
+    opening = max((i + 1 for i in range(first, cue) if words[i] in ends), default=first)
     start = max(opening, cue - _NEAR)
     lead = words[cue:position]
     if "," in lead or "but" in lead or ";" in lead:
@@ -218,7 +216,8 @@ def _is_denied(words: Sequence[str], first: int, cue: int, position: int) -> boo
     if cue > first and cue_at(words, cue, Cue.SUPPOSING, Cue.RANGING):
         generality = "generality" in words[start:cue]
         return not generality and has_cue(words[start:cue], Cue.DENYING, Cue.LIFTING)
-    near = words[max(first, position - 2 * _NEAR) : position]
+    closed = (i + 1 for i in range(first, position) if words[i] == ")")
+    near = words[max(first, position - 2 * _NEAR, *closed) : position]
     asks = any(
         word in ("that", "need", "needs", "require", "requires", "make") for word in near[-2:]
     )
