@@ -206,6 +206,7 @@ def test_a_side_may_go_on_in_the_formula_beside_it(text, expected):
         (r"(a + b) + c = a + (b + c)  \mathbf(1.10)", r"(a + b) + c = a - (b + c)  \mathbf(1.10)"),
         (r"0^0 = 0 \text{ or } 1", "2^0 = 0"),
         ("1001 | 0111 | 1010 = 9 + 7 + 10", "1001 |111| = 9 + 7 + 10"),
+        (r"1 + \cancel{6} + 2 = 3", r"\frac{2 \cdot \cancel{6}}{\cancel{6}} = 3"),
         (r"3 \cdot 4 = 13?", r"3 \cdot 4 = 13."),
         (r"\frac12 \log 3 = 0.79251", r"\frac12 \log 3 = 0.89251"),
     ],

@@ -50,3 +50,9 @@ def test_brackets_take_the_part_of_a_number_that_the_words_say(said, right, wron
 def test_the_words_on_a_whole_part_may_follow_it():
     said = r"$$[x] + [x + \frac12] = [2x]$$ where $[\cdot]$ is the integer part."
     assert verdicts(said) == ["holds"]
+
+
+def test_double_brackets_count_multisets():
+    side = r"\left(\!\binom{4}{2}\!\right)"
+    assert verdicts(f"$${side} = 10$$ $${side} = 6$$") == ["holds", "holds"]
+    assert verdicts(rf"$${side} = 11$$ $$\binom{{4}}{{2}} = 10$$") == ["refuted", "refuted"]

@@ -17,6 +17,7 @@ from verify.syntax.printing import latex
 from verify.syntax.tree import (
     ONE,
     ZERO,
+    Add,
     Apply,
     Bars,
     Column,
@@ -24,6 +25,7 @@ from verify.syntax.tree import (
     Expectation,
     Fraction,
     Moment,
+    Negate,
     Node,
     Norm,
     Number,
@@ -58,6 +60,8 @@ def customs(link: Link) -> Iterator[Customary]:
     is_a_number = not link.same_shape or any(map(is_zero, link.nodes))
     if is_a_number and any(_laplacian(node) for side in link.nodes for node in side.walk()):
         yield Customary(r"\nabla^2 is the Laplacian", partial(_rewritten, _laplacian))
+    if any(_multisets(side) is not side for side in link.nodes):
+        yield Customary("double brackets count multisets", _multisets)
     if any(_empty_entropy(node) for side in link.nodes for node in side.walk()):
         yield Customary(r"0 \log 0 is 0", partial(_rewritten, _empty_entropy))
 
@@ -134,6 +138,13 @@ def _along(axes: Mapping[Symbol, int], count: int, node: Node) -> Node | None:
 def _laplacian(node: Node) -> Node | None:
     is_second = isinstance(node, Derivative) and node.sign is Sign.NABLA and node.order == 2
     return Apply("tr", (node,)).at(node) if is_second else None
+
+
+def _multisets(side: Node) -> Node:
+    match side:
+        case Apply("binom", [kinds, drawn], bracketed=True):
+            return Apply("binom", (Add((kinds, drawn, Negate(ONE))).at(side), drawn)).at(side)
+    return side
 
 
 def _empty_entropy(node: Node) -> Node | None:

@@ -31,6 +31,7 @@ from verify.syntax.trees import product_of
 
 _SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
 _PADDED = re.compile(r"(?:^|[-+=|(]) *(0\d{2,})")
+_STRUCK = re.compile(r"\\[bx]?cancel\s*\{")
 _UNIT = re.compile(r"\\%|°|\\degree|\^\s*\{?\s*\\circ\s*\}?")
 _ACTING = re.compile(
     r"\b(\w+ (of|close to|near)|twice|half|minus|plus|times)[ ~]*(\}[\s&]*|\$|\\\()\s*\Z", re.I
@@ -68,6 +69,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(f"the sides differ, but {spaced} may be two numbers. Write \\cdot.")
     if digits := _PADDED.search(maths[placed.written[0].start : placed.written[1].end]):
         yield Alternative(f"the sides differ, but {digits[1]} may be a string of digits.")
+    if not placed.link.inputs and any(_has_a_struck_term(maths, s) for s in placed.written):
+        yield Alternative("the sides differ, but a term that is struck out may not count.")
     if any(_is_set_apart(maths, node) for side in placed.written for node in side.walk()):
         yield Alternative("the sides differ, but what follows a gap may be no part of the formula.")
     if _turns_to_one_term(note, placed):
@@ -119,6 +122,11 @@ def _touches_a_value(note: Note, placed: PlacedLink) -> bool:
             if first and second and (right.end == first[-1].end or left.start == second[0].start):
                 return not {first[-1].text, second[0].text} & {*RELATIONS, *ARROWS, ",", "."}
     return False
+
+
+def _has_a_struck_term(maths: str, side: Node) -> bool:
+    terms = side.terms if isinstance(side, Add) else ()
+    return any(_STRUCK.search(maths, max(term.start - 12, 0), term.start + 1) for term in terms)
 
 
 def _is_set_apart(maths: str, node: Node) -> bool:
