@@ -207,6 +207,7 @@ def test_a_side_may_go_on_in_the_formula_beside_it(text, expected):
         (r"0^0 = 0 \text{ or } 1", "2^0 = 0"),
         ("1001 | 0111 | 1010 = 9 + 7 + 10", "1001 |111| = 9 + 7 + 10"),
         (r"1 + \cancel{6} + 2 = 3", r"\frac{2 \cdot \cancel{6}}{\cancel{6}} = 3"),
+        (r"[2, 1] \cdot [2, 1] + [1, 0] = [5, 4]", r"2 \cdot [2, 1] + [1, 0] = [5, 4]"),
         (r"3 \cdot 4 = 13?", r"3 \cdot 4 = 13."),
         (r"\frac12 \log 3 = 0.79251", r"\frac12 \log 3 = 0.89251"),
     ],
@@ -235,3 +236,14 @@ def test_a_condition_on_a_function_binds_whatever_its_argument():
     said = r"Let $f: [0, 1] \to [0, 1]$ be continuous (not necessarily differentiable)"
     assert verdicts(rf"{said} such that $f(f(x)) = 1$. {claim}") == ["inconclusive"]
     assert verdicts(f"{said}. {claim}") == ["refuted"]
+
+
+def test_numbered_quantities_on_one_side_only_make_a_condition():
+    assert verdicts(r"$$\frac{V_1}{V_2} = \frac{V_4}{V_3}$$") == ["inconclusive"]
+    assert verdicts(r"$$\frac{V_1 + V_2}{V_2} = \frac{V_1}{V_2} - 1$$") == ["refuted"]
+
+
+def test_a_supposition_about_i_does_not_make_it_real_for_good():
+    claim = "Suppose $i > 0$. $$(a + ib)(a - ib) = a^2 + @ b^2$$"
+    assert verdicts(claim.replace("@", "")) == ["inconclusive"]
+    assert verdicts(claim.replace("@", "2")) == ["refuted"]

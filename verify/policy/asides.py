@@ -38,6 +38,7 @@ from verify.syntax.tree import (
 from verify.syntax.trees import (
     bound_by,
     free_names,
+    free_values,
     is_constant,
     random_arguments,
     subscripts_of,
@@ -64,6 +65,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
     is_guessed = all(Open.VALUE in variable.open for variable in link.variables)
     if all(isinstance(side, Symbol) for side in link.nodes) and is_guessed and not link.definitions:
         yield Alternative("two free names are equated, which can only be a condition.")
+    if is_guessed and not link.definitions and _relates_other_members(left, right):
+        yield Alternative("the sides share no symbol, so this can only be a condition.")
     if isinstance(left, Call) and (name := _lacks_a_formula(link, left)):
         yield Alternative(f"the sides differ, but this may be the definition of {name}.")
     if name := _needs_a_symmetry(link):
@@ -101,6 +104,13 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("one side is a number, and the other an array of one entry.")
     yield from _doubtful_moments(link)
     yield from _doubtful_guesses(link)
+
+
+def _relates_other_members(left: Node, right: Node) -> bool:
+    """V_1 / V_2 = V_4 / V_3 is about four quantities, though they were read as one array."""
+    one, other = (set(free_values(side)) for side in (left, right))
+    are_numbered = all(s.indices and all(map(is_constant, s.indices)) for s in one | other)
+    return bool(one and other) and are_numbered and one.isdisjoint(other)
 
 
 def _is_another_value(old: Definition, placed: PlacedLink) -> bool:

@@ -66,8 +66,11 @@ def customs(link: Link) -> Iterator[Customary]:
         yield Customary(r"0 \log 0 is 0", partial(_rewritten, _empty_entropy))
 
 
-def imaginary_units(link: Link) -> Iterator[Customary]:
-    """Each side becomes its real and its imaginary part."""
+def imaginary_units(link: Link, described: bool = False) -> Iterator[Customary]:
+    """Each side becomes its real and its imaginary part.
+
+    `described` takes the letters of which something was said, such as a "suppose i > 0".
+    """
     nodes = [node for side in link.nodes for node in side.walk()]
     if link.sign != "=" or any(term.shape for term in link.sides):
         return
@@ -81,7 +84,8 @@ def imaginary_units(link: Link) -> Iterator[Customary]:
     defined = {symbol for found in link.definitions for symbol in found.body.find(Symbol)}
     for variable in link.variables:
         unit = variable.symbol
-        if variable not in others and Open.VALUE in variable.open and unit not in defined:
+        is_taken = (Open.VALUE not in variable.open) == described
+        if variable not in others and is_taken and unit not in defined:
             yield Customary(f"{variable.label} is the imaginary unit", partial(_in_parts, unit))
 
 

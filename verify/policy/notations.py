@@ -61,7 +61,7 @@ _AXIS = re.compile(r"\\hat\{|(^|\{)[eijk](\}|$)")
 
 
 def other_notations(link: Link) -> Iterator[Alternative]:
-    for custom in customs(link):
+    for custom in (*customs(link), *imaginary_units(link, described=True)):
         yield Alternative(f"it holds if {custom.supposed}.", partial(custom.of, link))
     for slope in empty_derivatives(link, through_names=True):
         yield Alternative(f"the sides differ, but {unrelated(slope)}", is_remote=True)
@@ -98,6 +98,8 @@ def _doubts(link: Link) -> Iterator[str]:
     yield from _densities(link)
     for letter in _compared_under_a_sum(link):
         yield f"its sum may run over {latex(letter)} too."
+    if not link.inputs and any(_spreads_a_dot_product(link, n) for n in link.nodes):
+        yield "a dot product is added to a tuple, so the dot may be another product."
     if region := unknown_region(link):
         yield f"the region {region} is read as the whole domain."
     yield from _constants_as_names(link)
@@ -324,6 +326,12 @@ def _can_be_read_in_parts(link: Link) -> bool:
         with suppress(Unreadable):
             return custom.of(link).same_shape
     return False
+
+
+def _spreads_a_dot_product(link: Link, side: Node) -> bool:
+    terms = side.terms if isinstance(side, Add) and link.sides[0].shape else ()
+    products = (term for term in terms if isinstance(term, Product) and Joint.DOT in term.joints)
+    return any(all(isinstance(f, Row) for f in product.factors) for product in products)
 
 
 def _likely_unit(link: Link) -> str | None:
