@@ -247,3 +247,9 @@ def test_a_supposition_about_i_does_not_make_it_real_for_good():
     claim = "Suppose $i > 0$. $$(a + ib)(a - ib) = a^2 + @ b^2$$"
     assert verdicts(claim.replace("@", "")) == ["inconclusive"]
     assert verdicts(claim.replace("@", "2")) == ["refuted"]
+
+
+def test_conditions_on_another_name_do_not_keep_a_length_from_being_positive():
+    claim = r"Suppose $x \le 0$ and $x \ge L$. $$\sqrt{L^2 / 4} = L / @$$"
+    assert verdicts(claim.replace("@", "2")) == ["inconclusive"]
+    assert verdicts(claim.replace("@", "3")) == ["refuted"]

@@ -176,6 +176,13 @@ def narrowings(link: Link, speaks_of_symmetry: bool) -> Iterator[Alternative]:
     if len(given := [v for v in guessed if v not in optimised]) < len(guessed):
         yield from _narrowings_of(given, link, speaks_of_symmetry)
     yield from _narrowings_of(guessed, link, speaks_of_symmetry)
+    # Conditions on a name that the link lacks may be stale, and leave no point to narrow to.
+    if guessed and any(all(t not in side for side in link.sides) for t in link.inputs):
+        written = [c for c in link.chain.conditions if c.origin is Origin.WRITTEN]
+        with suppress(Unreadable):
+            free = replace(link.chain, conditions=written).link(link.position)
+            own = [v for v in free.variables if Open.DOMAIN in v.open]
+            yield from _narrowings_of(own, free, speaks_of_symmetry)
 
 
 def also_narrowed(other: Alternative, speaks_of_symmetry: bool) -> Iterator[Alternative]:
