@@ -253,3 +253,9 @@ def test_conditions_on_another_name_do_not_keep_a_length_from_being_positive():
     claim = r"Suppose $x \le 0$ and $x \ge L$. $$\sqrt{L^2 / 4} = L / @$$"
     assert verdicts(claim.replace("@", "2")) == ["inconclusive"]
     assert verdicts(claim.replace("@", "3")) == ["refuted"]
+
+
+def test_a_bracket_after_a_derivative_may_be_a_factor():
+    claim = r"Let $f(y) = y^3$. $$\frac{df}{dy} (2y)^2 = @ y^4$$"
+    assert verdicts(claim.replace("@", "12")) == ["inconclusive"]
+    assert verdicts(claim.replace("@", "13")) == ["refuted"]

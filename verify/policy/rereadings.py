@@ -83,6 +83,7 @@ def _may_be_a_convolution(node: Node) -> bool:
 
 def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from other_reaches(link.nodes[0])
+    yield _derivative_as_a_factor
     yield from (_entry_of_inverse, _standard_deviation, _row_as_column)
     yield from other_shorthands(link)
     yield from (_escaped_determinant, _mean_divergence, _in_degrees, _odd_root, as_odd_arccot)
@@ -129,6 +130,17 @@ def if_read(link: Link, reread: Rereading, advice: str) -> Iterator[Alternative]
     """Nothing, if the link has no such notation."""
     if any(reread(node) for side in link.nodes for node in side.walk()):
         yield Alternative(advice, partial(read_again, link, reread))
+
+
+def _derivative_as_a_factor(node: Node) -> Node | None:
+    """In the chain rule, the bracket after \\partial f / \\partial x multiplies it."""
+    applied = node.base if isinstance(node, Power) else node
+    match applied:
+        case Applied(Derivative() as slope, [Call(_, [inside])]) if inside.children:
+            factor: Node = replace(inside, bracketed=True)
+            factor = replace(node, base=factor) if isinstance(node, Power) else factor
+            return Product((replace(slope, bracketed=True), factor), (Joint.NONE,)).at(node)
+    return None
 
 
 def _as_data(link: Link) -> Iterator[Alternative]:
