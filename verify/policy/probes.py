@@ -167,7 +167,7 @@ class Probes:
             key = (*(index.label for index in link.indices), right.shape)
             if key not in self._left or link.sign in LOOSE:  # which compares the gap with itself
                 self._left[key] = self._value(link, 1 - edited, point)
-        except (InvalidClaim, ArithmeticError):
+        except (InvalidClaim, ArithmeticError, np.linalg.LinAlgError):
             return False
         left = self._left[key]
         if left.shape != right.shape:
