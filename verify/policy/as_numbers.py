@@ -40,11 +40,11 @@ def taken_for_numbers(note: Note, placed: PlacedLink) -> str | None:
     for name in _before_lone_letters(note, placed):
         if name in numbers and _fails_as_a_call(link, name, note.options.seed):
             return f"it holds if {name} is a factor, but it may be a function. Say which it is."
-    for name in _operators(placed):
-        if name in numbers:
+    for name in _placed_like_operators(placed):
+        if name in numbers and is_a(name, Custom.OPERATOR):
             return f"it holds if {name} is a factor, but it may be an operator. Say which it is."
     lonely = (t.variable.name for t in link.inputs if t.variable and link.is_on_one_side(t))
-    if any(sides_with_an_order(placed)) and any(is_a(name, Custom.ORDER) for name in lonely):
+    if any(is_a(name, Custom.ORDER) for name in lonely) and has_an_order(placed):
         return r"the sides agree, but \Theta and \Omega as orders are not read."
     if unit := _unit_that_is_no_real(link):
         return f"the sides agree for real {unit}, but it may be the imaginary unit."
@@ -76,18 +76,19 @@ def _before_lone_letters(note: Note, placed: PlacedLink) -> list[str]:
     return [] if any(a == b for a, b in pairs) else list(dict.fromkeys(a for a, _ in pairs))
 
 
-def _operators(placed: PlacedLink) -> Iterator[str]:
+def _placed_like_operators(placed: PlacedLink) -> Iterator[str]:
     """The D of D(fg), whose bracket no product needs, and of Dy / Dx."""
     for node in (node for side in placed.written for node in side.walk()):
         match node:
             case Product([Symbol(name, ()), Product(bracketed=True) | Power(bracketed=True), *_]):
-                yield from [name] if is_a(name, Custom.OPERATOR) else []
+                yield name
             case Fraction(Product([Symbol(name, ()), _]), Product([Symbol(other, ()), Symbol()])):
-                yield from [name] if name == other and is_a(name, Custom.OPERATOR) else []
+                if name == other:
+                    yield name
 
 
-def sides_with_an_order(placed: PlacedLink) -> list[bool]:
-    """Whether each has a \\Theta(n) or an \\Omega(n), which were read as calls or products."""
+def has_an_order(placed: PlacedLink) -> bool:
+    """Whether a side has a \\Theta(n) or an \\Omega(n), which were read as calls or products."""
 
     def is_an_order(node: Node) -> bool:
         match node:
@@ -97,7 +98,7 @@ def sides_with_an_order(placed: PlacedLink) -> list[bool]:
                 return is_a(name, Custom.ORDER) and is_called and not has_formula
         return False
 
-    return [any(map(is_an_order, side.walk())) for side in placed.written]
+    return any(is_an_order(node) for side in placed.written for node in side.walk())
 
 
 def _fails_as_a_call(link: Link, name: str, seed: int) -> bool:

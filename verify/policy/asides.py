@@ -14,7 +14,7 @@ from verify.conventions.words import Cue
 from verify.errors import InvalidClaim
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
-from verify.policy.as_numbers import sides_with_an_order
+from verify.policy.as_numbers import has_an_order
 from verify.policy.memory import search
 from verify.policy.note import Note, PlacedLink
 from verify.problems import Unreadable
@@ -53,7 +53,7 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(
             f"the sides differ, but this may be claimed only for some value of {term.label}."
         )
-    if any(sides_with_an_order(placed)):
+    if has_an_order(placed):
         yield Alternative(r"the sides differ, but \Theta and \Omega as orders are not read.")
     if link.sign != "=":
         return
