@@ -30,7 +30,17 @@ from verify.syntax.tree import (
     Set,
     Symbol,
 )
-from verify.syntax.trees import bound_by, is_constant, is_plain, is_relation, name_of, subscripts_of
+from verify.syntax.trees import (
+    bound_by,
+    is_constant,
+    is_plain,
+    is_relation,
+    name_of,
+    subscripts_of,
+    whole_number,
+)
+
+_LAST_EXCEPTION = 2
 
 
 class _Counts(NamedTuple):
@@ -62,7 +72,8 @@ class Counting:
             for symbol in tree.find(Symbol)
             if any(isinstance(index, Add | Product) for index in subscripts_of(symbol))
         }
-        introduced = {*(head for head, _ in heads), *(m.symbol for m in mentions)}
+        named = (head for head, _ in heads if not _is_a_later_member(head))
+        introduced = {*named, *(m.symbol for m in mentions)}
         # Names that stand somewhere with a subscript with which nothing introduces them.
         self.substituted = {
             symbol.name
@@ -214,6 +225,11 @@ class Counting:
         ]
         near = [c for c in counts if self._outline.section(c.at) == section] or counts[-1:]
         return index == ZERO or any(c.values and c.values.first == Size() for c in near)
+
+
+def _is_a_later_member(head: Symbol) -> bool:
+    """S_{10} = 55 works out a formula for S_n. The first members may be exceptions to it."""
+    return any((whole_number(index) or 0) > _LAST_EXCEPTION for index in head.indices)
 
 
 def unbounded(letter: str) -> Size:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from verify.context.entries import Entry
 from verify.context.facts import Definition
@@ -16,6 +18,7 @@ from verify.syntax.trees import unprimed
 _OF_CALCULUS = (
     "derivativ|differential eq|differentiat|solution|(chain|product|quotient) rule|导数|求导"
 )
+_OF_MATRICES = "transpos|matri(x|ces)|转置"
 
 
 def with_primes_as_transposes(entries: Sequence[Entry]) -> list[Entry]:
@@ -43,6 +46,40 @@ def _transposed(tokens: Sequence[Token]) -> Iterator[Token]:
             yield from (token.respelled("^"), token.respelled(r"\top"))
         else:
             yield token
+
+
+def with_rules_for_functions(entries: Sequence[Entry], prose: str) -> list[Entry]:
+    """(uv)' = u'v + uv' is about functions, whose argument it leaves out."""
+    if not re.search(_OF_CALCULUS, prose, re.I) or re.search(_OF_MATRICES, prose, re.I):
+        return list(entries)
+    return [
+        entry.with_tokens(list(_with_arguments(tokens))) if _is_a_rule(tokens) else entry
+        for entry in entries
+        for tokens in [entry.statement.tokens]
+    ]
+
+
+def _is_a_rule(tokens: Sequence[Token]) -> bool:
+    """It primes a bracket, and its names are bare functions, and constants."""
+    texts = [token.text for token in tokens]
+    names = [text for text in texts if is_name(text)]
+    is_bare = "_" not in texts and not any(is_a(name, Custom.ARGUMENT) for name in names)
+    pairs = list(pairwise(texts))
+    is_bare &= not any(after == "(" and is_a(name, Custom.VARYING) for name, after in pairs)
+    has_functions = any(is_a(name, Custom.VARYING) for name in names)
+    is_primed = (")", "'") in pairs
+    primed = (name for name, after in pairs if after == "'" and is_name(name))
+    return is_bare and has_functions and is_primed and all(is_a(n, Custom.VARYING) for n in primed)
+
+
+def _with_arguments(tokens: Sequence[Token]) -> Iterator[Token]:
+    is_waiting = False  # for the primes of a function to end
+    for at, token in enumerate(tokens):
+        yield token
+        is_waiting |= is_a(token.text, Custom.VARYING)
+        if is_waiting and text_at(tokens, at + 1) != "'":
+            yield from (Token(text, token.end, token.end) for text in "(x)")
+            is_waiting = False
 
 
 def as_derivative(symbol: Symbol, meanings: Meanings) -> Derivative | None:

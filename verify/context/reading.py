@@ -32,7 +32,7 @@ from verify.context.operations import with_defined_operations
 from verify.context.outline import Outline
 from verify.context.parsed import Parsed, Parsing
 from verify.context.partials import with_partials
-from verify.context.primes import with_primes_as_transposes
+from verify.context.primes import with_primes_as_transposes, with_rules_for_functions
 from verify.context.randomness.names import law_names
 from verify.context.randomness.reading import Chances, with_points
 from verify.context.scopes import Scopes
@@ -45,6 +45,7 @@ from verify.context.strides import with_strides
 from verify.context.subscripts import with_subscripts_as_derivatives
 from verify.context.summation import with_counters_first, with_implied_sums
 from verify.context.ties import tying_conditions
+from verify.context.tuples import with_angles_as_tuples
 from verify.context.variations import join_variations, with_differentials
 from verify.context.whole_parts import spell_out_parts
 from verify.context.widths import give_layers_one_width
@@ -113,6 +114,7 @@ class _Reader:
         entries = self._with_relations([e for e in contents.entries if e not in found.declaring])
         if self._infer:
             entries = with_inner_definitions(entries, found.found, outline)
+            entries = with_rules_for_functions(entries, contents.document.prose)
         mentions = as_they_are_used(found.found, entries, outline)
         entries = with_primes_as_transposes(with_dots_as_derivatives(entries, mentions))
         entries = list(map(with_bare_means, with_subscripts_as_derivatives(entries)))
@@ -130,6 +132,7 @@ class _Reader:
         ]
         statements = list(map(with_strides, parsing.statements(entries, unheaded)))
         statements = with_defined_operations(statements, outline)
+        statements = with_angles_as_tuples(statements, outline)
         statements = with_cross_products(statements, self._sentences, outline)
         statements = list(map(with_lengths, statements))
         statements = [with_points(s, laws.get(outline.section(s.start), ())) for s in statements]

@@ -221,9 +221,10 @@ class Sorter:
     def _define(self, statement: Parsed, position: int, meanings: Meanings) -> Role | None:
         left, right = statement.sides[position : position + 2]
         head, body = statement.head, right
-        if position:  # a chain may end by naming its value: ... =: L
+        names_it = statement.relations[position].text == ":="
+        if position or (names_it and not head):  # a chain may end by naming its value: ... =: L
             named = right if isinstance(right, Call) else as_name(right)
-            head, body = named if statement.relations[position].text == ":=" else None, left
+            head, body, position = named if names_it else None, left, max(position, 1)
         elif not head and _names_a_given_gradient(statement, meanings):
             head, body, position = as_name(right), left, 1
         if not head:

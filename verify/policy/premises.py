@@ -10,11 +10,12 @@ from verify.context.entries import Mark
 from verify.context.facts import Definition, Span
 from verify.context.labels import cited_in, labels
 from verify.context.parsed import Parsed
+from verify.conventions.letters import Custom, core_of, is_a
 from verify.policy.note import AnyLink, Note
 from verify.syntax.reasons import Skip
 from verify.syntax.substitution import substituted
-from verify.syntax.tree import Add, Call, Node, Symbol
-from verify.syntax.trees import as_name, free_values, is_constant, is_relation, is_unparsed
+from verify.syntax.tree import Add, Call, Derivative, Node, Symbol
+from verify.syntax.trees import as_name, free_values, is_constant, is_relation, is_unparsed, name_of
 
 _MOST_RECENT = 12  # statements
 _NO_EQUATIONS = (Skip.UPDATE, Skip.CONSTRAINT, Skip.UP_TO_A_CONSTANT, Skip.SET, Skip.ENTRIES)
@@ -80,8 +81,18 @@ def premises(note: Note, link: AnyLink) -> list[Premise]:
         premise
         for premise in found
         if not (is_unparsed(premise.right) or premise.left in premise.right.walk())
-        if premise.span not in barred
+        if premise.span not in barred and not _loses_variables(premise, link)
     ]
+
+
+def _loses_variables(premise: Premise, link: AnyLink) -> bool:
+    """The gradient of L(w, b) is in both, which the formula for L does not show. Data is not."""
+    gradients = (d for side in link.written for d in side.find(Derivative) if not d.variables)
+    match premise.left:
+        case Call(function, [_, second, *_], separators) if separators[0] == ",":
+            is_data = is_a(core_of(name_of(second)).lower(), Custom.OUTCOME)
+            return not is_data and any(function in gradient.walk() for gradient in gradients)
+    return False
 
 
 def _passing_values(link: AnyLink) -> Iterator[Span]:

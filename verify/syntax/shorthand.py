@@ -18,7 +18,7 @@ _ENDS_OF_PROOFS = (r"\square", r"\Box")
 
 
 def as_meant(tokens: list[Token]) -> list[Token]:
-    mends = (_sign_beside_dots, _label_of_a_relation, _lone_script, _sample, _choice, _remark)
+    mends = (_sign_beside_dots, _label_of_a_relation, _lone_script, _sample, _choice, _remark, _map)
     at = 0
     while at < len(tokens):
         with suppress(Unreadable):
@@ -110,6 +110,19 @@ def _remark(tokens: list[Token], at: int) -> None:
         tokens[at] = tokens[at].respelled(r"\quad")
     elif text in _ENDS_OF_PROOFS and not after and text_at(tokens, at - 1) in (r"\quad", "."):
         del tokens[at]
+
+
+def _map(tokens: list[Token], at: int) -> None:
+    """f: x \\mapsto x^2 is f(x) = x^2."""
+    name, letter = text_at(tokens, at - 1), text_at(tokens, at + 1)
+    is_an_arrow = text_at(tokens, at) == ":" and text_at(tokens, at + 2) == r"\to"
+    if not (is_an_arrow and at == 1 and is_name(name) and is_letter(letter) and letter.islower()):
+        return
+    image = [token.text for token in tokens[at + 3 :]]
+    if letter in image and not {*RELATIONS, r"\to"}.intersection(image):
+        colon, own, arrow = tokens[at : at + 3]
+        closer = Token(")", own.end, own.end)
+        tokens[at : at + 3] = [colon.respelled("("), own, closer, arrow.respelled("=")]
 
 
 def counted(run: list[Token], label: Sequence[Token]) -> list[Token] | None:
