@@ -35,8 +35,8 @@ $$|@a @b| = @a |@b|
     ),
     "guessed": (
         r"""Expand the square.
-$$(@u + @v)^2 = @u^2 + 2 @u @v + @v^2$$
-$$(@u - @v)^2 = @u^2 + 2 @u @v + @v^2$$""",
+$$(@a + @b)^2 = @a^2 + 2 @a @b + @b^2$$
+$$(@a - @b)^2 = @a^2 + 2 @a @b + @b^2$$""",
         [HOLDS, REFUTED],
     ),
     "defined": (

@@ -516,3 +516,31 @@ def test_the_value_of_a_minimum_defines_no_function():
 )
 def test_words_that_describe_a_name_do_not_define_it(text):
     assert not read(text).reading.origins
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        (r"$$\langle 3, -4 \rangle + \langle 1, 2 \rangle = \langle @ \rangle$$", "4, -2", "5, -2"),
+        (r"$$\|\langle 3, -4 \rangle\| = @$$", "5", "12"),
+        (r"Let $f(x, y) = x^2 y$. $$\nabla f = \langle @ x y, x^2 \rangle$$", "2", "-2"),
+        (r"Let $S_n = n (n + 1) / 2$. Then $$S_{10} = @$$", "55", "45"),
+        (r"Let $f: x \mapsto x^2$. $$f'(x) = @ x$$", "2", "3"),
+        (r"$$x^2 + 1 =: f(x)$$ $$f'(x) = @ x$$", "2", "3"),
+        (r"The product rule: $$(uv)' = u'v @ uv'$$", "+", "-"),
+        (r"The quotient rule: $$\left(\frac{f}{g}\right)' = \frac{f'g @ fg'}{g^2}$$", "-", "+"),
+    ],
+)
+def test_a_form_of_school_calculus(text, right, wrong):
+    assert verdicts(text.replace("@", right)) == ["holds"]
+    assert verdicts(text.replace("@", wrong)) == ["refuted"]
+
+
+def test_a_first_member_may_be_an_exception_to_its_formula():
+    assert verdicts(r"Let $a_n = 1 / n^2$, and $$a_1 = 0$$") == []
+
+
+def test_a_gradient_in_two_parameters_is_not_its_part_in_one():
+    note = r"Let $L(w, @) = (w x + b - y)^2$. $$\nabla L(w, @) = 2 (w x + b - y) x$$"
+    assert verdicts(note.replace("@", "x")) == ["holds"]
+    assert check(note.replace("@", "b")).claims == []

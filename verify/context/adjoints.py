@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
-from verify.context.entries import Entry
+from verify.context.entries import Entry, Speller
 from verify.context.names import defines
 from verify.context.sentences import Sentence
 from verify.conventions.letters import Custom, is_a
@@ -18,8 +18,6 @@ from verify.problems import Unreadable
 from verify.syntax.lexicon import GREEK, is_letter, is_name, word_of
 from verify.syntax.statements import Statement
 from verify.syntax.tokens import Token, argument, past_indices, spelled, text_at
-
-Speller = Callable[[Sequence[Token]], list[Token]]
 
 _D = ("d", r"\dd", r"\mathbf{d}")
 _BARRED = re.compile(r"\\bar\{(.+)\}")

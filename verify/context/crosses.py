@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from verify.context.outline import Outline
 from verify.context.parsed import Parsed
@@ -37,17 +38,15 @@ def _crossed(statement: Parsed, is_said: bool) -> Parsed:
     stars = any(token.text == "*" for token in statement.entry.statement.tokens)
     if stars:  # it has the same joint, and is entrywise in code
         return statement
-    sides = tuple(as_cross_products(side, is_said) for side in statement.sides)
-    if sides == statement.sides:
-        return statement
-    return replace(statement, sides=sides, has_own_signs=statement.has_own_signs or is_said)
+    read = statement.reread(partial(_as_cross_products, is_said=is_said))
+    return replace(read, has_own_signs=True) if is_said and read is not statement else read
 
 
 def has_cross_products(sides: Sequence[Node]) -> bool:
     return any(Joint.VECTOR in product.joints for side in sides for product in side.find(Product))
 
 
-def as_cross_products(tree: Node, is_said: bool) -> Node:
+def _as_cross_products(tree: Node, is_said: bool) -> Node:
     """Where the words speak of the cross product, any letter may be a vector."""
 
     def joint(product: Product, at: int) -> Joint:

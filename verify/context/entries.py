@@ -28,12 +28,14 @@ _MARKER = re.compile(
 _LAYOUT = re.compile(r"layout\s*[:：]\s*(numerator|denominator|mixed)\s*", re.IGNORECASE)
 _NO_NAMES = (Cue.CONCLUDING, Cue.CONTINUING, Cue.COPULA, Cue.PREPOSITION, Cue.JOINING, Cue.FILLER)
 _MOST_BETWEEN = 60  # statements between a chain and the formula that continues it
+Speller = Callable[[Sequence[Token]], list[Token]]
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
     statement: Statement
     passage: Passage
+    spellers: tuple[Speller, ...] = ()  # which an edit of it must go through too
 
     @property
     def start(self) -> int:
@@ -43,6 +45,10 @@ class Entry:
         if tokens == self.statement.tokens:
             return self
         return replace(self, statement=replace(self.statement, tokens=tokens))
+
+    def respelled(self, speller: Speller) -> Entry:
+        changed = self.with_tokens(speller(self.statement.tokens))
+        return replace(changed, spellers=(*self.spellers, speller))
 
     @property
     def span(self) -> Span:
@@ -80,7 +86,7 @@ class Contents:
     def marked(self, kind: Mark, at: int) -> list[Marker]:
         return [marker for marker in self.markers if marker.kind is kind and at in marker.covers]
 
-    def respell(self, spelled: Callable[[Sequence[Token]], list[Token]]) -> None:
+    def respell(self, spelled: Speller) -> None:
         """For notation of the whole note, which its excerpts must keep."""
         self.entries = [e.with_tokens(spelled(e.statement.tokens)) for e in self.entries]
         self.formulas = {passage: spelled(tokens) for passage, tokens in self.formulas.items()}

@@ -21,7 +21,7 @@ def with_lengths(statement: Parsed) -> Parsed:
     nodes = [node for side in statement.sides for node in side.walk()]
     if not (any(map(read, nodes)) and any(map(_shows_geometry, nodes))):
         return statement
-    return replace(statement, sides=tuple(side.rewritten(read) for side in statement.sides))
+    return statement.reread(lambda side: side.rewritten(read))
 
 
 def _shows_geometry(node: Node) -> bool:

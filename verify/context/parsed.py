@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from verify.context.clauses import Clause, Clauses, Stance
@@ -35,6 +35,14 @@ class Parsed:
     loose: frozenset[int] = frozenset()  # the positions of the links that drop a constant
     varied: tuple[Symbol, ...] = ()  # what a constant or a proportion does not depend on
     has_own_signs: bool = False  # such as a * that the note defines, which no excerpt may forget
+    rereadings: tuple[Callable[[Node], Node], ...] = ()  # which an edit of it must go through too
+
+    def reread(self, change: Callable[[Node], Node]) -> Parsed:
+        """Itself, if no side changes."""
+        sides = tuple(map(change, self.sides))
+        if sides == self.sides:
+            return self
+        return replace(self, sides=sides, rereadings=(*self.rereadings, change))
 
     @property
     def signs(self) -> tuple[str, ...]:

@@ -52,11 +52,7 @@ def with_rules_for_functions(entries: Sequence[Entry], prose: str) -> list[Entry
     """(uv)' = u'v + uv' is about functions, whose argument it leaves out."""
     if not re.search(_OF_CALCULUS, prose, re.I) or re.search(_OF_MATRICES, prose, re.I):
         return list(entries)
-    return [
-        entry.with_tokens(list(_with_arguments(tokens))) if _is_a_rule(tokens) else entry
-        for entry in entries
-        for tokens in [entry.statement.tokens]
-    ]
+    return [e.respelled(_with_arguments) if _is_a_rule(e.statement.tokens) else e for e in entries]
 
 
 def _is_a_rule(tokens: Sequence[Token]) -> bool:
@@ -72,14 +68,16 @@ def _is_a_rule(tokens: Sequence[Token]) -> bool:
     return is_bare and has_functions and is_primed and all(is_a(n, Custom.VARYING) for n in primed)
 
 
-def _with_arguments(tokens: Sequence[Token]) -> Iterator[Token]:
+def _with_arguments(tokens: Sequence[Token]) -> list[Token]:
+    spelled: list[Token] = []
     is_waiting = False  # for the primes of a function to end
     for at, token in enumerate(tokens):
-        yield token
+        spelled.append(token)
         is_waiting |= is_a(token.text, Custom.VARYING)
         if is_waiting and text_at(tokens, at + 1) != "'":
-            yield from (Token(text, token.end, token.end) for text in "(x)")
+            spelled += (Token(text, token.end, token.end) for text in "(x)")
             is_waiting = False
+    return spelled
 
 
 def as_derivative(symbol: Symbol, meanings: Meanings) -> Derivative | None:

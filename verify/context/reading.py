@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from verify.context.adjoints import Speller, adjoint_speller
+from verify.context.adjoints import adjoint_speller
 from verify.context.callables import as_they_are_used
 from verify.context.clauses import Clause, Clauses
 from verify.context.constants import with_constants
@@ -76,7 +76,6 @@ class Reading:
     origins: Mapping[Definition, Parsed]
     skipped: Sequence[Skipped]
     problems: Sequence[Unreadable]
-    spell_out: Speller
 
     def meanings(self, statement: Parsed, also: Collection[Fact] = ()) -> Meanings:
         return self.context.meanings(statement.start, statement.vocabulary, also)
@@ -121,7 +120,7 @@ class _Reader:
         described = (m.symbol.name for m in mentions if m.symbol and m.space != Space())
         entries = with_identities(entries, contents.document.prose, described)
         spell_out = adjoint_speller(entries, self._sentences)
-        entries = [entry.with_tokens(spell_out(entry.statement.tokens)) for entry in entries]
+        entries = [entry.respelled(spell_out) for entry in entries]
         if any("d" in size.names for m in mentions for size in m.space.shape or ()):
             entries = with_differentials(entries, self._sentences)
         laws = law_names(contents.formulas, self._sentences, outline, mentions)
@@ -212,7 +211,6 @@ class _Reader:
             sorter.origins,
             skipped,
             [*self._problems, *found.problems],
-            spell_out,
         )
 
     def _with_relations(self, entries: Sequence[Entry]) -> list[Entry]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TypeGuard
 
 from verify.context.crosses import is_a_vector
@@ -16,13 +15,11 @@ from verify.syntax.trees import is_constant
 def with_angles_as_tuples(statements: Sequence[Parsed], outline: Outline) -> list[Parsed]:
     """In a section that writes one such vector plainly, a pair of plain entries is another."""
     shown = {outline.section(s.start) for s in statements if _shows_a_tuple(s.sides)}
-    return [
-        replace(s, sides=tuple(side.rewritten(_as_tuple) for side in s.sides))
-        if outline.section(s.start) in shown
-        and any(_is_a_pair(n) for d in s.sides for n in d.walk())
-        else s
-        for s in statements
-    ]
+    return [s.reread(_with_tuples) if outline.section(s.start) in shown else s for s in statements]
+
+
+def _with_tuples(side: Node) -> Node:
+    return side.rewritten(_as_tuple)
 
 
 def _shows_a_tuple(sides: Sequence[Node]) -> bool:

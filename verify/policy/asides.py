@@ -9,6 +9,7 @@ from verify.context.chance.notation import as_moment
 from verify.context.crosses import has_cross_products
 from verify.context.facts import Definition, Open
 from verify.context.primes import as_derivative
+from verify.context.roles import is_fixed, is_free
 from verify.context.sizes import ONE
 from verify.conventions.words import Cue
 from verify.errors import InvalidClaim
@@ -53,6 +54,13 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(
             f"the sides differ, but this may be claimed only for some value of {term.label}."
         )
+    is_required = (
+        parsed.clause.follows(Cue.CONSTRAINING)
+        and parsed.sides[2:]
+        and any(map(is_fixed, parsed.sides))
+    )
+    if is_required and is_free(parsed, link.chain.meanings):
+        yield Alternative("the sides differ, but its words may make it a condition.")
     if has_an_order(placed):
         yield Alternative(r"the sides differ, but \Theta and \Omega as orders are not read.")
     if link.sign != "=":

@@ -24,11 +24,13 @@ from verify.policy.rounding import is_nearly_right
 from verify.policy.semblance import (
     has_needless_brackets,
     is_a_bare_relation,
+    is_a_name,
     is_random,
     may_be_misread,
     puts_in_a_law,
     tests_a_guess,
 )
+from verify.policy.short_notes import needs_no_sign
 from verify.policy.steps import (
     has_an_operator,
     is_among_failures,
@@ -43,14 +45,7 @@ from verify.policy.structures import speaks_of_other_algebra
 from verify.syntax.lexicon import BOUNDS
 from verify.syntax.tree import (
     Add,
-    Apply,
-    Bars,
-    Call,
     Derivative,
-    Index,
-    Node,
-    Norm,
-    Power,
     Product,
     Symbol,
 )
@@ -90,7 +85,7 @@ def _doubts(note: Note, placed: PlacedLink, found: LinkResult) -> Iterator[str]:
         yield _OF_A_DOMAIN
     if note.is_hard_to_follow and is_nearly_right(placed.link):
         yield _OF_DIGITS
-    is_wary = calls_for_a_sign(note, placed) or not (found.repair or note.is_brief)
+    is_wary = calls_for_a_sign(note, placed) or not needs_no_sign(note, placed, found)
     if is_wary and not _has_a_sign(note, placed, found):
         words = None if note.is_hard_to_follow else unread_reason(note, placed)
         yield _UNREAD.format(cited(words, note.source)) if words else _REASON
@@ -145,7 +140,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return False
     if report.method == "solving":
         return False  # the equations that were solved may be another example's
-    is_closed = is_arithmetic(note, placed) and not (_is_a_name(left) or _lacks_a_value(found))
+    is_closed = is_arithmetic(note, placed) and not (is_a_name(left) or _lacks_a_value(found))
     if link.sign in BOUNDS:  # it rests, as a rule, on all that the text has supposed
         return is_closed and not (link.sizes or placed.parsed.is_inline)
     is_bare = is_a_bare_relation(placed) and (placed.parsed.is_inline or not link.definitions)
@@ -153,7 +148,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     mended = found.repair is not None and not is_bare and is_telling(note, placed, found.repair)
     if found.repair and not link.same_shape:
         mended &= found.repair.kind != "other"
-    both_worked = link.same_shape and not (_is_a_name(left) or _is_a_name(right))
+    both_worked = link.same_shape and not (is_a_name(left) or is_a_name(right))
     if placed.parsed.is_inline:
         is_in_numbers = is_closed and link.sign == "=" and not link.sizes
         return is_in_numbers or (both_worked and mended and _stands_alone(placed))
@@ -161,7 +156,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return mended
     if mended or (is_closed and (not link.sizes or is_among_steps(note, placed))):
         return True
-    if not link.same_shape or _is_a_name(left) or kinds & _PARTLY or _brings_in_a_constant(link):
+    if not link.same_shape or is_a_name(left) or kinds & _PARTLY or _brings_in_a_constant(link):
         return False
     if link.sign != "=" or not all(note.is_near(d, placed.at) for d in link.definitions):
         return False
@@ -240,7 +235,7 @@ def _is_a_consequence(link: AnyLink) -> bool:
 
 def is_a_doubtful_miss(note: Note, placed: PlacedLink) -> bool:
     link = placed.link
-    describes = placed.parsed.is_inline and _is_a_name(link.nodes[0]) and not link.definitions
+    describes = placed.parsed.is_inline and is_a_name(link.nodes[0]) and not link.definitions
     return describes or _may_be_misread(note, placed) or not _stands_alone(placed)
 
 
@@ -252,16 +247,3 @@ def _may_be_misread(note: Note, placed: PlacedLink) -> bool:
     local = (d for d in link.definitions if is_law(d.left) or d.span[0] > placed.at)
     is_far = not all(note.is_near(d, placed.at) for d in local)
     return is_far or may_be_misread(note, placed) or is_among_failures(note, placed)
-
-
-def _is_a_name(side: Node) -> bool:
-    """What an author may well be defining, or giving a value: x, f(x), |S|, log p(x)."""
-    if isinstance(side, Index | Bars | Norm):
-        return _is_a_name(side.children[0])
-    if isinstance(side, Power):
-        return isinstance(side.base, Symbol)
-    if isinstance(side, Apply) and side.function == "inner":
-        return all(isinstance(argument, Symbol) for argument in side.children)
-    if isinstance(side, Apply):
-        return all(isinstance(argument, Call) for argument in side.children)
-    return isinstance(side, Symbol | Call) or not side.children

@@ -28,6 +28,8 @@ _TASK = re.compile(
 )
 _ITEM = re.compile(r"\s*(\\item(\[.*\])?|[-*+]|\(?\w{1,3}[.)])[\s*]*")
 _DENIAL = re.compile(r"[\W_]*((answer|solution|ans)[\W_]*)?(false|no|not true)[*_}]*[.,:!]", re.I)
+_LENGTH_OF_A_REMARK = 60
+_ABSURD = re.compile(r"contradict|impossible|absurd|\bis (false|not true)|矛盾|不可能", re.I)
 _UNTICKED = re.compile(r"\s*[-*+] \[ \]")
 _CROSS = re.compile("[❌✗✘]")
 
@@ -42,6 +44,8 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
             "the sides differ, but the words around it may say so too. If they do, put "
             "<!-- verify: wrong --> above it."
         )
+    if not placed.link.inputs and _is_called_absurd(note, placed):
+        yield Alternative("the sides differ, but the words after it may say so too.")
     if not placed.link.inputs and (kind := other_arithmetic(note.source, placed.at)):
         yield Alternative(f'the sides differ, but "{kind}" may mean another arithmetic.')
     is_cut_short = has_cue(words, Cue.EXPANDING) and not _goes_on(placed.link)
@@ -73,6 +77,17 @@ def _is_disowned(note: Note, placed: PlacedLink) -> bool:
     is_an_item = _ITEM.fullmatch(before) and _TASK.search(text, set_at, start)
     is_judged = len(placed.parsed.signs) == 1 and (is_an_item or _DENIAL.match(text, end))
     return bool(is_struck or is_a_choice or is_judged or _CROSS.search(before[-4:] + after[:4]))
+
+
+def _is_called_absurd(note: Note, placed: PlacedLink) -> bool:
+    """The last link of a proof by contradiction is meant to be false."""
+    passage, prose = placed.parsed.entry.passage, note.reading.contents.document.prose
+    is_last = not any(
+        passage.covers(s.start) for s in note.reading.statements if s.start > placed.at
+    )
+    end = passage.outer[1]
+    is_said = _ABSURD.search(prose[end : end + _LENGTH_OF_A_REMARK].lstrip().partition("\n")[0])
+    return is_last and placed.position == len(placed.parsed.signs) - 1 and bool(is_said)
 
 
 def _restates_in_a_case(placed: PlacedLink) -> bool:

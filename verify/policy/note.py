@@ -23,6 +23,7 @@ from verify.context.overloads import parameter_name
 from verify.context.parsed import Parsed
 from verify.context.reading import Reading
 from verify.context.sorting import Claims
+from verify.conventions.words import plain_words
 from verify.guesses.guesser import Guesser
 from verify.guesses.unknowns import Statement
 from verify.guesses.wording import declaration
@@ -42,6 +43,7 @@ from verify.terms.thresholds import past_thresholds
 _FEW_FORMULAS = 30  # inline ones among them
 _FEW_EQUATIONS = 15  # a chain counts once
 _FEW_UNREAD = 1
+_A_PAIR, _A_LINE = 2, 12  # statements, and words
 _HALF_A_PAGE, _TWO_PAGES = 1_600, 6_000  # characters
 _MOST_EQUATIONS = 4  # that are solved together
 _BY_SHAPES = (Jacobians.DENOMINATOR, Jacobians.MIXED, Jacobians.NUMERATOR)  # the first wins ties
@@ -148,6 +150,13 @@ class Note:
     def is_brief(self) -> bool:
         """Then sides that differ in a way that no small edit explains are still a mistake."""
         return (self._whole or self)._length <= _HALF_A_PAGE
+
+    @cached_property
+    def is_bare(self) -> bool:
+        """A formula or two, with too few words for anything to be lost on us."""
+        reading = (self._whole or self).reading
+        words = plain_words(reading.contents.document.prose)
+        return len(reading.statements) <= _A_PAIR and len(words) <= _A_LINE
 
     @cached_property
     def _length(self) -> int:

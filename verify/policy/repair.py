@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from verify.context.crosses import as_cross_products, has_cross_products
-from verify.context.lengths import with_lengths
 from verify.context.parsed import Parsed
 from verify.context.reading import Reading
 from verify.policy.edits import Editor, atoms_of
@@ -184,10 +182,12 @@ def parsed_beside(text: str, reading: Reading, beside: Parsed) -> Node:
         raise found[0].problem
     if len(found) != 1 or found[0].relations:
         raise Unreadable("one expression is needed here, with no relation sign", 0)
-    tree = parse(reading.spell_out(found[0].tokens), beside.vocabulary)
-    if has_cross_products(beside.sides):
-        tree = as_cross_products(tree, beside.has_own_signs)
-    tree = with_lengths(replace(beside, sides=(tree, *beside.sides))).sides[0]
+    tokens = found[0].tokens
+    for spelled in beside.entry.spellers:
+        tokens = spelled(tokens)
+    tree = parse(tokens, beside.vocabulary)
+    for reread in beside.rereadings:
+        tree = reread(tree)
     local: dict[Node, Node] = {
         replace(node, holding=None): node for side in beside.sides for node in side.find(Derivative)
     }

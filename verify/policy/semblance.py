@@ -16,13 +16,16 @@ from verify.syntax.tree import (
     ONE,
     Applied,
     Apply,
+    Bars,
     Call,
     Derivative,
     Expectation,
     Fraction,
+    Index,
     Joint,
     Negate,
     Node,
+    Norm,
     Number,
     Over,
     Power,
@@ -272,3 +275,16 @@ def _factors_in(node: Node) -> float:
         case Product() | Fraction() | Negate() | Apply("inner"):
             return sum(map(_factors_in, node.children))
     return float("inf")
+
+
+def is_a_name(side: Node) -> bool:
+    """What an author may well be defining, or giving a value: x, f(x), |S|, log p(x)."""
+    if isinstance(side, Index | Bars | Norm):
+        return is_a_name(side.children[0])
+    if isinstance(side, Power):
+        return isinstance(side.base, Symbol)
+    if isinstance(side, Apply) and side.function == "inner":
+        return all(isinstance(argument, Symbol) for argument in side.children)
+    if isinstance(side, Apply):
+        return all(isinstance(argument, Call) for argument in side.children)
+    return isinstance(side, Symbol | Call) or not side.children

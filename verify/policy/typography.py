@@ -34,7 +34,9 @@ _PADDED = re.compile(r"(?:^|[-+=|(]) *(0\d{2,})")
 _STRUCK = re.compile(r"\\[bx]?cancel\s*\{")
 _UNIT = re.compile(r"\\%|°|\\degree|\^\s*\{?\s*\\circ\s*\}?")
 _ACTING = re.compile(
-    r"\b(\w+ (of|close to|near)|twice|half|minus|plus|times)[ ~]*(\}[\s&]*|\$|\\\()\s*\Z", re.I
+    r"\b(\w+ (of|close to|near)|twice|half|minus|plus|times)[ ~]*(\}[\s&]*|\$|\\\()"
+    r"\s*(\\(large|displaystyle)\s*)?\Z",
+    re.I,
 )
 _OF_A_CLAIM = re.compile(r"(proof|expansion|use|because|instead|case|view|light|version) ", re.I)
 _INVERTED = re.compile(r"\\(log|ln|lg|exp)(_\w|_\{\w+\})?\^\{-1\}")
@@ -106,7 +108,7 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 def _words_that_act_on_it(note: Note, placed: PlacedLink) -> str | None:
     """As "the square of" does, in the same line."""
     start = placed.written[0].start
-    found = _ACTING.search(note.source.text, max(start - 40, 0), start)
+    found = _ACTING.search(note.source.text, max(start - 60, 0), start)
     return found[1] if found and not _OF_A_CLAIM.match(found[1]) else None
 
 
@@ -181,7 +183,8 @@ def _other_spellings(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
             return None
         *rest, last = node.factors
         is_last = any(last.end == side.end for side in placed.written)
-        is_apart = isinstance(last, Number) and last.bracketed and rest[-1].end < last.start
+        is_a_label = isinstance(last, Number) or typed(last).rstrip(") ").endswith("%")
+        is_apart = is_a_label and last.bracketed and rest[-1].end < last.start
         return product_of(rest, node.joints[:-1]).at(node) if is_last and is_apart else None
 
     for reread, meant in (

@@ -24,6 +24,7 @@ from verify.policy.backward import (
     without_a_path,
 )
 from verify.policy.bases import other_bases
+from verify.policy.boolean import as_boolean
 from verify.policy.chance import other_laws
 from verify.policy.circumstances import (
     larger_sizes,
@@ -80,6 +81,11 @@ def proof_of(note: Note, placed: PlacedLink) -> LinkResult | None:
     return result_of(note, placed, report) if report.verdict == "holds" else None
 
 
+def first_verdict(note: Note, placed: PlacedLink) -> str:
+    """On the link as it is written, before any sign is asked of a refutation."""
+    return _report(note, placed, Sides()).verdict
+
+
 def result_of(note: Note, placed: PlacedLink, report: Report) -> LinkResult:
     link = placed.link
     whole = report.counterexample and in_own_symbols(link, report.counterexample)
@@ -113,6 +119,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from other_notations(link)
     yield from other_bases(note, placed)
     yield from other_angles(link)
+    yield from as_boolean(link)
     yield from other_constants(link)
     yield from renamed_constants(link)
     yield from other_hypotheses(note, placed)

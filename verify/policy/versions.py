@@ -6,13 +6,14 @@ import re
 
 from verify.context.facts import Definition
 from verify.context.parsed import Parsed
-from verify.conventions.words import Cue, has_cue, plain_words
+from verify.conventions.words import Cue, has_cue, opens_with, plain_words
 from verify.policy.note import Note, PlacedLink
 from verify.source.passages import Passage
 from verify.syntax.tree import Call, Symbol
 from verify.syntax.trees import free_names, is_plain, name_of
 
 _LONGEST_LABEL = 4  # words
+_A_REMARK = 30  # characters, in which a "where" names its symbol
 _LABEL = re.compile(r".*[:：]\W*|.*\*\*|\W*[a-h]\)")
 _JOINING = {"and", "or", "while", "whereas", "或"}
 
@@ -67,16 +68,19 @@ def _is_worked_out(row: Parsed) -> bool:
 
 def _brings_in_a_symbol(note: Note, placed: PlacedLink, first: Passage) -> bool:
     """As "with a temperature T" does, if the second formula has T and all that the first has."""
-    link, between = placed.link, range(first.end, placed.parsed.entry.passage.start)
+    link, own = placed.link, placed.parsed.entry.passage
+    is_explained = opens_with(note.source.text[own.outer[1] :][:_A_REMARK], Cue.EXPLAINING)
+    between = range(first.end, own.outer[1] + _A_REMARK * is_explained)
     said = {
         token.text
         for passage, tokens in note.reading.contents.formulas.items()
-        if passage.kind == "inline" and passage.start in between
+        if passage.kind == "inline" and passage.start in between and passage is not own
         for token in tokens
     }
     left, right = link.sides
-    new = (term.variable for term in link.inputs if term not in left)
-    return all(term in right for term in link.inputs) and any(v and v.name in said for v in new)
+    new = {t.variable.name for t in link.inputs if t.variable and t not in left}
+    new |= {index.label for index in link.indices if index not in left}
+    return all(term in right for term in link.inputs) and bool(new & said)
 
 
 def _is_listed_with(note: Note, placed: PlacedLink, first: Passage) -> bool:

@@ -1,0 +1,61 @@
+"""A short page may lean on others. Its slips are refuted, and its laws and exercises are not."""
+
+import pytest
+
+from tests.notes import check, verdicts
+
+PAGE = "These are my notes from the lecture of this week, to be read with the slides.\n\n"
+
+
+def found(text):
+    return [link.report.verdict for link in check(PAGE + text).claims]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$P(A \cap B) = P(A) P(B)$$",
+        r"$$t = f(t) g(t)$$",
+        r"$$\ln \frac{b}{a} \le \frac{b - a}{\sqrt{ab}}$$",
+        r"$$\begin{Bmatrix} 5 \\ 2 \end{Bmatrix} = 15$$",
+        r"Let $j, k \in \mathbb{Z}$. $$9 k^2 = 3 j^2$$",
+        r"$$\min(x) = x_j$$",
+        r"$$y = x^3$$ $$y + dy = (x + dx)^3$$",
+        r"The derivative of $\large x^3 + x^4 = 3x^2 + 4x^3$.",
+        r"Let $C, D \in \mathbb{R}^{n \times n}$ have the property that $CD = I = DC$.",
+        r"$$2 + 2 = 2$$ This is a contradiction.",
+        r"$$1 - 0.875 = 0.125 \: (12.5\%)$$",
+        r"$$X + Y Z = (X + Y)(X + Z)$$",
+        r"$$u(x) = C \sin(\pi x)$$ It expands to $$u(x) = C \sin(n \pi x)$$ where $n$ is the mode.",
+    ],
+)
+def test_what_may_be_meant_is_not_refuted(text):
+    assert set(found(text)) == {"inconclusive"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$\ln(a + b) = \ln a + \ln b$$",
+        r"$$\cos(a + b) = \sin a \cos b + \cos a \sin b$$",
+        r"$$a^2 + b^2 \le 2ab$$",
+        r"$$2 + 2 = 2$$ This is the total.",
+        r"$$1 - 0.875 = 0.625 \: (62.5\%)$$",
+        r"$$X + Y Z = (X + Y)(Y + Z)$$",
+        r"Let $X \sim \mathrm{Binomial}(n, p)$. $$\mathrm{Var}(X) = n p$$",
+        r"Let $u, v \in \mathbb{R}^n$. $$\|u + v\|^2 \le \|u\|^2 + \|v\|^2$$",
+    ],
+)
+def test_a_slip_on_such_a_page_is_refuted(text):
+    assert found(text) == ["refuted"]
+
+
+def test_a_bound_is_refuted_while_most_of_its_note_can_be_followed():
+    bound = r"Let $u, v \in \mathbb{R}^n$. $$\|u + v\|^2 \le \|u\|^2 + \|v\|^2$$"
+    lost, held = r"$$\oint_C F = \unknown$$", r"$$u + v = v + u = u + 2v - v = 2u + v - u$$"
+    assert found(bound + lost) == ["inconclusive"]
+    assert found(bound + lost + held) == ["refuted", "holds", "holds", "holds"]
+
+
+def test_a_formula_with_no_words_around_it_has_no_setting_to_miss():
+    assert verdicts(r"$$(a + b)^2 \le a^2 + b^2$$") == ["refuted"]

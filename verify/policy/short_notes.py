@@ -1,0 +1,96 @@
+"""When sides that differ are a mistake in a short note, with no further sign.
+
+A short note may be a derivation, which says what its symbols are and can be followed. But it may
+as well be one page among many, and state a law or an exercise whose setting is on another.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from verify.context.facts import Open
+from verify.policy.note import AnyLink, Note, PlacedLink
+from verify.policy.probes import ignores
+from verify.policy.results import Fit, LinkResult
+from verify.policy.semblance import is_a_name, is_random, may_be_misread
+from verify.policy.steps import has_an_operator
+from verify.policy.verdicts import first_verdict
+from verify.policy.versions import first_formulas
+from verify.syntax.tree import Differential
+from verify.terms.links import Link
+from verify.terms.operations import Weights
+
+_HELD_FOR_EACH_LOST = 2  # links
+
+
+def needs_no_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+    if not (found.repair or note.is_brief):
+        return False
+    if note.is_bare:
+        return True
+    is_close = found.repair is not None and found.repair.fit is not Fit.LOOSE
+    may_rename = placed.parsed.is_inline and first_formulas(placed)
+    is_slip = is_close and not may_rename
+    if (is_slip or _is_like_an_identity(note, placed, found)) and not may_be_misread(note, placed):
+        return True
+    return _may_be_a_step(note, placed, found) and _is_in_a_derivation(note, placed)
+
+
+def _is_like_an_identity(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+    """It rewrites a formula in the same symbols. A bound may be meant wherever it holds."""
+    link, diagnosis = placed.link, found.report.diagnosis
+    if link.sign != "=" and not (diagnosis and "sign" in diagnosis.kinds):
+        return False
+    if found.report.method == "solving" or not link.same_shape:
+        return False
+    if link.definitions or is_a_name(link.nodes[0]):
+        return False
+    return _turns_on_the_same_symbols(link, note.options.seed)
+
+
+def _turns_on_the_same_symbols(link: Link, seed: int) -> bool:
+    if any(any(side.find(Differential)) for side in link.nodes):
+        return False  # dx may be a small step, whose square is not zero
+    lonely = (t for t in link.inputs if link.is_on_one_side(t) and t not in link.attained_in)
+    has_a_lone_index = any(map(link.is_on_one_side, link.indices))
+    return not has_a_lone_index and all(ignores(link, term, seed) for term in lonely)
+
+
+def _may_be_a_step(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+    """Not a lone equation between free symbols, nor shapes that differ where none was stated."""
+    link = placed.link
+    if not link.same_shape:
+        return any(v.rank and Open.RANK not in v.open for v in link.variables)
+    if link.definitions or found.report.method == "solving" or has_an_operator(link):
+        return True
+    if len(placed.parsed.signs) > 1 or is_random(link):
+        return True
+    return bool(link.inputs) and _turns_on_the_same_symbols(link, note.options.seed)
+
+
+def _is_in_a_derivation(note: Note, placed: PlacedLink) -> bool:
+    """The note describes most of its symbols, and few of its other links are lost on us."""
+    link = placed.link
+    is_determined = _is_determined(link, note.options.seed)
+    unknown = sum(Open.VALUE in variable.open for variable in link.variables)
+    if not is_determined and unknown and 2 * unknown >= len(link.variables):
+        return False
+    others = (other for other in note.links_where(lambda _: True) if other.at != placed.at)
+    verdicts = Counter(_verdict(note, other) for other in others)
+    lost = verdicts["inconclusive"] + len(note.reading.problems)
+    if not (lost or verdicts["holds"]):
+        return is_determined or all(variable.facts for variable in link.variables)
+    return verdicts["holds"] > _HELD_FOR_EACH_LOST * lost
+
+
+def _is_determined(link: Link, seed: int) -> bool:
+    """By the formulas of its names, or by a named law, whose parameters need no other words."""
+    if is_random(link):
+        return not any(isinstance(term.op, Weights) for term in link.inputs)
+    return bool(link.definitions) and _turns_on_the_same_symbols(link, seed)
+
+
+def _verdict(note: Note, link: AnyLink) -> str:
+    if isinstance(link, PlacedLink):
+        return first_verdict(note, link)
+    return "refuted" if link.broken else "inconclusive"
