@@ -259,3 +259,24 @@ def test_a_bracket_after_a_derivative_may_be_a_factor():
     claim = r"Let $f(y) = y^3$. $$\frac{df}{dy} (2y)^2 = @ y^4$$"
     assert verdicts(claim.replace("@", "12")) == ["inconclusive"]
     assert verdicts(claim.replace("@", "13")) == ["refuted"]
+
+
+@pytest.mark.parametrize("gap", [" ", "\n"])
+@pytest.mark.parametrize(("sign", "verdict"), [("-", "holds"), ("+", "refuted")])
+def test_a_row_break_may_have_lost_a_backslash(gap, sign, verdict):
+    rows = rf"(a + b)^2 &= a^2 + 2ab + b^2 \{gap} (a - b)^2 &= a^2 {sign} 2ab + b^2"
+    assert verdicts(rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$") == ["holds", verdict]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$\sum_{i=1}^m 2i - 1 + 2m + 1 = (m + 1)^2$$",
+        r"$$e b = b$$",
+        r"In a group $G$, $$(a b)^2 c = a^2 b$$ has been shown for these three elements alone.",
+        r"$$L(a, b) = a^2 b$$"
+        r"$$\nabla L = [\frac{\partial L}{\partial b}, \frac{\partial L}{\partial a}]$$",
+    ],
+)
+def test_a_loose_way_of_writing_is_not_refuted(text):
+    assert verdicts(text) == ["inconclusive"]

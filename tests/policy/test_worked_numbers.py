@@ -96,3 +96,21 @@ def test_a_result_may_be_short(text):
 def test_numbers_that_hold_in_another_notation_are_not_refuted(formula, meant, wrong):
     assert verdicts(f"$${formula.replace('@', meant)}$$") == ["inconclusive"]
     assert verdicts(f"$${formula.replace('@', wrong)}$$") == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("text", "meant", "wrong"),
+    [
+        (r"$$12.5 - 3.1 ± 2.100 × 1.07 = 9.4 ± @$$", "2.25", "3.25"),
+        (r"$$\frac{2^{40}}{2^8} = 4 \text{@ pages}$$", "Gi", "whole"),
+        (r"$$\begin{vmatrix} @ 1 & @ 5 \\ @ 3 & 7 \end{vmatrix} = 7$$", r"\color{gray}", ""),
+    ],
+)
+def test_a_number_may_be_rounded_scaled_or_left_out(text, meant, wrong):
+    assert verdicts(text.replace("@", meant)) == ["inconclusive"]
+    assert verdicts(text.replace("@", wrong)) == ["refuted"]
+
+
+def test_an_unknown_sign_does_not_cut_its_side_in_two():
+    result = check("$$1 ⊕ 1 + 2 = 2$$")
+    assert (result.claims, len(result.unread)) == ([], 1)

@@ -63,6 +63,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("the sides differ, but its words may make it a condition.")
     if has_an_order(placed):
         yield Alternative(r"the sides differ, but \Theta and \Omega as orders are not read.")
+    if any(found.head and found.name == "O" for found in link.definitions):
+        yield Alternative("the sides differ, but O is read by its formula, and may be an order.")
     if link.sign != "=":
         return
     left, right = link.nodes

@@ -117,6 +117,8 @@ def _doubts(link: Link) -> Iterator[str]:
             yield f"{latex(power)} is read entry by entry, and may be another product."
     if unit := _unit_in_an_inner_product(link):
         yield f"{unit} may be the imaginary unit, which an inner product conjugates."
+    if _lays_out_a_gradient(*link.nodes):
+        yield "this may only say in which order the gradient lists its entries."
     if _may_be_a_laplacian(link):
         yield r"\nabla^2 is read as the Hessian, and may be the Laplacian. If so, write its trace."
     if part := _set_of_one_sum(link):
@@ -133,6 +135,16 @@ def _unit_in_an_inner_product(link: Link) -> str | None:
     tables = (v for product in inner for v in product.arguments if isinstance(v, Row | Column))
     names = (symbol.name for table in tables for symbol in free_values(table))
     return next((name for name in names if is_a(name, Custom.IMAGINARY)), None)
+
+
+def _lays_out_a_gradient(left: Node, right: Node) -> bool:
+    table = right.base if isinstance(right, Transpose) else right
+    if not (
+        isinstance(left, Derivative) and not left.variables and isinstance(table, Row | Column)
+    ):
+        return False
+    slopes = {entry for entry in table.entries if isinstance(entry, Derivative)}
+    return len(slopes) == len(table.entries)
 
 
 def _may_be_a_laplacian(link: Link) -> bool:
@@ -251,6 +263,10 @@ def _missing_arguments(link: Link) -> Iterator[str]:
         is_idle = all(is_plain(p) and p.name not in names for p in used.parameters)
         if is_idle and is_called_elsewhere(link, used):
             yield f"the formula for {latex(used.left)} does not show its argument."
+    calls = [call for side in link.chain.nodes for call in side.find(Call) if call.arguments]
+    for used in (d for d in link.definitions if d.head and not is_density(d.name)):
+        if len({len(c.arguments) for c in calls if c.function == used.symbol}) > 1:
+            yield f"{used.label} takes more arguments in one place, and may be two functions."
     for used in link.definitions:
         if (
             used.head
@@ -273,8 +289,19 @@ def _constants_as_names(link: Link) -> Iterator[str]:
     means = sum(p.factors[:-1].count(Symbol("E")) for p in nodes if isinstance(p, Product))
     if 0 < means == nodes.count(Symbol("E")) and _stands_before_random_letters(nodes):
         yield r"E is read as a number, and may be a mean. If so, write \mathbb{E}."
+    if _has_a_bare_e(link, nodes):
+        yield "e is read as Euler's number, and may be a neutral element or a name. Declare it."
     if Symbol(r"\pi") in link.nodes and not link.same_shape:
         yield r"\pi is read as a number, and may be a vector. If so, declare it."
+
+
+def _has_a_bare_e(link: Link, nodes: Sequence[Node]) -> bool:
+    """Among letters, with no exponent, and no function or limit that could give rise to it."""
+    e, meanings = Symbol("e"), link.chain.meanings
+    is_raised = any(isinstance(node, Power) and node.base == e for node in nodes)
+    is_analysis = any(isinstance(n, Apply | Call | Over | Integral | Derivative) for n in nodes)
+    is_bare = e in nodes and not (is_raised or is_analysis or meanings.meaning(e))
+    return is_bare and bool(link.inputs) and not link.definitions
 
 
 def _stands_before_random_letters(nodes: Sequence[Node]) -> bool:

@@ -43,7 +43,7 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
     yield _long_derivative_in_a_sum
-    yield partial(_long_sums, left)
+    yield from (partial(_long_sums, left, count) for count in (None, 1))
     yield _sum_that_runs_on
 
 
@@ -269,10 +269,14 @@ def _long_derivative_in_a_sum(node: Node) -> Node | None:
     return replace(node, body=body) if body else None
 
 
-def _long_sums(left: Node, node: Node) -> Node | None:
-    """\\sum_i a_i + 2 as the left side, and wherever the other repeats its terms."""
+def _long_sums(left: Node, count: int | None, node: Node) -> Node | None:
+    """\\sum_i a_i + 2 as the left side, and wherever the other repeats its terms.
+
+    `count` is how many of the later terms it takes in, if not all.
+    """
     match left, node:
         case Add([Over("sum") as model, *tail]), Add([Over("sum") as first, *later]):
+            tail = tail[:count]
             is_alike = first.body == model.body and later[: len(tail)] == tail
             if is_alike and (longer := _taking_in(first, tail)):
                 rest = later[len(tail) :]

@@ -12,7 +12,18 @@ from verify.policy.alternative import Alternative
 from verify.problems import Unreadable
 from verify.syntax.differences import Pair, innermost_parts
 from verify.syntax.numerals import has_decimals, shown_in, significant
-from verify.syntax.tree import Add, Fraction, Negate, Number, Power, Product
+from verify.syntax.tree import (
+    MINUS_ONE,
+    ONE,
+    Add,
+    Fraction,
+    Negate,
+    Node,
+    Number,
+    Power,
+    Product,
+    Symbol,
+)
 from verify.terms.links import Link
 from verify.worlds.claims import quick_value
 
@@ -81,8 +92,17 @@ def rounding_doubts(link: Link) -> Iterator[Alternative]:
         yield Alternative("its numbers are too large or too small to be rounded here.")
     elif is_close:
         yield Alternative("the sides are close, but do not agree to the digits shown.")
-    elif is_rounded(link):
+    elif all(map(is_rounded, _with_each_sign(link))):
         yield Alternative("the sides agree only as far as their rounded numbers allow.")
+
+
+def _with_each_sign(link: Link) -> list[Link]:
+    """An interval, such as 7.8 \\pm 4.3, is two calculations."""
+    either = Symbol(r"\pm")
+    if [variable.symbol for variable in link.variables] != [either]:
+        return [link]
+    choices: list[dict[Node, Node]] = [{either: ONE}, {either: MINUS_ONE}]
+    return [link.with_sides(*(side.rewritten(c.get) for side in link.nodes)) for c in choices]
 
 
 def is_rounded(link: Link) -> bool:

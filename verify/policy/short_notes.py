@@ -13,7 +13,7 @@ from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import ignores
 from verify.policy.results import Fit, LinkResult
 from verify.policy.semblance import is_a_name, is_random, may_be_misread
-from verify.policy.steps import has_an_operator
+from verify.policy.steps import has_an_operator, works_out
 from verify.policy.verdicts import first_verdict
 from verify.policy.versions import first_formulas
 from verify.syntax.tree import Differential
@@ -29,9 +29,10 @@ def needs_no_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     if note.is_bare:
         return True
     is_close = found.repair is not None and found.repair.fit is not Fit.LOOSE
-    may_rename = placed.parsed.is_inline and first_formulas(placed)
-    is_slip = is_close and not may_rename
-    if (is_slip or _is_like_an_identity(note, placed, found)) and not may_be_misread(note, placed):
+    is_close &= all(note.is_near(formula, placed.at) for formula in first_formulas(placed))
+    if placed.parsed.is_inline and first_formulas(placed) and not works_out(placed.link):
+        return False  # a sentence may give the name another example's value
+    if (is_close or _is_like_an_identity(note, placed, found)) and not may_be_misread(note, placed):
         return True
     return _may_be_a_step(note, placed, found) and _is_in_a_derivation(note, placed)
 

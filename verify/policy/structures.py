@@ -10,7 +10,8 @@ _REACH = 3000  # characters to each side, since an exercise leans on those aroun
 _GROUPS = re.compile(
     r"\b(subgroups?|cosets?|(non-?)?abelian|non-?commutative|binary operations?|quaternions?"
     r"|(quotient|symmetric|cyclic|dihedral) "
-    r"groups?|(be|is) a (finite )?group(?! of)|sous-groupes?|untergruppen?)\b|子群|陪集",
+    r"groups?|(be|is) a (finite )?group(?! of)|group\W+(?-i:G)"
+    r"|group[ _]theory|abstract[ _]algebra|sous-groupes?|untergruppen?)\b|子群|陪集",
     re.I,
 )
 _RESIDUES = re.compile(

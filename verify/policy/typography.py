@@ -32,6 +32,7 @@ from verify.syntax.trees import product_of
 _SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
 _PADDED = re.compile(r"(?:^|[-+=|(]) *(0\d{2,})")
 _STRUCK = re.compile(r"\\[bx]?cancel\s*\{")
+_GREYED = re.compile(r"color\{(\w*gr[ae]y|silver|#([\da-f]{1,2})\2\2)\}", re.I)
 _UNIT = re.compile(r"\\%|°|\\degree|\^\s*\{?\s*\\circ\s*\}?")
 _ACTING = re.compile(
     r"\b(\w+ (of|close to|near)|twice|half|minus|plus|times)[ ~]*(\}[\s&]*|\$|\\\()"
@@ -127,6 +128,8 @@ def _touches_a_value(note: Note, placed: PlacedLink) -> bool:
 
 
 def _has_a_struck_term(maths: str, side: Node) -> bool:
+    if any(side.find(Column)):  # as the rows that a minor leaves out are
+        return any(mark.search(maths, side.start, side.end) for mark in (_STRUCK, _GREYED))
     terms = side.terms if isinstance(side, Add) else ()
     return any(_STRUCK.search(maths, max(term.start - 12, 0), term.start + 1) for term in terms)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -49,6 +50,7 @@ _ROW_ENVIRONMENT = re.compile(
 _BARE_WORDS = frozenset(
     ["for", "and", "or", "if", "when", "where", "with", "since", "because", "then", "thus", "hence"]
 )
+_CONNECTING_SIGNS = re.compile("ARROW|THERE|BECAUSE|FOR ALL|END OF PROOF|SQUARE$|TRIANGLE")
 _AS_LETTERS = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}
 _EXTREMES = {r"\sup": r"\max", r"\inf": r"\min"}
 # Notes borrow these from a preamble that is not at hand. Before a bracket they mean just one thing.
@@ -184,9 +186,15 @@ def _next(tokens: Sequence[Token], at: int, depth: int) -> tuple[list[Token], in
         return [token.respelled(text.replace("*", ""))], at + 3 * aligned
     if text == r"\xlongequal":
         return [token.respelled("=")], argument(tokens, at)[1]
-    if not text.isascii():
+    if not text.isascii() and not _is_an_operator(text):
         return [token.respelled(rf"\text{{{text}}}")], at
     return [token], at
+
+
+def _is_an_operator(text: str) -> bool:
+    """One that we do not know, such as ⊕. As prose it would cut its side in two."""
+    is_a_sign = len(text) == 1 and unicodedata.category(text) == "Sm"
+    return is_a_sign and not _CONNECTING_SIGNS.search(unicodedata.name(text))
 
 
 def _is_sized(tokens: Sequence[Token], at: int) -> bool:

@@ -36,6 +36,8 @@ _TOKEN = re.compile(
     r"\\(?:begin|end)\s*\{[A-Za-z*]+\}|\\[A-Za-z]+|\\.|&(?:amp|lt|gt|nbsp);|<br\s*/?>|%.*|\S"
 )
 _DOUBLED = re.compile(r"\\\\(?=[A-Za-z{}|,;!])")
+# The one backslash that Markdown has left of the two between aligned rows.
+_HALVED_BREAK = re.compile(r"(& ?=(?:[^&\\]|\\\S)*+)\\\s(?=(?:[^&\\]|\\\S)*+& ?=)")
 _SINGLE_COMMAND = re.compile(r"(?<!\\)\\[A-Za-z]")
 _SYMBOLS = dict(
     pair.split(" ", 1)
@@ -56,6 +58,16 @@ _SYMBOLS = dict(
             "° \\degree",
         ),
         *("。 .", "、 ,", "ℝ \\R", "ℓ \\ell", "∝ \\propto", "∼ \\sim", "≔ :=", "【 [", "】 ]"),
+        *("± \\pm", "∓ \\mp", "⊗ \\otimes", "∩ \\cap", "∪ \\cup", "≡ \\equiv", "⟹ \\implies"),
+        *(
+            "⌊ \\lfloor",
+            "⌋ \\rfloor",
+            "⌈ \\lceil",
+            "⌉ \\rceil",
+            "⟨ \\langle",
+            "⟩ \\rangle",
+            "∬ \\iint",
+        ),
         *("\\_ _", "\\* *", "<br> \\,"),
     )
 )
@@ -69,6 +81,8 @@ def tokenise(text: str, start: int = 0, end: int | None = None) -> list[Token]:
         piece = _DOUBLED.sub(r" \\", piece)
     elif re.search(r"(?<!\\)\\\\\}", piece):
         piece = re.sub(r"\\\\(?=[{}])", r" \\", piece)
+    if r"\\" not in piece:
+        piece = _HALVED_BREAK.sub(r"\1\\\\", piece)
     tokens = []
     for match in _TOKEN.finditer(piece):
         parts = [r"\quad"] if match["wide"] else _plain(match[0])
