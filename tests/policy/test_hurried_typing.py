@@ -280,3 +280,9 @@ def test_a_row_break_may_have_lost_a_backslash(gap, sign, verdict):
 )
 def test_a_loose_way_of_writing_is_not_refuted(text):
     assert verdicts(text) == ["inconclusive"]
+
+
+@pytest.mark.parametrize(("arguments", "verdict"), [("a", "inconclusive"), ("a, b", "refuted")])
+def test_one_name_may_be_two_functions_of_more_and_fewer_arguments(arguments, verdict):
+    note = rf"Let $a, b > 0$ and $K(a, b) = a b$. $$2 K(a, b) = K({arguments}) + 3 a b$$"
+    assert verdicts(note) == [verdict]

@@ -265,7 +265,8 @@ def _missing_arguments(link: Link) -> Iterator[str]:
             yield f"the formula for {latex(used.left)} does not show its argument."
     calls = [call for side in link.chain.nodes for call in side.find(Call) if call.arguments]
     for used in (d for d in link.definitions if d.head and not is_density(d.name)):
-        if len({len(c.arguments) for c in calls if c.function == used.symbol}) > 1:
+        lists = {call.arguments for call in calls if call.function == used.symbol}
+        if any(own[:end] in lists for own in lists for end in range(1, len(own))):
             yield f"{used.label} takes more arguments in one place, and may be two functions."
     for used in link.definitions:
         if (

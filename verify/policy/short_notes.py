@@ -13,7 +13,7 @@ from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import ignores
 from verify.policy.results import Fit, LinkResult
 from verify.policy.semblance import is_a_name, is_random, may_be_misread
-from verify.policy.steps import has_an_operator, works_out
+from verify.policy.steps import has_an_operator, quotes, works_out
 from verify.policy.verdicts import first_verdict
 from verify.policy.versions import first_formulas
 from verify.syntax.tree import Differential
@@ -44,7 +44,7 @@ def _is_like_an_identity(note: Note, placed: PlacedLink, found: LinkResult) -> b
         return False
     if found.report.method == "solving" or not link.same_shape:
         return False
-    if link.definitions or is_a_name(link.nodes[0]):
+    if quotes(placed) or is_a_name(link.nodes[0]):
         return False
     return _turns_on_the_same_symbols(link, note.options.seed)
 
