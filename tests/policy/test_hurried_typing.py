@@ -286,3 +286,9 @@ def test_a_loose_way_of_writing_is_not_refuted(text):
 def test_one_name_may_be_two_functions_of_more_and_fewer_arguments(arguments, verdict):
     note = rf"Let $a, b > 0$ and $K(a, b) = a b$. $$2 K(a, b) = K({arguments}) + 3 a b$$"
     assert verdicts(note) == [verdict]
+
+
+@pytest.mark.parametrize(("value", "verdict"), [("x^2", "holds"), ("2 x^2", "refuted")])
+def test_a_row_may_open_with_its_number_and_a_point(value, verdict):
+    rows = rf"&1. \int 1 dx = x + C \\ &2. \int 2x dx = {value} + C"
+    assert verdicts(rf"$$\begin{{align}} {rows} \end{{align}}$$") == ["holds", verdict]

@@ -212,3 +212,19 @@ def test_a_law_that_cannot_be_formed_says_why():
     text = r"Let $a \in \mathbb{R}^p$, $b \in \mathbb{R}^q$ and $X \sim \mathcal{N}(a, I_p)$. Then"
     (remark,) = check(text + r"$$2X \sim \mathcal{N}(b, I_q)$$").unread
     assert remark.message.startswith("cannot add a column of p entries")
+
+
+def test_limits_from_zero_may_say_where_a_variable_lies():
+    note = r"$$\int_0^1 p(x \mid \theta) p(\theta) d\theta = @$$"
+    (claim,) = check(note.replace("@", "p(x)")).claims
+    assert claim.report.verdict == "holds"
+    assert r"this holds if \theta lies between 0 and 1" in claim.report.warnings
+    assert verdicts(note.replace("@", "2 p(x)")) == ["refuted"]
+
+
+def test_limits_count_where_the_variable_is_also_summed_over():
+    words = r"Let $c \in \mathbb{R}$, and let $X$ have density $p(x)$, or $\sum_x p(x) = 1$."
+    whole = r"$$\sum_x x^2 p(x) - \sum_x x^2 p(x) + \int_{-\infty}^\infty x p(x) dx"
+    upper, lower = r"\int_c^\infty x p(x) dx", r"\int_{-\infty}^c x p(x) dx"
+    assert verdicts(f"{words} {whole} = {upper} + {lower}$$")[-1] == "holds"
+    assert verdicts(f"{words} {whole} = {upper}$$")[-1] != "holds"

@@ -59,3 +59,16 @@ def test_a_bound_is_refuted_while_most_of_its_note_can_be_followed():
 
 def test_a_formula_with_no_words_around_it_has_no_setting_to_miss():
     assert verdicts(r"$$(a + b)^2 \le a^2 + b^2$$") == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"There are two. $$\begin{gather} g(t) = \sinh t \\ g(t) = \cosh t \end{gather}$$",
+        r"To convert an angle, $\phi / 360 = \phi / (2 \pi)$.",
+        r"The shapes are $(m \times p) = (m \times n)(n \times p)$.",
+        r"$$\sum_z p(y \mid z, x) p(z \mid x) = \sum_z p(y \mid z) p(z \mid x)$$",
+    ],
+)
+def test_what_a_small_edit_would_mend_may_be_meant_too(text):
+    assert found(text) == ["inconclusive"]

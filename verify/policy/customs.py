@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from verify.context.facts import Open
@@ -24,6 +24,7 @@ from verify.syntax.tree import (
     Derivative,
     Expectation,
     Fraction,
+    Integral,
     Moment,
     Negate,
     Node,
@@ -31,12 +32,13 @@ from verify.syntax.tree import (
     Number,
     Over,
     Product,
+    Relation,
     Row,
     Sign,
     Symbol,
     Transpose,
 )
-from verify.syntax.trees import equation, is_zero
+from verify.syntax.trees import equation, free_names, is_zero
 from verify.terms.links import Link
 
 _AXIS = re.compile(r"(?:\\(?:mathbf|hat|vec)\{)+([ijk])\}+")
@@ -57,6 +59,7 @@ def customs(link: Link) -> Iterator[Customary]:
     yield from _named_moments(link)
     yield from _harmonic_numbers(link)
     yield from _unit_vectors(link)
+    yield from _supports(link)
     is_a_number = not link.same_shape or any(map(is_zero, link.nodes))
     if is_a_number and any(_laplacian(node) for side in link.nodes for node in side.walk()):
         yield Customary(r"\nabla^2 is the Laplacian", partial(_rewritten, _laplacian))
@@ -121,6 +124,23 @@ def _harmonic_numbers(link: Link) -> Iterator[Customary]:
     for name in (v.name for v in link.variables if is_said and is_a(v.name, Custom.HARMONIC)):
         read = partial(_rewritten, partial(summed, name))
         yield Customary(f"{name}_n is the nth harmonic number", read)
+
+
+def _supports(link: Link) -> Iterator[Customary]:
+    """Limits from 0 under a density with no formula say where its variable lies."""
+    is_law = link.chain.meanings.chance.usage.is_law
+    integrals = [integral for side in link.nodes for integral in side.find(Integral)]
+    if link.definitions or not any(any(map(is_law, i.body.walk())) for i in integrals):
+        return
+    (variable, low, high), *others = {(i.variable, i.low, i.high) for i in integrals}
+    is_cut = any(any(side.find(Relation)) for side in link.nodes)  # as by P(X > 1)
+    if not (others or is_cut) and low == ZERO and high and free_names(high) <= {r"\pi"}:
+        supposed = f"{latex(variable)} lies between 0 and {latex(high)}"
+        yield Customary(supposed, partial(_rewritten, _without_limits))
+
+
+def _without_limits(node: Node) -> Node | None:
+    return replace(node, low=None, high=None) if isinstance(node, Integral) else None
 
 
 def _unit_vectors(link: Link) -> Iterator[Customary]:

@@ -24,8 +24,8 @@ _DROPPED = re.compile(
 
 
 def may_be_meant(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
-    is_said = _drops_a_factor(note, placed, found) or _gives_a_new_meaning(note, placed, found)
-    return is_said or _divides_through(placed, found)
+    is_new = not note.is_bare and may_give_a_new_meaning(note, placed, found)
+    return is_new or _drops_a_factor(note, placed, found) or _divides_through(placed, found)
 
 
 def _drops_a_factor(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
@@ -43,10 +43,10 @@ def _divides_through(placed: PlacedLink, found: LinkResult) -> bool:
     return is_equation and is_rewritten and bool(diagnosis and SHARP.issuperset(diagnosis.kinds))
 
 
-def _gives_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+def may_give_a_new_meaning(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     """Whether a second formula for a name may be another example, which differs just a little."""
     definitions = first_formulas(placed)
-    if not definitions or not note.is_hard_to_follow:
+    if not definitions:
         return False
     if any(map(placed.statement.meanings.chance.usage.is_law, placed.written[1].walk())):
         return False

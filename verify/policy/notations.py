@@ -107,7 +107,7 @@ def _doubts(link: Link) -> Iterator[str]:
     axes = (v.label for v in link.variables if Open.VALUE in v.open and _AXIS.search(v.name))
     if has_cross_products(link.nodes) and (axis := next(axes, None)):
         yield f"{axis} is read as any vector, and may be a unit vector along an axis."
-    if _multiplies_shapes(link.nodes[0]):
+    if any(map(_multiplies_shapes, link.nodes)):
         yield "it may be about the shapes of matrices."
     if link.same_shape and _is_a_matrix_of_numerals(link.nodes[0]) and _is_a_table(link.nodes[1]):
         yield r"this may be a row operation. If so, write \sim."

@@ -11,6 +11,7 @@ from verify.context.facts import Definition, Open
 from verify.conventions.letters import core_of
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import ignores, sides_equal_to
+from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import MOMENTS
 from verify.syntax.tree import (
     ONE,
@@ -33,7 +34,7 @@ from verify.syntax.tree import (
     Relation,
     Symbol,
 )
-from verify.syntax.trees import is_constant, name_of
+from verify.syntax.trees import is_constant, name_of, random_arguments
 from verify.terms.graph import Term
 from verify.terms.links import Link
 from verify.terms.operations import Average, Compare, Slope, Weights
@@ -57,6 +58,7 @@ def may_be_misread(note: Note, placed: PlacedLink) -> bool:
         )
         or _has_an_idle_symbol(link, note.options.seed)
         or _factorises_a_law(link)
+        or _drops_conditions(link)
         or _averages_a_constant(link)
         or _uses_a_passing_value(placed)
     )
@@ -146,6 +148,19 @@ def _factorises_a_law(link: Link) -> bool:
     if not (is_law(left) and len(laws) > 1):
         return False
     return Counter(parts) == Counter(part for a in left.arguments for part in _joined_in(a))
+
+
+def _drops_conditions(link: Link) -> bool:
+    """A step that only leaves out what some laws are given uses an independence."""
+    is_law = link.chain.meanings.chance.usage.is_law
+    pairs = innermost_parts(*link.nodes)
+    return bool(pairs) and all(
+        is_law(before)
+        and is_law(after)
+        and random_arguments(before) == random_arguments(after)
+        and set(after.arguments) < set(before.arguments)
+        for before, after in pairs
+    )
 
 
 def _joined_in(event: Node) -> list[Node]:

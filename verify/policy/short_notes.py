@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections import Counter
 
 from verify.context.facts import Open
+from verify.policy.intent import may_give_a_new_meaning
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import ignores
 from verify.policy.results import Fit, LinkResult
-from verify.policy.semblance import is_a_name, is_random, may_be_misread
+from verify.policy.semblance import is_a_bare_relation, is_a_name, is_random, may_be_misread
 from verify.policy.steps import has_an_operator, quotes, works_out
 from verify.policy.verdicts import first_verdict
 from verify.policy.versions import first_formulas
@@ -29,7 +30,7 @@ def needs_no_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     if note.is_bare:
         return True
     is_close = found.repair is not None and found.repair.fit is not Fit.LOOSE
-    is_close &= all(note.is_near(formula, placed.at) for formula in first_formulas(placed))
+    is_close &= not may_give_a_new_meaning(note, placed, found)
     if placed.parsed.is_inline and first_formulas(placed) and not works_out(placed.link):
         return False  # a sentence may give the name another example's value
     if (is_close or _is_like_an_identity(note, placed, found)) and not may_be_misread(note, placed):
@@ -44,7 +45,7 @@ def _is_like_an_identity(note: Note, placed: PlacedLink, found: LinkResult) -> b
         return False
     if found.report.method == "solving" or not link.same_shape:
         return False
-    if quotes(placed) or is_a_name(link.nodes[0]):
+    if quotes(placed) or is_a_name(link.nodes[0]) or is_a_bare_relation(placed):
         return False
     return _turns_on_the_same_symbols(link, note.options.seed)
 
@@ -80,7 +81,9 @@ def _is_in_a_derivation(note: Note, placed: PlacedLink) -> bool:
     verdicts = Counter(_verdict(note, other) for other in others)
     lost = verdicts["inconclusive"] + len(note.reading.problems)
     if not (lost or verdicts["holds"]):
-        return is_determined or all(variable.facts for variable in link.variables)
+        is_a_second_formula = placed.parsed.head is not None and first_formulas(placed)
+        is_declared = all(variable.facts for variable in link.variables)
+        return is_declared or (is_determined and not is_a_second_formula)
     return verdicts["holds"] > _HELD_FOR_EACH_LOST * lost
 
 

@@ -159,7 +159,8 @@ def _without_label(row: list[Token]) -> list[Token]:
 
 
 def _ends_a_label(last: Token, following: Token) -> bool:
-    is_typed_as_text = last.text == ")" and following.start - last.end > 1
+    gap = following.start - last.end
+    is_typed_as_text = (last.text == ")" and gap > 1) or (last.text == "." and gap > 0)
     return following.text in _GAPS or is_typed_as_text
 
 

@@ -18,7 +18,20 @@ from verify.conventions.letters import Custom, is_a
 from verify.problems import Misfit
 from verify.syntax.lexicon import bold
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call, Infinity, Integral, Node, Over, Symbol
+from verify.syntax.tree import (
+    ONE,
+    ZERO,
+    Add,
+    Call,
+    Indicator,
+    Infinity,
+    Integral,
+    Negate,
+    Node,
+    Over,
+    Relation,
+    Symbol,
+)
 from verify.syntax.trees import bound_by, is_relation, name_of, unwrapped
 from verify.terms import algebra, names, sums
 from verify.terms.builder import Bindings, Builder
@@ -27,6 +40,8 @@ from verify.terms.chance.factors import state_in
 from verify.terms.chance.joint import JointLaw, volume_of
 from verify.terms.graph import Term
 from verify.terms.operations import Op
+
+_SUPPORTS = ((ZERO, Infinity()), (ZERO, ONE))
 
 
 class Summed(NamedTuple):
@@ -189,7 +204,28 @@ def over(builder: Builder, node: Over, bindings: Bindings) -> Term:
 def integral(builder: Builder, node: Integral, bindings: Bindings) -> Term:
     assert isinstance(node.variable, Symbol)
     variables, inner = bind(builder, node.variable, bindings)
-    return summed(builder, variables, builder.term(node.body, inner))
+    body = builder.term(node.body, inner)
+    if node.low and node.high and not _covers_its_support(builder, node):
+        share = Add((_is_past(node.variable, node.low), Negate(_is_past(node.variable, node.high))))
+        body = outcomes.times(builder.graph, builder.term(share.at(node), inner), body)
+    return summed(builder, variables, body)
+
+
+def _covers_its_support(builder: Builder, node: Integral) -> bool:
+    """The usual limits of a rate or a chance do, unless the statement cuts the line elsewhere."""
+    ends = node.low, node.high
+    alike = (
+        i for side in builder.sides for i in side.find(Integral) if i.variable == node.variable
+    )
+    is_alone = all((other.low, other.high) == ends for other in alike if other.high)
+    return ends == (Negate(Infinity()), Infinity()) or (ends in _SUPPORTS and is_alone)
+
+
+def _is_past(variable: Symbol, end: Node) -> Node:
+    """1 or 0"""
+    if end in (Infinity(), Negate(Infinity())):
+        return (ZERO if end == Infinity() else ONE).at(end)
+    return Indicator(Relation((">",), (variable, end)).at(end)).at(end)
 
 
 def summed(builder: Builder, variables: Sequence[Summed], body: Term) -> Term:
