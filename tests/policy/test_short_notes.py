@@ -50,11 +50,13 @@ def test_a_slip_on_such_a_page_is_refuted(text):
     assert found(text) == ["refuted"]
 
 
-def test_a_bound_is_refuted_while_most_of_its_note_can_be_followed():
-    bound = r"Let $u, v \in \mathbb{R}^n$. $$\|u + v\|^2 \le \|u\|^2 + \|v\|^2$$"
-    lost, held = r"$$\oint_C F = \unknown$$", r"$$u + v = v + u = u + 2v - v = 2u + v - u$$"
-    assert found(bound + lost) == ["inconclusive"]
-    assert found(bound + lost + held) == ["refuted", "holds", "holds", "holds"]
+def test_a_bound_is_refuted_if_all_is_described_or_most_of_its_note_can_be_followed():
+    words, lost = r"Let $u, v \in \mathbb{R}^n$.", r"$$\oint_C F = \unknown$$"
+    bound = r"$$c^2 \|u + v\|^2 \le c^2 \|u\|^2 + c^2 \|v\|^2$$"
+    held = r"$$u + v = v + u = u + 2v - v = 2u + v - u$$"
+    assert found(words + bound + lost) == ["inconclusive"]
+    assert found(words + bound + lost + held) == ["refuted", "holds", "holds", "holds"]
+    assert found(words + r" Let $c \in \mathbb{R}$." + bound + lost) == ["refuted"]
 
 
 def test_a_formula_with_no_words_around_it_has_no_setting_to_miss():

@@ -17,6 +17,7 @@ from verify.policy.semblance import is_a_bare_relation, is_a_name, is_random, ma
 from verify.policy.steps import has_an_operator, quotes, works_out
 from verify.policy.verdicts import first_verdict
 from verify.policy.versions import first_formulas
+from verify.problems import contained
 from verify.syntax.tree import Differential
 from verify.terms.links import Link
 from verify.terms.operations import Weights
@@ -71,19 +72,22 @@ def _may_be_a_step(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
 
 
 def _is_in_a_derivation(note: Note, placed: PlacedLink) -> bool:
-    """The note describes most of its symbols, and few of its other links are lost on us."""
-    link = placed.link
+    """The note describes all symbols of a display, or most and loses few other links on us."""
+    link, variables = placed.link, placed.link.variables
+    are_described = all(v.facts and not v.open & (Open.RANK | Open.VALUE) for v in variables)
+    if variables and are_described and not placed.parsed.is_inline:
+        return True
     is_determined = _is_determined(link, note.options.seed)
-    unknown = sum(Open.VALUE in variable.open for variable in link.variables)
-    if not is_determined and unknown and 2 * unknown >= len(link.variables):
+    unknown = sum(Open.VALUE in variable.open for variable in variables)
+    if not is_determined and unknown and 2 * unknown >= len(variables):
         return False
     others = (other for other in note.links_where(lambda _: True) if other.at != placed.at)
     verdicts = Counter(_verdict(note, other) for other in others)
     lost = verdicts["inconclusive"] + len(note.reading.problems)
     if not (lost or verdicts["holds"]):
         is_a_second_formula = placed.parsed.head is not None and first_formulas(placed)
-        is_declared = all(variable.facts for variable in link.variables)
-        return is_declared or (is_determined and not is_a_second_formula)
+        are_mentioned = all(variable.facts for variable in variables)
+        return are_mentioned or (is_determined and not is_a_second_formula)
     return verdicts["holds"] > _HELD_FOR_EACH_LOST * lost
 
 
@@ -95,6 +99,8 @@ def _is_determined(link: Link, seed: int) -> bool:
 
 
 def _verdict(note: Note, link: AnyLink) -> str:
-    if isinstance(link, PlacedLink):
+    if not isinstance(link, PlacedLink):
+        return "refuted" if link.broken else "inconclusive"
+    with contained(link.at, []):  # its own check reports the fault
         return first_verdict(note, link)
-    return "refuted" if link.broken else "inconclusive"
+    return "inconclusive"
