@@ -20,6 +20,7 @@ def found(text):
         r"$$\begin{Bmatrix} 5 \\ 2 \end{Bmatrix} = 15$$",
         r"Let $j, k \in \mathbb{Z}$. $$9 k^2 = 3 j^2$$",
         r"$$\min(x) = x_j$$",
+        r"Let $t > 1$. $$t^4 + 1 < t^2 + 1 \\ t^4 < t^2 \\ t^3 < t$$",
         r"$$y = x^3$$ $$y + dy = (x + dx)^3$$",
         r"The derivative of $\large x^3 + x^4 = 3x^2 + 4x^3$.",
         r"Let $C, D \in \mathbb{R}^{n \times n}$ have the property that $CD = I = DC$.",
@@ -74,3 +75,21 @@ def test_a_formula_with_no_words_around_it_has_no_setting_to_miss():
 )
 def test_what_a_small_edit_would_mend_may_be_meant_too(text):
     assert found(text) == ["inconclusive"]
+
+
+@pytest.mark.parametrize(
+    ("text", "meant", "wrong"),
+    [
+        (r"$$-8 + 2 + 1 = @$$", "1011", "1001"),
+        (r"It takes $500,000 \times 12 = 6$ @.", "megabytes", "bytes"),
+        (r"For $n \ge 1$, $$3n(n + 2) = 3(@)(@ + 2)$$", "1", "n + 1"),
+        (r"$$@\frac{n}{2}) = \frac{n!}{2! (n - 2)!}$$", "(", "(1 + 1)("),
+    ],
+)
+def test_a_loose_form_is_not_refuted_and_its_twin_is(text, meant, wrong):
+    assert found(text.replace("@", meant)) == ["inconclusive"]
+    assert found(text.replace("@", wrong)) == ["refuted"]
+
+
+def test_an_arctangent_in_a_phase_may_be_in_either_half_plane():
+    assert "refuted" not in verdicts(r"$$2 e^{i \arctan(1)} = 2 e^{i \frac{5 \pi}{4}}$$")

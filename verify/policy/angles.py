@@ -7,7 +7,7 @@ from functools import partial
 
 from verify.policy.alternative import Alternative
 from verify.syntax.tree import Add, Apply, Fraction, Negate, Node, Number, Product, Symbol
-from verify.syntax.trees import is_constant, product_of
+from verify.syntax.trees import exponents_in, is_constant, product_of
 from verify.terms.links import Link
 
 _PI = Symbol(r"\pi")
@@ -17,6 +17,7 @@ _ANGLES = r"angle|\barg|phase|radian|degree|角|相位"
 
 
 def other_angles(link: Link) -> Iterator[Alternative]:
+    yield from _in_the_other_half_plane(link)
     if link.inputs or link.sizes or link.sign != "=" or any(side.shape for side in link.sides):
         return
     left, right = link.nodes
@@ -30,6 +31,14 @@ def other_angles(link: Link) -> Iterator[Alternative]:
         yield Alternative(advice, partial(_up_to_turns, link, 2))
     if all(map(_is_a_share_of_pi, link.nodes)) and _is_about_angles(link):
         yield Alternative("it holds up to whole turns.", partial(_up_to_turns, link, 1))
+
+
+def _in_the_other_half_plane(link: Link) -> Iterator[Alternative]:
+    """The phase of -1 - i is often written as arctan 1."""
+    exponents = (exponent for side in link.nodes for exponent in exponents_in(side))
+    phases = (n for e in exponents for n in e.find(Apply) if n.function == "arctan")
+    if any(not any(phase.find(Symbol)) for phase in phases):
+        yield Alternative(r"the sides differ, but \arctan in a phase may mean either half turn.")
 
 
 def _is_a_share_of_pi(side: Node) -> bool:

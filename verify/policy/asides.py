@@ -149,7 +149,10 @@ def _states_independence(link: Link) -> bool:
 
 def _is_spelled_out(link: Link) -> str | None:
     """The undeclared name in whose place the right side has a value, if nothing else differs."""
-    match innermost_parts(*link.nodes):
+    pairs = innermost_parts(*link.nodes)
+    match list(dict.fromkeys(pairs)):
+        case [(Symbol() as name, Number())] if pairs[1:] and name not in link.nodes[1].walk():
+            return latex(name)  # one number, wherever it stood
         case [(Symbol() as name, formula)] if name is not link.nodes[0] and _is_a_value(formula):
             meanings = link.chain.meanings
             found = meanings.meaning(name)

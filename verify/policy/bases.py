@@ -12,10 +12,11 @@ from verify.policy.rereadings import if_read
 from verify.policy.rounding import is_nearly_right
 from verify.problems import Unreadable
 from verify.syntax.numerals import as_binary, has_decimals
-from verify.syntax.tree import Apply, Node, Number
+from verify.syntax.tree import Apply, Negate, Node, Number
 from verify.terms.links import Link
 
 _BASE_TWO = re.compile(r"\\log_\{?2|\bbits\b|base[- ](2|two)")
+_NEGATIVE_BITS = re.compile("1[01]{3,63}")
 _NATURAL = re.compile(r"\W*(ln|(mathrm|operatorname|text)\W+ln)")
 
 
@@ -32,6 +33,7 @@ def other_bases(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield from (other for base in (2, 10) for other in _in_base(link, base, maths))
     if not link.inputs:
         yield from _in_binary(link)
+        yield from _in_twos_complement(link)
 
 
 def _in_base(link: Link, base: int, maths: str | None) -> Iterator[Alternative]:
@@ -62,3 +64,12 @@ def _in_binary(link: Link) -> Iterator[Alternative]:
         return None if has_points and is_whole else as_binary(node)
 
     return if_read(link, reread, "it holds only if its numerals are in base 2.")
+
+
+def _in_twos_complement(link: Link) -> Iterator[Alternative]:
+    def reread(node: Node) -> Node | None:
+        if not (isinstance(node, Number) and _NEGATIVE_BITS.fullmatch(node.digits)):
+            return None
+        return Negate(Number(str(2 ** len(node.digits) - int(node.digits, 2))).at(node)).at(node)
+
+    return if_read(link, reread, "it holds only if its bits are in two's complement.")

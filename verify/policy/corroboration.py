@@ -222,9 +222,9 @@ def _stands_alone(placed: PlacedLink) -> bool:
 
 def may_be_no_step(note: Note, link: AnyLink) -> bool:
     """Then a near miss shows nothing."""
-    return calls_for_a_sign(note, link) and (
-        has_needless_brackets(note, link) or is_a_bare_relation(link) or _is_a_consequence(link)
-    )
+    if has_needless_brackets(note, link) and not note.is_bare:
+        return True
+    return calls_for_a_sign(note, link) and (is_a_bare_relation(link) or _is_a_consequence(link))
 
 
 def _is_a_consequence(link: AnyLink) -> bool:

@@ -13,16 +13,24 @@ from verify.policy.intent import may_give_a_new_meaning
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import ignores
 from verify.policy.results import Fit, LinkResult
-from verify.policy.semblance import is_a_bare_relation, is_a_name, is_random, may_be_misread
+from verify.policy.semblance import (
+    has_needless_brackets,
+    is_a_bare_relation,
+    is_a_name,
+    is_random,
+    may_be_misread,
+)
 from verify.policy.steps import has_an_operator, quotes, works_out
 from verify.policy.verdicts import first_verdict
 from verify.policy.versions import first_formulas
 from verify.problems import contained
+from verify.syntax.lexicon import BOUNDS
 from verify.syntax.tree import Differential
 from verify.terms.links import Link
 from verify.terms.operations import Weights
 
 _HELD_FOR_EACH_LOST = 2  # links
+_A_PAIR = 2  # of bounds, which may be an upper and a lower one
 
 
 def needs_no_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
@@ -30,6 +38,8 @@ def needs_no_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return False
     if note.is_bare:
         return True
+    if has_needless_brackets(note, placed) or _is_a_bound_being_solved(note, placed):
+        return False
     is_close = found.repair is not None and found.repair.fit is not Fit.LOOSE
     is_close &= not may_give_a_new_meaning(note, placed, found)
     if placed.parsed.is_inline and first_formulas(placed) and not works_out(placed.link):
@@ -39,10 +49,18 @@ def needs_no_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     return _may_be_a_step(note, placed, found) and _is_in_a_derivation(note, placed)
 
 
+def _is_a_bound_being_solved(note: Note, placed: PlacedLink) -> bool:
+    """It is one of several lone bounds, row under row."""
+    rows = (placed, *note.others_in_display(placed))
+    lone = [row for row in rows if len(row.parsed.signs) == 1 and row.link.sign in BOUNDS]
+    return placed in lone and len(lone) > _A_PAIR
+
+
 def _is_like_an_identity(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     """It rewrites a formula in the same symbols. A bound may be meant wherever it holds."""
     link, diagnosis = placed.link, found.report.diagnosis
-    if link.sign != "=" and not (diagnosis and "sign" in diagnosis.kinds):
+    is_reversed = diagnosis is not None and "sign" in diagnosis.kinds
+    if link.sign != "=" and not is_reversed:
         return False
     if found.report.method == "solving" or not link.same_shape:
         return False
