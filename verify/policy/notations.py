@@ -117,6 +117,8 @@ def _doubts(link: Link) -> Iterator[str]:
             yield f"{latex(power)} is read entry by entry, and may be another product."
     if unit := _unit_in_an_inner_product(link):
         yield f"{unit} may be the imaginary unit, which an inner product conjugates."
+    if {"x", "y"} <= {index.label for index in link.indices}:
+        yield "the subscripts x and y are read as any indices, and may name components."
     if _lays_out_a_gradient(*link.nodes):
         yield "this may only say in which order the gradient lists its entries."
     if _may_be_a_laplacian(link):
