@@ -54,6 +54,7 @@ def test_a_root_covers_all_the_digits_that_touch():
         (r"@ $$3 \cdot 4 = 13$$", "Find the error:"),
         ("We get $$2 + 3 = 4$$ @", "which is impossible."),
         ("We get $$17 / 5 = 3$$ @", "with remainder 2."),
+        ("Si ha $$17 / 5 = 3$$ @", "con resto 2."),
         ("@ $$127 + 1 = -128$$", "With overflow,"),
         (SLOPE.replace("@", "-") + "\n\n@", "We ignore the factor of 2."),
     ],

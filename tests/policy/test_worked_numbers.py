@@ -116,11 +116,6 @@ def test_an_unknown_sign_does_not_cut_its_side_in_two():
     assert (result.claims, len(result.unread)) == ([], 1)
 
 
-@pytest.mark.parametrize(("quotient", "verdict"), [("3", "inconclusive"), ("5", "refuted")])
-def test_a_division_in_line_may_leave_a_remainder(quotient, verdict):
-    assert verdicts(rf"$$17 \div 5 = {quotient}$$") == [verdict]
-
-
 def test_subscripts_x_and_y_may_name_components():
     assert verdicts(r"Let $u \in \mathbb{R}^n$. $$u^T u = u_x^2 + u_y^2$$") == ["inconclusive"]
     assert verdicts(r"Let $u \in \mathbb{R}^n$. $$u^T u = u_i^2 + u_j^2$$") == ["refuted"]

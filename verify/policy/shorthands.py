@@ -28,8 +28,6 @@ _MOST_TIMES = 4  # that a superscript applies or differentiates a function
 
 def other_shorthands(link: Link) -> Iterator[Rereading]:
     yield from (_mixed_number, _base_in_line, _negative_dividend, _factorial_of_a_multiple)
-    if not link.inputs:
-        yield partial(_whole_quotient, link.nodes[0])
     if functions := {definition.name for definition in link.definitions if definition.parameters}:
         yield from (partial(way, functions) for way in (_composed, _iterated, _differentiated))
 
@@ -42,13 +40,6 @@ def _mixed_number(node: Node) -> Node | None:
                 mixed = Add(node.factors[:2], bracketed=True).at(node)
                 return product_of((mixed, *rest), joints[1:])
     return None
-
-
-def _whole_quotient(left: Node, node: Node) -> Node | None:
-    """17 \\div 5 as a whole left side, whose remainder is given in words"""
-    is_in_line = node is left and isinstance(node, Fraction) and node.slash
-    are_whole = is_in_line and all(map(whole_number, node.children))
-    return Apply("floor", (node,)).at(node) if are_whole else None
 
 
 def _base_in_line(node: Node) -> Node | None:

@@ -27,7 +27,8 @@ _BESIDE = 200  # characters to each side, for words that a whole chapter may use
 _OTHER_ARITHMETIC = re.compile(
     r"\b(remainder(?! term| of the)|floating[- ]point|(over|under)flow|two'?s complement"
     r"|hexadecimal|octal|xor|clock arithmetic|interval arithmetic|elliptic curves?"
-    r"|homogeneous coordinates)\b|余数|浮点|溢出|[八六]进制|异或|齐次坐标",
+    r"|homogeneous coordinates|(con|com) resto|avec (un )?reste|mit rest)\b"
+    r"|余数|浮点|溢出|[八六]进制|异或|齐次坐标",
     re.I,
 )
 _FEW_DIGITS = re.compile(r"\b(binary|boolean|base[- ]\w+|modular)\b|二进制", re.I)
