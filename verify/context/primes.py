@@ -58,14 +58,15 @@ def with_rules_for_functions(entries: Sequence[Entry], prose: str) -> list[Entry
 def _is_a_rule(tokens: Sequence[Token]) -> bool:
     """It primes a bracket, and its names are bare functions, and constants."""
     texts = [token.text for token in tokens]
-    names = [text for text in texts if is_name(text)]
-    is_bare = "_" not in texts and not any(is_a(name, Custom.ARGUMENT) for name in names)
     pairs = list(pairwise(texts))
-    is_bare &= not any(after == "(" and is_a(name, Custom.VARYING) for name, after in pairs)
-    has_functions = any(is_a(name, Custom.VARYING) for name in names)
-    is_primed = (")", "'") in pairs
-    primed = (name for name, after in pairs if after == "'" and is_name(name))
-    return is_bare and has_functions and is_primed and all(is_a(n, Custom.VARYING) for n in primed)
+    if (")", "'") not in pairs or "_" in texts:
+        return False
+    names = set(filter(is_name, texts))
+    functions = {name for name in names if is_a(name, Custom.VARYING)}
+    primed = {name for name, after in pairs if after == "'" and name in names}
+    is_called = any(after == "(" and name in functions for name, after in pairs)
+    has_an_argument = is_called or any(is_a(name, Custom.ARGUMENT) for name in names)
+    return bool(functions) and primed <= functions and not has_an_argument
 
 
 def _with_arguments(tokens: Sequence[Token]) -> list[Token]:

@@ -19,7 +19,7 @@ def with_angles_as_tuples(statements: Sequence[Parsed], outline: Outline) -> lis
 
 
 def _with_tuples(side: Node) -> Node:
-    return side.rewritten(_as_tuple)
+    return side.rewritten(lambda node: angles_as_tuple(node) if _is_a_pair(node) else None)
 
 
 def _shows_a_tuple(sides: Sequence[Node]) -> bool:
@@ -43,5 +43,7 @@ def _is_a_pair(node: Node) -> TypeGuard[Apply]:
     return not any(isinstance(p, Row | Column) or is_a_vector(p, is_said=False) for p in parts)
 
 
-def _as_tuple(node: Node) -> Node | None:
-    return Row(node.arguments, has_commas=True).at(node) if _is_a_pair(node) else None
+def angles_as_tuple(node: Node) -> Node | None:
+    """\\langle 1, 2 \\rangle"""
+    is_inner = isinstance(node, Apply) and node.function == "inner"
+    return Row(node.children, has_commas=True).at(node) if is_inner else None

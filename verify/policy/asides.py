@@ -18,6 +18,7 @@ from verify.policy.alternative import Alternative
 from verify.policy.as_numbers import has_an_order
 from verify.policy.memory import search
 from verify.policy.note import Note, PlacedLink
+from verify.policy.semblance import is_given_less
 from verify.problems import Unreadable
 from verify.syntax.differences import innermost_parts
 from verify.syntax.lexicon import without_bold
@@ -41,7 +42,6 @@ from verify.syntax.trees import (
     free_names,
     free_values,
     is_constant,
-    random_arguments,
     subscripts_of,
 )
 from verify.terms.links import Link
@@ -140,11 +140,9 @@ def _ends_in_decimals(link: Link) -> bool:
 
 def _states_independence(link: Link) -> bool:
     """p(x | y, z) = p(x | y) is true of no law but by assumption."""
-    laws = list(filter(link.chain.meanings.chance.usage.is_law, link.nodes))
-    if len(laws) < 2 or len(link.chain.nodes) > 2 or len(set(map(random_arguments, laws))) > 1:
-        return False
-    one, other = (set(law.arguments) for law in laws)
-    return one < other or other < one
+    left, right = link.nodes
+    is_lone = len(link.chain.nodes) == 2
+    return is_lone and (is_given_less(link, left, right) or is_given_less(link, right, left))
 
 
 def _is_spelled_out(link: Link) -> str | None:

@@ -155,8 +155,8 @@ class Note:
     def is_bare(self) -> bool:
         """A formula or two, with too few words for anything to be lost on us."""
         reading = (self._whole or self).reading
-        words = plain_words(reading.contents.document.prose)
-        return len(reading.statements) <= _A_PAIR and len(words) <= _A_LINE
+        prose = reading.contents.document.prose
+        return len(reading.statements) <= _A_PAIR and len(plain_words(prose)) <= _A_LINE
 
     @cached_property
     def _length(self) -> int:

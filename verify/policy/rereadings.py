@@ -9,6 +9,7 @@ from functools import partial
 from verify.context.chance.notation import is_divergence
 from verify.context.draws import called
 from verify.context.meanings import Meanings
+from verify.context.tuples import angles_as_tuple
 from verify.conventions.letters import Custom, is_a, looks_like
 from verify.policy.alternative import Alternative
 from verify.policy.reaches import Rereading, other_reaches
@@ -96,7 +97,7 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
         if link.chain.nodes[link.position + 2 :]:
             yield partial(_carried_on, link.nodes[1])
     if not any(term.shape for term in link.inputs):
-        yield _angles_as_tuple
+        yield angles_as_tuple
     yield partial(_over_its_axis, link.chain.meanings)
     yield partial(_in_its_own_parameter, link)
     symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
@@ -300,12 +301,6 @@ def _carried_on(right: Node, node: Node) -> Node | None:
     goes_on = is_a_root or isinstance(node, Add | Product | Fraction | Power)
     first = node.children[0] if node is right and goes_on else None
     return first if isinstance(first, Number) and first != ONE else None
-
-
-def _angles_as_tuple(node: Node) -> Node | None:
-    """\\langle 1, 2 \\rangle"""
-    is_pair = isinstance(node, Apply) and node.function == "inner"
-    return Row(node.children, has_commas=True).at(node) if is_pair else None
 
 
 def _in_degrees(node: Node) -> Node | None:

@@ -152,15 +152,16 @@ def _factorises_a_law(link: Link) -> bool:
 
 def _drops_conditions(link: Link) -> bool:
     """A step that only leaves out what some laws are given uses an independence."""
-    is_law = link.chain.meanings.chance.usage.is_law
     pairs = innermost_parts(*link.nodes)
-    return bool(pairs) and all(
-        is_law(before)
-        and is_law(after)
-        and random_arguments(before) == random_arguments(after)
-        and set(after.arguments) < set(before.arguments)
-        for before, after in pairs
-    )
+    return bool(pairs) and all(is_given_less(link, after, before) for before, after in pairs)
+
+
+def is_given_less(link: Link, law: Node, other: Node) -> bool:
+    """Whether they are laws of the same variables, and the first lacks some conditions."""
+    is_law = link.chain.meanings.chance.usage.is_law
+    if not (is_law(law) and is_law(other) and random_arguments(law) == random_arguments(other)):
+        return False
+    return set(law.arguments) < set(other.arguments)
 
 
 def _joined_in(event: Node) -> list[Node]:

@@ -40,10 +40,10 @@ def needs_no_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return True
     if has_needless_brackets(note, placed) or _is_a_bound_being_solved(note, placed):
         return False
-    is_close = found.repair is not None and found.repair.fit is not Fit.LOOSE
-    is_close &= not may_give_a_new_meaning(note, placed, found)
     if placed.parsed.is_inline and first_formulas(placed) and not works_out(placed.link):
         return False  # a sentence may give the name another example's value
+    is_close = found.repair is not None and found.repair.fit is not Fit.LOOSE
+    is_close = is_close and not may_give_a_new_meaning(note, placed, found)
     if (is_close or _is_like_an_identity(note, placed, found)) and not may_be_misread(note, placed):
         return True
     return _may_be_a_step(note, placed, found) and _is_in_a_derivation(note, placed)

@@ -114,9 +114,10 @@ def _remark(tokens: list[Token], at: int) -> None:
 
 def _map(tokens: list[Token], at: int) -> None:
     """f: x \\mapsto x^2 is f(x) = x^2."""
-    name, letter = text_at(tokens, at - 1), text_at(tokens, at + 1)
-    is_an_arrow = text_at(tokens, at) == ":" and text_at(tokens, at + 2) == r"\to"
-    if not (is_an_arrow and at == 1 and is_name(name) and is_letter(letter) and letter.islower()):
+    if at != 1 or text_at(tokens, at) != ":" or text_at(tokens, at + 2) != r"\to":
+        return
+    name, letter = tokens[at - 1].text, tokens[at + 1].text
+    if not (is_name(name) and is_letter(letter) and letter.islower()):
         return
     image = [token.text for token in tokens[at + 3 :]]
     if letter in image and not {*RELATIONS, r"\to"}.intersection(image):
