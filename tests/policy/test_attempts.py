@@ -206,3 +206,16 @@ def test_a_step_under_one_integral_sign_is_decided_by_its_integrands():
     (link,) = check(text.replace("@", "+")).claims
     assert (link.report.verdict, r"\int" in link.report.statement) == ("holds", False)
     assert verdicts(text.replace("@", "-")) == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("note", "verdict"),
+    [
+        ("$$@$$", "holds"),
+        (r"For all $x$ with $|x| < 1$, $$@$$", "holds"),
+        ("For all $x$, $$@$$", "inconclusive"),
+        (r"$$@ \quad \forall x$$", "inconclusive"),
+    ],
+)
+def test_a_series_that_is_claimed_for_all_values_is_not_narrowed(note, verdict):
+    assert verdicts(note.replace("@", r"\sum_{n=0}^\infty x^n = \frac{1}{1-x}")) == [verdict]

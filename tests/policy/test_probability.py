@@ -228,3 +228,15 @@ def test_limits_count_where_the_variable_is_also_summed_over():
     upper, lower = r"\int_c^\infty x p(x) dx", r"\int_{-\infty}^c x p(x) dx"
     assert verdicts(f"{words} {whole} = {upper} + {lower}$$")[-1] == "holds"
     assert verdicts(f"{words} {whole} = {upper}$$")[-1] != "holds"
+
+
+@pytest.mark.parametrize(
+    ("words", "verdict"),
+    [
+        ("Let $X$ have density $p$.", "holds"),
+        ("Let $X$ be a real random variable with density $p$.", "refuted"),
+        (r"Let $X$ have density $p$, and $x \in \mathbb{R}$.", "refuted"),
+    ],
+)
+def test_a_real_variable_is_not_taken_to_lie_between_the_limits(words, verdict):
+    assert verdicts(words + r"$$\int_0^\infty x p(x) dx = E[X]$$") == [verdict]

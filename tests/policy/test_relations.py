@@ -106,3 +106,10 @@ def test_a_candidate_that_is_called_stationary_is_checked():
     text = PARABOLA + r"The candidate $$\hat x = -\frac{b}{@}$$ is stationary: $$f'(\hat x) = 0$$"
     assert verdicts(text.replace("@", "2a")) == ["holds"]
     assert verdicts(text.replace("@", "a")) != ["holds"]
+
+
+def test_equations_are_solved_only_at_sizes_that_suit_them_all():
+    words = r"Let $x \in \mathbb{R}^n$, $y \in \mathbb{R}^{n-2}$ and $c \in \mathbb{R}$."
+    step = r"$$c \, x^T x = 1 \Rightarrow c \, y^T y = \frac{@ y^T y}{x^T x}$$"
+    assert verdicts(words + step.replace("@", "")) == ["holds"]
+    assert verdicts(words + step.replace("@", "2")) == ["refuted"]

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from verify.context.facts import Open
+from verify.context.facts import Open, Variable
+from verify.context.spaces import NO_LOW
 from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
 from verify.guesses.forms import COUNTER
@@ -134,9 +135,18 @@ def _supports(link: Link) -> Iterator[Customary]:
         return
     (variable, low, high), *others = {(i.variable, i.low, i.high) for i in integrals}
     is_cut = any(any(side.find(Relation)) for side in link.nodes)  # as by P(X > 1)
-    if not (others or is_cut) and low == ZERO and high and free_names(high) <= {r"\pi"}:
+    is_from_zero = low == ZERO and not _is_called_real(link, variable)
+    if not (others or is_cut) and is_from_zero and high and free_names(high) <= {r"\pi"}:
         supposed = f"{latex(variable)} lies between 0 and {latex(high)}"
         yield Customary(supposed, partial(_rewritten, _without_limits))
+
+
+def _is_called_real(link: Link, value: Node) -> bool:
+    """The x of an integral, or the X whose value it is."""
+    spellings = (latex(value), latex(value).upper())
+    meanings = (link.chain.meanings.meaning(Symbol(name)) for name in spellings)
+    spaces = (found.space for found in meanings if isinstance(found, Variable))
+    return any(Trait.REAL in space.traits and space.low == NO_LOW for space in spaces)
 
 
 def _without_limits(node: Node) -> Node | None:

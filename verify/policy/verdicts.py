@@ -307,7 +307,7 @@ def _report(note: Note, placed: PlacedLink, sides: Sides, explains: bool = True)
             report = replace(report, verdict="inconclusive", reason=reason, warnings=[])
         elif report.verdict == "refuted":
             report = _with_missing_path(link, explain())
-    except (InvalidClaim, UsersError) as error:
+    except (InvalidClaim, Unreadable, UsersError) as error:
         cause = error.args[0] if isinstance(error, UsersError) else error
         return Report(
             "inconclusive", link.statement, seed=seed, reason=f"it cannot be evaluated: {cause}"

@@ -94,6 +94,8 @@ def _entry(frame: Frame, term: Term, axis: int, start: int) -> Any:
     array, index = frame.value(term.args[0]), frame.value(term.args[1])
     if np.ndim(array) <= axis:
         raise InvalidClaim("a subscript stands on a random variable that is only one number")
+    if not np.shape(array)[axis]:
+        raise InvalidClaim("a subscript stands on an array with no entries")
     if frame.xp is np:
         return np.asarray(array).take(index - start, axis, mode="clip")
     return _take(array, index, start, axis)
@@ -303,6 +305,8 @@ def evaluate(frame: Frame, term: Term) -> Any:
             return laws.average(frame, term, op)
         case Waves(steep):
             return _waves(frame, term, steep)
-        case Input() | Weights() | Bound() | Optimum():
+        case Optimum():
+            raise InvalidClaim("it rests on an optimum, which has no formula")
+        case Input() | Weights() | Bound():
             raise ValueError(f"{term.label} has no value of its own")
     assert_never(op)

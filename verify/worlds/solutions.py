@@ -59,20 +59,33 @@ def trials(
     With no equations, the link is a bound, and the unknowns are to close its gap.
     """
     claims = [claim_of(own, seed) for own in (link, *equations)]
-    spans = {name: span for claim in claims for name, span in claim.sizes.items()}
-    spans = {name: (low, max(low, min(high, _LARGEST))) for name, (low, high) in spans.items()}
+    spans = _common_spans(claims)
     rng = np.random.default_rng([seed % 2**32, len(equations)])
     seen: Counter[Found] = Counter()
     with float64_scope(), np.errstate(all="ignore"):
         for sizes in islice(cycle(choose_sizes(spans, _SHAPES, seed)), _SHAPES):
             if equations and _is_settled(seen):
                 return
-            if all(claim.exists_at(sizes) for claim in claims):
+            if all(claim.exists_at(sizes) for claim in claims) and _fit_together(claims, sizes):
                 system = _System(claims, sizes, unknowns, rng)
                 trial = system.trial if equations else system.attainment
                 found = list(filter(None, (trial() for _ in range(_POINTS))))
                 seen.update(own.found for own in found)
                 yield from found
+
+
+def _common_spans(claims: Sequence[Claim]) -> dict[str, tuple[int, int]]:
+    spans: dict[str, tuple[int, int]] = {}
+    for name, (low, high) in (span for claim in claims for span in claim.sizes.items()):
+        least, most = spans.get(name, (low, _LARGEST))
+        spans[name] = max(low, least), max(low, least, min(high, most))
+    return spans
+
+
+def _fit_together(claims: Sequence[Claim], sizes: Sizes) -> bool:
+    """Each has fitted the open sizes of its inputs by itself."""
+    shapes = {(name, d.at(sizes).shape) for claim in claims for name, d in claim.inputs.items()}
+    return len(shapes) == len(dict(shapes))
 
 
 def _is_settled(seen: Counter[Found]) -> bool:

@@ -41,8 +41,6 @@ from verify.terms.chance.joint import JointLaw, volume_of
 from verify.terms.graph import Term
 from verify.terms.operations import Op
 
-_SUPPORTS = ((ZERO, Infinity()), (ZERO, ONE))
-
 
 class Summed(NamedTuple):
     variable: Term
@@ -205,20 +203,10 @@ def integral(builder: Builder, node: Integral, bindings: Bindings) -> Term:
     assert isinstance(node.variable, Symbol)
     variables, inner = bind(builder, node.variable, bindings)
     body = builder.term(node.body, inner)
-    if node.low and node.high and not _covers_its_support(builder, node):
+    if node.low and node.high and (node.low, node.high) != (Negate(Infinity()), Infinity()):
         share = Add((_is_past(node.variable, node.low), Negate(_is_past(node.variable, node.high))))
         body = outcomes.times(builder.graph, builder.term(share.at(node), inner), body)
     return summed(builder, variables, body)
-
-
-def _covers_its_support(builder: Builder, node: Integral) -> bool:
-    """The usual limits of a rate or a chance do, unless the statement cuts the line elsewhere."""
-    ends = node.low, node.high
-    alike = (
-        i for side in builder.sides for i in side.find(Integral) if i.variable == node.variable
-    )
-    is_alone = all((other.low, other.high) == ends for other in alike if other.high)
-    return ends == (Negate(Infinity()), Infinity()) or (ends in _SUPPORTS and is_alone)
 
 
 def _is_past(variable: Symbol, end: Node) -> Node:
