@@ -240,3 +240,9 @@ def test_limits_count_where_the_variable_is_also_summed_over():
 )
 def test_a_real_variable_is_not_taken_to_lie_between_the_limits(words, verdict):
     assert verdicts(words + r"$$\int_0^\infty x p(x) dx = E[X]$$") == [verdict]
+
+
+def test_a_mean_that_is_spelled_out_as_an_integral_is_no_value_for_it():
+    text = r"$$E(X) = \int_1^\infty x \frac{1}{x^2} dx$$ $$E(2X + 1) = @$$"
+    for right, verdict in (("2 E(X) + 1", "holds"), ("2 E(X) - 1", "refuted")):
+        assert check(text.replace("@", right)).claims[-1].report.verdict == verdict

@@ -18,6 +18,7 @@ from verify.context.dots import with_dots_as_derivatives
 from verify.context.entries import Contents, Entry, Mark, contents_of
 from verify.context.excerpts import excerpt
 from verify.context.facts import END, Condition, Definition, Fact, Origin, Scope, Span
+from verify.context.hypotheses import unread_hypotheses
 from verify.context.identities import with_identities
 from verify.context.inner_definitions import with_inner_definitions
 from verify.context.jacobians import with_jacobians
@@ -164,6 +165,7 @@ class _Reader:
         layouts = [*filter(None, [layout_in(self._sentences, statements)]), *contents.layouts]
         facts = [*declared, *layouts, *unread_steps(self._sentences, outline, contents.formulas)]
         facts += tying_conditions(self._sentences, contents.formulas, outline, self._clauses)
+        facts += unread_hypotheses(self._sentences, contents.formulas, outline, self._clauses)
         usual, axes = self._usual_arguments(trees), axes_in(self._sentences)
         chances = Chances(contents, self._sentences, outline, self._clauses, laws)
         facts += chances.read(statements, parsing.vocabularies, counting, mentions)

@@ -31,6 +31,7 @@ from verify.syntax.tree import (
     TWO,
     Call,
     Expectation,
+    Integral,
     Moment,
     Node,
     Over,
@@ -42,6 +43,7 @@ from verify.syntax.tree import (
     Unparsed,
 )
 from verify.syntax.trees import (
+    bound_by,
     ends_in,
     free_values,
     is_constant,
@@ -129,7 +131,8 @@ class Stating:
             )
             if any(not left.given or old.given for old in same) and not is_imposed(statement):
                 return Role.CLAIMS
-            self._context.add(fact)
+            if not _is_spelled_out(variables[0], right):
+                self._context.add(fact)
             return Skip.SUPPOSED
         stated = any(chance.stated(HasMoment, role) for role in roles)
         defined = set(variables) != set(free_values(left.body)) & set(variables)
@@ -289,3 +292,11 @@ def _lists_a_trajectory(statement: Parsed) -> bool:
     texts = [token.text for token in right]
     named = len(left) == 1 and is_a(left[0].text, Custom.TRAJECTORY)
     return named and texts[:1] in (["("], [r"\{"]) and r"\dots" in texts
+
+
+def _is_spelled_out(variable: Node, moment: Node) -> bool:
+    """As a sum or an integral over the variable, whose law cannot then be moved to fit it."""
+    bound = (
+        s for node in moment.walk() if isinstance(node, Integral | Over) for s in bound_by(node)
+    )
+    return stem_of(variable) in map(stem_of, bound)

@@ -83,6 +83,7 @@ class Cue(Enum):
     EXPANDING = auto()  # does so too, unless the formula shows a remainder
     NARROWING = auto()  # its sentence claims its formula in some cases only
     TELLING = auto()  # a property that makes a step true which is no identity
+    APPEALING = auto()  # to a fact that lets a step drop or replace a term
     TELLING_OF_A_LAW = auto()  # does so for a step with a moment or a probability
     SUBSTITUTING = auto()
     ALTERING = auto()  # leads to another version of a formula
@@ -198,9 +199,9 @@ _CUES = {
         meet/intersect/cross where/when/at, intersect, condition/constraint is,
         解方程, 曲线, 曲面, 直线""",
     Cue.SEEKING: "find all/every, for which/what value/values, how many solutions/roots",
-    Cue.DISOWNING: """mistake, mistakenly, wrong, wrongly, incorrect, incorrectly, erroneous,
-        erroneously, fallacy, tempting, tempted, true or false, is/be/are false, is it true,
-        not always/generally/necessarily/ true/hold/valid, prove or disprove,
+    Cue.DISOWNING: """mistake/mistakes/mistaken/mistakenly, wrong/wrongly, incorrect/incorrectly,
+        erroneous/erroneously, fallacy, tempting, tempted, true or false, is/be/are false,
+        is it true, not always/generally/necessarily/ true/hold/valid, prove or disprove,
         find/spot the error/errors/flaw, is/are impossible/absurd/nonsense, truth value/values,
         falso, faux/fausse, falsch, sbagliato, 错误, 不成立, 假命题""",
     Cue.NEGLECTING: """to/in/at the/ first/second/leading/lowest order, negligible,
@@ -222,6 +223,11 @@ _CUES = {
         constant returns, conserved, equilibrium, indifferent, impulse, floating point,
         double/single/finite precision, infinitesimal/infinitesimals, semiring,
         homogeneous coordinates, up to scale/whole, 正交, 对称, 奇函数, 偶函数, 周期""",
+    Cue.APPEALING: """by/using/use/uses/used/from the/our/this/ previous/above/inductive/induction/
+        constraint/constraints/hypothesis/assumption/lemma/proposition/corollary, by induction,
+        vanish/vanishes, term/terms is/are zero, dropping/discarding, in the limit, rescaling,
+        up to a/ sign/factor, is very/ large/small, same sign, on the boundary, unit circle,
+        right triangle, in characteristic, 归纳假设, 引理, 约束条件""",
     Cue.TELLING_OF_A_LAW: """independent/independence/independently, uncorrelated, unrelated, iid,
         identically, exchangeable, mean zero/0, zero mean, unit variance, unbiased, white noise,
         standardised/standardized, normalised/normalized, martingale, brownian, wiener,

@@ -14,6 +14,7 @@ from verify.syntax.tree import (
     ZERO,
     Column,
     Fraction,
+    Joint,
     Negate,
     Node,
     Number,
@@ -57,6 +58,9 @@ def _has_a_given_value(link: Link) -> bool:
 
 
 def _counts_otherwise(note: Note, placed: PlacedLink) -> bool:
+    products = (product for side in placed.written for product in side.find(Product))
+    if any(Joint.KRONECKER in p.joints and isinstance(p.factors[0], Number) for p in products):
+        return True  # nobody takes the Kronecker product of a number
     numerals = "".join(number.digits for number in placed.written[0].find(Number))
     outline, prose = note.reading.context.outline, note.reading.contents.document.prose
     section = prose[outline.start(placed.at) : outline.end(placed.at)]

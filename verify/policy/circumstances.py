@@ -223,9 +223,12 @@ def _gave(said: Space, left: Space) -> bool:
 
 def _bearing(fact: UnreadCondition, link: Link, words: str) -> str | None:
     match fact.bearing:
-        case Bearing.NAMES:
+        case Bearing.PAIRS if is_random(link):
+            pass
+        case Bearing.NAMES | Bearing.PAIRS:
             names = {without_bold(name) for name in link.chain.meanings.reach(*link.nodes)}
             free = {without_bold(v.name) for v in link.variables}
+            free |= set(link.sizes) if fact.bearing is Bearing.PAIRS else set()
             own = set(map(without_bold, fact.names))
             if len(own & names) >= min(len(own), 2) and without_bold(fact.subject) in free:
                 return f"it may rest on {words}, which cannot be imposed. Write it as a definition."

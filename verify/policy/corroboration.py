@@ -13,6 +13,7 @@ from dataclasses import replace
 from verify.context.facts import Open
 from verify.conventions.phrases import Trait
 from verify.policy.account import cited
+from verify.policy.appeals import appeal
 from verify.policy.arithmetic import is_arithmetic
 from verify.policy.equations import is_being_solved, may_be_solved_for
 from verify.policy.intent import SHARP, may_be_meant
@@ -31,7 +32,9 @@ from verify.policy.semblance import (
     tests_a_guess,
 )
 from verify.policy.short_notes import needs_no_sign
+from verify.policy.slightness import is_too_slight
 from verify.policy.steps import (
+    differentiates,
     has_an_operator,
     is_among_failures,
     is_among_steps,
@@ -85,12 +88,26 @@ def _doubts(note: Note, placed: PlacedLink, found: LinkResult) -> Iterator[str]:
         yield _OF_A_DOMAIN
     if note.is_hard_to_follow and is_nearly_right(placed.link):
         yield _OF_DIGITS
-    is_wary = calls_for_a_sign(note, placed) or not needs_no_sign(note, placed, found)
-    if is_wary and not _has_a_sign(note, placed, found):
+    if not _is_borne_out(note, placed, found):
         words = None if note.is_hard_to_follow else unread_reason(note, placed)
         yield _UNREAD.format(cited(words, note.source)) if words else _REASON
+    if _may_use_a_fact(note, placed, found.repair) and (words := appeal(note, placed)):
+        yield _UNREAD.format(cited(words, note.source))
     if not found.repair:
         yield from _doubts_with_no_repair(note, placed)
+
+
+def _may_use_a_fact(note: Note, placed: PlacedLink, repair: Repair | None) -> bool:
+    """No fact changes a sign or an index, or bears on plain arithmetic and derivatives."""
+    is_a_slip = repair is not None and repair.fit in (Fit.SHARP, Fit.FINE)
+    return not (is_a_slip or is_arithmetic(note, placed) or differentiates(placed.link))
+
+
+def _is_borne_out(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+    is_slight = not note.is_bare and is_too_slight(note, placed, found.repair)
+    if not calls_for_a_sign(note, placed) and needs_no_sign(note, placed, found, is_slight):
+        return True
+    return not is_slight and _has_a_sign(note, placed, found)
 
 
 def _doubts_with_no_repair(note: Note, placed: PlacedLink) -> Iterator[str]:

@@ -12,6 +12,7 @@ from verify.conventions.words import Cue, has_cue, plain_words
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
+from verify.policy.reasons import leading_words
 from verify.policy.structures import other_arithmetic
 from verify.policy.versions import is_another_version
 from verify.syntax.tree import Call, Node, Over
@@ -39,7 +40,8 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     line = maths[maths.rfind("\n", 0, placed.at) + 1 :].partition("\n")[0]
     words = [*parsed.clause.sentence, *plain_words(line if r"\text" in line else "")]
     # A textbook warns of mistakes. A short note is written to have them checked.
-    if note.is_hard_to_follow and (has_cue(words, Cue.DISOWNING) or _is_disowned(note, placed)):
+    is_warned_of = has_cue([*words, *_words_that_lead_to(note, placed)], Cue.DISOWNING)
+    if note.is_hard_to_follow and (is_warned_of or _is_disowned(note, placed)):
         yield Alternative(
             "the sides differ, but the words around it may say so too. If they do, put "
             "<!-- verify: wrong --> above it."
@@ -64,6 +66,14 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         if start <= other.start < parsed.start and _is_put_in(other, *placed.written):
             words_of_it = cited(other.entry.span, note.source)
             yield Alternative(f"the sides differ, but this may use {words_of_it}.")
+
+
+def _words_that_lead_to(note: Note, placed: PlacedLink) -> list[str]:
+    """A display with no sentence of its own belongs to the one before it."""
+    if any(word.isalpha() for word in placed.parsed.clause.before):
+        return []
+    before = note.reading.contents.document.prose[slice(*leading_words(note, placed))]
+    return plain_words(before.rstrip(". \n").rpartition(". ")[2])
 
 
 def _is_disowned(note: Note, placed: PlacedLink) -> bool:

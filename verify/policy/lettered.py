@@ -7,7 +7,8 @@ import re
 from verify.policy.note import Note, PlacedLink
 from verify.syntax.tree import Symbol
 
-_BEFORE_A_BRACKET = re.compile(r"(?<![\\A-Za-z])[A-Za-z][a-z]{2,}(?=\s*(\\left)?\()")
+# Four letters in a row, or three before a bracket.
+_WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z]([a-z]{3,}|[a-z]{2}(?=\s*(\\left)?\())")
 _VOWEL = re.compile("[aeiou]", re.I)
 
 
@@ -17,7 +18,7 @@ def word_read_as_letters(note: Note, placed: PlacedLink) -> str | None:
     symbols = {s.start: s.name for side in placed.written for s in side.find(Symbol)}
     runs = [
         run
-        for run in _BEFORE_A_BRACKET.finditer(maths, left.start, right.end)
+        for run in _WORD.finditer(maths, left.start, right.end)
         if _VOWEL.search(run[0]) and symbols.get(run.start()) == run[0][0]
     ]
     inside = {at for run in runs for at in range(*run.span())}

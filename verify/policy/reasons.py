@@ -24,7 +24,7 @@ _FOREIGN = re.compile(
 
 def unread_reason(note: Note, link: AnyLink) -> Span | None:
     """As in "the noise has mean zero, so". Mere algebra needs no such words."""
-    document, (start, end) = note.reading.contents.document, _leading_words(note, link)
+    document, (start, end) = note.reading.contents.document, leading_words(note, link)
     if found := _FOREIGN.search(document.prose, start, end):
         return found.start(), end
     words = words_in(document.prose, start, end)
@@ -47,7 +47,7 @@ def is_in_another_language(note: Note, link: AnyLink) -> bool:
     return len(_FOREIGN.findall(prose, max(start - _PAGE, 0), end + _PAGE)) >= _FEWEST_FOREIGN
 
 
-def _leading_words(note: Note, link: AnyLink) -> Span:
+def leading_words(note: Note, link: AnyLink) -> Span:
     document, end = note.reading.contents.document, link.parsed.entry.passage.outer[0]
     earlier = (p.outer[1] for p in document.passages if p.kind == "display" and p.outer[1] <= end)
     return max(end - _REACH, note.reading.context.outline.start(end), *earlier), end

@@ -241,8 +241,9 @@ def _comes_to_nothing(link: Link, seed: int) -> bool:
 def has_needless_brackets(note: Note, link: AnyLink) -> bool:
     """Nobody multiplies so: f^{-1}(x) is a call, and [x^n] g takes a coefficient."""
     text = note.reading.contents.document.maths
-    if any(isinstance(s, Fraction) and s.bracketed and text[s.start] != "{" for s in link.written):
-        return True  # Legendre's symbol
+    plain = (side for side in link.written if isinstance(side, Fraction | Number))
+    if any(side.bracketed and text[side.start] != "{" for side in plain):
+        return True  # Legendre's symbol, an ideal, or the number of an equation
     for product in (found for side in link.written for found in side.find(Product)):
         for before, joint, after in zip(
             product.factors, product.joints, product.factors[1:], strict=False

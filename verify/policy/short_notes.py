@@ -33,7 +33,7 @@ _HELD_FOR_EACH_LOST = 2  # links
 _A_PAIR = 2  # of bounds, which may be an upper and a lower one
 
 
-def needs_no_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
+def needs_no_sign(note: Note, placed: PlacedLink, found: LinkResult, is_slight: bool) -> bool:
     if not (found.repair or note.is_brief):
         return False
     if note.is_bare:
@@ -44,7 +44,8 @@ def needs_no_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
         return False  # a sentence may give the name another example's value
     is_close = found.repair is not None and found.repair.fit is not Fit.LOOSE
     is_close = is_close and not may_give_a_new_meaning(note, placed, found)
-    if (is_close or _is_like_an_identity(note, placed, found)) and not may_be_misread(note, placed):
+    speaks_for_itself = not is_slight and (is_close or _is_like_an_identity(note, placed, found))
+    if speaks_for_itself and not may_be_misread(note, placed):
         return True
     return _may_be_a_step(note, placed, found) and _is_in_a_derivation(note, placed)
 

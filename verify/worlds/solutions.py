@@ -35,6 +35,7 @@ _SOLVED, _AGREES, _DIFFERS = 1e-10, 1e-6, 1e-3  # gaps, relative to the sides
 _FARTHEST = 1e3  # a solution beyond this has run off to infinity
 _MOST_RUNS = 400  # of the equations, in one solve
 _MOST_WORK = 6e5  # at one shape
+_MOST_SOUGHT = 500  # numbers, since the Jacobian holds their square
 Values = dict[str, np.ndarray]
 
 
@@ -68,6 +69,8 @@ def trials(
                 return
             if all(claim.exists_at(sizes) for claim in claims) and _fit_together(claims, sizes):
                 system = _System(claims, sizes, unknowns, rng)
+                if system.entries_sought > _MOST_SOUGHT:
+                    continue
                 trial = system.trial if equations else system.attainment
                 found = list(filter(None, (trial() for _ in range(_POINTS))))
                 seen.update(own.found for own in found)
@@ -108,6 +111,7 @@ class _System:
         self._claims, self._sizes, self._rng = claims, sizes, rng
         self._domains = {n: d.at(sizes) for claim in claims for n, d in claim.inputs.items()}
         self._unknowns = [name for name in self._domains if name in unknowns]
+        self.entries_sought = sum(math.prod(self._domains[name].shape) for name in self._unknowns)
         self._programs, self._meter = list(map(self._traced, claims)), Meter()
 
     def _traced(self, claim: Claim) -> Program:
@@ -193,9 +197,7 @@ class _System:
         return Trial(Found.NONE, Counterexample(dict(self._sizes), best, left, right))
 
     def _start(self) -> np.ndarray:
-        return self._rng.standard_normal(
-            sum(math.prod(self._domains[n].shape) for n in self._unknowns)
-        )
+        return self._rng.standard_normal(self.entries_sought)
 
     def _values(self, given: Values, raw: np.ndarray) -> Values:
         shapes = [self._domains[name].shape for name in self._unknowns]

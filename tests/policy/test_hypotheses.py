@@ -1,0 +1,78 @@
+"""A step may rest on something that its note says, and that cannot be imposed."""
+
+import pytest
+
+from tests.notes import check, verdicts
+from tests.policy.test_long_documents import PADDING
+
+NUMBERS = r"Let $x, y \in \mathbb{R}$. "
+VECTORS = r"Let $x, y \in \mathbb{R}^n$ and $A \in \mathbb{R}^{n \times n}$. "
+SQUARE = r"$$(x + y)^2 = x^2 + 2xy + y^2 = x^2 + y^2$$"
+
+
+def last(text):
+    return check(text).claims[-1].report
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (NUMBERS + r"For @, $$(1 + x)^2 = 1 + 2x$$", r"x \ll 1"),
+        (NUMBERS + r"$$(x + y)^2 = x^2 + 2xy$$ because of @.", r"y \ll x"),
+        (NUMBERS + r"Since @, $$(x + y)^2 = 4xy$$", r"x \approx y"),
+        (NUMBERS + r"When @, $$(x + y)^2 = 4xy$$", r"x \to y"),
+        (VECTORS + r"If @, $$(x^T y)^2 = \|x\|^2 \|y\|^2$$", r"x \parallel y"),
+        (VECTORS + r"Suppose @. We go on. $$\|x + y\|^2 = \|x\|^2 + \|y\|^2$$", r"x \perp y"),
+        (VECTORS + r"If @ then $$\|x + Ax\|^2 = \|x\|^2$$", r"x \in \mathcal{N}(A)"),
+        (r"Let $a, b$ be positive integers. If @, $$\gcd(a, b) \cdot b = ab$$", r"a \mid b"),
+    ],
+)
+def test_a_formula_that_ties_its_symbols_is_named(text, said):
+    report = last(text.replace("@", f"${said}$"))
+    assert report.verdict == "inconclusive"
+    assert said in report.reason
+    assert last(text.replace("@", r"$u \ll v$")).verdict == "refuted"
+
+
+def test_such_a_formula_ends_with_its_sentence():
+    assert last(NUMBERS + r"Often $y \ll x$. We expand: " + SQUARE).verdict == "refuted"
+
+
+def test_independence_is_read_and_excuses_no_slip():
+    text = r"Let $X, Y$ be random variables, and suppose $X \perp Y$. $$\mathrm{Var}(X - Y) = @$$"
+    assert verdicts(text.replace("@", r"\mathrm{Var}(X) + \mathrm{Var}(Y)")) == ["holds"]
+    assert verdicts(text.replace("@", r"\mathrm{Var}(X) - \mathrm{Var}(Y)")) == ["refuted"]
+
+
+APPEALS = [
+    "By the constraint, @",
+    "By the previous lemma, @",
+    "Using (3), @",
+    "In the limit, @",
+    "Since the cross term is zero, @",
+    "@ where the last step uses the hypothesis.",
+    "@ The cross term vanishes.",
+]
+
+
+@pytest.mark.parametrize("start", ["", PADDING], ids=["short", "long"])
+@pytest.mark.parametrize("words", APPEALS)
+def test_a_step_that_appeals_to_a_fact_may_drop_a_term_but_not_change_a_sign(start, words):
+    text = start + NUMBERS + words
+    assert verdicts(text.replace("@", SQUARE)) == ["holds", "inconclusive"]
+    flipped = SQUARE.replace("x^2 + y^2", "x^2 + y^2 - 2xy")
+    assert verdicts(text.replace("@", flipped)) == ["holds", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict"),
+    [
+        (r"x^2 + 2xy + y^2 = x^2 + y^2", "refuted"),
+        (r"x^2 + 2xy + y^2 \overset{(a)}{=} x^2 + y^2", "inconclusive"),
+        (r"x^2 + 2xy + y^2 = x^2 + y^2 \quad \text{by (3)}", "inconclusive"),
+        (r"x^2 + \cancelto{0}{2xy} + y^2 = x^2 + y^2", "inconclusive"),
+        (r"\underbrace{x^2 + y^2}_{1} + 2xy = 1 + 2xy", "inconclusive"),
+    ],
+)
+def test_a_mark_on_a_step_appeals_to_a_fact(step, verdict):
+    assert verdicts(f"{NUMBERS}$$(x + y)^2 = {step}$$") == ["holds", verdict]
