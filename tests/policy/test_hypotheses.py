@@ -76,3 +76,25 @@ def test_a_step_that_appeals_to_a_fact_may_drop_a_term_but_not_change_a_sign(sta
 )
 def test_a_mark_on_a_step_appeals_to_a_fact(step, verdict):
     assert verdicts(f"{NUMBERS}$$(x + y)^2 = {step}$$") == ["holds", verdict]
+
+
+@pytest.mark.parametrize(
+    ("words", "verdict"),
+    [
+        ("Macierz nazywamy trójkątną, jeśli pod przekątną ma same zera. " * 3, "inconclusive"),
+        ("The matrix is given, and we work out what its determinant is. " * 3, "refuted"),
+    ],
+)
+def test_words_in_any_other_language_may_give_the_reason(words, verdict):
+    text = r"$T \in \mathbb{R}^{n \times n}$. @ $$\det(T) = \prod_{i=1}^n T_{ii}$$"
+    assert verdicts(text.replace("@", words)) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("used", "verdict"), [("x + y = 1", "inconclusive"), ("u + v = 1", "refuted")]
+)
+def test_an_equation_may_be_named_after_the_step_that_uses_it(used, verdict):
+    step = r"$$x e^x + y e^x - x y = (x + y) e^x - x y = e^x - x y$$"
+    second = check(f"{NUMBERS}{step}\n\nIn the last part we used ${used}$.").claims[1]
+    assert second.report.verdict == verdict
+    assert verdict == "refuted" or "was not understood" in second.report.reason

@@ -238,12 +238,12 @@ def test_the_arithmetic_that_ends_a_chain_about_chances_is_judged(value, verdict
     assert verdicts(PADDING + text)[-1] == verdict
 
 
-def test_a_repair_that_brings_in_a_formula_needs_a_step_beside_it():
+def test_a_repair_that_brings_in_a_formula_is_no_sign_since_a_constraint_drops_terms_too():
     alone = r"$$(u + v)^2 - v^2 + e^v = u^2 + 2 u v$$"
     after_a_step = alone.replace("=", "= u (u + 2 v) + e^v =")
     assert verdicts(alone) == ["refuted"]
     assert verdicts(PADDING + alone) == ["inconclusive"]
-    assert verdicts(PADDING + after_a_step) == ["holds", "refuted"]
+    assert verdicts(PADDING + after_a_step) == ["holds", "inconclusive"]
 
 
 def test_a_chain_that_comes_right_again_shows_its_wrong_side():

@@ -246,3 +246,9 @@ def test_a_mean_that_is_spelled_out_as_an_integral_is_no_value_for_it():
     text = r"$$E(X) = \int_1^\infty x \frac{1}{x^2} dx$$ $$E(2X + 1) = @$$"
     for right, verdict in (("2 E(X) + 1", "holds"), ("2 E(X) - 1", "refuted")):
         assert check(text.replace("@", right)).claims[-1].report.verdict == verdict
+
+
+def test_a_letter_that_is_summed_over_is_no_event():
+    text = r"Events have $P(\Omega) = 1$. $$\frac{P(X, Y)}{P(Y)} = \frac{P(X) P(Y | X)}{@}$$"
+    for total, verdict in ((r"P(X') P(Y | X')", "holds"), (r"P(Y | X')", "refuted")):
+        assert check(text.replace("@", r"\sum_{X'} " + total)).claims[-1].report.verdict == verdict

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.notes import check, verdicts
+from tests.policy.test_long_documents import PADDING
 
 
 @pytest.mark.parametrize(
@@ -119,3 +120,24 @@ def test_an_unknown_sign_does_not_cut_its_side_in_two():
 def test_subscripts_x_and_y_may_name_components():
     assert verdicts(r"Let $u \in \mathbb{R}^n$. $$u^T u = u_x^2 + u_y^2$$") == ["inconclusive"]
     assert verdicts(r"Let $u \in \mathbb{R}^n$. $$u^T u = u_i^2 + u_j^2$$") == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("text", "meant", "slip"),
+    [
+        (r"As an estimate, $48 \times 21 = @$.", "1000", "1200"),
+        (r"The slope is $5 - 1 / 3 - 1 = @$.", "2", "3"),
+        (r"The mean is $2 + 4 + 6 / 3 = @$.", "4", "5"),
+        (r"The chance is $1 / 2 \cdot 3 = @$.", "1/6", "1/5"),
+        (r"We pay $200 - 15\% = @$.", "170", "160"),
+        (r"It takes $512 \times 8 = 4$ @.", "KB", "cells"),
+        (r"The share is $\frac{45}{60} = 75$@.", "%", ""),
+        (r"@ $19 + 7 = 20$.", "In hex,", "In all,"),
+        (r"We try $2 \cdot 3 + 1 = 8$, @.", "which fails", "and go on"),
+        (r"He claims @ here.", '"$17 \\cdot 23 = 381$"', "$17 \\cdot 23 = 381$"),
+        (r"Some say that $@ = 5$.", "2 + 2", "2.5 + 3.5"),
+    ],
+)
+def test_numbers_that_may_be_meant_otherwise(text, meant, slip):
+    assert verdicts(PADDING + text.replace("@", meant)) == ["inconclusive"]
+    assert verdicts(PADDING + text.replace("@", slip)) == ["refuted"]

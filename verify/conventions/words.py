@@ -83,6 +83,7 @@ class Cue(Enum):
     EXPANDING = auto()  # does so too, unless the formula shows a remainder
     NARROWING = auto()  # its sentence claims its formula in some cases only
     TELLING = auto()  # a property that makes a step true which is no identity
+    USING = auto()  # an equation in its sentence may be the reason for the step before
     APPEALING = auto()  # to a fact that lets a step drop or replace a term
     TELLING_OF_A_LAW = auto()  # does so for a step with a moment or a probability
     SUBSTITUTING = auto()
@@ -223,6 +224,7 @@ _CUES = {
         constant returns, conserved, equilibrium, indifferent, impulse, floating point,
         double/single/finite precision, infinitesimal/infinitesimals, semiring,
         homogeneous coordinates, up to scale/whole, 正交, 对称, 奇函数, 偶函数, 周期""",
+    Cue.USING: "use/used/uses/using, since, because, recall/recalling, 利用, 用到, 因为",
     Cue.APPEALING: """by/using/use/uses/used/from the/our/this/ previous/above/inductive/induction/
         constraint/constraints/hypothesis/assumption/lemma/proposition/corollary, by induction,
         vanish/vanishes, term/terms is/are zero, dropping/discarding, in the limit, rescaling,

@@ -12,6 +12,7 @@ from verify.context.labels import cited_in
 from verify.conventions.words import Cue, cue_at, words_in
 from verify.policy.note import Note, PlacedLink
 from verify.policy.reasons import leading_words
+from verify.syntax.trees import free_names
 
 _A_REMARK = 120  # characters after a display
 _VALUED = re.compile(r"\\cancelto\b|\}\s*[_^]\s*\{?\s*(=|\\to\b)|\\underbrace\b.*\}_\{?[01]\b")
@@ -35,7 +36,19 @@ def appeal(note: Note, placed: PlacedLink) -> Span | None:
     if not placed.link.definitions and len(placed.parsed.signs) <= 2 and cited_in(text[start:end]):
         return start, end
     after = passage.outer[1], passage.outer[1] + _A_REMARK
-    return _said(document.prose, start, end) or _said(text, *row) or _said(document.prose, *after)
+    said = _said(document.prose, start, end) or _said(text, *row) or _said(document.prose, *after)
+    return said or _equation_used(note, placed, range(*after))
+
+
+def _equation_used(note: Note, placed: PlacedLink, after: range) -> Span | None:
+    """As in "here we used x + y = 1"."""
+    unknown = {variable.name for variable in placed.link.variables}
+    for parsed in note.reading.statements:
+        if parsed.start in after and parsed.is_inline and parsed.clause.says(Cue.USING):
+            names = {name for side in parsed.sides for name in free_names(side)}
+            if names and names <= unknown:
+                return parsed.entry.span
+    return None
 
 
 def _sign(placed: PlacedLink) -> int:

@@ -34,6 +34,7 @@ from verify.policy.semblance import (
 from verify.policy.short_notes import needs_no_sign
 from verify.policy.slightness import is_too_slight
 from verify.policy.steps import (
+    comes_right_again,
     differentiates,
     has_an_operator,
     is_among_failures,
@@ -210,9 +211,11 @@ def is_telling(note: Note, placed: PlacedLink, repair: Repair) -> bool:
         return True
     if speaks_of_other_algebra(note.source, placed.at):
         return False
+    if repair.fit is Fit.LOOSE:  # a step that uses a constraint drops a term or a factor too
+        return comes_right_again(note, placed)
     calculates = works_out if quotes(placed) else has_an_operator
     is_a_step = calculates(placed.link) or is_called_a_rewriting(placed)
-    return (is_a_step and repair.fit is not Fit.LOOSE) or is_among_steps(note, placed)
+    return is_a_step or is_among_steps(note, placed)
 
 
 def _runs_across_words(note: Note, placed: PlacedLink) -> bool:

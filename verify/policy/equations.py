@@ -8,7 +8,7 @@ from functools import partial
 from verify.context.facts import Open
 from verify.context.parsed import Parsed
 from verify.context.roles import is_free
-from verify.conventions.words import Cue
+from verify.conventions.words import Cue, has_cue
 from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import AnyLink, Note, PlacedLink
@@ -34,6 +34,7 @@ from verify.syntax.trees import free_names, free_values, is_constant, is_plain, 
 from verify.terms.links import Link
 
 _MOST_BETWEEN = 3  # statements to each side, in which an equation is still being worked on
+_A_LEAD = 4  # words before a formula
 
 
 def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
@@ -66,7 +67,7 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 
 
 def may_be_solved_for(placed: PlacedLink) -> bool:
-    """A lone equation in decimals that sets a formula in one unknown to a number, or to it."""
+    """A lone equation in one unknown that is called one, or sets decimals to a number or to it."""
     link = placed.link
     has_operators = any(
         isinstance(n, Derivative | Integral | Over) for s in link.nodes for n in s.walk()
@@ -75,7 +76,9 @@ def may_be_solved_for(placed: PlacedLink) -> bool:
     is_single = len(link.inputs) == 1 and not link.inputs[0].shape and link.sign == "="
     is_guessed = all(Open.VALUE in variable.open for variable in link.variables)
     is_lone = len(link.chain.nodes) == 2 and not has_operators
-    return is_lone and is_single and is_guessed and is_set and has_decimals(*link.nodes)
+    is_posed = is_guessed and is_set and has_decimals(*link.nodes)
+    is_posed |= has_cue(placed.parsed.clause.before[-_A_LEAD:], Cue.EQUATION)
+    return is_lone and is_single and is_posed
 
 
 def is_being_solved(note: Note, placed: PlacedLink) -> bool:

@@ -30,8 +30,13 @@ _TASK = re.compile(
 _ITEM = re.compile(r"\s*(\\item(\[.*\])?|[-*+]|\(?\w{1,3}[.)])[\s*]*")
 _DENIAL = re.compile(r"[\W_]*((answer|solution|ans)[\W_]*)?(false|no|not true)[*_}]*[.,:!]", re.I)
 _LENGTH_OF_A_REMARK = 60
-_ABSURD = re.compile(r"contradict|impossible|absurd|\bis (false|not true)|矛盾|不可能", re.I)
+_ABSURD = re.compile(
+    r"contradict|impossible|absurd|\b(is (false|not (true|an?|on|in)\b)|fails\b|cannot|no solution)"
+    r"|矛盾|不可能",
+    re.I,
+)
 _UNTICKED = re.compile(r"\s*[-*+] \[ \]")
+_QUOTED = re.compile(r'""|“”')
 _CROSS = re.compile("[❌✗✘]")
 
 
@@ -77,7 +82,7 @@ def _words_that_lead_to(note: Note, placed: PlacedLink) -> list[str]:
 
 
 def _is_disowned(note: Note, placed: PlacedLink) -> bool:
-    """It is struck out, is one choice in a quiz, or is put up to be judged."""
+    """It is quoted or struck out, is one choice in a quiz, or is put up to be judged."""
     text, (start, end) = note.source.text, placed.parsed.entry.passage.outer
     before, after = text[text.rfind("\n", 0, start) + 1 : start], text[end:].partition("\n")[0]
     is_struck = before.count("~~") % 2 == 1 and "~~" in after
@@ -86,7 +91,10 @@ def _is_disowned(note: Note, placed: PlacedLink) -> bool:
     is_a_choice = _UNTICKED.match(before) or _QUIZ.search(text, asked, start)
     is_an_item = _ITEM.fullmatch(before) and _TASK.search(text, set_at, start)
     is_judged = len(placed.parsed.signs) == 1 and (is_an_item or _DENIAL.match(text, end))
-    return bool(is_struck or is_a_choice or is_judged or _CROSS.search(before[-4:] + after[:4]))
+    is_quoted = _QUOTED.fullmatch(before[-1:] + after[:1])
+    return bool(
+        is_quoted or is_struck or is_a_choice or is_judged or _CROSS.search(before[-4:] + after[:4])
+    )
 
 
 def _is_called_absurd(note: Note, placed: PlacedLink) -> bool:

@@ -121,6 +121,8 @@ def _doubts(link: Link) -> Iterator[str]:
         yield "the subscripts x and y are read as any indices, and may name components."
     if _lays_out_a_gradient(*link.nodes):
         yield "this may only say in which order the gradient lists its entries."
+    if _is_a_sum_and_its_integral(*link.nodes):
+        yield "they may be the forms for a discrete and for a continuous variable."
     if _may_be_a_laplacian(link):
         yield r"\nabla^2 is read as the Hessian, and may be the Laplacian. If so, write its trace."
     if part := _set_of_one_sum(link):
@@ -137,6 +139,11 @@ def _unit_in_an_inner_product(link: Link) -> str | None:
     tables = (v for product in inner for v in product.arguments if isinstance(v, Row | Column))
     names = (symbol.name for table in tables for symbol in free_values(table))
     return next((name for name in names if is_a(name, Custom.IMAGINARY)), None)
+
+
+def _is_a_sum_and_its_integral(left: Node, right: Node) -> bool:
+    are_both = {type(left), type(right)} == {Over, Integral}
+    return are_both and left.children[0] == right.children[0]
 
 
 def _lays_out_a_gradient(left: Node, right: Node) -> bool:

@@ -17,6 +17,7 @@ from verify.syntax.tree import (
     Joint,
     Negate,
     Node,
+    Number,
     Over,
     Power,
     Product,
@@ -39,6 +40,7 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _short_product)
     yield from (_moment_of_power, _short_function, _long_logarithm, _score_times)
     yield from (_tight_entrywise, _short_sum, _long_bar, _product_to_a_dot, _signed_factorial)
+    yield from (_slash_between_sums, _slash_past_a_dot)
     yield from (_long_slash, _logarithm_past_a_dot, _power_of_gradient)
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
@@ -136,6 +138,31 @@ def _long_slash(node: Node) -> Node | None:
         case Product([Fraction(top, bottom, slash=True, bracketed=False), *others], joints):
             if set(joints) == {Joint.NONE} and not any(node.find(Symbol)):
                 return Fraction(top, product_of((bottom, *others))).at(node)
+    return None
+
+
+def _slash_between_sums(node: Node) -> Node | None:
+    """5 - 1 / 3 - 1, typed as it is spoken"""
+    terms = node.terms if isinstance(node, Add) and not any(node.find(Symbol)) else ()
+    slashes = [f for term in terms for f in term.find(Fraction) if f.slash and not f.bracketed]
+    if len(slashes) != 1:
+        return None
+    (slash,) = slashes
+    at = next((i for i, term in enumerate(terms) if term in (slash, Negate(slash))), None)
+    if at is None:
+        return None
+    last = slash.top if terms[at] == slash else Negate(slash.top)
+    parts = (*terms[:at], last), (slash.bottom, *terms[at + 1 :])
+    top, bottom = (Add(own).at(node) if own[1:] else own[0] for own in parts)
+    return Fraction(top, bottom).at(node)
+
+
+def _slash_past_a_dot(node: Node) -> Node | None:
+    """1 / 2 \\cdot 3"""
+    match node:
+        case Product([Fraction(top, bottom, slash=True, bracketed=False), last], [Joint.DOT]):
+            if isinstance(last, Number):
+                return Fraction(top, product_of((bottom, last), node.joints)).at(node)
     return None
 
 

@@ -14,6 +14,9 @@ from verify.policy.note import AnyLink, Note
 _REACH = 300  # characters before a formula
 _PAGE = 1500  # characters to each side
 _FEWEST_FOREIGN = 3  # since English has its "et al."
+_FEWEST_WORDS, _LEAST_ENGLISH = 25, 0.04  # running English has a share of about 0.25
+_SPELLED = re.compile(r"[^\W\d_\u4e00-\u9fff]{2,}")
+_COMMONEST = {"the", "of", "and", "is", "are", "that", "with", "this", "then", "we", "let", "if"}
 # Korean, Cyrillic, kana, and the commonest small words of other European languages.
 _FOREIGN = re.compile(
     r"[\uac00-\ud7af\u0400-\u04ff\u3040-\u30ff]{2,}"
@@ -27,6 +30,8 @@ def unread_reason(note: Note, link: AnyLink) -> Span | None:
     document, (start, end) = note.reading.contents.document, leading_words(note, link)
     if found := _FOREIGN.search(document.prose, start, end):
         return found.start(), end
+    if _lacks_english(note, link):
+        return start, end
     words = words_in(document.prose, start, end)
     texts = [text for text, _, _ in words]
     read = [range(*fact.span) for fact in note.reading.context.facts if _is_imposed(fact)]
@@ -44,7 +49,18 @@ def is_in_another_language(note: Note, link: AnyLink) -> bool:
     """Then we miss its "in the other case"."""
     start, end = link.parsed.entry.passage.outer
     prose = note.reading.contents.document.prose
-    return len(_FOREIGN.findall(prose, max(start - _PAGE, 0), end + _PAGE)) >= _FEWEST_FOREIGN
+    found = _FOREIGN.findall(prose, max(start - _PAGE, 0), end + _PAGE)
+    return len(found) >= _FEWEST_FOREIGN or _lacks_english(note, link)
+
+
+def _lacks_english(note: Note, link: AnyLink) -> bool:
+    """A page of words in any alphabet, with next to none of those that English cannot avoid."""
+    start, end = link.parsed.entry.passage.outer
+    words = _SPELLED.findall(
+        note.reading.contents.document.prose, max(start - _PAGE, 0), end + _PAGE
+    )
+    english = sum(word.lower() in _COMMONEST for word in words)
+    return len(words) >= _FEWEST_WORDS and english < _LEAST_ENGLISH * len(words)
 
 
 def leading_words(note: Note, link: AnyLink) -> Span:

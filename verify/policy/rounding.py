@@ -92,8 +92,18 @@ def rounding_doubts(link: Link) -> Iterator[Alternative]:
         yield Alternative("its numbers are too large or too small to be rounded here.")
     elif is_close:
         yield Alternative("the sides are close, but do not agree to the digits shown.")
-    elif all(map(is_rounded, _with_each_sign(link))):
+    elif _is_a_round_figure(link) or all(map(is_rounded, _with_each_sign(link))):
         yield Alternative("the sides agree only as far as their rounded numbers allow.")
+
+
+def _is_a_round_figure(link: Link) -> bool:
+    """As in 48 \\times 21 = 1000, where the zeros stand for digits that are not known."""
+    result = link.nodes[1]
+    if not (isinstance(result, Number) and result.digits.endswith("00") and _is_closed(link)):
+        return False
+    zeros = len(result.digits) - len(result.digits.rstrip("0"))
+    is_whole = link.sign == "=" and result.digits.isdigit()
+    return is_whole and bool(abs(_gap(link)) <= _HALF * 10**zeros) and _is_within(link, _ROUGH)
 
 
 def _with_each_sign(link: Link) -> list[Link]:

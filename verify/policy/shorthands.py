@@ -8,6 +8,7 @@ from functools import partial
 
 from verify.policy.reaches import Rereading
 from verify.syntax.tree import (
+    ONE,
     Add,
     Apply,
     Call,
@@ -28,6 +29,7 @@ _MOST_TIMES = 4  # that a superscript applies or differentiates a function
 
 def other_shorthands(link: Link) -> Iterator[Rereading]:
     yield from (_mixed_number, _base_in_line, _negative_dividend, _factorial_of_a_multiple)
+    yield _share_of_the_rest
     if functions := {definition.name for definition in link.definitions if definition.parameters}:
         yield from (partial(way, functions) for way in (_composed, _iterated, _differentiated))
 
@@ -65,6 +67,19 @@ def _factorial_of_a_multiple(node: Node) -> Node | None:
             multiple = replace(product_of((times, count)).at(node), bracketed=True)
             return Apply("factorial", (multiple,)).at(node)
     return None
+
+
+def _share_of_the_rest(node: Node) -> Node | None:
+    """200 - 15\\%"""
+    match node:
+        case Add([Number() as whole, change]) if _is_a_percentage(change):
+            return product_of((whole, Add((ONE, change), bracketed=True).at(node))).at(node)
+    return None
+
+
+def _is_a_percentage(node: Node) -> bool:
+    share = node.operand if isinstance(node, Negate) else node
+    return isinstance(share, Fraction) and share.bottom == Number("100")
 
 
 def _composed(functions: set[str], node: Node) -> Node | None:

@@ -12,7 +12,7 @@ from verify.policy.results import Fit, Repair
 from verify.policy.semblance import is_a_name, is_random
 from verify.policy.steps import has_an_operator, is_among_steps, is_called_a_rewriting
 from verify.policy.structures import speaks_of_other_algebra
-from verify.syntax.tree import Joint, Node, Product, Symbol
+from verify.syntax.tree import Add, Joint, Node, Number, Product, Symbol
 
 _FEWEST_NODES = 19  # in both sides of a link that speaks for itself
 _A_TERM = 3  # nodes, as in 2x or f(x)
@@ -35,13 +35,21 @@ def _is_slight(note: Note, placed: PlacedLink) -> bool:
     if sum(counts) >= _FEWEST_NODES or has_an_operator(link):
         return False
     if is_arithmetic(note, placed) and not is_a_name(link.nodes[0]):
-        return False
+        return placed.parsed.is_inline and _is_too_easy(placed)
     leans = not all(display.covers(definition.span[0]) for definition in link.definitions)
     if leans or is_random(link) or any(map(link.is_on_one_side, link.inputs)):
         return True
     if any(_may_be_applied(node) for side in placed.written for node in side.walk()):
         return True
     return min(counts) <= _A_TERM and not (placed.position and is_among_steps(note, placed))
+
+
+def _is_too_easy(placed: PlacedLink) -> bool:
+    """Whoever writes 2 + 2 = 5 knows better."""
+    match placed.parsed.sides:
+        case Add([Number(first), Number(second)]), Number():
+            return len(first) == len(second) == 1
+    return False
 
 
 def _may_be_applied(node: Node) -> bool:

@@ -18,21 +18,30 @@ _FEWEST_ROWS = 2  # besides its own
 
 
 def is_among_steps(note: Note, placed: PlacedLink) -> bool:
-    """A link beside it holds, or its chain comes right again after one wrong side.
+    """A link beside it holds, or its chain comes right again.
 
     Only the second shows that a formula which opens the chain is the one that is meant.
     """
-    signs, seed = placed.parsed.relations, note.options.seed
-    beside = {sign.start for sign in signs[max(placed.position - 1, 0) : placed.position + 2]}
-    for other in note.links_where((beside - {placed.at}).__contains__):
-        if isinstance(other, PlacedLink) and other.link.sign == "=":
-            first = min(other.position, placed.position)
-            ends = placed.statement.sides[first], placed.statement.sides[first + 2]
-            with suppress(Unreadable):
-                is_beside_a_step = not quotes(placed) and link_holds(other.link, seed)
-                if is_beside_a_step or link_holds(other.link.with_sides(*ends), seed):
-                    return True
+    beside = () if quotes(placed) else _equations_beside(note, placed)
+    is_beside_a_step = any(link_holds(other.link, note.options.seed) for other in beside)
+    return is_beside_a_step or comes_right_again(note, placed)
+
+
+def comes_right_again(note: Note, placed: PlacedLink) -> bool:
+    """One wrong side stands between two that are equal."""
+    for other in _equations_beside(note, placed):
+        first = min(other.position, placed.position)
+        ends = placed.statement.sides[first], placed.statement.sides[first + 2]
+        with suppress(Unreadable):
+            if link_holds(other.link.with_sides(*ends), note.options.seed):
+                return True
     return False
+
+
+def _equations_beside(note: Note, placed: PlacedLink) -> list[PlacedLink]:
+    signs = placed.parsed.relations[max(placed.position - 1, 0) : placed.position + 2]
+    links = note.links_where(({sign.start for sign in signs} - {placed.at}).__contains__)
+    return [other for other in links if isinstance(other, PlacedLink) and other.link.sign == "="]
 
 
 def is_among_failures(note: Note, placed: PlacedLink) -> bool:

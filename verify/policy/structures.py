@@ -26,7 +26,8 @@ _RESIDUES = re.compile(
 _BESIDE = 200  # characters to each side, for words that a whole chapter may use
 _OTHER_ARITHMETIC = re.compile(
     r"\b(remainder(?! term| of the)|floating[- ]point|(over|under)flow|two'?s complement"
-    r"|hexadecimal|octal|xor|clock arithmetic|interval arithmetic|elliptic curves?"
+    r"|hex(adecimal)?|octal|xor|(a|the) clock|(clock|interval|integer) arithmetic|bcd"
+    r"|in base \d+|with \d+ bits|saturat\w+|carry|concatenat\w+|gf(?=\()|elliptic curves?"
     r"|homogeneous coordinates|(con|com) resto|avec (un )?reste|mit rest)\b"
     r"|余数|浮点|溢出|[八六]进制|异或|齐次坐标",
     re.I,

@@ -41,6 +41,7 @@ _ACTING = re.compile(
 )
 _OF_A_CLAIM = re.compile(r"(proof|expansion|use|because|instead|case|view|light|version) ", re.I)
 _INVERTED = re.compile(r"\\(log|ln|lg|exp)(_\w|_\{\w+\})?\^\{-1\}")
+_UNBRACED = re.compile(r"\\[dt]?frac *\d +\d\d+")
 _RUNS_ON = re.compile(r"\s*(:|\\colon\b|\\sim\b)\s*[\d(]")
 _OFFERS = re.compile(r"(\s|\\q?quad|\\[ ,;])*(\\text\w*\s*\{\s*)?(or\b|或|\?|？)")
 _BEGUN = re.compile(r"[\d$] *[-+×·/] *\Z")
@@ -61,6 +62,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(f"the sides differ, but {advice_on(word)}")
     if found := _INVERTED.search(maths, placed.written[0].start, placed.written[1].end):
         yield Alternative(f"the sides differ, but {found[0]} may be the inverse function.")
+    if found := _UNBRACED.search(maths, placed.written[0].start, placed.written[1].end):
+        yield Alternative(f"the sides differ, but {found[0]} divides by one digit. Write braces.")
     if part := _part_of_a_number(placed.parsed.entry.statement.tokens):
         yield Alternative(f"the sides differ, but {part} may be a whole or a fractional part.")
     if _swaps_factors(placed.parsed.entry.statement.tokens) and not has_cross_products(

@@ -8,12 +8,12 @@ from verify.policy.note import Note, PlacedLink
 from verify.syntax.tree import Node, Number, Symbol
 
 _GAP = r"(?:[\s$~{&]|\\[ ,;:]|\\(?:text|mathrm|rm|space)\b)"
-_PREFIXED = r"(?:[kMGTcmnµμ]|\\mu ?)(?:[mgsVAWJNFHLlMBb]|Hz|Pa|eV|iB?|mol)"
+_PREFIXED = r"(?:[kKMGTcmnµμ]|\\mu ?)(?:[mgsVAWJNFHLlMBb]|Hz|Pa|eV|iB?|mol)"
 _WORDS = (
     r"min(?:ute)?s?|h(?:ou)?rs?|days|years|[mb]illion|thousand|per ?cent|degrees|dB|万|亿"
     r"|(?:kilo|mega|giga|tera|centi|milli|micro|nano)[a-z]+"
 )
-_AFTER = re.compile(rf"{_GAP}+({_PREFIXED}|{_WORDS})\b")
+_AFTER = re.compile(rf"{_GAP}+((?:{_PREFIXED}|{_WORDS})\b|(?<=\$)%)")
 _IN_LETTERS = re.compile(rf"[\d}}]{_GAP}*({_PREFIXED})\Z")
 
 

@@ -109,9 +109,9 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     link = placed.link
     yield from rereadings(link)
     # Whoever tries a root in an equation may well come to 3 + 1 = 0.
-    if not is_arithmetic(note, placed) or any(map(is_zero, link.nodes)):
-        yield from possible_facts(note, placed)
-        yield from unread_conditions(note, placed)
+    may_lean = not is_arithmetic(note, placed) or any(map(is_zero, link.nodes))
+    yield from possible_facts(note, placed) if may_lean else ()
+    yield from unread_conditions(note, placed) if may_lean or link.sizes else ()
     yield from unread_redefinitions(note, placed)
     yield from later_formulas(note, placed)
     yield from larger_sizes(link)

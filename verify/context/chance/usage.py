@@ -180,7 +180,10 @@ class Usage:
         if not any(map(is_compound_event, arguments)) and not self.says(r"\bevents?\b"):
             return frozenset()
         names = map(name_of, _events_in(arguments))
-        return frozenset(name for name in names if name.isupper() or name == "+") - self.random
+        sums = (over for tree in self.trees for over in tree.find(Over) if over.operator == "sum")
+        summed = {name_of(s).rstrip("'") for over in sums for s in bound_by(over)}
+        capitals = (n for n in names if (n.isupper() or n == "+") and n.rstrip("'") not in summed)
+        return frozenset(capitals) - self.random
 
     def is_class(self, node: Node) -> bool:
         """Whether it is one of a partition, as B_i and C_k are."""
