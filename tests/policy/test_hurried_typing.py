@@ -190,7 +190,8 @@ def test_a_constraint_after_a_bare_s_t_is_no_claim():
         (r"So $(2, 4) = 2$$\begin{pmatrix} 1 & 3 \end{pmatrix}$.", "refuted"),
         (r"So $3$ $\times$ $4$ $= 12$.", "holds"),
         (r"So $3 +$ $4 = 8$.", "refuted"),
-        (r"So $3$ + $4 = 7$.", "inconclusive"),
+        (r"So $3$ + $4 = 7$.", "holds"),
+        (r"So $3$ + $4 = 8$.", "refuted"),
         (r"Take $\times$. $3 + 4 = 7$.", "holds"),
         (r"So $2$$(3 + 4) = 14$.", "inconclusive"),
         (r"So $3 + 4 = 14$ $(1)$.", "refuted"),
@@ -292,3 +293,27 @@ def test_one_name_may_be_two_functions_of_more_and_fewer_arguments(arguments, ve
 def test_a_row_may_open_with_its_number_and_a_point(value, verdict):
     rows = rf"&1. \int 1 dx = x + C \\ &2. \int 2x dx = {value} + C"
     assert verdicts(rf"$$\begin{{align}} {rows} \end{{align}}$$") == ["holds", verdict]
+
+
+@pytest.mark.parametrize(
+    ("text", "meant", "verdict", "slip"),
+    [
+        (r"$0. 482 - 0.461 = @$", "0.021", "holds", "0.031"),
+        (r"$$2a \sin(x) / 2a e^x = @$$", r"\sin(x) / e^x", "inconclusive", r"\cos(x) / e^x"),
+        (r"E quindi abbiamo che $2^{20} = @$ milione di pagine", "1", "inconclusive", "3"),
+        (
+            r"So $4 / 280 = 1/70$. @ is $\approx 0.24$.",
+            "The chance of a 3 or more",
+            "holds",
+            "That",
+        ),
+    ],
+)
+def test_where_a_number_a_divisor_or_a_chain_ends(text, meant, verdict, slip):
+    assert verdicts(text.replace("@", meant))[-1] == verdict
+    assert verdicts(text.replace("@", slip))[-1] == "refuted"
+
+
+def test_bounds_that_are_called_equivalent_are_not_chained():
+    assert "refuted" not in verdicts(r"$$(1 + 1)^3 \ge 4^1 \equiv 8 \ge 4$$")
+    assert "refuted" in verdicts(r"$$(1 + 1)^3 \ge 4^1 \equiv 8$$")

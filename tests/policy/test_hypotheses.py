@@ -98,3 +98,10 @@ def test_an_equation_may_be_named_after_the_step_that_uses_it(used, verdict):
     second = check(f"{NUMBERS}{step}\n\nIn the last part we used ${used}$.").claims[1]
     assert second.report.verdict == verdict
     assert verdict == "refuted" or "was not understood" in second.report.reason
+
+
+def test_a_step_may_put_in_a_derivative_that_an_equation_gave():
+    given = r"Let $y = x^3$. On a path, $u/v = \frac{dy}{dx} = \frac{y^2 - x}{y}$. "
+    step = r"$$-e^x y + e^x \frac{dy}{dx} = -e^x \frac{x}{y}$$"
+    assert last(given + step).verdict == "inconclusive"
+    assert last("Let $y = x^3$. " + step).verdict == "refuted"

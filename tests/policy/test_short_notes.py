@@ -101,3 +101,10 @@ def test_a_loose_form_is_not_refuted_and_its_twin_is(text, meant, wrong):
 
 def test_an_arctangent_in_a_phase_may_be_in_either_half_plane():
     assert "refuted" not in verdicts(r"$$2 e^{i \arctan(1)} = 2 e^{i \frac{5 \pi}{4}}$$")
+
+
+@pytest.mark.parametrize(("start", "verdict"), [("Sorted:", "inconclusive"), ("Let", "refuted")])
+def test_formulas_that_no_words_put_forward_are_no_derivation(start, verdict):
+    first = r"$$T(n) = 2n - 1 + 3(n - 1) = 5n - 4$$"
+    second = r"$$T(n) = 2n - 1 + 3(n^2 - 1) = 3n^2 + 2n - 4$$"
+    assert found(f"{start} {first}\n\nIt is also\n\n{second}") == ["holds", verdict, "holds"]

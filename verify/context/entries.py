@@ -26,7 +26,8 @@ _MARKER = re.compile(
     r"(skip|wrong)(?:\s+lines?\s+(\d{1,9})(?:\s*-\s*(\d{1,9}))?)?\s*([:(].*)?", re.IGNORECASE
 )
 _LAYOUT = re.compile(r"layout\s*[:：]\s*(numerator|denominator|mixed)\s*", re.IGNORECASE)
-_NO_NAMES = (Cue.CONCLUDING, Cue.CONTINUING, Cue.COPULA, Cue.PREPOSITION, Cue.JOINING, Cue.FILLER)
+_NO_NAMES = (Cue.CONCLUDING, Cue.CONTINUING, Cue.PREPOSITION, Cue.JOINING, Cue.FILLER)
+_MOST_IN_A_LEAD = 6  # words, as in "and so the last line is", past which they have a subject
 _MOST_BETWEEN = 60  # statements between a chain and the formula that continues it
 Speller = Callable[[Sequence[Token]], list[Token]]
 
@@ -215,20 +216,16 @@ class _Collector:
         found.signs_in_labels += signs_in_labels(expanded, tokens)
         gap = self._document.prose[before.outer[1] : passage.outer[0]] if before else "no formula"
         touching = not re.search(r"\w", gap)
-        if before and tokens and gap.strip() == "=":  # $a$ = $b$
-            sign = before.outer[1] + gap.index("=")
-            tokens = [Token("=", sign, sign + 1), *tokens]
+        if before and tokens and (gap.strip() == "=" or gap.strip(" ") == "+"):
+            sign = before.outer[1] + gap.index(gap.strip())  # $a$ + $b$ = $c$
+            tokens = [Token(gap.strip(), sign, sign + 1), *tokens]
         elif before and (
             word := spoken_sign(
                 self._document, (before, passage), (found.formulas.get(before, []), tokens)
             )
         ):
             tokens, gap, touching = [word, *tokens], "", True
-        # In "the numerator $= 0$" the words are the left side.
-        words = plain_words(gap)
-        is_named = (
-            passage.kind == "inline" and words and not cue_before(words, len(words), *_NO_NAMES)
-        )
+        is_named = passage.kind == "inline" and _name_a_side(gap)
         for i, statement in enumerate([*statements(tokens), *labelled(expanded)]):
             opener = statement.tokens[0].text
             adds = opener == "+" and touching and not statement.is_implied
@@ -279,3 +276,11 @@ class _Collector:
             ):
                 return at
         return None
+
+
+def _name_a_side(gap: str) -> bool:
+    """The words are the left side in "the numerator $= 0$", but not in "which is $= 0$"."""
+    words = plain_words(gap)
+    if words and cue_before(words, len(words), Cue.COPULA):
+        return len(plain_words(gap.rpartition(". ")[2])) > _MOST_IN_A_LEAD
+    return bool(words) and not cue_before(words, len(words), *_NO_NAMES)

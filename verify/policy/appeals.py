@@ -12,9 +12,11 @@ from verify.context.labels import cited_in
 from verify.conventions.words import Cue, cue_at, words_in
 from verify.policy.note import Note, PlacedLink
 from verify.policy.reasons import leading_words
+from verify.syntax.tree import Derivative
 from verify.syntax.trees import free_names
 
 _A_REMARK = 120  # characters after a display
+_RECENT = 6  # statements
 _VALUED = re.compile(r"\\cancelto\b|\}\s*[_^]\s*\{?\s*(=|\\to\b)|\\underbrace\b.*\}_\{?[01]\b")
 _MARKED = re.compile(r"\\(overset|stackrel|underset)\b")
 _ROW_END = re.compile(r"\\\\|\\end\b|$")
@@ -37,7 +39,7 @@ def appeal(note: Note, placed: PlacedLink) -> Span | None:
         return start, end
     after = passage.outer[1], passage.outer[1] + _A_REMARK
     said = _said(document.prose, start, end) or _said(text, *row) or _said(document.prose, *after)
-    return said or _equation_used(note, placed, range(*after))
+    return said or _equation_used(note, placed, range(*after)) or _equation_put_in(note, placed)
 
 
 def _equation_used(note: Note, placed: PlacedLink, after: range) -> Span | None:
@@ -49,6 +51,15 @@ def _equation_used(note: Note, placed: PlacedLink, after: range) -> Span | None:
             if names and names <= unknown:
                 return parsed.entry.span
     return None
+
+
+def _equation_put_in(note: Note, placed: PlacedLink) -> Span | None:
+    """A derivative that a recent equation gives is gone from the link's right side."""
+    left, right = placed.written
+    gone = set(left.find(Derivative)) - set(right.find(Derivative)) - {left}
+    earlier = [parsed for parsed in note.reading.statements if parsed.start < placed.parsed.start]
+    giving = (parsed for parsed in earlier[-_RECENT:] if not gone.isdisjoint(parsed.sides))
+    return next((parsed.entry.span for parsed in giving), None)
 
 
 def _sign(placed: PlacedLink) -> int:

@@ -35,7 +35,6 @@ from verify.policy.short_notes import needs_no_sign
 from verify.policy.slightness import is_too_slight
 from verify.policy.steps import (
     comes_right_again,
-    differentiates,
     has_an_operator,
     is_among_failures,
     is_among_steps,
@@ -101,7 +100,8 @@ def _doubts(note: Note, placed: PlacedLink, found: LinkResult) -> Iterator[str]:
 def _may_use_a_fact(note: Note, placed: PlacedLink, repair: Repair | None) -> bool:
     """No fact changes a sign or an index, or bears on plain arithmetic and derivatives."""
     is_a_slip = repair is not None and repair.fit in (Fit.SHARP, Fit.FINE)
-    return not (is_a_slip or is_arithmetic(note, placed) or differentiates(placed.link))
+    differentiates = isinstance(placed.link.nodes[0], Derivative)
+    return not (is_a_slip or differentiates or is_arithmetic(note, placed))
 
 
 def _is_borne_out(note: Note, placed: PlacedLink, found: LinkResult) -> bool:

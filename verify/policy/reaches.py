@@ -133,11 +133,17 @@ def _short_slash(node: Node) -> Node | None:
 
 
 def _long_slash(node: Node) -> Node | None:
-    """5! / 3! 2!"""
-    match node:
-        case Product([Fraction(top, bottom, slash=True, bracketed=False), *others], joints):
-            if set(joints) == {Joint.NONE} and not any(node.find(Symbol)):
-                return Fraction(top, product_of((bottom, *others))).at(node)
+    """5! / 3! 2!, and a p(x) / a q(x)"""
+    if not isinstance(node, Product):
+        return None
+    for at, factor in enumerate(node.factors[:-1]):
+        may_go_on = bool(at) or not any(node.find(Symbol))
+        if isinstance(factor, Fraction) and factor.slash and not factor.bracketed and may_go_on:
+            if set(node.joints[at:]) != {Joint.NONE}:
+                return None
+            bottom = product_of((factor.bottom, *node.factors[at + 1 :]))
+            divided = Fraction(factor.top, bottom).at(node)
+            return product_of((*node.factors[:at], divided), node.joints[:at])
     return None
 
 

@@ -30,7 +30,7 @@ def unread_reason(note: Note, link: AnyLink) -> Span | None:
     document, (start, end) = note.reading.contents.document, leading_words(note, link)
     if found := _FOREIGN.search(document.prose, start, end):
         return found.start(), end
-    if _lacks_english(note, link):
+    if is_in_another_language(note, link):
         return start, end
     words = words_in(document.prose, start, end)
     texts = [text for text, _, _ in words]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from verify.context.clauses import Stance
 from verify.context.facts import Open
 from verify.policy.intent import may_give_a_new_meaning
 from verify.policy.note import AnyLink, Note, PlacedLink
@@ -97,6 +98,8 @@ def _is_in_a_derivation(note: Note, placed: PlacedLink) -> bool:
     if variables and are_described and not placed.parsed.is_inline:
         return True
     is_determined = _is_determined(link, note.options.seed)
+    if not (_is_introduced(note, placed) or has_an_operator(link) or placed.position):
+        return False
     unknown = sum(Open.VALUE in variable.open for variable in variables)
     if not is_determined and unknown and 2 * unknown >= len(variables):
         return False
@@ -108,6 +111,14 @@ def _is_in_a_derivation(note: Note, placed: PlacedLink) -> bool:
         are_mentioned = all(variable.facts for variable in variables)
         return are_mentioned or (is_determined and not is_a_second_formula)
     return verdicts["holds"] > _HELD_FOR_EACH_LOST * lost
+
+
+def _is_introduced(note: Note, placed: PlacedLink) -> bool:
+    """The note puts one of its symbols forward. A page of formulas to look up only lists them."""
+    link, is_second = placed.link, bool(first_formulas(placed))
+    origins = filter(None, map(note.reading.origins.get, link.definitions))
+    is_named = any(not is_second or old.clause.stance is not Stance.MENTIONED for old in origins)
+    return is_named or is_random(link) or any(variable.facts for variable in link.variables)
 
 
 def _is_determined(link: Link, seed: int) -> bool:

@@ -41,7 +41,9 @@ def _is_slight(note: Note, placed: PlacedLink) -> bool:
         return True
     if any(_may_be_applied(node) for side in placed.written for node in side.walk()):
         return True
-    return min(counts) <= _A_TERM and not (placed.position and is_among_steps(note, placed))
+    is_a_label = is_a_name(placed.written[0]) or placed.parsed.head in placed.written[1].walk()
+    has_a_bare_side = is_a_label or (note.is_hard_to_follow and min(counts) <= _A_TERM)
+    return has_a_bare_side and not (placed.position and is_among_steps(note, placed))
 
 
 def _is_too_easy(placed: PlacedLink) -> bool:

@@ -154,7 +154,8 @@ def _without_label(row: list[Token]) -> list[Token]:
     gaps = (at for at in range(start + 1, len(row)) if _ends_a_label(row[at - 1], row[at]))
     end = next(gaps, 0)
     after = next((token.text for token in row[end:] if token.text not in _GAPS), "=")
-    is_label = _LABEL.fullmatch(spelled(row[start:end])) and after not in CONTINUES
+    opening = spelled(row[start:end])
+    is_label = _LABEL.fullmatch(opening) and opening != "0." and after not in CONTINUES
     return row[:start] + row[end:] if is_label else row
 
 

@@ -22,6 +22,7 @@ from verify.syntax.tokens import (
     closing,
     outside_brackets,
     spelled,
+    split,
     text_at,
 )
 from verify.syntax.wedges import wedges_between_values
@@ -74,14 +75,22 @@ _SIDED = {
 def respell(tokens: Sequence[Token]) -> list[Token]:
     has_modulus = re.search(r"\\[pb]?mod|[{ ]mod\}", spelled(tokens))
     kept = (*([lexicon.CONGRUENT] if has_modulus else []), *wedges_between_values(tokens))
+    synonyms = lexicon.SYNONYMS
+    if _joins_bounds(tokens):
+        synonyms = synonyms | {lexicon.CONGRUENT: r"\iff"}
     plain = [
-        token
-        if token.text in kept
-        else token.respelled(lexicon.SYNONYMS.get(token.text, token.text))
+        token if token.text in kept else token.respelled(synonyms.get(token.text, token.text))
         for token in tokens
     ]
     plain = _with_bare_words(without_grouping_commas(plain))
     return with_bars_as_meant(as_meant(_respell(plain, 0)))
+
+
+def _joins_bounds(tokens: Sequence[Token]) -> bool:
+    """The \\equiv of a < b \\equiv c < d stands between statements."""
+    parts = split(tokens, lexicon.CONGRUENT)
+    texts = ({lexicon.SYNONYMS.get(token.text, token.text) for token in part} for part in parts)
+    return sum(not own.isdisjoint(lexicon.BOUNDS) for own in texts) > 1
 
 
 def _with_bare_words(tokens: list[Token]) -> list[Token]:
