@@ -317,3 +317,8 @@ def test_where_a_number_a_divisor_or_a_chain_ends(text, meant, verdict, slip):
 def test_bounds_that_are_called_equivalent_are_not_chained():
     assert "refuted" not in verdicts(r"$$(1 + 1)^3 \ge 4^1 \equiv 8 \ge 4$$")
     assert "refuted" in verdicts(r"$$(1 + 1)^3 \ge 4^1 \equiv 8$$")
+
+
+@pytest.mark.parametrize(("value", "verdict"), [("42", "holds"), ("7", "refuted")])
+def test_a_display_that_ends_in_an_operator_goes_on_in_the_next(value, verdict):
+    assert verdicts(rf"$$2 \cdot 3 \cdot$$ $$(3 + 4) = {value}$$") == [verdict]

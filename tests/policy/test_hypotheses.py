@@ -8,6 +8,10 @@ from tests.policy.test_long_documents import PADDING
 NUMBERS = r"Let $x, y \in \mathbb{R}$. "
 VECTORS = r"Let $x, y \in \mathbb{R}^n$ and $A \in \mathbb{R}^{n \times n}$. "
 SQUARE = r"$$(x + y)^2 = x^2 + 2xy + y^2 = x^2 + y^2$$"
+POLISH = (
+    "Macierz nazywamy trójkątną, jeśli pod przekątną ma same zera. Wtedy łatwo policzyć jej "
+    "wyznacznik, bo wystarczy pomnożyć kolejne wyrazy stojące na głównej osi."
+)
 
 
 def last(text):
@@ -81,7 +85,7 @@ def test_a_mark_on_a_step_appeals_to_a_fact(step, verdict):
 @pytest.mark.parametrize(
     ("words", "verdict"),
     [
-        ("Macierz nazywamy trójkątną, jeśli pod przekątną ma same zera. " * 3, "inconclusive"),
+        (POLISH, "inconclusive"),
         ("The matrix is given, and we work out what its determinant is. " * 3, "refuted"),
     ],
 )
@@ -105,3 +109,25 @@ def test_a_step_may_put_in_a_derivative_that_an_equation_gave():
     step = r"$$-e^x y + e^x \frac{dy}{dx} = -e^x \frac{x}{y}$$"
     assert last(given + step).verdict == "inconclusive"
     assert last("Let $y = x^3$. " + step).verdict == "refuted"
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("y", "inconclusive"), ("z", "refuted")])
+def test_a_name_whose_derivative_was_given_is_not_held_constant(name, verdict):
+    text = rf"Let $u = x + y$ and $x, y \in \mathbb{{R}}$. We have $\frac{{d{name}}}{{dx}} > 0$."
+    assert last(text + r"$$\frac{du}{dx} = 1 + \sin u$$").verdict == verdict
+
+
+def test_a_numbered_constant_may_give_way_to_the_next():
+    assert last(r"$$(1 + x^2) C_1 = (1 + x^2) C_2$$").verdict == "inconclusive"
+    assert last(r"$$(1 + x^2) C_1 = (1 - x^2) C_1$$").verdict == "refuted"
+
+
+def test_words_that_lead_to_the_next_display_say_nothing_of_this_one():
+    text = NUMBERS + SQUARE + r" Now use the constraint, $$x + y = y + x$$"
+    assert verdicts(text) == ["holds", "refuted", "holds"]
+
+
+def test_a_constraint_that_was_read_excuses_nothing():
+    text = r"Let $x, y \in \mathbb{R}$ with $x > y$. By the constraint, $$|x - y| + y = x + @$$"
+    assert verdicts(text.replace("@", "0")) == ["holds"]
+    assert verdicts(text.replace("@", "x y^2")) == ["refuted"]

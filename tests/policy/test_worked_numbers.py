@@ -141,3 +141,23 @@ def test_subscripts_x_and_y_may_name_components():
 def test_numbers_that_may_be_meant_otherwise(text, meant, slip):
     assert verdicts(PADDING + text.replace("@", meant)) == ["inconclusive"]
     assert verdicts(PADDING + text.replace("@", slip)) == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    "total",
+    [
+        r"(65 - 64.4)^2 + \cdots + (58 - 64.4)^2",
+        r"134 + 220 + \cdots + 320",
+        r"29^2 + \dots + 33^2",
+    ],
+)
+def test_dots_between_data_are_not_counted_through(total):
+    result = check(f"$${total} = 316$$")
+    assert not result.claims
+    assert len(result.unread) == 1
+
+
+@pytest.mark.parametrize("total", [r"1 + \dots + 10", r"10 + \dots + 1", r"9 + 10 + \dots + 13"])
+def test_dots_that_count_are_read(total):
+    assert verdicts(f"$${total} = 55$$") == ["holds"]
+    assert verdicts(f"$${total} = 56$$") == ["refuted"]

@@ -232,6 +232,8 @@ class _Collector:
             continues = not i and (opener in RELATIONS or adds)
             if before and before.kind == passage.kind == "inline" and not (i or gap.strip(" ")):
                 continues |= self._is_one_side(before, statement)
+            elif before and before.kind == passage.kind == "display" and not (i or gap.strip()):
+                continues |= self._ends_in_an_operator(before)
             is_another_cell = "|" in gap and ("\n" in gap or statement.relations)
             is_next = not i and touching and not is_another_cell
             continues |= is_next and self._waits_for_a_side(before)
@@ -259,10 +261,14 @@ class _Collector:
 
     def _is_one_side(self, before: Passage, statement: Statement) -> bool:
         """Whether a statement goes on from an inline formula that its author closed too early."""
-        opener, earlier = statement.tokens[0].text, self._found.formulas.get(before)
+        opener = statement.tokens[0].text
         is_a_matrix = opener.startswith(r"\begin") and "matrix" in opener
-        is_open = bool(earlier and earlier[-1].text in ("+", "-", *JOINTS))
+        is_open = self._ends_in_an_operator(before)
         return is_open or opener in JOINTS or (is_a_matrix and not statement.relations)
+
+    def _ends_in_an_operator(self, passage: Passage) -> bool:
+        tokens = self._found.formulas.get(passage)
+        return bool(tokens and tokens[-1].text in ("+", "-", *JOINTS))
 
     def _chain_before(self, passage: Passage, touching: bool) -> int | None:
         entries = self._found.entries

@@ -9,6 +9,7 @@ import re
 
 from verify.context.facts import Span
 from verify.context.labels import cited_in
+from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue, cue_at, words_in
 from verify.policy.note import Note, PlacedLink
 from verify.policy.reasons import leading_words
@@ -17,6 +18,8 @@ from verify.syntax.trees import free_names
 
 _A_REMARK = 120  # characters after a display
 _RECENT = 6  # statements
+_PLAIN = {Trait.REAL}
+_FULL_STOP = re.compile(r"\w\s*[.。](?!\w)")
 _VALUED = re.compile(r"\\cancelto\b|\}\s*[_^]\s*\{?\s*(=|\\to\b)|\\underbrace\b.*\}_\{?[01]\b")
 _MARKED = re.compile(r"\\(overset|stackrel|underset)\b")
 _ROW_END = re.compile(r"\\\\|\\end\b|$")
@@ -34,19 +37,38 @@ def appeal(note: Note, placed: PlacedLink) -> Span | None:
     row = right.end, row_end.start() if row_end else passage.end
     if r"\text" in text[slice(*row)] and cited_in(text[slice(*row)]):
         return row
+    after = _remark_after(note, placed)
+    given = _equation_used(note, placed, range(*after)) or _equation_put_in(note, placed)
+    if given or (_rests_on_what_was_read(placed) and not note.is_hard_to_follow):
+        return given
     start, end = leading_words(note, placed)
     if not placed.link.definitions and len(placed.parsed.signs) <= 2 and cited_in(text[start:end]):
         return start, end
-    after = passage.outer[1], passage.outer[1] + _A_REMARK
-    said = _said(document.prose, start, end) or _said(text, *row) or _said(document.prose, *after)
-    return said or _equation_used(note, placed, range(*after)) or _equation_put_in(note, placed)
+    return _said(document.prose, start, end) or _said(text, *row) or _said(document.prose, *after)
+
+
+def _rests_on_what_was_read(placed: PlacedLink) -> bool:
+    """Then "the constraint" of a short note is, as a rule, that one."""
+    link, statement = placed.link, placed.statement
+    is_narrowed = any(v.space.traits - _PLAIN for v in link.variables)
+    return bool(link.definitions or statement.equations or statement.conditions or is_narrowed)
+
+
+def _remark_after(note: Note, placed: PlacedLink) -> Span:
+    """The words up to the next full stop, unless they lead to another display."""
+    document, start = note.reading.contents.document, placed.parsed.entry.passage.outer[1]
+    stop = _FULL_STOP.search(document.prose, start, start + _A_REMARK)
+    end = stop.end() if stop else start + _A_REMARK
+    leads_on = any(p.kind == "display" and start <= p.start < end for p in document.passages)
+    return start, start if leads_on else end
 
 
 def _equation_used(note: Note, placed: PlacedLink, after: range) -> Span | None:
     """As in "here we used x + y = 1"."""
     unknown = {variable.name for variable in placed.link.variables}
     for parsed in note.reading.statements:
-        if parsed.start in after and parsed.is_inline and parsed.clause.says(Cue.USING):
+        is_an_equation = parsed.is_inline and parsed.signs == ("=",)
+        if parsed.start in after and is_an_equation and parsed.clause.says(Cue.USING):
             names = {name for side in parsed.sides for name in free_names(side)}
             if names and names <= unknown:
                 return parsed.entry.span

@@ -37,13 +37,14 @@ from verify.problems import Unreadable
 from verify.source.files import Source
 from verify.syntax.lexicon import BOUNDS, without_bold
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call, Derivative, Over, Relation, Symbol, Transpose
+from verify.syntax.tree import Call, Derivative, Over, Relation, Sign, Symbol, Transpose
 from verify.syntax.trees import is_relation, is_unparsed, is_zero, whole_number
 from verify.terms.links import Chain, Link
 from verify.terms.operations import Named, Slope
 from verify.worlds.inputs import unmet
 
 _MOST_PAIRS = 12
+_RECENT = 6  # statements
 _LASTING = {
     Trait.SYMMETRIC: "sym+etric|对称",
     Trait.DEFINITE: "definite|正定",
@@ -126,6 +127,17 @@ def traits_said_elsewhere(note: Note, placed: PlacedLink) -> Iterator[Alternativ
             said = " and ".join(f"{v.label} {predicates(space)[0]}" for v in chosen)
             advice = f"it holds if {said}. If that is meant here, say so."
             yield Alternative(advice, partial(narrowed, link, dict.fromkeys(chosen, space)))
+
+
+def moving_names(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """A free y is no constant under d/dx, where a formula nearby has dy/dx."""
+    link, start = placed.link, placed.parsed.start
+    by = {d.variables for d in link.nodes[0].find(Derivative) if d.sign is Sign.TOTAL}
+    held = {t.variable.symbol for t in link.inputs if t.variable and t in link.sides[0]}
+    earlier = [s for s in note.reading.statements if s.start < start][-_RECENT:] if by else []
+    for slope in (d for parsed in earlier for side in parsed.sides for d in side.find(Derivative)):
+        if slope.variables in by and slope.body in held - set(slope.variables):
+            yield Alternative(f"the sides differ, but {latex(slope)} may not be zero.")
 
 
 def unmet_traits(note: Note, placed: PlacedLink) -> Iterator[Alternative]:

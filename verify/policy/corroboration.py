@@ -211,8 +211,8 @@ def is_telling(note: Note, placed: PlacedLink, repair: Repair) -> bool:
         return True
     if speaks_of_other_algebra(note.source, placed.at):
         return False
-    if repair.fit is Fit.LOOSE:  # a step that uses a constraint drops a term or a factor too
-        return comes_right_again(note, placed)
+    if repair.fit is Fit.LOOSE:  # a step that uses a constraint or a law drops a term too
+        return not is_random(placed.link) and comes_right_again(note, placed)
     calculates = works_out if quotes(placed) else has_an_operator
     is_a_step = calculates(placed.link) or is_called_a_rewriting(placed)
     return is_a_step or is_among_steps(note, placed)

@@ -14,7 +14,7 @@ from verify.policy.note import AnyLink, Note
 _REACH = 300  # characters before a formula
 _PAGE = 1500  # characters to each side
 _FEWEST_FOREIGN = 3  # since English has its "et al."
-_FEWEST_WORDS, _LEAST_ENGLISH = 25, 0.04  # running English has a share of about 0.25
+_FEWEST_WORDS, _LEAST_ENGLISH = 20, 0.04  # running English has a share of about 0.25
 _SPELLED = re.compile(r"[^\W\d_\u4e00-\u9fff]{2,}")
 _COMMONEST = {"the", "of", "and", "is", "are", "that", "with", "this", "then", "we", "let", "if"}
 # Korean, Cyrillic, kana, and the commonest small words of other European languages.
@@ -60,7 +60,7 @@ def _lacks_english(note: Note, link: AnyLink) -> bool:
         note.reading.contents.document.prose, max(start - _PAGE, 0), end + _PAGE
     )
     english = sum(word.lower() in _COMMONEST for word in words)
-    return len(words) >= _FEWEST_WORDS and english < _LEAST_ENGLISH * len(words)
+    return len(set(words)) >= _FEWEST_WORDS and english < _LEAST_ENGLISH * len(words)
 
 
 def leading_words(note: Note, link: AnyLink) -> Span:

@@ -14,7 +14,7 @@ from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.syntax.lexicon import BOUNDS
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call
+from verify.syntax.tree import Call, Number, Symbol
 from verify.syntax.trees import free_names
 from verify.terms.links import Link
 from verify.terms.operations import Slope
@@ -45,11 +45,20 @@ def renamed_constants(link: Link) -> Iterator[Alternative]:
     arbitrary = [s for s in free if is_a(s.name, Custom.ARBITRARY) and s.name.isupper()]
     varied = [symbol for symbol in free if symbol not in arbitrary]
     is_said = link.chain.meanings.chance.usage.says(_OF_CONSTANTS)
+    left, right = ({s for s in side.find(Symbol) if _is_numbered(s)} for side in link.nodes)
+    if len(left) == len(right) == 1 and left != right:
+        yield Alternative(f"the sides differ, but {latex(*right)} may be a new constant.")
     if link.sign == "=" and arbitrary and varied and is_said:
         for sign in LOOSE:
             chain = replace(link.chain, signs=[sign] * len(link.chain.nodes), varied=varied)
             advice = f"it holds if {latex(arbitrary[0])} stands for another constant on each side."
             yield Alternative(advice, partial(chain.link, link.position))
+
+
+def _is_numbered(symbol: Symbol) -> bool:
+    """As the constants of integration C_1 and C_2 are."""
+    is_arbitrary = is_a(symbol.name, Custom.ARBITRARY) and symbol.name.isupper()
+    return is_arbitrary and list(map(type, symbol.indices)) == [Number]
 
 
 def _is_a_likelihood(link: Link) -> bool:

@@ -41,7 +41,8 @@ def _is_slight(note: Note, placed: PlacedLink) -> bool:
         return True
     if any(_may_be_applied(node) for side in placed.written for node in side.walk()):
         return True
-    is_a_label = is_a_name(placed.written[0]) or placed.parsed.head in placed.written[1].walk()
+    left, right = placed.written
+    is_a_label = is_a_name(left) or any(node == placed.parsed.head for node in right.walk())
     has_a_bare_side = is_a_label or (note.is_hard_to_follow and min(counts) <= _A_TERM)
     return has_a_bare_side and not (placed.position and is_among_steps(note, placed))
 

@@ -29,6 +29,7 @@ from verify.policy.chance import other_laws
 from verify.policy.circumstances import (
     larger_sizes,
     later_formulas,
+    moving_names,
     possible_facts,
     traits_said_elsewhere,
     unread_conditions,
@@ -126,6 +127,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from unknown_losses(link)
     yield from other_layouts(link)
     yield from immediate_derivatives(link)
+    yield from moving_names(note, placed)
     yield from other_shapes(link, _is_about_matrices(note, placed))
     # The matrix of an inner product that the note defines is symmetric, as a rule.
     is_symmetric = _speaks_of_symmetry(note, placed.at) or placed.parsed.has_own_signs

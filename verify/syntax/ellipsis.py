@@ -21,6 +21,7 @@ from verify.syntax.tree import (
 )
 from verify.syntax.trees import whole_number
 
+_LATEST_START = 2  # of a count, of which only the first and the last number are shown
 _Ends = list[tuple[Node, Node]]
 
 
@@ -72,12 +73,24 @@ def _expand(entries: Sequence[Node], gather: Callable[[Run], Node]) -> list[Node
             last, high = last + 1, later
         elif (after := whole_number(later)) and (end := whole_number(high)) and after > end + 1:
             raise Unreadable("the counter of this ellipsis does not step by one", dots.start)
+        if _may_be_data(template, counter, low, high, has_a_step=last - first > 2):
+            raise Unreadable("the numbers around this ellipsis may be data", dots.start)
         made = gather(Run(template, counter, start, high))
         edges = (entries[first], entries[last])
         entries[first : last + 1] = [
             replace(made, start=min(e.start for e in edges), end=max(e.end for e in edges))
         ]
     return entries
+
+
+def _may_be_data(
+    template: Node, counter: Symbol, low: int | None, high: Node, has_a_step: bool
+) -> bool:
+    """(65 - 64.4)^2 + \\dots + (58 - 64.4)^2 does not count from one to the other."""
+    end = whole_number(high)
+    if low is None or end is None or set(template.find(Symbol)) != {counter}:
+        return False
+    return end < low or (low > _LATEST_START and not has_a_step)
 
 
 def _may_fall_faster(entries: Sequence[Node]) -> bool:
