@@ -218,3 +218,10 @@ def test_a_subscript_that_is_never_closed_costs_only_its_formula():
     result = check(r"$$u(x, t) = x t$$ $$u_{x{t} = 1$$ $$u_x = t$$")
     assert [link.report.verdict for link in result.claims] == ["holds"]
     assert len(result.unread) == 1
+
+
+def test_a_bra_and_a_ket_are_not_read_as_a_product():
+    result = check(r"$$\langle ab | v | ij \rangle = \langle ba | v | ji \rangle$$")
+    assert not result.claims
+    assert result.unread[0].message == "a bra and a ket are not read"
+    assert verdicts(r"$$\langle 2 |x|^2 \rangle = 2 \langle |x|^2 \rangle$$") == ["holds"]

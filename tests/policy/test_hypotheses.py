@@ -131,3 +131,16 @@ def test_a_constraint_that_was_read_excuses_nothing():
     text = r"Let $x, y \in \mathbb{R}$ with $x > y$. By the constraint, $$|x - y| + y = x + @$$"
     assert verdicts(text.replace("@", "0")) == ["holds"]
     assert verdicts(text.replace("@", "x y^2")) == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("text", "meant", "slip"),
+    [
+        ("$$E[X] = @$$", r"P(X = 1) + 2 P(X = 2) + 3 P(X = 3)", "E[X^2]"),
+        (r"$$\int p(y | x) p(x) dx = @$$", "E_X[p(y | x)]", "2 p(y)"),
+    ],
+)
+def test_a_mean_may_be_written_loosely(text, meant, slip):
+    words = "Let $X$ and $Y$ be random variables. "
+    assert last(words + text.replace("@", meant)).verdict != "refuted"
+    assert last(words + text.replace("@", slip)).verdict == "refuted"

@@ -31,6 +31,7 @@ def test_a_slip_that_shows_itself_is_refuted_in_a_long_document(text):
         r"Once $k = \ln 2$. Let $x(t) = c e^{kt}$. It doubles: $$x(50) = 2c = c e^{50k}$$",
         r"Only a bijection has an inverse: $$(f^{-1} \circ f)(x) = x = (f \circ f^{-1})(x)$$",
         r"The student made two mistakes. $$\int_1^4 \frac{dx}{1 + x} = \int_1^4 \frac{du}{u}$$",
+        r"They have length one: $$\frac{x \cdot q_i}{q_i^2} q_i = (x \cdot q_i) q_i$$",
         r"$$B = n^2$$ $$\Theta(n B) = \Theta(2 n^3)$$",
         r"Let $y = f(x_1, \ldots, x_n)$. $$\partial y / \partial x_i = \partial f / \partial x_i$$",
         r"Take a function $h$. $$\frac{h(x)}{e^x} = \frac{x^2 e^x}{e^x} = x^2$$",

@@ -10,7 +10,7 @@ from itertools import product
 
 from verify.context.chance.facts import Factorised, HasMoment, Independent, Stated
 from verify.context.chance.model import Supposed
-from verify.context.chance.notation import stem_of
+from verify.context.chance.notation import as_moment, stem_of
 from verify.context.facts import Definition, Property
 from verify.context.setting import Kind, Setting
 from verify.conventions.laws import NORMAL
@@ -21,11 +21,13 @@ from verify.policy.alternative import Alternative
 from verify.policy.note import Note, PlacedLink
 from verify.policy.probes import ignores
 from verify.policy.semblance import is_random
+from verify.syntax.lexicon import without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import Add, Call, Node, Over, Relation, Symbol
 from verify.syntax.trees import (
     bound_by,
     free_names,
+    is_constant,
     is_relation,
     name_of,
     random_arguments,
@@ -93,6 +95,10 @@ def other_laws(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
             yield Alternative(f"the sides differ, but the {name} law may be meant in another form.")
     for doubt in _unread(note, placed, setting):
         yield Alternative(f"the sides differ, but {doubt}", is_remote=True)
+    if unsaid and _lists_its_values(link):
+        yield Alternative(f"the sides differ, but {unsaid[0]} may take only the values listed.")
+    if spelled := _averaged_in_small_letters(link):
+        yield Alternative(f"the sides differ, but the mean may be over {spelled} too.")
     if pair := _said_to_be_alike(link):
         yield Alternative(f"the sides differ, but this may say that {pair} have the same law.")
     if law := _summed_over_its_label(link):
@@ -263,6 +269,23 @@ def _untied(link: Link) -> Iterator[str]:
             ]
             if loose:
                 yield f"nothing that was read ties {loose[0]} to the law."
+
+
+def _lists_its_values(link: Link) -> bool:
+    """A mean, written out over P(X = 0), P(X = 1) and so on."""
+    left, right = link.nodes
+    values = (test.operands[-1] for test in right.find(Relation) if test.signs == ("=",))
+    return bool(as_moment(left)) and sum(map(is_constant, set(values))) > 1
+
+
+def _averaged_in_small_letters(link: Link) -> str | None:
+    """The x of E_X[f(x)]."""
+    for mean in filter(None, (as_moment(node) for side in link.nodes for node in side.walk())):
+        inside = {without_bold(symbol.name) for symbol in mean.body.find(Symbol)}
+        for name in map(name_of, mean.laws):
+            if name.isupper() and name not in inside and name.lower() in inside:
+                return name.lower()
+    return None
 
 
 def _said_to_be_alike(link: Link) -> str | None:

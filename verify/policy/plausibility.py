@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import combinations
 
+from verify.conventions.letters import core_of
 from verify.syntax.tree import (
     MINUS_ONE,
     ONE,
@@ -18,6 +19,7 @@ from verify.syntax.tree import (
     Power,
     Product,
     Relation,
+    Symbol,
     Transpose,
 )
 
@@ -53,6 +55,8 @@ def _is_idle(node: Node) -> bool:
             return exponent == TWO
         case Power(Power(_, inner), outer):
             return MINUS_ONE in (inner, outer)
+        case Power(Symbol(name), exponent) if exponent == MINUS_ONE:
+            return core_of(name).islower()  # only a matrix is inverted so, as a rule
         case Power(base):
             return base == ONE
         case Fraction(top, bottom):

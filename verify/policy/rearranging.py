@@ -43,6 +43,7 @@ def by_rearranging(
         report = on_solutions(note, placed)
         announced = has_cue(link.parsed.clause.before, Cue.REARRANGING)
         may_fail = announced and ours == theirs and len(ours) >= _FEWEST_INPUTS
+        may_fail &= not any(variable.space.is_function for variable in own.variables)
         # With arrays, it may fail only for want of a word such as "symmetric".
         example = report and report.counterexample
         may_fail &= bool(example and set(example.sizes.values()) <= {1})

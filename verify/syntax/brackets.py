@@ -66,7 +66,10 @@ def enclosed(cursor: Cursor) -> Node | None:
     if text in (r"\lfloor", r"\lceil"):
         return cursor.since(start, Apply(text[2:], (cursor.whole(cursor.inside()),)))
     if text == r"\langle":
-        pair = tuple(cursor.whole(part) for part in split(cursor.inside(), ","))
+        parts = split(cursor.inside(), ",")
+        if len(parts) == 1 and _is_a_bra_ket(parts[0]):
+            raise Unreadable("a bra and a ket are not read", start)
+        pair = tuple(map(cursor.whole, parts))
         if len(pair) == 1:  # a physicist's average
             laws = conditioned(cursor, cursor.argument())[0] if cursor.accept("_") else ()
             return cursor.since(start, Expectation(Moment.MEAN, pair[0], laws))
@@ -78,6 +81,12 @@ def enclosed(cursor: Cursor) -> Node | None:
     if text in (r"\begin{cases}", r"\begin{dcases}"):
         return _cases(cursor)
     return _matrix(cursor) if _MATRIX.fullmatch(text) else None
+
+
+def _is_a_bra_ket(tokens: Sequence[Token]) -> bool:
+    """Its bars stand between names, where those of a mean modulus open or end it."""
+    pieces = split(tokens, "|")
+    return len(pieces) == 3 and all(pieces) and pieces[2][0].text not in ("^", "+", "-")
 
 
 def bracket(cursor: Cursor) -> Node:
