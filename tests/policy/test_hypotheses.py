@@ -144,3 +144,13 @@ def test_a_mean_may_be_written_loosely(text, meant, slip):
     words = "Let $X$ and $Y$ be random variables. "
     assert last(words + text.replace("@", meant)).verdict != "refuted"
     assert last(words + text.replace("@", slip)).verdict == "refuted"
+
+
+@pytest.mark.parametrize(("order", "verdict"), [("2", "holds"), ("3", "refuted")])
+def test_where_a_name_goes_is_read_beside_a_remainder(order, verdict):
+    assert verdicts(rf"As $h \to 0$, $$e^h = 1 + h + O(h^{order})$$") == [verdict]
+
+
+def test_no_fact_excuses_a_lost_factor_of_two():
+    step = r"$$(x + y)^2 - (x - y)^2 \overset{(a)}{=} 2xy$$"
+    assert verdicts(NUMBERS + step) == ["refuted"]

@@ -154,6 +154,7 @@ class Equation(Fact):
 class Bearing(Enum):
     NAMES = auto()  # on links that use the names that it ties together
     PAIRS = auto()  # likewise, but not on random variables, between which the same signs are read
+    SIZE = auto()  # on links that use a name which is small or large, and take no limit
     TRAITS = auto()  # on links that hold if some variable has its traits
     EQUATIONS = auto()  # on links that may be equations to solve
     STATIONARY = auto()  # likewise, from a derivative that is equated to zero

@@ -33,7 +33,7 @@ def unread_hypotheses(
                 span=(word.start, word.end),
                 origin=Origin.WRITTEN,
                 scope=Scope(range(sentence.start, end)),
-                bearing=Bearing.PAIRS if len(names) > 1 else Bearing.NAMES,
+                bearing=Bearing.PAIRS if len(names) > 1 else Bearing.SIZE,
                 subject=names[0],
                 names=frozenset(names),
             )

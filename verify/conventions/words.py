@@ -227,8 +227,8 @@ _CUES = {
     Cue.USING: "use/used/uses/using, since, because, recall/recalling, 利用, 用到, 因为",
     Cue.APPEALING: """by/using/use/uses/used/from the/our/this/ previous/above/inductive/induction/
         constraint/constraints/hypothesis/assumption/lemma/proposition/corollary, by induction,
-        vanish/vanishes, term/terms is/are zero, dropping/discarding, in the limit, rescaling,
-        up to a/ sign/factor, is very/ large/small, same sign, on the boundary, unit circle,
+        vanish/vanishes, term/terms is/are zero, dropping/discarding, in the limit,
+        is very/ large/small, same sign, on the boundary, unit circle,
         right triangle, in characteristic, 归纳假设, 引理, 约束条件""",
     Cue.TELLING_OF_A_LAW: """independent/independence/independently, uncorrelated, unrelated, iid,
         identically, exchangeable, mean zero/0, zero mean, unit variance, unbiased, white noise,

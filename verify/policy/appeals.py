@@ -17,7 +17,7 @@ from verify.syntax.tree import Derivative
 from verify.syntax.trees import free_names
 
 _A_REMARK = 120  # characters after a display
-_RECENT = 6  # statements
+_A_PAIR = 2  # of links. In a longer chain, a citation may be for any step
 _PLAIN = {Trait.REAL}
 _FULL_STOP = re.compile(r"\w\s*[.。](?!\w)")
 _VALUED = re.compile(r"\\cancelto\b|\}\s*[_^]\s*\{?\s*(=|\\to\b)|\\underbrace\b.*\}_\{?[01]\b")
@@ -26,25 +26,35 @@ _ROW_END = re.compile(r"\\\\|\\end\b|$")
 
 
 def appeal(note: Note, placed: PlacedLink) -> Span | None:
-    """The words or the mark that make it."""
-    document, (left, right) = note.reading.contents.document, placed.written
-    text, passage = document.source.text, placed.parsed.entry.passage
-    if _MARKED.search(text, left.end, placed.at):
-        return left.end, right.start
-    if _VALUED.search(text, passage.start if not placed.position else _sign(placed), placed.at):
-        return left.start, left.end
-    row_end = _ROW_END.search(text, right.end, passage.end)
-    row = right.end, row_end.start() if row_end else passage.end
-    if r"\text" in text[slice(*row)] and cited_in(text[slice(*row)]):
-        return row
+    """The equation, the mark or the words that make it."""
     after = _remark_after(note, placed)
     given = _equation_used(note, placed, range(*after)) or _equation_put_in(note, placed)
     if given or (_rests_on_what_was_read(placed) and not note.is_hard_to_follow):
         return given
-    start, end = leading_words(note, placed)
-    if not placed.link.definitions and len(placed.parsed.signs) <= 2 and cited_in(text[start:end]):
-        return start, end
-    return _said(document.prose, start, end) or _said(text, *row) or _said(document.prose, *after)
+    return _mark(note, placed) or _words(note, placed, after)
+
+
+def _mark(note: Note, placed: PlacedLink) -> Span | None:
+    """On its sign, or under a part of its left side."""
+    text, parsed, (left, right) = note.source.text, placed.parsed, placed.written
+    if _MARKED.search(text, left.end, placed.at):
+        return left.end, right.start
+    starts = [parsed.entry.passage.start, *(sign.start for sign in parsed.relations)]
+    is_valued = _VALUED.search(text, starts[placed.position], placed.at)
+    return (left.start, left.end) if is_valued else None
+
+
+def _words(note: Note, placed: PlacedLink, after: Span) -> Span | None:
+    text, prose = note.source.text, note.reading.contents.document.prose
+    start, end = placed.written[1].end, placed.parsed.entry.passage.end
+    row = start, found.start() if (found := _ROW_END.search(text, start, end)) else end
+    if r"\text" in text[slice(*row)] and cited_in(text[slice(*row)]):
+        return row
+    before = leading_words(note, placed)
+    is_short = not placed.link.definitions and len(placed.parsed.signs) <= _A_PAIR
+    if is_short and cited_in(text[slice(*before)]):
+        return before
+    return _said(prose, *before) or _said(text, *row) or _said(prose, *after)
 
 
 def _rests_on_what_was_read(placed: PlacedLink) -> bool:
@@ -79,14 +89,8 @@ def _equation_put_in(note: Note, placed: PlacedLink) -> Span | None:
     """A derivative that a recent equation gives is gone from the link's right side."""
     left, right = placed.written
     gone = set(left.find(Derivative)) - set(right.find(Derivative)) - {left}
-    earlier = [parsed for parsed in note.reading.statements if parsed.start < placed.parsed.start]
-    giving = (parsed for parsed in earlier[-_RECENT:] if not gone.isdisjoint(parsed.sides))
+    giving = (parsed for parsed in note.recent(placed) if not gone.isdisjoint(parsed.sides))
     return next((parsed.entry.span for parsed in giving), None)
-
-
-def _sign(placed: PlacedLink) -> int:
-    """Where the one before it stands."""
-    return placed.parsed.relations[placed.position - 1].start
 
 
 def _said(text: str, start: int, end: int) -> Span | None:

@@ -42,9 +42,9 @@ from verify.syntax.trees import is_relation, is_unparsed, is_zero, whole_number
 from verify.terms.links import Chain, Link
 from verify.terms.operations import Named, Slope
 from verify.worlds.inputs import unmet
+from verify.worlds.limits import asymptotics_of
 
 _MOST_PAIRS = 12
-_RECENT = 6  # statements
 _LASTING = {
     Trait.SYMMETRIC: "sym+etric|对称",
     Trait.DEFINITE: "definite|正定",
@@ -131,10 +131,10 @@ def traits_said_elsewhere(note: Note, placed: PlacedLink) -> Iterator[Alternativ
 
 def moving_names(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     """A free y is no constant under d/dx, where a formula nearby has dy/dx."""
-    link, start = placed.link, placed.parsed.start
+    link = placed.link
     by = {d.variables for d in link.nodes[0].find(Derivative) if d.sign is Sign.TOTAL}
     held = {t.variable.symbol for t in link.inputs if t.variable and t in link.sides[0]}
-    earlier = [s for s in note.reading.statements if s.start < start][-_RECENT:] if by else []
+    earlier = note.recent(placed) if by else []
     for slope in (d for parsed in earlier for side in parsed.sides for d in side.find(Derivative)):
         if slope.variables in by and slope.body in held - set(slope.variables):
             yield Alternative(f"the sides differ, but {latex(slope)} may not be zero.")
@@ -237,7 +237,9 @@ def _bearing(fact: UnreadCondition, link: Link, words: str) -> str | None:
     match fact.bearing:
         case Bearing.PAIRS if is_random(link):
             pass
-        case Bearing.NAMES | Bearing.PAIRS:
+        case Bearing.SIZE if asymptotics_of(link):
+            pass
+        case Bearing.NAMES | Bearing.PAIRS | Bearing.SIZE:
             names = {without_bold(name) for name in link.chain.meanings.reach(*link.nodes)}
             free = {without_bold(v.name) for v in link.variables}
             free |= set(link.sizes) if fact.bearing is Bearing.PAIRS else set()

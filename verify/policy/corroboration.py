@@ -98,8 +98,10 @@ def _doubts(note: Note, placed: PlacedLink, found: LinkResult) -> Iterator[str]:
 
 
 def _may_use_a_fact(note: Note, placed: PlacedLink, repair: Repair | None) -> bool:
-    """No fact changes a sign or an index, or bears on plain arithmetic and derivatives."""
-    is_a_slip = repair is not None and repair.fit in (Fit.SHARP, Fit.FINE)
+    """No fact changes a sign, an index or a factor of 2, or bears on arithmetic and derivatives."""
+    is_a_slip = repair is not None and (
+        repair.fit in (Fit.SHARP, Fit.FINE) or (repair.fit, repair.kind) == (Fit.CLOSE, "scale")
+    )
     differentiates = isinstance(placed.link.nodes[0], Derivative)
     return not (is_a_slip or differentiates or is_arithmetic(note, placed))
 

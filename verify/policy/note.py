@@ -46,6 +46,7 @@ _FEW_UNREAD = 1
 _A_PAIR, _A_LINE = 2, 12  # statements, and words
 _HALF_A_PAGE, _TWO_PAGES = 1_600, 6_000  # characters
 _MOST_EQUATIONS = 4  # that are solved together
+_RECENT = 6  # statements
 _BY_SHAPES = (Jacobians.DENOMINATOR, Jacobians.MIXED, Jacobians.NUMERATOR)  # the first wins ties
 
 
@@ -179,6 +180,11 @@ class Note:
         outline, start = self.reading.context.outline, fact.span[0]
         same = outline.section(start) == outline.section(at)
         return same or outline.is_notation(start) or fact.origin is not Origin.WRITTEN
+
+    def recent(self, link: AnyLink) -> list[Parsed]:
+        """The last few statements before its own."""
+        earlier = [s for s in self.reading.statements if s.start < link.parsed.start]
+        return earlier[-_RECENT:]
 
     def others_in_display(self, own: AnyLink) -> list[PlacedLink]:
         links = self.links_where(own.parsed.entry.passage.covers)
