@@ -154,3 +154,11 @@ def test_where_a_name_goes_is_read_beside_a_remainder(order, verdict):
 def test_no_fact_excuses_a_lost_factor_of_two():
     step = r"$$(x + y)^2 - (x - y)^2 \overset{(a)}{=} 2xy$$"
     assert verdicts(NUMBERS + step) == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("aside", "verdict"), [("& (x > x_0 = f(y))", "inconclusive"), ("", "refuted")]
+)
+def test_a_bound_may_rest_on_one_that_stands_beside_it(aside, verdict):
+    rows = rf"(x + y)^2 &= x^2 + 2xy + y^2 {aside} \\ &\le 2x^2 + y^2"
+    assert last(rf"{NUMBERS}\begin{{align}} {rows} \end{{align}}").verdict == verdict

@@ -21,7 +21,7 @@ from verify.policy.note import Note, PlacedLink
 from verify.policy.semblance import is_given_less
 from verify.problems import Unreadable
 from verify.syntax.differences import innermost_parts
-from verify.syntax.lexicon import without_bold
+from verify.syntax.lexicon import BOUNDS, without_bold
 from verify.syntax.numerals import has_decimals
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
@@ -193,7 +193,8 @@ def said_beside(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         is_beside = parsed.entry.passage is passage and parsed.entry.statement.is_aside
         first = parsed.sides[0]  # a sum may be quoted without its limits
         quoted = first.body if isinstance(first, Over) else first
-        if is_beside and quoted in parts and is_constant(parsed.sides[-1]):
+        are_bounds = placed.link.sign in BOUNDS and parsed.signs[0] in BOUNDS
+        if is_beside and (are_bounds or (quoted in parts and is_constant(parsed.sides[-1]))):
             words = cited(parsed.entry.span, note.source)
             yield Alternative(f"the sides differ, but it may rest on {words}.")
 

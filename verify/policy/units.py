@@ -41,7 +41,7 @@ def scaled_unit(note: Note, placed: PlacedLink) -> str | None:
 
 def _differs_by_thousands(link: Link, seed: int) -> bool:
     """Then the word after it may be that language's "million". 1024 counts as a thousand."""
-    if link.sizes or any(side.shape for side in link.sides):
+    if link.sizes or any(side.shape for side in link.compared):
         return False
     with np.errstate(all="ignore"):
         left, right = Probes(link, seed).values()
