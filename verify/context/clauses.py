@@ -124,6 +124,7 @@ class Clauses:
                     or words[after] == "for"
                 )
             )
+            qualifies = qualifies and not self._has_its_own_then(sentence, position)
             if (explains and cue <= after + explains) or qualifies:
                 return sentence.words[formula].start
         if not first and number and cue_at(words, 0, Cue.EXPLAINING) and words[0] != "with":
@@ -134,6 +135,14 @@ class Clauses:
             ):
                 return displays[0]
         return None
+
+    def _has_its_own_then(self, sentence: Sentence, position: int) -> bool:
+        """The second "if" of "if x < 0 then |x| = -x, if x > 0 then |x| = x" looks ahead."""
+        words = sentence.texts
+        end = next((i for i in range(position + 1, len(words)) if words[i] == "then"), None)
+        between = range(position + 1, end or 0)
+        is_its_own = not any(cue_at(words, i, Cue.CONDITIONAL) or words[i] == ";" for i in between)
+        return bool(end) and is_its_own and words[(end or 0) - 1] != "and"
 
     def _is_equation(self, sentence: Sentence, position: int) -> bool:
         word = sentence.words[position]

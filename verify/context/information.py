@@ -9,8 +9,9 @@ from verify.context.chance.usage import ANY_LAW
 from verify.context.draws import called, density_of, random_in, sides_of_divergence
 from verify.context.meanings import Meanings
 from verify.context.overloads import overload
-from verify.conventions.laws import BETA
+from verify.conventions.laws import BETA, NORMAL
 from verify.syntax.tree import (
+    ONE,
     TWO,
     Add,
     Apply,
@@ -25,6 +26,9 @@ from verify.syntax.tree import (
     Relation,
     Row,
 )
+
+_OF_THE_NORMAL = r"normal(ly)? (distribut|random|cdf|table|approx)|standard normal|z-scores?|正态"
+_OF_OTHER_MAPS = r"feature|basis|kernel|potential|characteristic|design matri|embedding|特征"
 
 
 def spelled_out(meanings: Meanings, node: Node) -> Node | None:
@@ -65,7 +69,16 @@ def _special_function(meanings: Meanings, node: Call) -> Node | None:
         return Fraction(Product((a, b), (Joint.NONE,)), total)
     if name in (r"\psi", r"\Psi") and len(values) == 1 and usage.says("digamma"):
         return Apply("digamma", values)
+    if name == r"\Phi" and len(values) == 1 and _is_the_normal_cdf(meanings):
+        scaled = Fraction(values[0], Apply("sqrt", (TWO,)))
+        return Fraction(Add((ONE, Apply("erf", (scaled,)))), TWO)
     return None
+
+
+def _is_the_normal_cdf(meanings: Meanings) -> bool:
+    usage = meanings.chance.usage
+    is_normal = usage.has_law(NORMAL) or usage.says(_OF_THE_NORMAL)
+    return is_normal and not usage.says(_OF_OTHER_MAPS)
 
 
 def _variables(node: Call) -> list[Node]:

@@ -20,7 +20,7 @@ from verify.conventions.words import Cue, cue_at, cue_before, has_cue
 from verify.source.passages import Passage
 from verify.syntax.lexicon import word
 from verify.syntax.tokens import Token
-from verify.syntax.tree import Call, Derivative, Node, Power, Symbol, Transpose, Upper
+from verify.syntax.tree import Call, Derivative, Node, Power, Product, Symbol, Transpose, Upper
 from verify.syntax.trees import as_name, free_values, is_plain, name_of, subscripts_of
 from verify.syntax.vocabulary import Pattern
 
@@ -157,8 +157,14 @@ class _Section:
             return False
         if not all(map(is_plain, subscripts_of(symbol))):
             return False
-        usual = is_a(symbol.name, Custom.LOSS)
+        is_constant = found is not None and Trait.CONSTANT in found.space.traits
+        usual = is_a(symbol.name, Custom.LOSS) and not (is_constant or self._is_a_factor(symbol))
         return usual or self._words.call_it_a_loss(symbol.name, self._where.stop)
+
+    def _is_a_factor(self, symbol: Symbol) -> bool:
+        """As the C of d/dx (C f) is. Nobody differentiates a multiple of an unknown loss so."""
+        bodies = (node.body for tree in self._trees for node in tree.find(Derivative))
+        return any(isinstance(b, Product) and b.factors[0] == symbol for b in bodies)
 
     def _define(
         self, loss: Symbol, function: Symbol, derivatives: Sequence[Derivative]

@@ -14,6 +14,7 @@ class Custom(Enum):
     COMPARED_INDEX = auto()  # "i = j" beside a formula is a condition on it
     SIZE = auto()  # may be the number of terms in a sum
     FUNCTION = auto()  # is called by a bracket after it
+    SPECIAL = auto()  # may be a known function, such as a step or an impulse
     VARYING = auto()  # is a function in a rule of differentiation, though it has no argument
     OPERATOR = auto()  # may act on what follows it, as a derivative does
     ORDER = auto()  # of growth, with a bracket after it
@@ -59,7 +60,8 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.INDEX: _letters("ijkl"),
     Custom.COMPARED_INDEX: _letters("ijklmn"),
     Custom.SIZE: _letters("dkmnCDKMNT"),
-    Custom.FUNCTION: _letters("fghpqFGLJPQ", "pi sigma phi varphi psi ell"),
+    Custom.FUNCTION: _letters("fghpqFGLJPQ", "pi sigma phi varphi psi ell Phi"),
+    Custom.SPECIAL: _letters("uHNUW", "delta theta chi zeta Psi"),
     Custom.VARYING: _letters("fghuvw"),
     Custom.OPERATOR: _letters("D", "delta"),
     Custom.ORDER: _letters(greek="Theta Omega"),

@@ -83,9 +83,9 @@ class Cue(Enum):
     EXPANDING = auto()  # does so too, unless the formula shows a remainder
     NARROWING = auto()  # its sentence claims its formula in some cases only
     TELLING = auto()  # a property that makes a step true which is no identity
+    TELLING_OF_A_LAW = auto()  # does so for a step with a moment or a probability
     USING = auto()  # an equation in its sentence may be the reason for the step before
     APPEALING = auto()  # to a fact that lets a step drop or replace a term
-    TELLING_OF_A_LAW = auto()  # does so for a step with a moment or a probability
     SUBSTITUTING = auto()
     ALTERING = auto()  # leads to another version of a formula
     RECASTING = auto()  # labels the same formula in another form
@@ -227,6 +227,7 @@ _CUES = {
     Cue.USING: "use/used/uses/using, since, because, recall/recalling, 利用, 用到, 因为",
     Cue.APPEALING: """by/using/use/uses/used/from the/our/this/ previous/above/inductive/induction/
         constraint/constraints/hypothesis/assumption/lemma/proposition/corollary, by induction,
+        by the/ definition of,
         vanish/vanishes, term/terms is/are zero, dropping/discarding, in the limit,
         is very/ large/small, same sign, on the boundary, unit circle,
         right triangle, in characteristic, 归纳假设, 引理, 约束条件""",

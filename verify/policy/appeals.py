@@ -60,7 +60,7 @@ def _words(note: Note, placed: PlacedLink, after: Span) -> Span | None:
 def _rests_on_what_was_read(placed: PlacedLink) -> bool:
     """Then "the constraint" of a short note is, as a rule, that one."""
     link, statement = placed.link, placed.statement
-    is_narrowed = any(v.space.traits - _PLAIN for v in link.variables)
+    is_narrowed = any(v.space.traits - _PLAIN for v in link.variables if not v.space.is_index)
     return bool(link.definitions or statement.equations or statement.conditions or is_narrowed)
 
 

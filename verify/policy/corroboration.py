@@ -15,7 +15,7 @@ from verify.conventions.phrases import Trait
 from verify.policy.account import cited
 from verify.policy.appeals import appeal
 from verify.policy.arithmetic import is_arithmetic
-from verify.policy.equations import is_being_solved, may_be_solved_for
+from verify.policy.equations import is_a_constraint, is_being_solved, may_be_solved_for
 from verify.policy.intent import SHARP, may_be_meant
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import sides_that_ignore
@@ -40,6 +40,7 @@ from verify.policy.steps import (
     is_among_steps,
     is_called_a_rewriting,
     is_said_in_passing,
+    leans,
     quotes,
     works_out,
     works_out_an_operator,
@@ -65,6 +66,7 @@ _UNREAD = (
     "the sides differ, but this may rest on {}, which was not understood. Say it in a formula, or "
     "declare the symbols in a `verify` comment."
 )
+_TITLE = re.compile(r"\\\\[\s&]*\\text\w*\s*\{\s*[^\s(a-z][^{}]*\}[\s&\\]*\Z")
 _OF_A_DOMAIN = "one side has no value at some points, but its domain is a guess. Declare it."
 _OF_DIGITS = "the sides differ only slightly, and may rest on digits that are not shown."
 _OF_A_NAME = "the sides differ, but only one depends on {}, whose formula may be missing."
@@ -120,8 +122,10 @@ def _doubts_with_no_repair(note: Note, placed: PlacedLink) -> Iterator[str]:
     is_a_row = len(placed.parsed.signs) == 1 and placed.guesses and is_among_failures(note, placed)
     if is_a_row or may_be_solved_for(placed) or is_being_solved(note, placed):
         yield "the sides differ, but this may be an equation to solve."
-    if placed.guesses and _runs_across_words(note, placed):
+    if (placed.guesses and _runs_across_words(note, placed)) or _follows_a_title(note, placed):
         yield _OF_A_START
+    if not note.is_bare and is_a_constraint(placed):
+        yield "the sides differ, but this may be a constraint, or follow from one."
     if name := _moves_one_side(placed.link, seed):
         yield _OF_A_NAME.format(name)
 
@@ -161,6 +165,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
     if report.method == "solving":
         return False  # the equations that were solved may be another example's
     is_closed = is_arithmetic(note, placed) and not (is_a_name(left) or _lacks_a_value(found))
+    is_closed &= not (isinstance(right, Symbol) and link.sizes)  # the n that it was to come to
     if link.sign in BOUNDS:  # it rests, as a rule, on all that the text has supposed
         return is_closed and not (link.sizes or placed.parsed.is_inline)
     is_bare = is_a_bare_relation(placed) and (placed.parsed.is_inline or not link.definitions)
@@ -196,9 +201,7 @@ def _has_a_sign(note: Note, placed: PlacedLink, found: LinkResult) -> bool:
 
 def _fits_by_chance(placed: PlacedLink, repair: Repair) -> bool:
     """Where a step needs some factor or formula, one from outside its display may be stale."""
-    display, link = placed.parsed.entry.passage, placed.link
-    leans = not all(display.covers(definition.span[0]) for definition in link.definitions)
-    return leans and repair.fit is Fit.LOOSE and not works_out(link)
+    return leans(placed) and repair.fit is Fit.LOOSE and not works_out(placed.link)
 
 
 def is_telling(note: Note, placed: PlacedLink, repair: Repair) -> bool:
@@ -226,6 +229,12 @@ def _runs_across_words(note: Note, placed: PlacedLink) -> bool:
     return bool(re.search(r"\w", note.reading.contents.document.prose[left.end : right.start]))
 
 
+def _follows_a_title(note: Note, placed: PlacedLink) -> bool:
+    """A row of words before the sign may be the left side of a new chain."""
+    between = note.source.text[placed.written[0].end : placed.at]
+    return bool(_TITLE.search(between))
+
+
 def _brings_in_a_constant(link: Link) -> bool:
     """The K of y' = K y is whatever makes it true."""
     right = link.nodes[1]
@@ -237,9 +246,7 @@ def _brings_in_a_constant(link: Link) -> bool:
 
 def _stands_alone(placed: PlacedLink) -> bool:
     """A sentence runs through cases, so the last formula for a name may be that of another."""
-    link = placed.link
-    leans = placed.parsed.is_inline and link.definitions
-    return not leans or works_out(link)
+    return not (placed.parsed.is_inline and placed.link.definitions) or works_out(placed.link)
 
 
 def may_be_no_step(note: Note, link: AnyLink) -> bool:

@@ -13,6 +13,7 @@ from verify.policy.account import cited
 from verify.policy.alternative import Alternative
 from verify.policy.note import AnyLink, Note, PlacedLink
 from verify.policy.probes import plainly_fails
+from verify.policy.semblance import is_random
 from verify.syntax.lexicon import BOUNDS
 from verify.syntax.numerals import has_decimals
 from verify.syntax.reasons import Skip
@@ -43,6 +44,7 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(f'it fails, but may be a condition on {name}. If so, say "suppose".')
     if link.sign != "=":
         return
+    yield from _between_two_bounds(placed)
     if _is_solved_next(note, placed):
         yield Alternative("the sides differ, but this may be a differential equation to solve.")
     if recurrence := _recurrence_before(note, placed):
@@ -61,21 +63,28 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(r"the sides differ, but this may be an assignment. If so, write \gets.")
     if _relates_members(link):
         yield Alternative("the sides differ, but this may be a recurrence.")
+    yield from _rearrangements(note, placed)
     if _is_in_a_system(note, placed):
         advice = "the sides differ, but this may be one of a system of equations."
         yield Alternative(advice, is_remote=True)
 
 
+def _between_two_bounds(placed: PlacedLink) -> Iterator[Alternative]:
+    """In 2^3 > 3^1 = 8 > 3, the = leads from one bound to the next."""
+    link, at = placed.link, placed.position
+    around = placed.parsed.signs[at - 1 : at + 2 : 2] if at else ()
+    if len(around) == 2 and around[0] == around[1] in BOUNDS:
+        advice = r"the sides differ, but this = may join two bounds. If so, write \iff."
+        yield Alternative(advice, partial(link.with_sides, link.chain.nodes[at - 1], link.nodes[1]))
+
+
 def may_be_solved_for(placed: PlacedLink) -> bool:
     """A lone equation in one unknown that is called one, or sets decimals to a number or to it."""
     link = placed.link
-    has_operators = any(
-        isinstance(n, Derivative | Integral | Over) for s in link.nodes for n in s.walk()
-    )
     is_set = any(is_plain(side) or is_constant(side) for side in link.nodes)
     is_single = len(link.inputs) == 1 and not link.inputs[0].shape and link.sign == "="
     is_guessed = all(Open.VALUE in variable.open for variable in link.variables)
-    is_lone = len(link.chain.nodes) == 2 and not has_operators
+    is_lone = len(link.chain.nodes) == 2 and not _has_operators(link)
     is_posed = is_guessed and is_set and has_decimals(*link.nodes)
     is_posed |= has_cue(placed.parsed.clause.before[-_A_LEAD:], Cue.EQUATION)
     return is_lone and is_single and is_posed
@@ -86,13 +95,38 @@ def is_being_solved(note: Note, placed: PlacedLink) -> bool:
 
     One that gives an unknown its value ends the solving, and is checked against the other.
     """
+    is_open = _stands_free(placed) and not is_plain(placed.written[0])
+    return is_open and any(_fails_alike(note, placed, o) for o in _unsolved_beside(note, placed))
+
+
+def is_a_constraint(placed: PlacedLink) -> bool:
+    """A lone equation that sets a plain formula in several unknowns to a number."""
+    link = placed.link
+    is_lone = placed.parsed.signs == ("=",) and not (_has_operators(link) or is_random(link))
+    return is_lone and is_constant(link.nodes[1]) and len(link.inputs) > 1
+
+
+def _has_operators(link: Link) -> bool:
+    return any(isinstance(n, Derivative | Integral | Over) for s in link.nodes for n in s.walk())
+
+
+def _unsolved_beside(note: Note, placed: PlacedLink) -> Iterator[AnyLink]:
     statements = note.reading.statements
     place = sum(parsed.start < placed.parsed.start for parsed in statements)
     beside = (*statements[max(place - 1, 0) : place], *statements[place + 1 : place + 2])
     unsolved = {parsed.relations[0].start for parsed in beside if not is_plain(parsed.sides[0])}
-    others = note.links_where(unsolved.__contains__)
-    is_open = _stands_free(placed) and not is_plain(placed.written[0])
-    return is_open and any(_fails_alike(note, placed, other) for other in others)
+    return note.links_where(unsolved.__contains__)
+
+
+def _rearrangements(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
+    """The equation beside it has other sides, which differ by just as much."""
+    left, right = placed.link.nodes
+    for other in _unsolved_beside(note, placed):
+        is_rewritten = {left, right}.isdisjoint(other.written) and other.parsed.signs == ("=",)
+        if is_rewritten and not _has_operators(placed.link):
+            gaps = (Add((a, Negate(b))).at(a) for a, b in ((left, right), other.written))
+            advice = "the sides differ, but this may be an equation that is being solved."
+            yield Alternative(advice, partial(placed.link.with_sides, *gaps))
 
 
 def _fails_alike(note: Note, placed: PlacedLink, other: AnyLink) -> bool:

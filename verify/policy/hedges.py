@@ -15,12 +15,17 @@ from verify.policy.note import Note, PlacedLink
 from verify.policy.reasons import leading_words
 from verify.policy.structures import other_arithmetic
 from verify.policy.versions import is_another_version
-from verify.syntax.tree import Call, Node, Over
+from verify.syntax.tree import Add, Call, Node, Over
+from verify.syntax.trees import is_constant
 from verify.terms.links import Link
 from verify.worlds.limits import asymptotics_of
 
-_LENGTH_OF_A_QUIZ = 600  # characters from its question to its last choice
-_QUIZ = re.compile(r"\bwhich (one )?of (the following|these)\b|下列.{0,20}(正确|成立)", re.I)
+_LENGTH_OF_A_QUIZ = 1000  # characters from its question to its last choice
+_QUIZ = re.compile(
+    r"\b(which (one )?of (the following|these)|(circle|select|mark|choose|tick) (all|each|every))\b"
+    r"|下列.{0,20}(正确|成立)",
+    re.I,
+)
 _LENGTH_OF_A_TASK = 4000  # each of whose items may be followed by its answer
 _TASK = re.compile(
     r"\b(disprove|true (or|/) false|true/false|(decide|determine|check|state|say) (whether|if)"
@@ -35,6 +40,8 @@ _ABSURD = re.compile(
     r"|矛盾|不可能",
     re.I,
 )
+_BESIDE = 200  # characters
+_GROWTH = re.compile(r"big[- ](oh?|theta)\b|order of growth|\\Theta\s*\(", re.I)
 _UNTICKED = re.compile(r"\s*[-*+] \[ \]")
 _QUOTED = re.compile(r'""|“”')
 _CROSS = re.compile("[❌✗✘]")
@@ -45,8 +52,10 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     line = maths[maths.rfind("\n", 0, placed.at) + 1 :].partition("\n")[0]
     words = [*parsed.clause.sentence, *plain_words(line if r"\text" in line else "")]
     # A textbook warns of mistakes. A short note is written to have them checked.
-    is_warned_of = has_cue([*words, *_words_that_lead_to(note, placed)], Cue.DISOWNING)
-    if note.is_hard_to_follow and (is_warned_of or _is_disowned(note, placed)):
+    if note.is_hard_to_follow and (
+        has_cue([*words, *_words_that_lead_to(note, placed)], Cue.DISOWNING)
+        or _is_disowned(note, placed)
+    ):
         yield Alternative(
             "the sides differ, but the words around it may say so too. If they do, put "
             "<!-- verify: wrong --> above it."
@@ -60,6 +69,8 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         advice = "the sides differ, but its words may leave a part out."
         advice += "" if placed.link.is_approximate else r" Write \approx."
         yield Alternative(advice, is_remote=True)
+    if _may_give_an_order(note, placed):
+        yield Alternative(r"the sides differ, but this may give only an order. Write \Theta(...).")
     is_a_case = _restates_in_a_case(placed)
     if is_a_case or has_cue(words, Cue.NARROWING):
         advice = "the sides differ, but its words may claim it for some cases only. Name those."
@@ -106,6 +117,14 @@ def _is_called_absurd(note: Note, placed: PlacedLink) -> bool:
     end = passage.outer[1]
     is_said = _ABSURD.search(prose[end : end + _LENGTH_OF_A_REMARK].lstrip().partition("\n")[0])
     return is_last and placed.position == len(placed.parsed.signs) - 1 and bool(is_said)
+
+
+def _may_give_an_order(note: Note, placed: PlacedLink) -> bool:
+    """A sum comes to one term, beside words for orders of growth."""
+    left, right = placed.written
+    is_said = _GROWTH.search(note.source.text, max(placed.at - _BESIDE, 0), placed.at + _BESIDE)
+    is_simpler = any(left.find(Add)) and not any(right.find(Add)) and not is_constant(right)
+    return bool(is_said) and is_simpler and not asymptotics_of(placed.link)
 
 
 def _restates_in_a_case(placed: PlacedLink) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from verify.context.crosses import has_cross_products
 from verify.context.facts import Definition, Open, Variable
@@ -55,7 +56,7 @@ from verify.syntax.trees import (
 )
 from verify.terms.graph import Term
 from verify.terms.links import Link
-from verify.terms.operations import Entrywise, Input, Op
+from verify.terms.operations import Entrywise, Input, Op, Weights
 
 _AXIS = re.compile(r"\\hat\{|(^|\{)[eijk](\}|$)")
 
@@ -96,6 +97,12 @@ def _doubts(link: Link) -> Iterator[str]:
     for tree in (*link.nodes, *(definition.body for definition in link.definitions)):
         yield from _brackets(link, tree)
     yield from _densities(link)
+    for name in _special_functions(link):
+        yield f"{name} is read as a factor, and may be a function. If so, say what it is."
+    if _relates_strangers(link):
+        yield "its sides are about other random variables, and nothing ties them."
+    if space := _space_added(link):
+        yield f"{space} is read as a number, and may be a subspace."
     for letter in _compared_under_a_sum(link):
         yield f"its sum may run over {latex(letter)} too."
     if not link.inputs and any(_spreads_a_dot_product(link, n) for n in link.nodes):
@@ -131,6 +138,37 @@ def _doubts(link: Link) -> Iterator[str]:
         yield "a sum has a first term and no last one. Give its upper limit."
     for hat in _estimates_without_an_index(link):
         yield f"{hat} is read as one number, and may differ from term to term."
+
+
+def _special_functions(link: Link) -> Iterator[str]:
+    """The u of u(t - 1) u(t - 2), which never stands without a bracket."""
+    products = (product for side in link.nodes for product in side.find(Product))
+    pairs = (zip(pairwise(p.factors), p.joints, strict=True) for p in products)
+    applied = Counter(a for (a, b), joint in chain(*pairs) if joint is Joint.NONE and b.bracketed)
+    written = Counter(symbol for side in link.nodes for symbol in side.find(Symbol))
+    for variable in link.variables:
+        is_usual = Open.VALUE in variable.open and is_a(variable.name, Custom.SPECIAL)
+        if is_usual and 1 < written[variable.symbol] == applied[variable.symbol]:
+            yield variable.label
+
+
+def _relates_strangers(link: Link) -> bool:
+    """P(Y < y) = P(2X < y) puts in a formula for Y that was not read."""
+    spelled = {node for own in link.chain.resolver.setting.spellings.values() for node in own}
+    reach = link.chain.meanings.reach
+    left, right = ({*map(core_of, reach(side) & set(map(name_of, spelled)))} for side in link.nodes)
+    is_unknown = any(isinstance(term.op, Weights) for term in link.inputs)
+    return is_unknown and bool(left and right) and left.isdisjoint(right)
+
+
+def _space_added(link: Link) -> str | None:
+    """The U of the coset v + U."""
+    if not link.chain.meanings.chance.usage.says("subspace|子空间"):
+        return None
+    numbers = {v.symbol for v in link.variables if Open.RANK in v.open and v.name.isupper()}
+    last = (add.terms[-1] for side in link.nodes for add in side.find(Add))
+    is_lone = len(numbers) == 1
+    return next((latex(term) for term in last if is_lone and term in numbers), None)
 
 
 def _unit_in_an_inner_product(link: Link) -> str | None:
@@ -244,12 +282,20 @@ def _marks(link: Link) -> Iterator[str]:
         is_idle = power.exponent in (ZERO, ONE) and looks_like(name_of(power.base), Custom.MATRIX)
         if is_idle or (power.exponent == Symbol("e") and subscripts_of(power.base)):
             yield f"the superscript of {latex(power)} may be a label, and no power."
+        elif _may_count_derivatives(power):
+            yield f"the superscript of {latex(power)} is in brackets, and may be no power."
         elif _may_count_steps(link, power):
             yield f"the superscript of {latex(power.base.children[0])} may count steps."
     names = {variable.name for variable in link.variables if Open.VALUE in variable.open}
     has_modulus = any(bars for side in link.nodes for bars in side.find(Bars))
     for name in sorted(name for name in names if has_modulus and rf"\bar{{{name}}}" in names):
         yield rf"\bar{{{name}}} may be the conjugate of {name}, and complex values cannot be drawn."
+
+
+def _may_count_derivatives(power: Power) -> bool:
+    """(x^a)^{(n)}, or else the factors of a falling power."""
+    is_needless = is_plain(power.exponent) or isinstance(power.exponent, Number)
+    return is_needless and power.exponent.bracketed and power.base != Symbol("e")
 
 
 def _may_count_steps(link: Link, power: Power) -> bool:

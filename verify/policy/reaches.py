@@ -17,7 +17,6 @@ from verify.syntax.tree import (
     Joint,
     Negate,
     Node,
-    Number,
     Over,
     Power,
     Product,
@@ -40,13 +39,13 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _short_product)
     yield from (_moment_of_power, _short_function, _long_logarithm, _score_times)
     yield from (_tight_entrywise, _short_sum, _long_bar, _product_to_a_dot, _signed_factorial)
-    yield from (_slash_between_sums, _slash_past_a_dot)
+    yield from (partial(_slash_in_a_sum, takes_more) for takes_more in (False, True))
     yield from (_long_slash, _logarithm_past_a_dot, _power_of_gradient)
     yield lambda node: _short_derivative(node, stated=node is left)
     yield lambda node: _long_derivative(node) if node is left else None
     yield _long_derivative_in_a_sum
     yield from (partial(_long_sums, left, count) for count in (None, 1))
-    yield _sum_that_runs_on
+    yield from (_sum_that_runs_on, _sum_to_its_bracket)
 
 
 def _short_sum(node: Node) -> Node | None:
@@ -133,43 +132,37 @@ def _short_slash(node: Node) -> Node | None:
 
 
 def _long_slash(node: Node) -> Node | None:
-    """5! / 3! 2!, and a p(x) / a q(x)"""
-    if not isinstance(node, Product):
+    """5! / 3! 2!, 1 / 2 \\sqrt{x}, and 6 / 3 \\times 10^8"""
+    factors = node.factors if isinstance(node, Product) else ()
+    at = next((i for i, factor in enumerate(factors[:-1]) if _is_an_open_slash(factor)), None)
+    if at is None or not isinstance(node, Product):
         return None
-    for at, factor in enumerate(node.factors[:-1]):
-        may_go_on = bool(at) or not any(node.find(Symbol))
-        if isinstance(factor, Fraction) and factor.slash and not factor.bracketed and may_go_on:
-            if set(node.joints[at:]) != {Joint.NONE}:
-                return None
-            bottom = product_of((factor.bottom, *node.factors[at + 1 :]))
-            divided = Fraction(factor.top, bottom).at(node)
-            return product_of((*node.factors[:at], divided), node.joints[:at])
-    return None
+    top, first = factors[at].children
+    divided = Fraction(top, product_of((first, *factors[at + 1 :]), node.joints[at:])).at(node)
+    return product_of((*factors[:at], divided), node.joints[:at])
 
 
-def _slash_between_sums(node: Node) -> Node | None:
-    """5 - 1 / 3 - 1, typed as it is spoken"""
-    terms = node.terms if isinstance(node, Add) and not any(node.find(Symbol)) else ()
-    slashes = [f for term in terms for f in term.find(Fraction) if f.slash and not f.bracketed]
-    if len(slashes) != 1:
+def _slash_in_a_sum(takes_the_terms_before: bool, node: Node) -> Node | None:
+    """1 / 1 + x^2, and 5 - 1 / 3 - 1, typed as they are spoken"""
+    terms = node.terms if isinstance(node, Add) else ()
+    sizes = [term.operand if isinstance(term, Negate) else term for term in terms]
+    places = [i for i, size in enumerate(sizes) if _is_an_open_slash(size)]
+    if len(places) != 1:
         return None
-    (slash,) = slashes
-    at = next((i for i, term in enumerate(terms) if term in (slash, Negate(slash))), None)
-    if at is None:
-        return None
-    last = slash.top if terms[at] == slash else Negate(slash.top)
-    parts = (*terms[:at], last), (slash.bottom, *terms[at + 1 :])
-    top, bottom = (Add(own).at(node) if own[1:] else own[0] for own in parts)
-    return Fraction(top, bottom).at(node)
+    (at,) = places
+    last, first = sizes[at].children
+    last = last if terms[at] is sizes[at] else Negate(last)
+    before = terms[:at] if takes_the_terms_before else ()
+    divided = Fraction(_sum_of(*before, last), _sum_of(first, *terms[at + 1 :])).at(node)
+    return _sum_of(*terms[len(before) : at], divided).at(node)
 
 
-def _slash_past_a_dot(node: Node) -> Node | None:
-    """1 / 2 \\cdot 3"""
-    match node:
-        case Product([Fraction(top, bottom, slash=True, bracketed=False), last], [Joint.DOT]):
-            if isinstance(last, Number):
-                return Fraction(top, product_of((bottom, last), node.joints)).at(node)
-    return None
+def _is_an_open_slash(node: Node) -> bool:
+    return isinstance(node, Fraction) and node.slash and not node.bracketed
+
+
+def _sum_of(*terms: Node) -> Node:
+    return Add(terms) if terms[1:] else terms[0]
 
 
 def _ending_at(operator: Node, count: int) -> Node:
@@ -325,6 +318,15 @@ def _sum_that_runs_on(node: Node) -> Node | None:
         return None
     longer = _taking_in(over, later)
     return longer and first.rewritten(lambda part: longer if part is over else None)
+
+
+def _sum_to_its_bracket(node: Node) -> Node | None:
+    """(\\sum_i 2i - 1)"""
+    match node:
+        case Add([Over("sum") as first, *later], bracketed=True):
+            longer = _taking_in(first, later)
+            return longer and replace(longer, bracketed=True)
+    return None
 
 
 def _taking_in(operator: Derivative | Over, later: list[Node]) -> Node | None:

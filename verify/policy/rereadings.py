@@ -93,7 +93,8 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     if not link.same_shape:
         yield _tuple_as_column
     if not link.inputs:
-        yield from () if link.same_shape else (partial(_of_a_pair, name) for name in _OF_PAIRS)
+        pairs = ["binom"] if link.same_shape else _OF_PAIRS
+        yield from (partial(_of_a_pair, name) for name in pairs)
         if link.chain.nodes[link.position + 2 :]:
             yield partial(_carried_on, link.nodes[1])
     if not any(term.shape for term in link.inputs):
@@ -102,6 +103,7 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     yield partial(_in_its_own_parameter, link)
     symbols = {symbol for node in link.nodes for symbol in node.find(Symbol)}
     yield partial(_in_bold, symbols)
+    yield from (partial(_renamed, *names) for names in _twins_in_case(link))
     yield partial(_negative_root, {definition.name for definition in link.definitions})
     if squares := {t.variable.name for t in link.inputs if t.variable and len(t.shape) == 2}:
         numbers = {t.variable.name for t in link.inputs if t.variable and not t.shape}
@@ -184,6 +186,19 @@ def _in_bold(symbols: set[Symbol], node: Node) -> Node | None:
         return None
     twins = (s for s in symbols if s != node and replace(s, name=without_bold(s.name)) == node)
     return next((twin.at(node) for twin in twins), None)
+
+
+def _twins_in_case(link: Link) -> Iterator[tuple[str, str]]:
+    """A sample is X_i on one side and x_i on the other."""
+    lonely = (t.variable for t in link.inputs if t.shape and link.is_on_one_side(t))
+    names = {variable.name for variable in lonely if variable}
+    members = {s.name for side in link.nodes for s in side.find(Symbol) if s.indices}
+    return ((name, name.lower()) for name in sorted(members) if name != name.lower() in names)
+
+
+def _renamed(old: str, new: str, node: Node) -> Node | None:
+    is_a_member = isinstance(node, Symbol) and node.name == old and node.indices
+    return replace(node, name=new) if isinstance(node, Symbol) and is_a_member else None
 
 
 def _multiple_of_identity(matrices: set[str], numbers: set[str], node: Node) -> Node | None:

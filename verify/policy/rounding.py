@@ -25,6 +25,7 @@ from verify.syntax.tree import (
     Symbol,
 )
 from verify.terms.links import Link
+from verify.terms.operations import Entrywise
 from verify.worlds.claims import quick_value
 
 _NEARLY = 0.999  # a gap of one whole unit is no rounding
@@ -84,10 +85,18 @@ def is_nearly_right(link: Link) -> bool:
         return (is_an_order or has_decimals(*link.nodes)) and _is_within(link, share)
 
 
+def _reads_a_table(link: Link) -> bool:
+    """Of the normal law, whose argument is rounded first."""
+    return any(term.op == Entrywise("erf") for term in link.terms)
+
+
 def rounding_doubts(link: Link) -> Iterator[Alternative]:
     with np.errstate(all="ignore"):
-        is_lost = link.is_approximate and not np.isfinite(np.log(np.abs(_values(link)[1])))
-        is_close = link.is_approximate and _is_within(link, _ROUGH)
+        is_rough = _is_closed(link) and (link.is_approximate or _reads_a_table(link))
+        is_lost = (
+            is_rough and link.is_approximate and not np.isfinite(np.log(np.abs(_values(link)[1])))
+        )
+        is_close = is_rough and _is_within(link, _ROUGH)
     if is_lost:
         yield Alternative("its numbers are too large or too small to be rounded here.")
     elif is_close:

@@ -9,6 +9,7 @@ from functools import partial
 from verify.policy.reaches import Rereading
 from verify.syntax.tree import (
     ONE,
+    TWO,
     Add,
     Apply,
     Call,
@@ -29,7 +30,7 @@ _MOST_TIMES = 4  # that a superscript applies or differentiates a function
 
 def other_shorthands(link: Link) -> Iterator[Rereading]:
     yield from (_mixed_number, _base_in_line, _negative_dividend, _factorial_of_a_multiple)
-    yield _share_of_the_rest
+    yield from (_share_of_the_rest, _negative_base)
     if functions := {definition.name for definition in link.definitions if definition.parameters}:
         yield from (partial(way, functions) for way in (_composed, _iterated, _differentiated))
 
@@ -58,6 +59,21 @@ def _negative_dividend(node: Node) -> Node | None:
         case Negate(Apply("mod", [dividend, modulus], bracketed=False)):
             return Apply("mod", (Negate(dividend, bracketed=True).at(node), modulus)).at(node)
     return None
+
+
+def _negative_base(node: Node) -> Node | None:
+    """-3^2, where -3 was put in for a letter. After another term, its minus subtracts."""
+    match node:
+        case Negate(size, bracketed=True) if _opens_with_a_square(size):
+            return size
+        case Add([Negate(size), *rest]) if _opens_with_a_square(size):
+            return replace(node, terms=(size, *(term.rewritten(_negative_base) for term in rest)))
+    return None
+
+
+def _opens_with_a_square(node: Node) -> bool:
+    first = node.factors[0] if isinstance(node, Product) else node
+    return isinstance(first, Power) and isinstance(first.base, Number) and first.exponent == TWO
 
 
 def _factorial_of_a_multiple(node: Node) -> Node | None:

@@ -10,9 +10,9 @@ from verify.policy.arithmetic import is_arithmetic
 from verify.policy.note import Note, PlacedLink
 from verify.policy.results import Fit, Repair
 from verify.policy.semblance import is_a_name, is_random
-from verify.policy.steps import has_an_operator, is_among_steps, is_called_a_rewriting
+from verify.policy.steps import has_an_operator, is_among_steps, is_called_a_rewriting, leans
 from verify.policy.structures import speaks_of_other_algebra
-from verify.syntax.tree import Add, Joint, Node, Number, Product, Symbol
+from verify.syntax.tree import Add, Joint, Node, Number, Power, Product, Symbol
 
 _FEWEST_NODES = 19  # in both sides of a link that speaks for itself
 _A_TERM = 3  # nodes, as in 2x or f(x)
@@ -30,14 +30,13 @@ def is_too_slight(note: Note, placed: PlacedLink, repair: Repair | None) -> bool
 
 
 def _is_slight(note: Note, placed: PlacedLink) -> bool:
-    link, display = placed.link, placed.parsed.entry.passage
+    link = placed.link
     counts = [len(list(side.walk())) for side in placed.written]
     if sum(counts) >= _FEWEST_NODES or has_an_operator(link):
         return False
     if is_arithmetic(note, placed) and not is_a_name(link.nodes[0]):
         return placed.parsed.is_inline and _is_too_easy(placed)
-    leans = not all(display.covers(definition.span[0]) for definition in link.definitions)
-    if leans or is_random(link) or any(map(link.is_on_one_side, link.inputs)):
+    if leans(placed) or is_random(link) or any(map(link.is_on_one_side, link.inputs)):
         return True
     if any(_may_be_applied(node) for side in placed.written for node in side.walk()):
         return True
@@ -48,11 +47,11 @@ def _is_slight(note: Note, placed: PlacedLink) -> bool:
 
 
 def _is_too_easy(placed: PlacedLink) -> bool:
-    """Whoever writes 2 + 2 = 5 knows better."""
-    match placed.parsed.sides:
-        case Add([Number(first), Number(second)]), Number():
-            return len(first) == len(second) == 1
-    return False
+    """Whoever writes 2 + 2 = 5, or 2^2 = 2, knows better."""
+    left, right = placed.written
+    is_one_step = isinstance(left, Add | Power) and len(left.children) == 2
+    digits = (isinstance(n, Number) and len(n.digits) == 1 for n in left.children)
+    return is_one_step and all(digits) and isinstance(right, Number) and not placed.position
 
 
 def _may_be_applied(node: Node) -> bool:

@@ -112,5 +112,11 @@ def quotes(placed: PlacedLink) -> bool:
     return not placed.position and bool(placed.link.definitions or placed.has_premises)
 
 
+def leans(placed: PlacedLink) -> bool:
+    """On a formula from outside its display."""
+    display = placed.parsed.entry.passage
+    return not all(display.covers(definition.span[0]) for definition in placed.link.definitions)
+
+
 def works_out(link: Link) -> bool:
     return differentiates(link) or works_out_an_operator(link)

@@ -17,7 +17,8 @@ _GROUPS = re.compile(
 _RESIDUES = re.compile(
     r"\b(modulo|modular arithmetic|congruences?|residue class(es)?|quadratic residues?"
     r"|(finite|galois|splitting) fields?|integral domains?|(quotient|polynomial|commutative) rings?"
-    r"|(homo|endo|auto)morphisms?"
+    r"|(homo|endo|auto)morphisms?|quotient (spaces?|modules?)|an ideal(?! [a-z]{3})"
+    r"|(co)?homology|simplicial|chain (maps?|complex(es)?)"
     r"|boolean algebra|truth tables?|dual numbers?)\b|同余|有限域|同态"
     r"|\bmod \$?(\d+|[mnp])\b|\\p?mod\b|\\equiv[^$]{1,40}\bmod\b"
     r"|(?-i:(\\mathbb\s*\{?[ZF]\}?|\\Z|\\F|ℤ|𝔽)(_\{?[\dnmpq]|/))",
@@ -28,6 +29,7 @@ _OTHER_ARITHMETIC = re.compile(
     r"\b(remainder(?! term| of the)|floating[- ]point|(over|under)flow|two'?s complement"
     r"|hex(adecimal)?|octal|xor|(a|the) clock|(clock|interval|integer) arithmetic|bcd"
     r"|in base \d+|with \d+ bits|saturat\w+|carry|concatenat\w+|gf(?=\()|elliptic curves?"
+    r"|truth values?|propositional|(be|is) the (proposition|statement)|tautolog\w+"
     r"|homogeneous coordinates|(con|com) resto|avec (un )?reste|mit rest)\b"
     r"|余数|浮点|溢出|[八六]进制|异或|齐次坐标",
     re.I,

@@ -51,6 +51,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _FACTORS = re.compile(r"([1-9]\d*)\.([1-9]\d*)")
 _ASKED = re.compile(r"\\(stackrel|overset)[{ ]*(\\text\{)?[?!][} {]*$")
 _WORDS = re.compile(r"(?<![\\{A-Za-z])[A-Za-z]{2,} [A-Za-z]{2,}|\\\w*text\w*\s*\{")
+_OF_COUNTING = re.compile(r"binomial|choose|combinat|pascal|二项|组合", re.I)
 _ANY_INNER_PRODUCT = re.compile(r"\\langle\s*\\cdot")
 
 
@@ -81,7 +82,9 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("the sides differ, but what follows a gap may be no part of the formula.")
     if _turns_to_one_term(note, placed):
         yield Alternative("the sides differ, but the words between them may turn to one term.")
-    yield from _other_spellings(maths, placed)
+    if _is_in_a_table(maths, placed):
+        yield Alternative("the sides differ, but its rows may be those of a table.")
+    yield from _other_spellings(note.source.text, maths, placed)
     if any(_runs_on_in_braces(maths, n) for side in placed.written for n in side.find(Apply)):
         yield Alternative("the sides differ, but braces do not show, and may be closed too late.")
     if any(maths.startswith("%", n.end) for side in placed.written for n in side.find(Number)):
@@ -147,6 +150,13 @@ def _is_set_apart(maths: str, node: Node) -> bool:
     return any(own & {"&", r"\quad", r"\qquad"} and r"\\" not in own for own in spacings)
 
 
+def _is_in_a_table(maths: str, placed: PlacedLink) -> bool:
+    """A side runs over several rows, though its sign stands in a later column."""
+    left, right = placed.written
+    runs_over = any(r"\\" in maths[s.start : s.end] for s in (left, right) if isinstance(s, Add))
+    return runs_over and "&&" in maths[left.end : placed.at]
+
+
 def _runs_on_in_braces(maths: str, call: Apply) -> bool:
     """\\log{a + b \\log{c}} is shown as a sum of two logarithms."""
     inside = call.arguments[0]
@@ -154,7 +164,7 @@ def _runs_on_in_braces(maths: str, call: Apply) -> bool:
     return is_hidden and any(other.function == call.function for other in inside.find(Apply))
 
 
-def _other_spellings(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
+def _other_spellings(text: str, maths: str, placed: PlacedLink) -> Iterator[Alternative]:
     def typed(node: Node) -> str:
         return maths[node.start : node.end]
 
@@ -182,7 +192,15 @@ def _other_spellings(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
 
     def as_a_vector(node: Node) -> Node | None:
         is_binomial = isinstance(node, Apply) and node.function == "binom"
-        return Column(node.children).at(node) if is_binomial and r"\\" in typed(node) else None
+        may_be_one = is_binomial and (r"\\" in typed(node) or not _OF_COUNTING.search(text))
+        return Column(node.children).at(node) if may_be_one else None
+
+    def without_braces(node: Node) -> Node | None:
+        last = node.factors[-1] if isinstance(node, Product) else node
+        if not (isinstance(node, Product) and isinstance(last, Add) and typed(last)[:1] == "{"):
+            return None
+        first = product_of((*node.factors[:-1], last.terms[0]), node.joints)
+        return Add((first, *last.terms[1:])).at(node)
 
     def without_a_tag(node: Node) -> Node | None:
         if not (isinstance(node, Product) and node.joints[-1] is Joint.NONE):
@@ -196,6 +214,7 @@ def _other_spellings(maths: str, placed: PlacedLink) -> Iterator[Alternative]:
     for reread, meant in (
         (without_a_tag, r"its last number in brackets is a label. Write \tag for one"),
         (as_a_vector, "its columns of two are vectors, and no binomial coefficients"),
+        (without_braces, "its braces, which do not show, group nothing"),
         (without_unit, "its degree or percent sign is only a label"),
         (with_decimal_comma, "its comma is a decimal point"),
         (in_thousands, "its points only mark thousands"),

@@ -21,6 +21,7 @@ _WORDS = (
 )
 _AFTER = re.compile(rf"{_GAP}+((?:{_PREFIXED}|{_WORDS})\b|(?<=\$)%)")
 _WORD_AFTER = re.compile(rf"{_GAP}+([^\W\d]+)")
+_SPELLED = re.compile(r"(?:[\s~]|\\[ ,;:])*\\(?:text|mathrm)\s*\{([^{}]{1,12})\}")
 _IN_LETTERS = re.compile(rf"[\d}}]{_GAP}*({_PREFIXED})\Z")
 
 
@@ -33,7 +34,13 @@ def scaled_unit(note: Note, placed: PlacedLink) -> str | None:
     is_foreign = word and is_in_another_language(note, placed)
     if word and is_foreign and _differs_by_thousands(placed.link, note.options.seed):
         return word[1]
-    if not all(map(_is_a_quantity, placed.written)):
+    old, new = (_SPELLED.match(text, side.end, side.end + 40) for side in placed.written)
+    if old and new and old[1].strip() != new[1].strip() and not placed.link.inputs:
+        return new[1].strip()
+    left, right = placed.written
+    letters = {symbol.name for symbol in left.find(Symbol)}
+    is_converted = _is_a_quantity(left) or letters <= {s.name for s in right.find(Symbol)}
+    if not (is_converted and _is_a_quantity(right)):
         return None
     units = (_IN_LETTERS.search(text, side.start, side.end) for side in placed.written)
     return next((unit[1] for unit in units if unit), None)

@@ -56,7 +56,7 @@ from verify.policy.probes import plainly_fails, sides_equal_to
 from verify.policy.relations import other_constants, other_hypotheses, renamed_constants
 from verify.policy.rereadings import rereadings
 from verify.policy.results import LinkResult, undecided
-from verify.policy.rounding import is_rounded, shows_its_digits
+from verify.policy.rounding import is_nearly_right, is_rounded, shows_its_digits
 from verify.policy.solving import attained, on_solutions
 from verify.policy.strictness import as_equality, meeting_point
 from verify.policy.typography import said_by_typing
@@ -199,7 +199,8 @@ def _makes_both_zero(narrower: Alternative, seed: int) -> bool:
 def _excuses(link: Link, seed: int) -> bool:
     """An optimum cannot be sought on every domain, so there it is enough not to be refuted."""
     if not link.attained_in:
-        return link_holds(link, seed) or shows_its_digits(link) or is_rounded(link)
+        is_close = shows_its_digits(link) or is_rounded(link) or is_nearly_right(link)
+        return is_close or link_holds(link, seed)
     with suppress(InvalidClaim):
         return holds(link, seed) and attained(link, search(link, seed)[0]).verdict != "refuted"
     return False

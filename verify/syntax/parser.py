@@ -16,8 +16,11 @@ from verify.syntax.scope import extend_sums, shorten_derivatives
 from verify.syntax.spectra import extreme_value
 from verify.syntax.tokens import Token, closing, outside_brackets, spelled, step, text_at
 from verify.syntax.tree import (
+    ONE,
+    TWO,
     Add,
     Apply,
+    Column,
     Dots,
     Fraction,
     Infinity,
@@ -163,9 +166,8 @@ class _Parser(Cursor):
         if self.accept(r"\neg"):
             return self.since(start, Apply("neg", (self.factor(),)))
         if self.accept(r"\binom"):
-            return self.since(
-                start, Apply("binom", tuple(self.whole(self.argument()) for _ in "nk"))
-            )
+            pair = tuple(self.whole(self.argument()) for _ in "nk")
+            return self.since(start, Column(pair) if _are_entries(*pair) else Apply("binom", pair))
         if self.accept(r"\sqrt"):
             degree = self.whole(self.inside()) if self.peek() == "[" else None
             inside = self._radicand()
@@ -241,3 +243,9 @@ def _without_crossing_braces(tokens: Sequence[Token]) -> list[Token]:
         else:
             depth += step(token)
     return [token for i, token in enumerate(tokens) if i not in crossing]
+
+
+def _are_entries(top: Node, bottom: Node) -> bool:
+    """a_1 above a_2 is a vector, though it is typed as a binomial coefficient."""
+    name = name_of(top)
+    return (top, bottom) == (Symbol(name, (ONE,)), Symbol(name, (TWO,)))

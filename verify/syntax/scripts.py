@@ -49,6 +49,7 @@ _MARK = re.compile(
 )
 _OF_POLICIES = ("Q", "V", "A", "J", "P", "q", "v", "d", r"\rho")
 _POLICY = re.compile(r"\\pi(['_^].*)?")
+_ORDER = re.compile(r"\(([1-6])\)")
 _MOST_SCRIPTS = 12
 
 
@@ -111,6 +112,10 @@ def _scripted(
             r"\frac{d}{dx}",
             base.start,
         )
+    elif _marks_a_matrix(lower, above):
+        return cursor.since(base.start, Index(raised(cursor, base, above), lower))
+    elif not lower and (order := _order_of_a_derivative(above)) and _only_argument(base):
+        return _scripted(cursor, base, [], [], order)
     elif lower:
         base = cursor.since(base.start, Index(base, lower))
     if above and not (below and below[0].start > above[0].start):
@@ -161,11 +166,22 @@ def _acts_on_the_matrix(
 ) -> bool:
     """`A^T_{ij}` and `S^{-1}_{ij}` are entries of the transpose and of the inverse."""
     whole = set(cursor.vocabulary.values.get(base.name, ())) == {()} and not base.indices
-    if not whole or len(lower) != 2 or not above or WHOLE_AXIS in lower:
+    is_a_power = spelled(above) in TRANSPOSES and cursor.vocabulary.owns(spelled(above))
+    return whole and not is_a_power and _marks_a_matrix(lower, above)
+
+
+def _marks_a_matrix(lower: tuple[Node, ...], above: list[Token]) -> bool:
+    """Nobody transposes an entry."""
+    if len(lower) != 2 or not above or WHOLE_AXIS in lower:
         return False
     text = spelled(above)
-    inverse = text == "-1" and above[0].start < lower[0].start
-    return inverse or (text in TRANSPOSES and not cursor.vocabulary.owns(text))
+    return text in TRANSPOSES or (text == "-1" and above[0].start < lower[0].start)
+
+
+def _order_of_a_derivative(above: list[Token]) -> int:
+    """The 3 of (x^5)^{(3)}, which would need no brackets as a power."""
+    found = _ORDER.fullmatch(spelled(above))
+    return int(found[1]) if found else 0
 
 
 def raised(cursor: Cursor, base: Node, above: list[Token]) -> Node:
