@@ -6,6 +6,7 @@ from tests.notes import check, verdicts
 from tests.policy.test_long_documents import PADDING
 
 PAIR = r"\begin{{pmatrix}} {} \\ {} \end{{pmatrix}}".format
+SQUARE = r"\begin{{pmatrix}} {} & {} \\ {} & {} \end{{pmatrix}}".format
 TABLES = "By the table of the standard normal distribution, "
 
 
@@ -24,6 +25,8 @@ def found(text):
         (TABLES + r"$$\Phi(2) - \Phi(-1) = \Phi(2) @ \Phi(1) - 1$$", "+", "-"),
         (TABLES + r"$$\Phi(1) - \Phi(-1) = @$$", "0.6827", "0.3413"),
         (r"If $x$ is negative then $|x| = @x$, if $x$ is positive, then $|x| = x$.", "-", "-2"),
+        (r"Let $X \sim N(0, 4)$. $$std(X) = @$$", "2", "4"),
+        (r"$$(a + b)^2$$ Let $c = 1$ $$= a^2 @ 2ab + b^2$$", "+", "-"),
         (r"Let $y = x^2$. $$\frac{d}{dx} (C y) = @ C x$$ $$\frac{d}{dx} C = 0$$", "2", "3"),
     ],
 )
@@ -88,6 +91,23 @@ def test_an_equals_sign_may_join_two_bounds():
             PADDING + r"Circle all that are true. $$12 \cdot 12 = 124$$",
             PADDING + r"Count them all. $$12 \cdot 12 = 124$$",
         ),
+        (
+            PADDING + r"Given $x y = x + y$. $$\frac{d}{dx} (x y) = \frac{d}{dx} (x + y)$$",
+            PADDING + r"Given $x$ and $y$. $$\frac{d}{dx} (x y) = \frac{d}{dx} (x + y)$$",
+        ),
+        (PADDING + r"$$2 (3) + 4 = 12$$ $$10 = 12$$", PADDING + r"$$2 (3) + 4 = 12$$ $$x = 3$$"),
+        (r"Is $3^2 + 4^2 = 6^2$?", r"So $3^2 + 4^2 = 6^2$."),
+        (
+            rf"$${SQUARE(2, 4, 3, 6)} - {SQUARE(1, 2, 1, 2)} = {SQUARE(1, 2, 0, 0)}$$",
+            rf"$${SQUARE(2, 4, 3, 7)} - {SQUARE(1, 2, 1, 2)} = {SQUARE(1, 2, 0, 0)}$$",
+        ),
+        (rf"$$\frac12 {PAIR(1, 3)} = {PAIR(1, 3)}$$", rf"$$\frac12 {PAIR(2, 4)} = {PAIR(1, 3)}$$"),
+        (
+            rf"$${SQUARE(1, 2, 2, 1)} {PAIR('x', 'y')} = 3 {PAIR('x', 'y')}$$",
+            rf"$${SQUARE(1, 2, 2, 1)} {PAIR('x', 'y')} = {PAIR('x + 2y', '2x - y')}$$",
+        ),
+        (r"$$2 \cdot 3 = 6 \\ -5 \cdot 2 = -10$$", r"$$2 \cdot 3 = 6 -5 \cdot 2 = -10$$"),
+        (r"$$pmf(k) + 1 = 1 - pmf(k)$$", r"$$p m (k + 1) + 1 = 1 - p m (k + 1)$$"),
         (PADDING + r"Take $2^2 = 2$.", PADDING + r"So $12^2 = 124$."),
     ],
     ids=lambda text: text[-30:],
@@ -105,3 +125,8 @@ def test_a_member_may_be_written_in_either_case():
 def test_an_estimate_that_calls_an_unknown_function_is_no_fault_of_ours():
     text = r"Let $f$ be a function. $$\frac{f(2.1) - f(1.9)}{0.2} \approx 22.229$$"
     assert not any("itself" in (link.report.reason or "") for link in check(text).claims)
+
+
+def test_a_name_whose_formula_has_a_differential_is_no_fault_of_ours():
+    result = check(r"$$(x + dx)^2 - x^2 = 2x \, dx + dx^2$$")
+    assert "itself" not in str([(c.report.reason, c.report.warnings) for c in result.claims])

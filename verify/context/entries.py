@@ -28,6 +28,7 @@ _MARKER = re.compile(
 _LAYOUT = re.compile(r"layout\s*[:：]\s*(numerator|denominator|mixed)\s*", re.IGNORECASE)
 _NO_NAMES = (Cue.CONCLUDING, Cue.CONTINUING, Cue.PREPOSITION, Cue.JOINING, Cue.FILLER)
 _MOST_IN_A_LEAD = 6  # words, as in "and so the last line is", past which they have a subject
+_A_CUE = 20  # characters
 _MOST_BETWEEN = 60  # statements between a chain and the formula that continues it
 Speller = Callable[[Sequence[Token]], list[Token]]
 
@@ -270,15 +271,25 @@ class _Collector:
         tokens = self._found.formulas.get(passage)
         return bool(tokens and tokens[-1].text in ("+", "-", *JOINTS))
 
+    def _is_supposed(self, passage: Passage) -> bool:
+        """As a substitution is, between two displays of one chain."""
+        start = passage.outer[0]
+        words = plain_words(self._document.prose[max(start - _A_CUE, 0) : start])
+        cues = Cue.INTRODUCING, Cue.SUBSTITUTING, Cue.CHOOSING
+        has_a_chain = any(entry.passage.kind == "display" for entry in self._found.entries[-3:])
+        return has_a_chain and bool(cue_before(words, len(words), *cues))
+
     def _chain_before(self, passage: Passage, touching: bool) -> int | None:
         entries = self._found.entries
         for at in reversed(range(max(len(entries) - _MOST_BETWEEN, 0), len(entries))):
             kind, statement = entries[at].passage.kind, entries[at].statement
             related = statement.relations and statement.sides[0]
+            ends_a_sentence = kind == "inline" and self._is_supposed(entries[at].passage)
+            is_next = touching and not (ends_a_sentence and passage.kind == "display")
             if (
                 kind != "comment"
                 and not statement.is_aside
-                and (touching or kind == "display" or (passage.kind == "inline" and related))
+                and (is_next or kind == "display" or (passage.kind == "inline" and related))
             ):
                 return at
         return None

@@ -9,7 +9,7 @@ import re
 
 from verify.context.facts import Span
 from verify.context.labels import cited_in
-from verify.conventions.phrases import Trait
+from verify.conventions.phrases import KINDS
 from verify.conventions.words import Cue, cue_at, words_in
 from verify.policy.note import Note, PlacedLink
 from verify.policy.reasons import leading_words
@@ -18,7 +18,6 @@ from verify.syntax.trees import free_names
 
 _A_REMARK = 120  # characters after a display
 _A_PAIR = 2  # of links. In a longer chain, a citation may be for any step
-_PLAIN = {Trait.REAL}
 _FULL_STOP = re.compile(r"\w\s*[.。](?!\w)")
 _VALUED = re.compile(r"\\cancelto\b|\}\s*[_^]\s*\{?\s*(=|\\to\b)|\\underbrace\b.*\}_\{?[01]\b")
 _MARKED = re.compile(r"\\(overset|stackrel|underset)\b")
@@ -60,7 +59,7 @@ def _words(note: Note, placed: PlacedLink, after: Span) -> Span | None:
 def _rests_on_what_was_read(placed: PlacedLink) -> bool:
     """Then "the constraint" of a short note is, as a rule, that one."""
     link, statement = placed.link, placed.statement
-    is_narrowed = any(v.space.traits - _PLAIN for v in link.variables if not v.space.is_index)
+    is_narrowed = any(v.space.traits - KINDS for v in link.variables if not v.space.is_index)
     return bool(link.definitions or statement.equations or statement.conditions or is_narrowed)
 
 

@@ -20,6 +20,7 @@ from verify.syntax.reasons import Skip
 from verify.syntax.substitution import substituted
 from verify.syntax.tree import (
     Add,
+    Apply,
     Derivative,
     Fraction,
     Integral,
@@ -27,6 +28,7 @@ from verify.syntax.tree import (
     Node,
     Number,
     Over,
+    Power,
     Product,
     Symbol,
     Transpose,
@@ -53,6 +55,11 @@ def as_an_equation(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     if earlier := _equation_restated(note, placed):
         words = cited(earlier.entry.span, note.source)
         yield Alternative(f"the sides differ, but this may rewrite one side of {words}.")
+    if earlier := _equation_under_an_operator(note, placed):
+        words = cited(earlier.entry.span, note.source)
+        yield Alternative(f"the sides differ, but this may do the same to both sides of {words}.")
+    if _is_tested_next(note, placed):
+        yield Alternative("the sides differ, but the next formula may find that too.")
     if _stands_free(placed) or _takes_old_values(placed):
         yield from _solutions_after(note, placed)
     if not _stands_free(placed):
@@ -174,6 +181,26 @@ def _equation_restated(note: Note, placed: PlacedLink) -> Parsed | None:
         if len(kept) == 1 and not is_constant(kept[0]):
             return parsed
     return None
+
+
+def _equation_under_an_operator(note: Note, placed: PlacedLink) -> Parsed | None:
+    """After a = b, which is no identity, f(a) = f(b) is none either."""
+    left, right = placed.written
+    if type(left) is not type(right) or not isinstance(left, Derivative | Integral | Apply | Power):
+        return None
+    inside = left.children[0], right.children[0]
+    is_alike = left.children[1:] == right.children[1:] or isinstance(left, Integral)
+    lone = (parsed for parsed in note.recent(placed) if parsed.signs == ("=",))
+    return next((parsed for parsed in lone if is_alike and tuple(parsed.sides) == inside), None)
+
+
+def _is_tested_next(note: Note, placed: PlacedLink) -> bool:
+    """2 (3) + 4 = 12 tries a root, if 10 = 12 follows."""
+    after = next((s for s in note.reading.statements if s.start > placed.parsed.start), None)
+    if not after or placed.link.inputs or len(placed.parsed.signs) > 1 or len(after.signs) > 1:
+        return False
+    is_the_same = after.sides[1] == placed.written[1] != after.sides[0]
+    return is_the_same and is_constant(after.sides[0]) and after.signs[0] in ("=", r"\ne")
 
 
 def _is_uneven(parsed: Parsed) -> bool:

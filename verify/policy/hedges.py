@@ -60,6 +60,8 @@ def hedged(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
             "the sides differ, but the words around it may say so too. If they do, put "
             "<!-- verify: wrong --> above it."
         )
+    if note.source.text.startswith(("?", "？"), parsed.entry.passage.outer[1]):
+        yield Alternative("the sides differ, but its sentence only asks if they are equal.")
     if not placed.link.inputs and _is_called_absurd(note, placed):
         yield Alternative("the sides differ, but the words after it may say so too.")
     if not placed.link.inputs and (kind := other_arithmetic(note.source, placed.at)):

@@ -306,8 +306,9 @@ def _tuple_as_column(node: Node) -> Node | None:
 def _of_a_pair(function: str, node: Node) -> Node | None:
     """(12, 18), and 5 above 2"""
     is_a_pair = isinstance(node, _OF_PAIRS[function]) and len(node.children) == 2
-    is_whole = all(whole_number(entry) is not None for entry in node.children)
-    return Apply(function, node.children).at(node) if is_a_pair and is_whole else None
+    numbers = [n for n in map(whole_number, node.children) if n is not None] if is_a_pair else []
+    fits = len(numbers) == 2 and (function != "binom" or numbers[0] >= numbers[1])
+    return Apply(function, node.children).at(node) if fits else None
 
 
 def _carried_on(right: Node, node: Node) -> Node | None:

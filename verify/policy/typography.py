@@ -22,6 +22,7 @@ from verify.syntax.tree import (
     Column,
     Fraction,
     Joint,
+    Negate,
     Node,
     Number,
     Product,
@@ -82,8 +83,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("the sides differ, but what follows a gap may be no part of the formula.")
     if _turns_to_one_term(note, placed):
         yield Alternative("the sides differ, but the words between them may turn to one term.")
-    if _is_in_a_table(maths, placed):
-        yield Alternative("the sides differ, but its rows may be those of a table.")
+    if any(_runs_on_from_a_result(maths, side) for side in placed.written):
+        yield Alternative("the sides differ, but a row that opens with + or - may be a new one.")
     yield from _other_spellings(note.source.text, maths, placed)
     if any(_runs_on_in_braces(maths, n) for side in placed.written for n in side.find(Apply)):
         yield Alternative("the sides differ, but braces do not show, and may be closed too late.")
@@ -150,11 +151,11 @@ def _is_set_apart(maths: str, node: Node) -> bool:
     return any(own & {"&", r"\quad", r"\qquad"} and r"\\" not in own for own in spacings)
 
 
-def _is_in_a_table(maths: str, placed: PlacedLink) -> bool:
-    """A side runs over several rows, though its sign stands in a later column."""
-    left, right = placed.written
-    runs_over = any(r"\\" in maths[s.start : s.end] for s in (left, right) if isinstance(s, Add))
-    return runs_over and "&&" in maths[left.end : placed.at]
+def _runs_on_from_a_result(maths: str, side: Node) -> bool:
+    """Nobody breaks a long row after one number."""
+    first, second = side.terms[:2] if isinstance(side, Add) else (side, side)
+    is_a_result = isinstance(first.operand if isinstance(first, Negate) else first, Number)
+    return is_a_result and r"\\" in maths[first.end : second.start + 1]
 
 
 def _runs_on_in_braces(maths: str, call: Apply) -> bool:

@@ -196,7 +196,7 @@ MOMENTS |= {
         Moment.VARIANCE: "Var var",
         Moment.COVARIANCE: "Cov cov",
         Moment.CORRELATION: "Corr corr Cor cor",
-        Moment.DEVIATION: "SD sd",
+        Moment.DEVIATION: "SD sd Std std",
     }.items()
     for name in names.split()
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from verify.context.facts import Jacobians, Variable
+from verify.context.facts import Definition, Jacobians, Variable
 from verify.context.overloads import overload, parameter_name
 from verify.context.spaces import Space
 from verify.conventions.letters import Custom, looks_like
@@ -210,6 +210,12 @@ def _by_expression(
     return slopes.by(builder, body, target, transposed)
 
 
+def _has_a_differential(builder: Builder, name: Symbol) -> bool:
+    """In an index, or in its formula, as y = x + dx has."""
+    formulas = (m.body for m in builder.meanings.reached(name) if isinstance(m, Definition))
+    return any(any(formula.find(Differential)) for formula in (name, *formulas))
+
+
 def differential(builder: Builder, node: Differential, bindings: Bindings) -> Term:
     """What is varied is each variable whose own differential the statement mentions."""
     graph, body = builder.graph, builder.term(node.body, bindings)
@@ -224,10 +230,8 @@ def differential(builder: Builder, node: Differential, bindings: Bindings) -> Te
         and name[0] == "d"
         and builder.meanings.declared(Symbol(name[1]))
     }
-    named = [
-        *declared,
-        *(builder.term(part, bindings).root for part in lone if isinstance(part, Symbol)),
-    ]
+    plain = (p for p in lone if isinstance(p, Symbol) and not _has_a_differential(builder, p))
+    named = [*declared, *(builder.term(part, bindings).root for part in plain)]
     varied = [term for term in dict.fromkeys(named) if isinstance(term.op, Input)]
     if not varied:
         varied = [a for a in dict.fromkeys(named) if not any(b is not a and b in a for b in named)]
