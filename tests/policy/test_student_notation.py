@@ -48,6 +48,8 @@ def test_phi_is_any_function_where_it_maps_to_features():
         (r"\sqrt{-3^2 + 4^2} = @", "5", "6"),
         (r"(-1^2) \cdot 4 + (-3^2) \cdot 2 = @", "22", "24"),
         (r"2 (\sum_{i=1}^n i + 1) = n (n @ 1) + 2n", "+", "-"),
+        (r"\tan A = @\tan(180 - A)", "-", ""),
+        (r"(2) (a + b)^2 = a^2 @ 2ab + b^2", "+", "-"),
         (r"3 \times {2^2 - 3} = @", "9", "7"),
         (r"3 \binom{3}{1} + \binom{4}{2} = \binom{@}{5}", "13", "14"),
         (f"{PAIR(5, 2)} + {PAIR(5, 3)} = {PAIR('@', 3)}", "6", "7"),
@@ -96,6 +98,9 @@ def test_an_equals_sign_may_join_two_bounds():
             PADDING + r"Given $x$ and $y$. $$\frac{d}{dx} (x y) = \frac{d}{dx} (x + y)$$",
         ),
         (PADDING + r"$$2 (3) + 4 = 12$$ $$10 = 12$$", PADDING + r"$$2 (3) + 4 = 12$$ $$x = 3$$"),
+        (r"$$7^{\underline{2}} = 7 \cdot 6$$", r"$$7^{2} = 7 \cdot 6$$"),
+        (r"$$3 \odot (1, 2) = (3 - 8, 6 - 6)$$", r"$$3 (1, 2) = (3 - 8, 6 - 6)$$"),
+        (r"$$\int t e^{-t^2} dt = \frac12$$", r"$$\int t e^{-t^2} dt = \frac13$$"),
         (r"Is $3^2 + 4^2 = 6^2$?", r"So $3^2 + 4^2 = 6^2$."),
         (
             rf"$${SQUARE(2, 4, 3, 6)} - {SQUARE(1, 2, 1, 2)} = {SQUARE(1, 2, 0, 0)}$$",
@@ -130,3 +135,9 @@ def test_an_estimate_that_calls_an_unknown_function_is_no_fault_of_ours():
 def test_a_name_whose_formula_has_a_differential_is_no_fault_of_ours():
     result = check(r"$$(x + dx)^2 - x^2 = 2x \, dx + dx^2$$")
     assert "itself" not in str([(c.report.reason, c.report.warnings) for c in result.claims])
+
+
+def test_notation_that_fails_wherever_it_is_worked_out_is_misread():
+    norms = PADDING + r"$$\|(3, 4)\| = 3 + 4$$ $$\|(5, 12)\| = 5 + 12$$ $$\|(6, 8)\| = @$$"
+    assert found(norms.replace("@", "6 + 8")) == ["inconclusive"] * 3
+    assert found(norms.replace("@", "10")) == ["refuted", "refuted", "holds"]

@@ -26,6 +26,7 @@ from verify.syntax.tree import (
     Apply,
     Bars,
     Call,
+    Column,
     Derivative,
     Differential,
     Fraction,
@@ -36,6 +37,7 @@ from verify.syntax.tree import (
     Over,
     Power,
     Product,
+    Row,
     Sign,
     Symbol,
 )
@@ -77,6 +79,8 @@ def _doubts(link: Link) -> Iterator[str]:
     for letter in _compared_under_a_sum(link):
         yield f"its sum may run over {latex(letter)} too."
     yield from table_doubts(link)
+    if not link.inputs and any(map(_is_needless_for_numbers, link.nodes[0].walk())):
+        yield "it has a product that plain numbers do not need, which may be the note's own."
     if region := unknown_region(link):
         yield f"the region {region} is read as the whole domain."
     yield from letter_doubts(link)
@@ -97,6 +101,15 @@ def _doubts(link: Link) -> Iterator[str]:
         yield "a sum has a first term and no last one. Give its upper limit."
     for hat in _estimates_without_an_index(link):
         yield f"{hat} is read as one number, and may differ from term to term."
+
+
+def _is_needless_for_numbers(node: Node) -> bool:
+    """2 \\odot v, and the inner product of two numbers."""
+    operands = node.children
+    if isinstance(node, Apply) and node.function == "inner":
+        return not any(isinstance(part, Row | Column | Symbol) for part in node.walk())
+    has_a_number = any(isinstance(operand, Number) for operand in operands)
+    return isinstance(node, Product) and Joint.ENTRYWISE in node.joints and has_a_number
 
 
 def _relates_strangers(link: Link) -> bool:

@@ -34,6 +34,8 @@ from verify.syntax.tree import (
     Fraction,
     Held,
     Index,
+    Infinity,
+    Integral,
     Joint,
     Moment,
     Negate,
@@ -50,6 +52,7 @@ from verify.syntax.trees import (
     free_symbols,
     is_plain,
     name_of,
+    product_of,
     random_arguments,
     whole_number,
 )
@@ -58,6 +61,13 @@ from verify.terms.links import Link
 from verify.terms.operations import Op, WholePower
 
 _ANY_INDEX = Symbol(r"\iota'")
+_PI = Symbol(r"\pi")
+_RIGHT_ANGLES: dict[Node, Node] = {
+    Number("90"): Fraction(_PI, TWO),
+    Number("180"): _PI,
+    Number("270"): Fraction(product_of((Number("3"), _PI)), TWO),
+    Number("360"): product_of((TWO, _PI)),
+}
 _OF_PAIRS = {"gcd": Row, "lcm": Row, "binom": Column}
 
 
@@ -88,6 +98,9 @@ def _rereadings(link: Link) -> Iterator[Rereading]:
     yield from (_entry_of_inverse, _standard_deviation, _row_as_column)
     yield from other_shorthands(link)
     yield from (_escaped_determinant, _mean_divergence, _in_degrees, _odd_root, as_odd_arccot)
+    yield _turned_in_degrees
+    if not link.inputs:
+        yield from (partial(_over_its_support, end) for end in (Infinity(), ONE))
     if link.chain.meanings.chance.usage.says("jacobian"):
         yield _size_of_determinant
     if not link.same_shape:
@@ -327,11 +340,26 @@ def _in_degrees(node: Node) -> Node | None:
             angle = typed.children[0] if is_marked else typed
             if not _is_in_whole_numbers(angle):
                 return None
-            parts = Product((angle, Symbol(r"\pi")), (Joint.NONE,)), Number("180")
+            parts = Product((angle, _PI), (Joint.NONE,)), Number("180")
             return replace(node, arguments=(Fraction(*parts).at(angle),))
         case Apply("arcsin" | "arccos" | "arctan", [ratio]) if not any(ratio.find(Symbol)):
-            return Fraction(Product((Number("180"), node), (Joint.NONE,)), Symbol(r"\pi")).at(node)
+            return Fraction(Product((Number("180"), node), (Joint.NONE,)), _PI).at(node)
     return None
+
+
+def _turned_in_degrees(node: Node) -> Node | None:
+    """\\tan(180 - A)"""
+    match node:
+        case Apply("sin" | "cos" | "tan" | "cot" | "sec" | "csc", [Add() as angle]):
+            turned = angle.rewritten(_RIGHT_ANGLES.get)
+            return replace(node, arguments=(turned,)) if turned != angle else None
+    return None
+
+
+def _over_its_support(end: Node, node: Node) -> Node | None:
+    """An integral with no limits, whose integrand lives only from 0 on"""
+    is_open = isinstance(node, Integral) and node.low is None and node.high is None
+    return replace(node, low=ZERO, high=end) if isinstance(node, Integral) and is_open else None
 
 
 def _is_in_whole_numbers(angle: Node) -> bool:

@@ -9,6 +9,7 @@ from verify.source.files import Source
 _REACH = 3000  # characters to each side, since an exercise leans on those around it
 _GROUPS = re.compile(
     r"\b(subgroups?|cosets?|(non-?)?abelian|non-?commutative|binary operations?|quaternions?"
+    r"|(exterior|clifford|grassmann|geometric|lie) algebras?|pauli"
     r"|(quotient|symmetric|cyclic|dihedral) "
     r"groups?|(be|is) a (finite )?group(?! of)|group\W+(?-i:G)"
     r"|group[ _]theory|abstract[ _]algebra|sous-groupes?|untergruppen?)\b|子群|陪集",

@@ -42,6 +42,7 @@ _ACTING = re.compile(
 )
 _OF_A_CLAIM = re.compile(r"(proof|expansion|use|because|instead|case|view|light|version) ", re.I)
 _INVERTED = re.compile(r"\\(log|ln|lg|exp)(_\w|_\{\w+\})?\^\{-1\}")
+_FALLING = re.compile(r"\^\s*\{?\s*\\(under|over)line")
 _UNBRACED = re.compile(r"\\[dt]?frac *\d +\d\d+")
 _RUNS_ON = re.compile(r"\s*(:|\\colon\b|\\sim\b)\s*[\d(]")
 _OFFERS = re.compile(r"(\s|\\q?quad|\\[ ,;])*(\\text\w*\s*\{\s*)?(or\b|或|\?|？)")
@@ -64,6 +65,8 @@ def said_by_typing(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative(f"the sides differ, but {advice_on(word)}")
     if found := _INVERTED.search(maths, placed.written[0].start, placed.written[1].end):
         yield Alternative(f"the sides differ, but {found[0]} may be the inverse function.")
+    if found := _FALLING.search(maths, placed.written[0].start, placed.written[1].end):
+        yield Alternative(f"the sides differ, but {found[0]} may mark a falling or rising power.")
     if found := _UNBRACED.search(maths, placed.written[0].start, placed.written[1].end):
         yield Alternative(f"the sides differ, but {found[0]} divides by one digit. Write braces.")
     if part := _part_of_a_number(placed.parsed.entry.statement.tokens):
@@ -212,7 +215,16 @@ def _other_spellings(text: str, maths: str, placed: PlacedLink) -> Iterator[Alte
         is_apart = is_a_label and last.bracketed and rest[-1].end < last.start
         return product_of(rest, node.joints[:-1]).at(node) if is_last and is_apart else None
 
+    def without_a_number(node: Node) -> Node | None:
+        if not (isinstance(node, Product) and node.joints[0] is Joint.NONE):
+            return None
+        first, *rest = node.factors
+        is_a_label = isinstance(first, Number) and first.bracketed and not placed.position
+        opens = is_a_label and first.start == placed.written[0].start
+        return product_of(rest, node.joints[1:]).at(node) if opens else None
+
     for reread, meant in (
+        (without_a_number, r"its first number in brackets is a label. Write \tag for one"),
         (without_a_tag, r"its last number in brackets is a label. Write \tag for one"),
         (as_a_vector, "its columns of two are vectors, and no binomial coefficients"),
         (without_braces, "its braces, which do not show, group nothing"),

@@ -41,6 +41,7 @@ from verify.policy.equations import as_an_equation
 from verify.policy.existence import where_defined
 from verify.policy.hedges import hedged
 from verify.policy.memory import holds, search
+from verify.policy.misreadings import never_right
 from verify.policy.narrowings import (
     also_narrowed,
     known_signs,
@@ -144,6 +145,7 @@ def _alternatives(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     yield from said_beside(note, placed)
     yield from said_by_a_broken_chain(note, placed)
     yield from as_an_equation(note, placed)
+    yield from never_right(note, placed)
 
 
 def _speaks_of_symmetry(note: Note, at: int) -> bool:
