@@ -139,10 +139,12 @@ class Clauses:
     def _has_its_own_then(self, sentence: Sentence, position: int) -> bool:
         """The second "if" of "if x < 0 then |x| = -x, if x > 0 then |x| = x" looks ahead."""
         words = sentence.texts
-        end = next((i for i in range(position + 1, len(words)) if words[i] == "then"), None)
-        between = range(position + 1, end or 0)
-        is_its_own = not any(cue_at(words, i, Cue.CONDITIONAL) or words[i] == ";" for i in between)
-        return bool(end) and is_its_own and words[(end or 0) - 1] != "and"
+        for at in range(position + 1, len(words)):
+            if words[at] == "then":
+                return words[at - 1] != "and"
+            if words[at] == ";" or cue_at(words, at, Cue.CONDITIONAL):
+                break
+        return False
 
     def _is_equation(self, sentence: Sentence, position: int) -> bool:
         word = sentence.words[position]

@@ -48,17 +48,13 @@ def unread_reason(note: Note, link: AnyLink) -> Span | None:
 def is_in_another_language(note: Note, link: AnyLink) -> bool:
     """Then we miss its "in the other case"."""
     start, end = link.parsed.entry.passage.outer
-    prose = note.reading.contents.document.prose
-    found = _FOREIGN.findall(prose, max(start - _PAGE, 0), end + _PAGE)
-    return len(found) >= _FEWEST_FOREIGN or _lacks_english(note, link)
+    page = note.reading.contents.document.prose[max(start - _PAGE, 0) : end + _PAGE]
+    return len(_FOREIGN.findall(page)) >= _FEWEST_FOREIGN or _lacks_english(page)
 
 
-def _lacks_english(note: Note, link: AnyLink) -> bool:
+def _lacks_english(page: str) -> bool:
     """A page of words in any alphabet, with next to none of those that English cannot avoid."""
-    start, end = link.parsed.entry.passage.outer
-    words = _SPELLED.findall(
-        note.reading.contents.document.prose, max(start - _PAGE, 0), end + _PAGE
-    )
+    words = _SPELLED.findall(page)
     english = sum(word.lower() in _COMMONEST for word in words)
     return len(set(words)) >= _FEWEST_WORDS and english < _LEAST_ENGLISH * len(words)
 

@@ -97,9 +97,9 @@ def _is_in_a_derivation(note: Note, placed: PlacedLink) -> bool:
     are_described = all(v.facts and not v.open & (Open.RANK | Open.VALUE) for v in variables)
     if variables and are_described and not placed.parsed.is_inline:
         return True
-    is_determined = _is_determined(link, note.options.seed)
     if not (_is_introduced(note, placed) or has_an_operator(link) or placed.position):
         return False
+    is_determined = _is_determined(link, note.options.seed)
     unknown = sum(Open.VALUE in variable.open for variable in variables)
     if not is_determined and unknown and 2 * unknown >= len(variables):
         return False
