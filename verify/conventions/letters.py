@@ -45,6 +45,10 @@ class Custom(Enum):
     FITTED = auto()  # a gradient that names no variable is in it
     POSITION = auto()  # or else in this
     COORDINATE = auto()  # as a subscript of a function, it is a partial derivative
+    ANGLE = auto()  # may end the argument of a sine
+    DIRECTION = auto()  # with a hat, it is a unit vector
+    UNIT_VECTOR = auto()  # is one in bold too
+    RADIUS = auto()  # may be the distance from the origin, beside a position
     ARBITRARY = auto()  # a constant of integration
     TRAJECTORY = auto()
     OUTCOME = auto()  # may take only two values
@@ -96,6 +100,10 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.FITTED: _letters("w", "theta beta"),
     Custom.POSITION: _letters("x"),
     Custom.COORDINATE: _letters("rstxyz"),
+    Custom.ANGLE: _letters("t", "alpha beta theta vartheta phi varphi psi"),
+    Custom.DIRECTION: _letters("aeijknruxyz", "theta phi varphi rho imath jmath"),
+    Custom.UNIT_VECTOR: _letters("eijk"),
+    Custom.RADIUS: _letters("r"),
     Custom.ARBITRARY: _letters("cCK"),
     Custom.TRAJECTORY: _letters(greek="tau"),
     Custom.OUTCOME: _letters("stxyz"),
@@ -114,6 +122,12 @@ def looks_like(name: str, custom: Custom) -> bool:
 
 def core_of(name: str) -> str:
     return re.sub(r"\^\{.*|'|^\\[dD]elta ", "", name).rstrip("}").rpartition("{")[2]
+
+
+def is_a_direction(name: str) -> bool:
+    """Whether it is marked as a vector that, as a rule, gives only a direction."""
+    is_bold_unit = "\\mathbf{" in name and looks_like(name, Custom.UNIT_VECTOR)
+    return is_bold_unit or ("\\hat{" in name and looks_like(name, Custom.DIRECTION))
 
 
 def marks_a_solution(name: str) -> bool:

@@ -209,6 +209,7 @@ _CUES = {
         neglect/neglecting/neglected, ignore/ignoring, omit/omitting,
         dropping/drop/discard/discarding the/ term/terms,
         approximately, approximation, stirling/stirling's/simpson/simpson's, trapezoid/trapezoidal,
+        quadrature, midpoint rule, riemann sum,
         for small/large, asymptotically, rounded/rounding up/down, integer division,
         absorb/absorbed/absorbing,
         roughly, linearise/linearize/linearising/linearizing, small angle,

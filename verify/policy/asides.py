@@ -26,8 +26,10 @@ from verify.syntax.numerals import has_decimals
 from verify.syntax.printing import latex
 from verify.syntax.tree import (
     ZERO,
+    Apply,
     Between,
     Call,
+    Column,
     Derivative,
     Fraction,
     Negate,
@@ -35,6 +37,7 @@ from verify.syntax.tree import (
     Number,
     Over,
     Product,
+    Row,
     Symbol,
 )
 from verify.syntax.trees import (
@@ -79,6 +82,8 @@ def said_in_passing(placed: PlacedLink) -> Iterator[Alternative]:
         yield Alternative("the sides share no symbol, so this can only be a condition.")
     if isinstance(left, Call) and (name := _lacks_a_formula(link, left)):
         yield Alternative(f"the sides differ, but this may be the definition of {name}.")
+    if not link.position and _pairs_any_tuples(left):
+        yield Alternative("the sides differ, but this may be the definition of an inner product.")
     if name := _needs_a_symmetry(link):
         yield Alternative(f"the sides differ, but this may state a property of {name}.")
     if name := _is_spelled_out(link):
@@ -174,6 +179,15 @@ def _lacks_a_formula(link: Link, call: Call) -> str | None:
     unknown = (term.variable for term in link.inputs if term not in link.sides[1])
     own = (v for v in unknown if v and v.space.is_function and v.name == call.function.name)
     return next((variable.label for variable in own if variable.open), None)
+
+
+def _pairs_any_tuples(side: Node) -> bool:
+    """\\langle (a, b), (c, d) \\rangle"""
+    match side:
+        case Apply("inner", [Row() | Column() as one, Row() | Column() as other]):
+            entries = (*one.entries, *other.entries)
+            return len({entry for entry in entries if isinstance(entry, Symbol)}) == len(entries)
+    return False
 
 
 def _needs_a_symmetry(link: Link) -> str | None:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from verify.context.facts import Open
+from verify.context.facts import Definition, Open
 from verify.conventions.phrases import Trait
 from verify.policy.account import cited
 from verify.policy.appeals import appeal
@@ -57,6 +57,7 @@ from verify.terms.links import Link
 from verify.terms.operations import Input
 
 _PARTLY = {"some-inputs", "some-entries"}  # it may be meant only where it is right
+_A_REMARK = 2  # displays, in which a text says what the symbols of a formula are
 _REASON = (
     "the sides differ, but nothing shows that this is a slip, and no example, condition or new "
     "use of a letter. To have it refuted, declare its symbols in a `verify` comment, or pass "
@@ -273,6 +274,15 @@ def _may_be_misread(note: Note, placed: PlacedLink) -> bool:
     link, is_law = placed.link, placed.link.chain.meanings.chance.usage.is_law
     if any(d.left == link.nodes[0] and d.span[0] > placed.at for d in link.definitions):
         return True  # the name gets its first value here, and another later
+    if any(_is_solved_later(note, placed, definition) for definition in link.definitions):
+        return True
     local = (d for d in link.definitions if is_law(d.left) or d.span[0] > placed.at)
     is_far = not all(note.is_near(d, placed.at) for d in local)
     return is_far or may_be_misread(note, placed) or is_among_failures(note, placed)
+
+
+def _is_solved_later(note: Note, placed: PlacedLink, definition: Definition) -> bool:
+    """A formula that comes several displays on may solve the link, and be the slip itself."""
+    after = range(placed.parsed.entry.passage.end, definition.span[0])
+    passages = note.reading.contents.document.passages
+    return sum(p.kind == "display" and p.start in after for p in passages) > _A_REMARK

@@ -19,6 +19,7 @@ from verify.syntax.tree import (
     Call,
     Column,
     Derivative,
+    Fraction,
     Integral,
     Joint,
     Node,
@@ -32,6 +33,7 @@ from verify.syntax.tree import (
 from verify.syntax.trees import (
     free_values,
     is_constant,
+    name_of,
 )
 from verify.terms.links import Link
 from verify.terms.operations import Entrywise, Op
@@ -43,6 +45,8 @@ def letter_doubts(link: Link) -> Iterator[str]:
     if space := _space_added(link):
         yield f"{space} is read as a number, and may be a subspace."
     yield from _constants_as_names(link)
+    if radius := _radius_held_fixed(link):
+        yield f"{radius} is read as a constant, and may be the distance from the origin."
     if unit := _unit_in_an_inner_product(link):
         yield f"{unit} may be the imaginary unit, which an inner product conjugates."
 
@@ -73,6 +77,16 @@ def _space_added(link: Link) -> str | None:
     last = (add.terms[-1] for side in link.nodes for add in side.find(Add))
     is_lone = len(numbers) == 1
     return next((latex(term) for term in last if is_lone and term in numbers), None)
+
+
+def _radius_held_fixed(link: Link) -> str | None:
+    """A derivative in x of a formula in r comes to one that divides by r."""
+    left, right = link.nodes
+    moving = left.variables if isinstance(left, Derivative) else ()
+    is_in_space = any(looks_like(name_of(variable), Custom.POSITION) for variable in moving)
+    below = {s for fraction in right.find(Fraction) for s in fraction.bottom.find(Symbol)}
+    free = (v for v in link.variables if Open.VALUE in v.open and is_a(v.name, Custom.RADIUS))
+    return next((v.label for v in free if is_in_space and v.symbol in below & {*left.walk()}), None)
 
 
 def _constants_as_names(link: Link) -> Iterator[str]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from verify.context.chance.notation import as_moment
+from verify.conventions.letters import Custom, is_a
 from verify.syntax.tree import (
     Add,
     Apply,
@@ -45,7 +46,8 @@ def other_reaches(left: Node) -> Iterator[Rereading]:
     yield lambda node: _long_derivative(node) if node is left else None
     yield _long_derivative_in_a_sum
     yield from (partial(_long_sums, left, count) for count in (None, 1))
-    yield from (_sum_that_runs_on, _sum_to_its_bracket)
+    yield from (_sum_that_runs_on, _sum_to_its_bracket, _short_angle)
+    yield partial(_sum_multiplied_out, left)
 
 
 def _short_sum(node: Node) -> Node | None:
@@ -244,6 +246,15 @@ def _short_function(node: Node) -> Node | None:
     return None
 
 
+def _short_angle(node: Node) -> Node | None:
+    """\\sin \\theta m g, and \\cos \\omega t \\vec v"""
+    match node:
+        case Apply("sin" | "cos" | "tan", [Product(factors)], bare=True):
+            ends = (at for at, f in enumerate(factors[:-1], 1) if is_a(name_of(f), Custom.ANGLE))
+            return _ending_at(node, end) if (end := next(ends, 0)) else None
+    return None
+
+
 def _long_logarithm(node: Node) -> Node | None:
     """\\log \\frac{1}{Z} \\exp(x)"""
     factors = node.factors if isinstance(node, Product) else ()
@@ -312,12 +323,30 @@ def _long_sums(left: Node, count: int | None, node: Node) -> Node | None:
 
 def _sum_that_runs_on(node: Node) -> Node | None:
     """\\frac16 \\sum_i i^2 + i + 6, whose author writes no brackets around a sum's terms."""
-    first, *later = node.terms if isinstance(node, Add) else (node,)
+    over = _opening_sum(node)
+    return _run_on(node) if over and isinstance(over.body, Add) else None
+
+
+def _opening_sum(node: Node) -> Over | None:
+    """The one that ends the first of several terms."""
+    first = node.terms[0] if isinstance(node, Add) else None
     over = first.factors[-1] if isinstance(first, Product) and not first.bracketed else first
-    if not (later and isinstance(over, Over) and isinstance(over.body, Add)):
-        return None
-    longer = _taking_in(over, later)
+    return over if isinstance(over, Over) else None
+
+
+def _run_on(node: Node) -> Node | None:
+    over, (first, *later) = _opening_sum(node), node.children
+    longer = over and _taking_in(over, later)
     return longer and first.rewritten(lambda part: longer if part is over else None)
+
+
+def _sum_multiplied_out(left: Node, node: Node) -> Node | None:
+    """\\sum_k (a k + b) h = \\sum_k a k h + b h"""
+    match left, node:
+        case Over("sum", Product() as body), Add(terms) if not any(terms[0].find(Add)):
+            is_opened = any(len(add.terms) == len(terms) for add in body.find(Add))
+            return _run_on(node) if is_opened else None
+    return None
 
 
 def _sum_to_its_bracket(node: Node) -> Node | None:

@@ -17,6 +17,7 @@ from verify.syntax.tree import (
     ONE,
     Add,
     Fraction,
+    Integral,
     Negate,
     Node,
     Number,
@@ -101,8 +102,17 @@ def rounding_doubts(link: Link) -> Iterator[Alternative]:
         yield Alternative("its numbers are too large or too small to be rounded here.")
     elif is_close:
         yield Alternative("the sides are close, but do not agree to the digits shown.")
+    elif _may_be_a_quadrature(link):
+        yield Alternative(r"the sides are close, as after a rule of quadrature. Write \approx.")
     elif _is_a_round_figure(link) or all(map(is_rounded, _with_each_sign(link))):
         yield Alternative("the sides agree only as far as their rounded numbers allow.")
+
+
+def _may_be_a_quadrature(link: Link) -> bool:
+    """A sum of a few values takes the place of an integral. A slip seldom comes so near."""
+    left, right = link.nodes
+    is_summed = any(left.find(Integral)) and any(right.find(Add)) and not any(right.find(Integral))
+    return is_summed and link.sign == "=" and _is_closed(link) and _is_within(link, _SLIGHT)
 
 
 def _is_a_round_figure(link: Link) -> bool:

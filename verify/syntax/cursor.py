@@ -34,7 +34,7 @@ class Cursor(ABC):
         """The rest of the product."""
 
     @abstractmethod
-    def adjacent(self) -> Node:
+    def adjacent(self, is_an_angle: bool = False) -> Node:
         """Factors up to a sign, a dot, a slash or another operator."""
 
     @abstractmethod

@@ -142,7 +142,7 @@ def _bare_argument(cursor: Cursor, function: Token) -> Node:
         bracket = cursor.tokens[cursor.position : closing(cursor.tokens, cursor.position + 1)]
         if any(token.text in _OF_ANGLES for token in bracket):
             return cursor.primary()
-    return cursor.adjacent()
+    return cursor.adjacent(is_an_angle=function.text in _OF_ANGLES)
 
 
 def _at_braced_argument(cursor: Cursor) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from verify.conventions.letters import core_of
+from verify.conventions.letters import core_of, is_a_direction
 from verify.problems import Unreadable
 from verify.syntax import application, brackets, limits, numerals, operators, scripts
 from verify.syntax.cursor import Cursor
@@ -107,14 +107,22 @@ class _Parser(Cursor):
             factors, joints = without_dots(factors, "prod"), None
         return factors[0] if len(factors) == 1 else self.since(start, product_of(factors, joints))
 
-    def adjacent(self) -> Node:
+    def adjacent(self, is_an_angle: bool = False) -> Node:
         start, factors = self.here, [self._signed_factor()]
         while self.starts_factor() and not operators.starts_operator(self):
             names = {symbol.name for factor in factors for symbol in factor.find(Symbol)}
             if operators.at_differential(self) and self.peek(1) in names:
                 break  # \cos x dx
+            if is_an_angle and self._ends_an_angle(factors):
+                break
             factors.append(self.factor())
         return self._multiplied(factors, start)
+
+    def _ends_an_angle(self, argument: Sequence[Node]) -> bool:
+        """The direction of \\cos \\theta \\hat x, and the 2 of \\cos x^2 2x."""
+        has_a_letter = any(s.name != r"\pi" for part in argument for s in part.find(Symbol))
+        is_new = is_a_direction(self.peek()) or numerals.starts_a_number(self)
+        return has_a_letter and is_new
 
     def _signed_factor(self) -> Node:
         start = self.here

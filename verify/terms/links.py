@@ -149,10 +149,9 @@ class Chain:
         if self.sign(position) == r"\sim":
             with located(pair[0].start):
                 return moments.of_both_laws(self.resolver, pair[0], pair[1], bindings)
-        graph, twofold = (
-            self.resolver.graph,
-            relations.with_either_sign(self.resolver, pair, bindings),
-        )
+        graph = self.resolver.graph
+        with located(pair[0].start):
+            twofold = relations.with_either_sign(self.resolver, pair, bindings)
         left, right = twofold or (self.term(position), self.term(position + 1))
         if tending := expansions.expanded(self.resolver, pair, self.targets, bindings):
             left, right = (self.resolver.side(node, tending) for node in pair)

@@ -1,0 +1,55 @@
+"""Notation of physics, engineering and computing, each in a right form and in a wrong one."""
+
+import pytest
+
+from tests.notes import check, verdicts
+from tests.policy.test_long_documents import PADDING
+
+
+def found(text):
+    return [link.report.verdict for link in check(text).claims]
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        (r"\frac{d}{dt} (b \cos \omega t \hat{x}) = @ b \omega \sin \omega t \hat{x}", "-", ""),
+        (r"\frac{d}{dt} (\sin 2t \hat{n_y}) = @ \cos 2t \hat{n_y}", "2", "4"),
+        (r"\frac{d}{dx} \sin x^2 = \cos x^2 @x", "2", "3"),
+    ],
+)
+def test_notation_that_is_decided(text, right, wrong):
+    assert verdicts(f"$${text.replace('@', right)}$$") == ["holds"]
+    assert verdicts(f"$${text.replace('@', wrong)}$$") == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    ("text", "meant", "wrong"),
+    [
+        (r"\frac{d}{d\theta} (\sin\theta m g) = @ \cos\theta m g", "", "-"),
+        (r"(0 + 9) / 2 = @", "4", "6"),
+        (r"\sum_{k=1}^n (a k + b) h = \sum_{k=1}^n a k h @ b h", "+", "-"),
+        (r"\sum_{i=1}^n c (x_i - m) = c \sum_{i=1}^n x_i @ m", "-", "+"),
+        (r"\int_{-1}^1 e^x dx = e^{-1/\sqrt{3}} @ e^{1/\sqrt{3}}", "+", "-"),
+        (r"\frac{\partial}{\partial x} (x @) = @ + \frac{x^2}{@}", "r", "a"),
+        (r"\langle (a, b), (c, @) \rangle = ac - b@", "d", "b"),
+    ],
+)
+def test_notation_that_may_be_meant_is_not_refuted(text, meant, wrong):
+    assert found(f"$${text.replace('@', meant)}$$") == ["inconclusive"]
+    assert found(f"$${text.replace('@', wrong)}$$") == ["refuted"]
+
+
+def test_a_sum_that_loses_its_count_is_still_refuted():
+    assert found(r"$$\sum_{i=1}^n (x_i - m) = \sum_{i=1}^n x_i - m$$") == ["refuted"]
+
+
+def test_either_sign_between_shapes_that_differ_is_no_fault_of_ours():
+    (remark,) = check(r"$$(1, 2, 3) = (1, \pm 2)$$").unread
+    assert remark.message.startswith("cannot add")
+
+
+def test_an_equation_is_not_blamed_for_a_wrong_solution():
+    rows = [r"\frac{d}{dt} (t^2 S) = 3 t^2", "t^2 S = t^3 + C", "C = 4", "u = t^2"]
+    text = "\n\nNext,\n\n".join(f"$${row}$$" for row in [*rows, "S(t) = t + 4 t^2"])
+    assert "refuted" not in found(f"{PADDING}\n\n{text}")[-len(rows) :]
