@@ -27,6 +27,8 @@ def test_notation_that_is_decided(text, right, wrong):
     ("text", "meant", "wrong"),
     [
         (r"\frac{d}{d\theta} (\sin\theta m g) = @ \cos\theta m g", "", "-"),
+        (r"\log_2 (2^3)^{1/2} = @", r"\frac32", r"\frac23"),
+        (r"(2, \pi/4) = (2, @\pi/4)", "9", "3"),
         (r"(0 + 9) / 2 = @", "4", "6"),
         (r"\sum_{k=1}^n (a k + b) h = \sum_{k=1}^n a k h @ b h", "+", "-"),
         (r"\sum_{i=1}^n c (x_i - m) = c \sum_{i=1}^n x_i @ m", "-", "+"),
@@ -53,3 +55,17 @@ def test_an_equation_is_not_blamed_for_a_wrong_solution():
     rows = [r"\frac{d}{dt} (t^2 S) = 3 t^2", "t^2 S = t^3 + C", "C = 4", "u = t^2"]
     text = "\n\nNext,\n\n".join(f"$${row}$$" for row in [*rows, "S(t) = t + 4 t^2"])
     assert "refuted" not in found(f"{PADDING}\n\n{text}")[-len(rows) :]
+
+
+def test_a_mean_that_is_called_a_constant_is_still_the_mean():
+    text = r"Here $\bar x$ is a constant. $$\sum_{i=1}^n (x_i - \bar x) @ = 0$$"
+    assert verdicts(text.replace("@", "")) == ["holds"]
+    assert verdicts(text.replace("@ = 0", r"= n \bar x")) == ["refuted"]
+
+
+def test_a_derivative_within_a_chain_may_end_at_its_bracket():
+    text = (
+        r"$$\frac{d}{dx} e^{x^2 + x} = \frac{d}{dx} (x^2 + x) e^{x^2 + x} = (2x @ 1) e^{x^2 + x}$$"
+    )
+    assert "refuted" not in found(text.replace("@", "+"))
+    assert found(text.replace("@", "-"))[-1] == "refuted"

@@ -153,7 +153,8 @@ def _with_means(meanings: Meanings, statement: Statement) -> Meanings:
     """By custom, a bar over the name of a family is its mean."""
     names = (name for name in sorted(meanings.reach(*statement.sides)) if name.startswith(r"\bar{"))
     for bar in [meaning for name in names for meaning in meanings.named(name)]:
-        if not isinstance(bar, Variable) or Open.VALUE not in bar.open or bar.ranges:
+        # A mean, too, is called a constant with respect to its sum.
+        if not isinstance(bar, Variable) or not bar.open & (Open.VALUE | Open.DOMAIN) or bar.ranges:
             continue
         for family in meanings.named(bar.name[len(r"\bar{") : -1]):
             if (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from verify.policy.alternative import Alternative
-from verify.syntax.tree import Add, Apply, Fraction, Negate, Node, Number, Product, Symbol
+from verify.syntax.tree import Add, Apply, Fraction, Negate, Node, Number, Product, Row, Symbol
 from verify.syntax.trees import exponents_in, is_constant, product_of
 from verify.terms.links import Link
 
@@ -18,6 +18,11 @@ _ANGLES = r"angle|\barg|phase|radian|degree|角|相位"
 
 def other_angles(link: Link) -> Iterator[Alternative]:
     yield from _in_the_other_half_plane(link)
+    if link.sign == "=" and all(map(_may_be_polar, link.nodes)):
+        yield Alternative(
+            "it holds if these are polar coordinates.",
+            lambda: link.with_sides(*map(_in_the_plane, link.nodes)),
+        )
     if link.inputs or link.sizes or link.sign != "=" or any(side.shape for side in link.sides):
         return
     left, right = link.nodes
@@ -39,6 +44,16 @@ def _in_the_other_half_plane(link: Link) -> Iterator[Alternative]:
     phases = (n for e in exponents for n in e.find(Apply) if n.function == "arctan")
     if any(not any(phase.find(Symbol)) for phase in phases):
         yield Alternative(r"the sides differ, but \arctan in a phase may mean either half turn.")
+
+
+def _may_be_polar(side: Node) -> bool:
+    return isinstance(side, Row) and len(side.entries) == 2 and _PI in side.entries[1].walk()
+
+
+def _in_the_plane(polar: Node) -> Node:
+    radius, angle = polar.children
+    parts = (product_of((radius, Apply(name, (angle,)).at(angle))) for name in ("cos", "sin"))
+    return Row(tuple(part.at(polar) for part in parts), has_commas=True).at(polar)
 
 
 def _is_a_share_of_pi(side: Node) -> bool:

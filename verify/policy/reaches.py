@@ -35,14 +35,14 @@ from verify.syntax.trees import (
 Rereading = Callable[[Node], Node | None]
 
 
-def other_reaches(left: Node) -> Iterator[Rereading]:
+def other_reaches(left: Node, opens_its_chain: bool) -> Iterator[Rereading]:
     """`left` is the link's left side, whose operator is what the link works out."""
     yield from (_power_inside, _factors_inside, _divisor_inside, _short_slash, _short_product)
     yield from (_moment_of_power, _short_function, _long_logarithm, _score_times)
     yield from (_tight_entrywise, _short_sum, _long_bar, _product_to_a_dot, _signed_factorial)
     yield from (partial(_slash_in_a_sum, takes_more) for takes_more in (False, True))
     yield from (_long_slash, _logarithm_past_a_dot, _power_of_gradient)
-    yield lambda node: _short_derivative(node, stated=node is left)
+    yield lambda node: _short_derivative(node, stated=opens_its_chain and node is left)
     yield lambda node: _long_derivative(node) if node is left else None
     yield _long_derivative_in_a_sum
     yield from (partial(_long_sums, left, count) for count in (None, 1))
@@ -77,10 +77,9 @@ def _is_open(node: Node, function: str) -> bool:
 def _power_inside(node: Node) -> Node | None:
     """\\log(a + b)^n"""
     match node:
-        case Power(Apply("log", [inside], bare=False, bracketed=False), exponent) if (
-            exponent.start > inside.start
-        ):
-            return Apply("log", (Power(inside, exponent),))
+        case Power(Apply("log" | "logbase" as name, [inside, *base], bare=False) as log, exponent):
+            if exponent.start > inside.start and not log.bracketed:
+                return Apply(name, (Power(inside, exponent), *base))
     return None
 
 

@@ -93,7 +93,9 @@ def _may_be_a_convolution(node: Node) -> bool:
 
 
 def _rereadings(link: Link) -> Iterator[Rereading]:
-    yield from other_reaches(link.nodes[0])
+    yield from other_reaches(
+        link.nodes[0], not any(n.children for n in link.chain.nodes[: link.position])
+    )
     yield _derivative_as_a_factor
     yield from (_entry_of_inverse, _standard_deviation, _row_as_column)
     yield from other_shorthands(link)
