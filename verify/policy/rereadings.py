@@ -93,9 +93,8 @@ def _may_be_a_convolution(node: Node) -> bool:
 
 
 def _rereadings(link: Link) -> Iterator[Rereading]:
-    yield from other_reaches(
-        link.nodes[0], not any(n.children for n in link.chain.nodes[: link.position])
-    )
+    is_first = not any(side.children for side in link.chain.nodes[: link.position])
+    yield from other_reaches(link.nodes[0], opens_its_chain=is_first)
     yield _derivative_as_a_factor
     yield from (_entry_of_inverse, _standard_deviation, _row_as_column)
     yield from other_shorthands(link)
