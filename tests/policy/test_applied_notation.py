@@ -29,7 +29,6 @@ def test_notation_that_is_decided(text, right, wrong):
         (r"\frac{d}{d\theta} (\sin\theta m g) = @ \cos\theta m g", "", "-"),
         (r"\log_2 (2^3)^{1/2} = @", r"\frac32", r"\frac23"),
         (r"(2, \pi/4) = (2, @\pi/4)", "9", "3"),
-        (r"(0 + 9) / 2 = @", "4", "6"),
         (r"\sum_{k=1}^n (a k + b) h = \sum_{k=1}^n a k h @ b h", "+", "-"),
         (r"\sum_{i=1}^n c (x_i - m) = c \sum_{i=1}^n x_i @ m", "-", "+"),
         (r"\int_{-1}^1 e^x dx = e^{-1/\sqrt{3}} @ e^{1/\sqrt{3}}", "+", "-"),
@@ -40,6 +39,11 @@ def test_notation_that_is_decided(text, right, wrong):
 def test_notation_that_may_be_meant_is_not_refuted(text, meant, wrong):
     assert found(f"$${text.replace('@', meant)}$$") == ["inconclusive"]
     assert found(f"$${text.replace('@', wrong)}$$") == ["refuted"]
+
+
+def test_a_binary_search_divides_whole_numbers():
+    assert found("The binary search tries $$(0 + 9) / 2 = 4$$") == ["inconclusive"]
+    assert found("The mean is $$(0 + 9) / 2 = 4$$") == ["refuted"]
 
 
 def test_a_sum_that_loses_its_count_is_still_refuted():

@@ -9,8 +9,8 @@ from verify.syntax.tree import Symbol
 
 # Four letters in a row, or three before a bracket.
 _WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z]([a-z]{3,}|[a-z]{2}(?=\s*(\\left)?\())")
-_SHORTEST = 3  # such a word may have no vowel, as pdf has none
-_VOWEL = re.compile("[aeiou]", re.I)
+# It has a vowel, or is an abbreviation: mgh is a product, and pdf is none.
+_SPOKEN = re.compile("[aeiou]|^([cp][dgm]f|mgf|std|sgn|rms|[df]ft|gcd|lcm|snr|nll|cnt)$", re.I)
 
 
 def word_read_as_letters(note: Note, placed: PlacedLink) -> str | None:
@@ -20,16 +20,12 @@ def word_read_as_letters(note: Note, placed: PlacedLink) -> str | None:
     runs = [
         run
         for run in _WORD.finditer(maths, left.start, right.end)
-        if _may_be_a_word(run[0]) and symbols.get(run.start()) == run[0][0]
+        if _SPOKEN.search(run[0]) and symbols.get(run.start()) == run[0][0]
     ]
     inside = {at for run in runs for at in range(*run.span())}
     apart = {name for at, name in symbols.items() if at not in inside}
     guessed = {variable.name for variable in placed.link.variables if variable.open}
     return next((run[0] for run in runs if set(run[0]) & guessed - apart), None)
-
-
-def _may_be_a_word(run: str) -> bool:
-    return len(run) == _SHORTEST or bool(_VOWEL.search(run))
 
 
 def advice_on(word: str) -> str:

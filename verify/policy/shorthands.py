@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 
 from verify.policy.reaches import Rereading
-from verify.syntax.numerals import has_decimals
 from verify.syntax.tree import (
     ONE,
     TWO,
@@ -23,7 +22,7 @@ from verify.syntax.tree import (
     Product,
     Symbol,
 )
-from verify.syntax.trees import free_names, product_of, whole_number
+from verify.syntax.trees import product_of, whole_number
 from verify.terms.links import Link
 
 _MOST_TIMES = 4  # that a superscript applies or differentiates a function
@@ -31,7 +30,7 @@ _MOST_TIMES = 4  # that a superscript applies or differentiates a function
 
 def other_shorthands(link: Link) -> Iterator[Rereading]:
     yield from (_mixed_number, _base_in_line, _negative_dividend, _factorial_of_a_multiple)
-    yield from (_share_of_the_rest, _negative_base, _whole_quotient)
+    yield from (_share_of_the_rest, _negative_base)
     if functions := {definition.name for definition in link.definitions if definition.parameters}:
         yield from (partial(way, functions) for way in (_composed, _iterated, _differentiated))
 
@@ -59,14 +58,6 @@ def _negative_dividend(node: Node) -> Node | None:
     match node:
         case Negate(Apply("mod", [dividend, modulus], bracketed=False)):
             return Apply("mod", (Negate(dividend, bracketed=True).at(node), modulus)).at(node)
-    return None
-
-
-def _whole_quotient(node: Node) -> Node | None:
-    """(0 + 9) / 2, as a program works it out."""
-    match node:
-        case Fraction(_, Number(), slash=True) if not (free_names(node) or has_decimals(node)):
-            return Apply("floor", (node,)).at(node)
     return None
 
 

@@ -31,7 +31,7 @@ _OTHER_ARITHMETIC = re.compile(
     r"|hex(adecimal)?|octal|xor|(a|the) clock|(clock|interval|integer) arithmetic|bcd"
     r"|in base \d+|with \d+ bits|saturat\w+|carry|concatenat\w+|gf(?=\()|elliptic curves?"
     r"|truth values?|propositional|(be|is) the (proposition|statement)|tautolog\w+"
-    r"|homogeneous coordinates|(con|com) resto|avec (un )?reste|mit rest)\b"
+    r"|binary search|homogeneous coordinates|(con|com) resto|avec (un )?reste|mit rest)\b"
     r"|余数|浮点|溢出|[八六]进制|异或|齐次坐标",
     re.I,
 )
