@@ -28,6 +28,9 @@ def test_notation_that_is_decided(text, right, wrong):
     [
         (r"\frac{d}{d\theta} (\sin\theta m g) = @ \cos\theta m g", "", "-"),
         (r"\log_2 (2^3)^{1/2} = @", r"\frac32", r"\frac23"),
+        (r"\int_0^\pi \sin\theta \cos\theta^2 d\theta = @", r"\frac23", r"\frac13"),
+        (r"\frac{d}{dy} \frac{1}{y/d + \sigma} = \frac{@d}{(y + d\sigma)^2}", "-", ""),
+        (r"(1@2)(1@3) = (1@3@2)", r"\,", ""),
         (r"(2, \pi/4) = (2, @\pi/4)", "9", "3"),
         (r"\sum_{k=1}^n (a k + b) h = \sum_{k=1}^n a k h @ b h", "+", "-"),
         (r"\sum_{i=1}^n c (x_i - m) = c \sum_{i=1}^n x_i @ m", "-", "+"),
@@ -73,3 +76,9 @@ def test_a_derivative_within_a_chain_may_end_at_its_bracket():
     )
     assert "refuted" not in found(text.replace("@", "+"))
     assert found(text.replace("@", "-"))[-1] == "refuted"
+
+
+def test_a_step_that_puts_in_numbers_is_no_slip_of_an_index():
+    first = r"We have $x_3 = 0$ and $x_1 = (1, 1)$."
+    step = r"$$\frac{x_3 \cdot x_1}{|x_1|^2} x_1 = \frac{4 - 2 + 2}{4} x_1 = x_1$$"
+    assert "refuted" not in found(f"{first}\n\n{PADDING}\n\nProject it.\n\n{step}")

@@ -151,9 +151,12 @@ class Clauses:
         return word.text == DISPLAY or word.start in self._equations
 
     def _end(self, number: int, position: int) -> int:
-        """A condition covers its sentence, and those after it that only draw consequences."""
+        """A condition covers its sentence, and those after it that draw consequences or prove."""
         sentence = self._sentences[number]
         words, limit = sentence.texts, self._outline.end(sentence.start)
+        section = range(self._outline.start(sentence.start), limit)
+        if proved := self._outline.proofs.end_of_hypothesis(number, position, section):
+            return proved
         later = range(position + 1, len(words))
         used = False
         for i in later:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
 from verify.context.facts import END
+from verify.context.proofs import ENVIRONMENT, Proofs, only_answers
 from verify.context.sentences import INLINE, Sentence
 from verify.conventions.words import Cue, cue_at, has_cue
 from verify.source.passages import Document, Heading
@@ -14,17 +16,15 @@ from verify.source.passages import Document, Heading
 _LOWEST = 7  # the level of a part such as "**Example 2.**"
 _OPENING = 6  # words of a sentence
 _SET_OFF = re.compile(r"(?:\*\*|__|\\textbf\{|\\textit\{|\\emph\{|[*_])[ (\d.)]*$")
-_ENVIRONMENT = re.compile(r"\\begin\{([A-Za-z]+)\*?\}")
 
 
 class Outline:
     def __init__(self, document: Document, sentences: Sequence[Sentence]) -> None:
-        headings = [Heading(0, 0, 0), *document.headings, *_parts(document, sentences)]
-        self._headings = sorted(headings, key=lambda heading: heading.start)
+        self._headings = [Heading(0, 0, 0), *_beginnings(document, sentences)]
         self._starts = [heading.start for heading in self._headings]
         self._displays = [p.start for p in document.passages if p.kind == "display"]
         self.general_cases = [s.start for s in sentences if _turns_to_the_general_case(s)]
-        self._proofs = _proofs(document, sentences)
+        self.proofs = Proofs(document, sentences)
         self._on_matrices = {
             self.section(s.start) for s in sentences if has_cue(s.texts, Cue.MATRICES)
         }
@@ -35,7 +35,7 @@ class Outline:
         }
 
     def section(self, at: int) -> int:
-        """Its number. Every heading starts one, whatever its level."""
+        """Its number. A heading starts one, whatever its level."""
         return max(bisect_right(self._starts, at) - 1, 0)
 
     def start(self, at: int) -> int:
@@ -61,8 +61,8 @@ class Outline:
 
     def theorem_proved_at(self, at: int) -> range:
         """What the last proof to have begun sets out to show."""
-        begun = bisect_right(self._proofs, at)
-        proof = self._proofs[begun - 1] if begun else 0
+        begun = bisect_right(self.proofs.starts, at)
+        proof = self.proofs.starts[begun - 1] if begun else 0
         return range(self.start(proof - 1), proof)
 
     def has_display(self, start: int, end: int) -> bool:
@@ -75,10 +75,26 @@ class Outline:
         return self.section(at) in self._notation
 
 
+def _beginnings(document: Document, sentences: Sequence[Sentence]) -> list[Heading]:
+    """All headings but those that answer the one before. A second solution is of another task."""
+    titles = [sentence for sentence in sentences if sentence.is_heading]
+
+    def answers(heading: Heading) -> bool:
+        first, last = (
+            bisect_left(titles, at, key=lambda title: title.start)
+            for at in (heading.start, heading.end)
+        )
+        return first < last and all(map(only_answers, titles[first:last]))
+
+    found = sorted([*document.headings, *_parts(document, sentences)], key=lambda h: h.start)
+    pairs = pairwise([Heading(0, 0, 0), *found])
+    return [heading for before, heading in pairs if answers(before) or not answers(heading)]
+
+
 def _parts(document: Document, sentences: Sequence[Sentence]) -> list[Heading]:
     """Theorems, examples and their like, where the author sets them off."""
     text = document.source.text
-    starts = [m.start() for m in _ENVIRONMENT.finditer(text) if cue_at([m[1].lower()], 0, Cue.PART)]
+    starts = [m.start() for m in ENVIRONMENT.finditer(text) if cue_at([m[1].lower()], 0, Cue.PART)]
     starts += [
         sentence.start
         for sentence in sentences
@@ -88,12 +104,6 @@ def _parts(document: Document, sentences: Sequence[Sentence]) -> list[Heading]:
         and _SET_OFF.search(text, max(sentence.start - 16, 0), sentence.start)
     ]
     return [Heading(start, start, _LOWEST) for start in starts]
-
-
-def _proofs(document: Document, sentences: Sequence[Sentence]) -> list[int]:
-    found = _ENVIRONMENT.finditer(document.source.text)
-    starts = [m.start() for m in found if cue_at([m[1].lower()], 0, Cue.PROOF)]
-    return sorted([*starts, *(s.start for s in sentences if cue_at(s.texts, 0, Cue.PROOF))])
 
 
 def _turns_to_the_general_case(sentence: Sentence) -> bool:

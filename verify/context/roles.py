@@ -160,7 +160,7 @@ def _is_supposed(statement: Parsed, meanings: Meanings, in_use: bool) -> bool:
     if worked_out and not is_constant(right):
         return False
     if is_imposed(statement):
-        if is_constant(right) or not statement.head:
+        if is_constant(right) or not statement.head or _is_a_known_power(left, meanings):
             return True
         base = left.base if isinstance(left, Power) else left
         known = any(meanings.meaning(s) for s in (name, base) if isinstance(s, Symbol))
@@ -169,6 +169,8 @@ def _is_supposed(statement: Parsed, meanings: Meanings, in_use: bool) -> bool:
         return False
     if not statement.is_inline or len(statement.sides) > 2 or isinstance(left, Call):
         return False
+    if (not name or _is_a_known_power(left, meanings)) and _comes_with_its_names(clause):
+        return is_free(statement, meanings)
     setting = clause.follows(Cue.RANGING, Cue.CHOOSING, Cue.EXPLAINING) or clause.before[-1:] in (
         ["and"],
         ["or"],
@@ -182,6 +184,19 @@ def _is_supposed(statement: Parsed, meanings: Meanings, in_use: bool) -> bool:
         setting and clause.looks_ahead
     )
     return imposes and is_fixed(right) and is_free(statement, meanings)
+
+
+def _comes_with_its_names(clause: Clause) -> bool:
+    """As in "let A and B be matrices with"."""
+    is_introduced = clause.stance is Stance.INTRODUCED and clause.looks_ahead
+    return is_introduced and list(clause.before[-1:]) == ["with"]
+
+
+def _is_a_known_power(side: Node, meanings: Meanings) -> bool:
+    """The x^2 of a variable x, which is no name that a formula could define."""
+    if not isinstance(side, Power) or meanings.squared_name(side):
+        return False
+    return isinstance(side.base, Symbol) and isinstance(meanings.meaning(side.base), Variable)
 
 
 def may_be_a_condition(statement: Parsed, meanings: Meanings) -> bool:

@@ -21,6 +21,7 @@ class Custom(Enum):
     DENSITY = auto()  # names many functions, which their arguments tell apart
     MATRIX = auto()  # is a matrix among matrices
     HARMONIC = auto()  # with a subscript
+    FIXED = auto()  # may be a constant that needs no introduction
     UNIT_MATRIX = auto()  # may be the identity
     NUMBER = auto()  # is a number, even among matrices
     COVARIANCE = auto()
@@ -73,6 +74,7 @@ LETTERS: dict[Custom, frozenset[str]] = {
     Custom.MATRIX: _letters(ascii_uppercase, "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"),
     Custom.NUMBER: _letters("NZTJLCKE", "lambda alpha eta epsilon varepsilon gamma Delta"),
     Custom.HARMONIC: _letters("H"),
+    Custom.FIXED: _letters("EOij"),
     Custom.UNIT_MATRIX: _letters("E"),
     Custom.COVARIANCE: _letters(greek="Sigma"),
     Custom.MEAN: _letters(greek="mu"),

@@ -114,6 +114,8 @@ class Cue(Enum):
     NOTATION = auto()  # heads a section that declares names for the whole note
     PART = auto()  # heads a part of a section
     PROOF = auto()
+    ANSWER = auto()
+    CONVERSE = auto()  # a proof leaves what its theorem supposes
     REARRANGING = auto()  # leads from one equation to the next
     DENYING = auto()
     EVERY = auto()
@@ -281,7 +283,10 @@ _CUES = {
         q, task, part, claim, special/general case""",
     Cue.REARRANGING: """which/this/that implies, implies that, implying, equivalently, rearranging,
         rearranged, rearrange, both sides, simplifies to, 移项, 整理""",
-    Cue.PROOF: "proof, 证明",
+    Cue.PROOF: "proof, beweis, preuve, démonstration, demostración, dimostrazione, 证明",
+    Cue.ANSWER: "solution, answer, derivation, 解, 解答, 答案",
+    Cue.CONVERSE: """converse/conversely, iff, only if, vice versa, contrapositive, contraposition,
+        other/opposite/reverse direction/implication, 反之, 当且仅当""",
     Cue.DENYING: """not, non, no, never, neither, nor, no longer, without, rather than, instead of,
         whether, 不, 非""",
     Cue.EVERY: "any, every, all, each, arbitrary",

@@ -25,6 +25,7 @@ from verify.context.facts import (
 from verify.context.meanings import tied_by
 from verify.context.parsed import Parsed
 from verify.context.spaces import Space
+from verify.conventions.letters import Custom, looks_like
 from verify.conventions.phrases import Trait
 from verify.errors import InvalidClaim
 from verify.policy.account import cited, in_words, predicates
@@ -38,7 +39,7 @@ from verify.source.files import Source
 from verify.syntax.lexicon import BOUNDS, without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import Call, Derivative, Over, Relation, Sign, Symbol, Transpose
-from verify.syntax.trees import is_relation, is_unparsed, is_zero, whole_number
+from verify.syntax.trees import is_relation, is_unparsed, is_zero, name_of, whole_number
 from verify.terms.links import Chain, Link
 from verify.terms.operations import Named, Slope
 from verify.worlds.inputs import unmet
@@ -178,11 +179,24 @@ def unread_conditions(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
     failed = link.chain.imposed.failed[::-1]
     failed += [c for c in placed.doubted if _cannot_be_imposed(link, c) and not _is_true(note, c)]
     yield from (_not_imposed(fact, source) for fact in failed if _may_bind(fact, link))
+    yield from _constants_taken_for_names(link, source)
     yield from unmet_traits(note, placed)
     for unread in note.reading.context.in_force(UnreadCondition, placed.at):
         own = unread.bearing is Bearing.STATIONARY and placed.at < unread.span[1]
         if doubt := _bearing(unread, link, "" if own else cited(unread, source)):
             yield _unread(doubt, is_remote=unread.bearing in (Bearing.NAMES, Bearing.EQUATIONS))
+
+
+def _constants_taken_for_names(link: Link, source: Source) -> Iterator[Alternative]:
+    """AB = O says something of A and B, though it reads as a formula for O."""
+    meanings = link.chain.meanings
+    for condition in (c for c in link.chain.conditions if is_relation(c.relation, "=")):
+        left, right = condition.relation.children
+        is_new = isinstance(right, Symbol) and not right.indices and not meanings.declared(right)
+        is_about = meanings.reach(left) <= meanings.reach(*link.nodes)
+        if is_new and is_about and looks_like(name_of(right), Custom.FIXED):
+            words = cited(condition, source)
+            yield _unread(f"{latex(right)} in {words} may be zero, the identity or a root of -1.")
 
 
 def _unread(doubt: str, is_remote: bool = False) -> Alternative:

@@ -18,6 +18,7 @@ from verify.syntax.tree import (
     Joint,
     Negate,
     Node,
+    Number,
     Over,
     Power,
     Product,
@@ -46,7 +47,7 @@ def other_reaches(left: Node, opens_its_chain: bool) -> Iterator[Rereading]:
     yield lambda node: _long_derivative(node) if node is left else None
     yield _long_derivative_in_a_sum
     yield from (partial(_long_sums, left, count) for count in (None, 1))
-    yield from (_sum_that_runs_on, _sum_to_its_bracket, _short_angle)
+    yield from (_sum_that_runs_on, _sum_to_its_bracket, _short_angle, _power_of_a_sine)
     yield partial(_sum_multiplied_out, left)
 
 
@@ -251,6 +252,15 @@ def _short_angle(node: Node) -> Node | None:
         case Apply("sin" | "cos" | "tan", [Product(factors)], bare=True):
             ends = (at for at, f in enumerate(factors[:-1], 1) if is_a(name_of(f), Custom.ANGLE))
             return _ending_at(node, end) if (end := next(ends, 0)) else None
+    return None
+
+
+def _power_of_a_sine(node: Node) -> Node | None:
+    """\\cos \\theta^2"""
+    match node:
+        case Apply("sin" | "cos" | "tan", [Power(Symbol(name) as angle, Number() as n)], bare=True):
+            whole = replace(node, arguments=(angle,), bracketed=True)
+            return Power(whole, n).at(node) if is_a(name, Custom.ANGLE) and name != "t" else None
     return None
 
 

@@ -13,6 +13,7 @@ from verify.syntax.tree import (
     Add,
     Apply,
     Call,
+    Differential,
     Fraction,
     Joint,
     Negate,
@@ -25,12 +26,15 @@ from verify.syntax.tree import (
 from verify.syntax.trees import product_of, whole_number
 from verify.terms.links import Link
 
+_D = Symbol("d")
 _MOST_TIMES = 4  # that a superscript applies or differentiates a function
 
 
 def other_shorthands(link: Link) -> Iterator[Rereading]:
     yield from (_mixed_number, _base_in_line, _negative_dividend, _factorial_of_a_multiple)
     yield from (_share_of_the_rest, _negative_base)
+    if any(_D in side.walk() for side in link.nodes):
+        yield _multiple_of_d
     if functions := {definition.name for definition in link.definitions if definition.parameters}:
         yield from (partial(way, functions) for way in (_composed, _iterated, _differentiated))
 
@@ -59,6 +63,11 @@ def _negative_dividend(node: Node) -> Node | None:
         case Negate(Apply("mod", [dividend, modulus], bracketed=False)):
             return Apply("mod", (Negate(dividend, bracketed=True).at(node), modulus)).at(node)
     return None
+
+
+def _multiple_of_d(node: Node) -> Node | None:
+    """d \\sigma, beside a length d"""
+    return product_of((_D, node.body)).at(node) if isinstance(node, Differential) else None
 
 
 def _negative_base(node: Node) -> Node | None:

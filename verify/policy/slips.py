@@ -20,8 +20,8 @@ from verify.policy.results import LinkResult
 from verify.policy.verdicts import may_hold_otherwise, result_of
 from verify.problems import contained
 from verify.syntax.printing import latex
-from verify.syntax.tree import Call
-from verify.syntax.trees import as_name, is_constant, is_unparsed
+from verify.syntax.tree import Add, Call
+from verify.syntax.trees import as_name, free_names, is_constant, is_unparsed
 from verify.terms.fingerprints import fingerprint
 from verify.terms.links import Link
 
@@ -51,11 +51,17 @@ def near_misses(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
         long = all(len(list(side.walk())) >= _FEWEST_TERMS for side in own.sides)
         parsed = not any(map(is_unparsed, link.written))
         named = all(_is_put_in_everywhere(premise, own) for premise in miss.premises)
-        shared = lonely <= (0 if miss.premises else 1)
+        shared = lonely <= (0 if miss.premises or _puts_in_numbers(own) else 1)
         is_near = own.sign == "=" and own.same_shape and long and shared and parsed and named
         if is_near and fingerprint(own) not in seen:
             seen.add(fingerprint(own))
             yield note, link, miss
+
+
+def _puts_in_numbers(link: Link) -> bool:
+    """A sum such as 4 - 2 + 2 appears. Then a symbol that is gone had a value."""
+    left, right = ({add for add in side.find(Add) if not free_names(add)} for side in link.nodes)
+    return bool(right and not left)
 
 
 def _is_put_in_everywhere(premise: Premise, link: Link) -> bool:

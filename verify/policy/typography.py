@@ -30,7 +30,7 @@ from verify.syntax.tree import (
 )
 from verify.syntax.trees import product_of
 
-_SPACED = re.compile(r"\d +(?!\d{3}(?!\d))\d")  # and not in groups of three
+_SPACED = re.compile(r"\d( |~|\\[ ,;:]|\\q?quad)+(?!\d{3}(?!\d))\d")  # no groups of three
 _PADDED = re.compile(r"(?:^|[-+=|(]) *(0\d{2,})")
 _STRUCK = re.compile(r"\\[bx]?cancel\s*\{")
 _GREYED = re.compile(r"color\{(\w*gr[ae]y|silver|#([\da-f]{1,2})\2\2)\}", re.I)

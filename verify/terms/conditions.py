@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from verify.context.facts import Condition, Definition, Origin
+from verify.context.meanings import variables_in
 from verify.context.sizes import size_name
 from verify.problems import Unreadable, located
 from verify.syntax.printing import latex
-from verify.syntax.tree import Derivative, Node, Relation
-from verify.syntax.trees import as_name, free_names, is_relation, members, whole_number
+from verify.syntax.tree import ONE, Derivative, Node, Power, Relation
+from verify.syntax.trees import as_name, free_names, is_relation, members, name_of, whole_number
 from verify.terms import calculus, names
 from verify.terms.builder import Bindings, Builder
 from verify.terms.graph import Term
@@ -97,10 +98,26 @@ def _setting(builder: Builder, node: Relation) -> Relation:
         meaning = builder.meanings.meaning(name) if name else None
         if (
             name
+            and variables_in(name, builder.meanings)  # no value can be put in for I or \pi
             and not isinstance(meaning, Definition)
+            and not _leaves_its_base(builder, left)
             and name.name not in builder.meanings.reach(right)
         ):
             whole = not meaning or not name.indices or len(meaning.pattern) == len(name.indices)
             if whole:
                 return Relation(node.signs, (left, right)).at(node)
     raise Unreadable(f"cannot assume {latex(node)}: declare a domain", node.start)
+
+
+def _leaves_its_base(builder: Builder, node: Node) -> bool:
+    """A value for x^2 can be put in only where no other x is."""
+    if not isinstance(node, Power) or builder.meanings.squared_name(node):
+        return False
+    formulas = (
+        m.body for m in builder.meanings.reached(*builder.sides) if isinstance(m, Definition)
+    )
+    rest = (
+        tree.rewritten(lambda part: ONE if part == node else None)
+        for tree in (*builder.sides, *formulas)
+    )
+    return any(name_of(node.base) in free_names(tree) for tree in rest)
