@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from verify.context import hedging
 from verify.context.outline import Outline
 from verify.context.sentences import DISPLAY, INLINE, Sentence
 from verify.conventions.words import Cue, cue_at, cue_before, has_cue
@@ -26,6 +27,7 @@ class Stance(Enum):
     CONCLUDED = auto()  # "so A is symmetric"
 
 
+_HYPOTHESES = (Stance.SUPPOSED, Stance.CONDITIONAL, Stance.RANGING)
 _STANCES = {
     Cue.SUPPOSING: Stance.SUPPOSED,
     Cue.CONDITIONAL: Stance.CONDITIONAL,
@@ -47,6 +49,8 @@ class Clause:
     before: Sequence[str] = ()  # the words since the last display
     trailing: bool = False  # it looks back, as "where" does
     denied: bool = False  # "we do not assume that"
+    excepted: bool = False  # "unless"
+    unsure: bool = False  # it is excepted, is one of several cases, or is only asked about
 
     @property
     def looks_ahead(self) -> bool:
@@ -54,7 +58,7 @@ class Clause:
 
     @property
     def is_hypothesis(self) -> bool:
-        return self.stance in (Stance.SUPPOSED, Stance.CONDITIONAL, Stance.RANGING)
+        return self.stance in _HYPOTHESES
 
     def says(self, *cues: Cue) -> bool:
         return has_cue(self.sentence, *cues)
@@ -70,12 +74,19 @@ class Clause:
 
 
 class Clauses:
-    """`equations` are the offsets at which formulas with an `=` start."""
+    """`equations` are the offsets at which formulas with an `=` start, and `disjunctions` those
+    of inline ones with an "or".
+    """
 
     def __init__(
-        self, sentences: Sequence[Sentence], outline: Outline, equations: set[int]
+        self,
+        sentences: Sequence[Sentence],
+        outline: Outline,
+        equations: set[int],
+        disjunctions: set[int],
     ) -> None:
         self._sentences, self._outline, self._equations = sentences, outline, equations
+        self._disjunctions = disjunctions
         self._starts = [sentence.start for sentence in sentences]
 
     def at(self, offset: int) -> Clause:
@@ -91,6 +102,9 @@ class Clauses:
         anchor = self._anchor(number, first, cue, position, stance)
         start = sentence.words[first].start if anchor is None else anchor
         conditions = anchor is not None and stance in (Stance.CONDITIONAL, Stance.RANGING)
+        is_excepted = hedging.is_excepted(words, position)
+        is_a_case = stance in _HYPOTHESES and hedging.is_one_of_several(words, cue, position)
+        is_a_case |= sentence.words[position].start in self._disjunctions
         return Clause(
             start
             if anchor is not None or stance is Stance.MENTIONED
@@ -102,6 +116,8 @@ class Clauses:
             words[first:position],
             anchor is not None,
             _is_denied(words, first, cue, position),
+            is_excepted,
+            is_excepted or is_a_case or hedging.is_left_open(words, position),
         )
 
     def _anchor(
@@ -163,7 +179,8 @@ class Clauses:
             turns = cue_at(words, i, Cue.CONDITIONAL, Cue.IN_GENERAL) or cue_at(
                 words, i, Cue.CONTRASTING
             )
-            if used and turns and words[i - 1] in (*_BREAKS, DISPLAY):
+            is_over = (used and turns) or words[i] in ("else", "otherwise")
+            if is_over and words[i - 1] in (*_BREAKS, DISPLAY):
                 return sentence.words[i].start
             used |= self._is_equation(sentence, i)
         end = sentence.end

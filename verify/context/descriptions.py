@@ -12,6 +12,9 @@ from verify.context.spaces import Space
 from verify.conventions import phrases
 from verify.conventions.phrases import KINDS, RANKS, Part, Trait
 
+_NOT_QUITE = frozenset(
+    ["almost", "nearly", "approximately", "often", "rarely", "sometimes", "anti", "quasi", "pseudo"]
+)
 _NOUNS = frozenset({*RANKS, Trait.ROW, Trait.FUNCTION})
 _SIGNS = frozenset({Trait.POSITIVE, Trait.NON_NEGATIVE, Trait.NEGATIVE, Trait.NON_POSITIVE})
 # What "may be so" takes back.
@@ -89,6 +92,8 @@ def described(
         elif denied:
             found.denied |= traits - _NOUNS - {Trait.UNKNOWN}
             found.traits |= traits & _NOUNS if len(phrase) > 2 else set()
+        elif traits - KINDS and any(i.text in _NOT_QUITE for i in phrase[max(at - 1, 0) : at]):
+            found.traits |= {Trait.UNKNOWN} | traits & KINDS
         elif possibly:
             found.denied |= {_RULED_OUT[trait] for trait in traits & _RULED_OUT.keys()}
             found.traits |= traits & KINDS

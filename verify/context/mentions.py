@@ -210,6 +210,8 @@ class Mentions:
             space = replace(space, traits=space.traits | {Trait.FUNCTION})
         if clause.denied:
             space, denied = space.kind, denied | _narrowing_traits(space)
+        elif clause.unsure and (space.is_narrow or denied):
+            space, denied = space.kind.narrowed(Space.of(Trait.UNKNOWN)), frozenset()
         yield Mention(
             declared.symbol if declared else None,
             space,

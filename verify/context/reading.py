@@ -105,7 +105,12 @@ class _Reader:
             if any(token.text == "=" for token in tokens)
             and not any(t.text == r"\dots" for t in tokens[:8])
         }
-        self._clauses = Clauses(self._sentences, self._outline, equations)
+        disjunctions = {
+            passage.outer[0]
+            for passage, tokens in self._contents.formulas.items()
+            if passage.kind == "inline" and any(token.text == r"\text{or}" for token in tokens)
+        }
+        self._clauses = Clauses(self._sentences, self._outline, equations, disjunctions)
         self._skipped, self._problems = list(self._contents.skipped), list(self._contents.problems)
 
     def reading(self) -> Reading:

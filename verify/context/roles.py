@@ -141,6 +141,11 @@ def is_imposed(statement: Parsed) -> bool:
     return clause.stance in (Stance.SUPPOSED, Stance.CONDITIONAL) and _is_joined(statement, clause)
 
 
+def is_only_supposed(statement: Parsed, meanings: Meanings) -> bool:
+    """Of one that looked like a definition, and is none, as "suppose A_{ij} = A_{ji}" does."""
+    return len(statement.sides) == 2 and is_imposed(statement) and is_free(statement, meanings)
+
+
 def _is_joined(statement: Parsed, clause: Clause) -> bool:
     """In "if $a = 0$, $ab = 0$" the second is the conclusion, but not in "if $a = 0$, $b = 1$"."""
     last = clause.lead[-1] if clause.lead else ""
@@ -160,7 +165,9 @@ def _is_supposed(statement: Parsed, meanings: Meanings, in_use: bool) -> bool:
     if worked_out and not is_constant(right):
         return False
     if is_imposed(statement):
-        if is_constant(right) or not statement.head or _is_a_known_power(left, meanings):
+        if is_constant(right) or clause.unsure or not statement.head:
+            return True
+        if _is_a_known_power(left, meanings):
             return True
         base = left.base if isinstance(left, Power) else left
         known = any(meanings.meaning(s) for s in (name, base) if isinstance(s, Symbol))

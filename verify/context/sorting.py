@@ -32,7 +32,7 @@ from verify.conventions.letters import Custom, is_a
 from verify.conventions.phrases import Trait
 from verify.conventions.words import Cue
 from verify.problems import limit
-from verify.syntax.lexicon import BOUNDS, COMPARISONS, MOMENTS
+from verify.syntax.lexicon import BOUNDS, COMPARISONS, MOMENTS, NEGATIONS
 from verify.syntax.numerals import gives_a_value
 from verify.syntax.reasons import NO_EQUALITY, Skip, Skipped
 from verify.syntax.tree import Call, Derivative, Power, Relation, Symbol
@@ -131,6 +131,8 @@ class Sorter:
         if reason and not (solves and concluded and reason is Skip.CONDITION):
             return reason
         role = None if reason else self._define(statement, position, meanings)
+        if role is Role.CLAIMS and roles.is_only_supposed(statement, meanings):
+            return Skip.CONDITION
         return _NO_CLAIMS.get(role or Role.CLAIMS) or role or Role.CLAIMS
 
     def _skip(self, statement: Parsed, position: int, reason: Skip) -> None:
@@ -171,7 +173,10 @@ class Sorter:
         if is_example or clause.stance is Stance.CONDITIONAL:
             section = range(start, min(section.stop, outline.next_general_case(at)))
         local = clause.stance in (Stance.CONDITIONAL, Stance.RANGING)
-        if local or (is_example and clause.stance is not Stance.SUPPOSED):
+        if clause.unsure:
+            scope = Scope(NOWHERE, section)
+            signs = (NEGATIONS.get(signs[0], signs[0]), *signs[1:]) if clause.excepted else signs
+        elif local or (is_example and clause.stance is not Stance.SUPPOSED):
             governs = clause.looks_ahead or explains
             scope = Scope(range(start, clause.end) if governs else NOWHERE, section)
         elif clause.looks_ahead or explains or roles.is_imposed(statement) or ties:

@@ -25,7 +25,7 @@ def tying_conditions(
         for at, left, right in (*_eigenpairs(sentence, formulas), *_orthogonal(sentence, formulas)):
             word = sentence.words[at]
             clause = clauses.at(word.start)
-            if clause.looks_ahead and not clause.denied:
+            if clause.looks_ahead and not (clause.denied or clause.unsure):
                 relation = placed(equation(left, right), Symbol("", start=word.start))
                 yield Condition(
                     span=(sentence.words[0].start, word.end),

@@ -207,7 +207,7 @@ _ROLES: dict[str, tuple[Trait, ...]] = {
     "standard deviation/deviations, 标准差": (T.POSITIVE,),
     "probability/probabilities, 概率": (T.PROBABILITY,),
     "rotation/rotations": (T.ROTATION,),
-    "solution, root/roots, inverse, pseudoinverse, transpose, square root": (T.UNKNOWN,),
+    "solution, root/roots, inverse/inverses, pseudoinverse, transpose, square root": (T.UNKNOWN,),
 }
 
 

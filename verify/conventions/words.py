@@ -115,6 +115,10 @@ class Cue(Enum):
     PART = auto()  # heads a part of a section
     PROOF = auto()
     ANSWER = auto()
+    EXCEPTING = auto()
+    FAILING = auto()  # follows a formula that is not so
+    ASKING = auto()
+    SOMETIMES = auto()  # leads to a formula that is so in some cases, or nearly
     CONVERSE = auto()  # a proof leaves what its theorem supposes
     REARRANGING = auto()  # leads from one equation to the next
     DENYING = auto()
@@ -183,6 +187,7 @@ _CUES = {
         for example/instance, to begin/start with, temporarily, first, next, moreover,
         furthermore, in addition, additionally, without loss of generality""",
     Cue.IN_GENERAL: """in general, general case/setting/situation, more generally, full generality,
+        in the other/opposite/remaining case,
         otherwise, back to the/a general/original, return/returning to the/a general/original""",
     Cue.LIFTING: """drop/dropping/dropped, relax/relaxing, remove/removing, lift/lifting, forget,
         abandon, give/giving up, without, no longer""",
@@ -284,6 +289,12 @@ _CUES = {
     Cue.REARRANGING: """which/this/that implies, implies that, implying, equivalently, rearranging,
         rearranged, rearrange, both sides, simplifies to, 移项, 整理""",
     Cue.PROOF: "proof, beweis, preuve, démonstration, demostración, dimostrazione, 证明",
+    Cue.EXCEPTING: """except, except for/at/when/if/where, excluding, other than, if not,
+        apart/aside/away from""",
+    Cue.FAILING: "is false, is not true, fails, does not hold",
+    Cue.ASKING: "whether, see/check/test/determine/decide/ask/wonder if",
+    Cue.SOMETIMES: """sometimes, often, usually, may happen/be that, including, even for/at, near,
+        around, close to""",
     Cue.ANSWER: "solution, answer, derivation, 解, 解答, 答案",
     Cue.CONVERSE: """converse/conversely, iff, only if, vice versa, contrapositive, contraposition,
         other/opposite/reverse direction/implication, 反之, 当且仅当""",

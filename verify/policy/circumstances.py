@@ -39,12 +39,13 @@ from verify.source.files import Source
 from verify.syntax.lexicon import BOUNDS, without_bold
 from verify.syntax.printing import latex
 from verify.syntax.tree import Call, Derivative, Over, Relation, Sign, Symbol, Transpose
-from verify.syntax.trees import is_relation, is_unparsed, is_zero, name_of, whole_number
+from verify.syntax.trees import free_names, is_relation, is_unparsed, is_zero, name_of, whole_number
 from verify.terms.links import Chain, Link
 from verify.terms.operations import Named, Slope
 from verify.worlds.inputs import unmet
 from verify.worlds.limits import asymptotics_of
 
+_PARITY = re.compile(r"\b(even|odd|periodic)\b")  # it makes an identity of what looks like a slip
 _MOST_PAIRS = 12
 _LASTING = {
     Trait.SYMMETRIC: "sym+etric|对称",
@@ -170,7 +171,7 @@ def _not_imposed(fact: Fact, source: Source) -> Alternative:
     return _unread(
         f"it may rest on {cited(fact, source)}, which cannot be imposed. Define the symbol by a "
         "formula that meets it.",
-        is_remote=True,
+        is_remote=not _PARITY.search(cited(fact, source)),
     )
 
 
@@ -192,11 +193,16 @@ def _constants_taken_for_names(link: Link, source: Source) -> Iterator[Alternati
     meanings = link.chain.meanings
     for condition in (c for c in link.chain.conditions if is_relation(c.relation, "=")):
         left, right = condition.relation.children
-        is_new = isinstance(right, Symbol) and not right.indices and not meanings.declared(right)
-        is_about = meanings.reach(left) <= meanings.reach(*link.nodes)
+        is_new = isinstance(right, Symbol) and not right.indices and not _is_described(right, link)
+        is_about = free_names(left) <= meanings.reach(*link.nodes)
         if is_new and is_about and looks_like(name_of(right), Custom.FIXED):
             words = cited(condition, source)
             yield _unread(f"{latex(right)} in {words} may be zero, the identity or a root of -1.")
+
+
+def _is_described(symbol: Symbol, link: Link) -> bool:
+    found = link.chain.meanings.declared(symbol)
+    return bool(found and Open.VALUE not in found.open)
 
 
 def _unread(doubt: str, is_remote: bool = False) -> Alternative:

@@ -133,7 +133,8 @@ def _quotable(note: Note, link: AnyLink) -> Iterator[Parsed]:
         local = parsed.clause.is_hypothesis or (is_constant(parsed.sides[-1]) and parsed.head)
         ended = local and parsed.clause.end < link.at
         near = outline.section(parsed.start) >= outline.section(link.at) - (not parsed.is_inline)
-        if near and not (ended or parsed.clause.denied or parsed.sides[0] in seen):
+        is_void = parsed.clause.denied or parsed.clause.unsure
+        if near and not (ended or is_void or parsed.sides[0] in seen):
             yield parsed
         seen.add(parsed.sides[0])
 

@@ -45,6 +45,7 @@ DEFINING = frozenset({":="})
 COMPARISONS = frozenset({"<", ">", r"\le", r"\ge", r"\ne"})
 UP_TO_A_CONSTANT = r"\overset{c}{=}"
 CONGRUENT = r"\equiv"  # in a formula with a modulus. Elsewhere it is an =
+NEGATIONS = {"=": r"\ne", r"\ne": "=", "<": r"\ge", r"\ge": "<", ">": r"\le", r"\le": ">"}
 BOUNDS = frozenset({"<", ">", r"\le", r"\ge", r"\succ", r"\succeq", r"\prec", r"\preceq"})
 RELATIONS = (
     BOUNDS

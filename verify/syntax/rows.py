@@ -15,6 +15,7 @@ from verify.syntax.lexicon import (
     COMPARISONS,
     IMPLICATIONS,
     JOINTS,
+    NEGATIONS,
     RELATIONS,
     SIGNS,
     is_name,
@@ -62,6 +63,8 @@ def as_condition(lead: str, piece: list[Token], follows: bool) -> list[Token] | 
     relations = {token.text for token in relations_in(piece)}
     if not relations:
         return None
+    if lead.endswith("unless") and len(signs := relations_in(piece)) == 1:
+        return [t.respelled(NEGATIONS.get(t.text, t.text)) if t in signs else t for t in piece]
     brief = len(piece) <= 7 and (is_name(piece[0].text) or piece[0].text.isdigit())
     middle = split(piece, *COMPARISONS)[1:-1]
     brief |= len(middle) == 1 == len(middle[0]) and is_name(middle[0][0].text)  # a range

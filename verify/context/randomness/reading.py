@@ -55,6 +55,8 @@ class Chances:
         start, rest = min(clause.start, at), range(min(clause.start, at), outline.end(at))
         if clause.denied:
             return Scope(NOWHERE)
+        if clause.unsure:
+            return Scope(NOWHERE, rest)
         if clause.stance is Stance.CONDITIONAL and outline.has_display(outline.start(at), start):
             return Scope(range(start, max(clause.end, at + 1)), rest)
         special = clause.stance is Stance.SUPPOSED and outline.has_display(0, start)
