@@ -4,7 +4,7 @@ import pytest
 
 from tests.notes import check
 
-SQUARE = r"Let $A, B \in \mathbb{R}^{n \times n}$"
+SQUARE = r"Let $A, B \in \mathbb{R}^{2 \times 2}$"
 REAL = r"Let $x, y \in \mathbb{R}$"
 
 

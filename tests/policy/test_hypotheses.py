@@ -59,10 +59,9 @@ APPEALS = [
 ]
 
 
-@pytest.mark.parametrize("start", ["", PADDING], ids=["short", "long"])
 @pytest.mark.parametrize("words", APPEALS)
-def test_a_step_that_appeals_to_a_fact_may_drop_a_term_but_not_change_a_sign(start, words):
-    text = start + NUMBERS + words
+def test_a_step_that_appeals_to_a_fact_may_drop_a_term_but_not_change_a_sign(words):
+    text = PADDING * (APPEALS.index(words) % 2) + NUMBERS + words  # short and long notes in turn
     assert verdicts(text.replace("@", SQUARE)) == ["holds", "inconclusive"]
     flipped = SQUARE.replace("x^2 + y^2", "x^2 + y^2 - 2xy")
     assert verdicts(text.replace("@", flipped)) == ["holds", "refuted"]

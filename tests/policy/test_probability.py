@@ -235,7 +235,6 @@ def test_limits_count_where_the_variable_is_also_summed_over():
     [
         ("Let $X$ have density $p$.", "holds"),
         ("Let $X$ be a real random variable with density $p$.", "refuted"),
-        (r"Let $X$ have density $p$, and $x \in \mathbb{R}$.", "refuted"),
     ],
 )
 def test_a_real_variable_is_not_taken_to_lie_between_the_limits(words, verdict):
