@@ -52,7 +52,9 @@ def test_one_of_several_cases_is_not_imposed(words, claim):
     assert found(text.replace("@", "or")) == ["inconclusive"]
 
 
-@pytest.mark.parametrize("word", ["Unless", "Except when", "Whether or not"])
+@pytest.mark.parametrize(
+    "word", ["Unless", "Except when", "Outside", "Whether or not", "No matter if"]
+)
 @pytest.mark.parametrize(("case", "claim"), [("x = 1", "x^2 = x"), ("x > 0", "|x| = x")])
 def test_a_case_that_is_left_out_or_left_open_is_not_imposed(word, case, claim):
     assert found(f"{REAL}. When ${case}$, we have $${claim}$$") == ["holds"]
