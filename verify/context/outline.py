@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from verify.context.facts import END
-from verify.context.proofs import ENVIRONMENT, Proofs, only_answers
+from verify.context.proofs import Proofs, environments, only_answers
 from verify.context.sentences import INLINE, Sentence
 from verify.conventions.words import Cue, cue_at, has_cue
 from verify.source.passages import Document, Heading
@@ -94,7 +94,7 @@ def _beginnings(document: Document, sentences: Sequence[Sentence]) -> list[Headi
 def _parts(document: Document, sentences: Sequence[Sentence]) -> list[Heading]:
     """Theorems, examples and their like, where the author sets them off."""
     text = document.source.text
-    starts = [m.start() for m in ENVIRONMENT.finditer(text) if cue_at([m[1].lower()], 0, Cue.PART)]
+    starts = environments(text, Cue.PART)
     starts += [
         sentence.start
         for sentence in sentences

@@ -10,10 +10,15 @@ from verify.context.sentences import Sentence
 from verify.conventions.words import Cue, cue_at, has_cue
 from verify.source.passages import Document
 
-ENVIRONMENT = re.compile(r"\\begin\{([A-Za-z]+)\*?\}")
+_ENVIRONMENT = re.compile(r"\\begin\{([A-Za-z]+)\*?\}")
 _CLOSING = re.compile(r"\\end\{proof\}|\\(qed|(black)?square|Box)\b|[∎□■]|\bQ\.?E\.?D\b|证毕")
 _IDLE = ("of", "the", "this", "to", "sketch", "idea", ".", ":")
 _TURNS = (Cue.CONDITIONAL, Cue.IN_GENERAL, Cue.CONVERSE, Cue.DENYING, Cue.LIFTING)
+
+
+def environments(text: str, cue: Cue) -> list[int]:
+    """Where each TeX environment begins whose name is such a cue."""
+    return [m.start() for m in _ENVIRONMENT.finditer(text) if cue_at([m[1].lower()], 0, cue)]
 
 
 def only_answers(heading: Sentence) -> bool:
@@ -31,21 +36,19 @@ def _after_its_number(sentence: Sentence) -> list[str]:
 class Proofs:
     def __init__(self, document: Document, sentences: Sequence[Sentence]) -> None:
         self._text, self._sentences = document.source.text, sentences
-        found = ENVIRONMENT.finditer(self._text)
-        begun = [m.start() for m in found if cue_at([m[1].lower()], 0, Cue.PROOF)]
         said = (s.start for s in sentences if cue_at(_after_its_number(s), 0, Cue.PROOF))
-        self.starts = sorted([*begun, *said])
+        self.starts = sorted([*environments(self._text, Cue.PROOF), *said])
 
     def end_of_hypothesis(self, number: int, position: int, section: range) -> int | None:
         """For this word of this sentence, if it is in the "if" of a theorem that is proved next.
 
         With a second "if" or a converse, it is unclear which part of the proof has it.
         """
-        theorem, later = self._sentences[number], self._sentences[number + 1 :]
-        words = theorem.texts
-        if not (later and any(theorem.end <= at <= later[0].start for at in self.starts)):
+        theorem = self._sentences[number]
+        if "then" in theorem.texts[:position] or "then" not in theorem.texts[position:]:
             return None
-        if "then" in words[:position] or "then" not in words[position:]:
+        later = self._sentences[number + 1 :]
+        if not (later and any(theorem.end <= at <= later[0].start for at in self.starts)):
             return None
         stated = [w for s in self._sentences[: number + 1] if s.start in section for w in s.texts]
         conditions = sum(bool(cue_at(stated, at, Cue.CONDITIONAL)) for at in range(len(stated)))

@@ -168,10 +168,11 @@ def unsure_premises(note: Note, placed: PlacedLink) -> Iterator[Alternative]:
 
 
 def _not_imposed(fact: Fact, source: Source) -> Alternative:
+    words = cited(fact, source)
     return _unread(
-        f"it may rest on {cited(fact, source)}, which cannot be imposed. Define the symbol by a "
-        "formula that meets it.",
-        is_remote=not _PARITY.search(cited(fact, source)),
+        f"it may rest on {words}, which cannot be imposed. Define the symbol by a formula that "
+        "meets it.",
+        is_remote=not _PARITY.search(words),
     )
 
 
